@@ -1,0 +1,25 @@
+# One build, with a fragment for each folder.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src \
+	-DDCONN_BACKENDS='"$(BACKENDS)"' -DDCONN_BACKEND_DIR='"$(pkglibdir)"' \
+	-DDCONN_AGENT_PATH='"$(pkglibexecdir)/dconn-agent"' \
+	$(EVENT_CFLAGS) $(SODIUM_CFLAGS) $(PMIX_CFLAGS) $(HWLOC_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wformat=2 \
+	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter $(WERROR)
+BACKEND_LDFLAGS = -module -avoid-version -export-symbols-regex '^dconn_backend$$'
+
+pkginclude_HEADERS = include/dconn/dconn.h include/dconn/backend.h
+pkgconfig_DATA = dconn.pc
+noinst_LTLIBRARIES =
+pkglib_LTLIBRARIES =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = README.md contrib docs
+
+include src/Makefile.inc
+include plugins/tcp/Makefile.inc
+include plugins/ucx/Makefile.inc
+include plugins/slurm/Makefile.inc
+include tests/unit/Makefile.inc
+include tests/e2e/Makefile.inc

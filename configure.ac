@@ -1,0 +1,58 @@
+AC_PREREQ([2.69])
+AC_INIT([dconn], [0.1.0])
+AC_CONFIG_SRCDIR([include/dconn/dconn.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([disable-static dlopen])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_ARG_ENABLE([werror],
+	[AS_HELP_STRING([--enable-werror], [make warnings in the source errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_ARG_WITH([ucx],
+	[AS_HELP_STRING([--with-ucx], [insist on the ucx backend @<:@default: build it if UCX is found@:>@])])
+
+DCONN_REQUIRE([PMIX], [pmix >= 4.2], [libpmix-dev], [pmix-devel])
+DCONN_REQUIRE([EVENT], [libevent_core >= 2.1], [libevent-dev], [libevent-devel])
+DCONN_REQUIRE([EVENT_THREADS], [libevent_pthreads >= 2.1], [libevent-dev], [libevent-devel])
+DCONN_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])
+DCONN_REQUIRE([SODIUM], [libsodium >= 1.0.16], [libsodium-dev], [libsodium-devel])
+
+AS_CASE([$with_ucx],
+	[no], [build_ucx="no (--without-ucx)"],
+	[yes], [build_ucx=yes; DCONN_REQUIRE([UCX], [ucx >= 1.12], [libucx-dev], [ucx-devel])],
+	[DCONN_WISH([UCX], [ucx >= 1.12], [libucx-dev], [ucx-devel], [build_ucx])])
+DCONN_WISH([CMOCKA], [cmocka >= 1.1], [libcmocka-dev], [libcmocka-devel], [build_tests])
+AS_IF([test -n "$dconn_missing"], [AC_MSG_ERROR([these are missing:$dconn_missing])])
+DCONN_SLURM
+
+# In the order that DCONN_BACKEND=auto tries them: the quickest to start comes first.
+BACKENDS=tcp
+AS_IF([test "$build_ucx" = yes], [BACKENDS=$BACKENDS,ucx])
+AC_SUBST([BACKENDS])
+
+AM_CONDITIONAL([WITH_UCX], [test "$build_ucx" = yes])
+AM_CONDITIONAL([WITH_TESTS], [test "$build_tests" = yes])
+AM_CONDITIONAL([WITH_SLURM], [test -n "$SLURM_SOURCE"])
+
+AC_CONFIG_FILES([Makefile dconn.pc])
+AC_OUTPUT
+
+cat <<END
+
+dconn $PACKAGE_VERSION will be installed under $prefix
+
+  libdconn, agent, dconn run   yes (PMIx $($PKG_CONFIG --modversion pmix))
+  tcp backend                  yes
+  ucx backend                  $build_ucx
+  Slurm plugin                 $build_slurm
+  unit tests                   $build_tests
+
+END

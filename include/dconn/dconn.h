@@ -1,0 +1,174 @@
+/*
+ * libdconn: ordered messages and collectives among a fixed set of nodes, over direct connections.
+ *
+ * The caller numbers the nodes, gives each the same secret, and supplies a sideband: any slow way
+ * to pass a few bytes from one node to another. libdconn uses it to connect nodes on first use.
+ *
+ * Unless a comment says otherwise, a call may come from any thread, a callback included, and does
+ * not block. Callbacks run on the library's progress thread, with no lock held, and must not block.
+ */
+#ifndef DCONN_DCONN_H
+#define DCONN_DCONN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DCONN_SECRET_SIZE 32
+#define DCONN_MAX_NODES (UINT32_C(1) << 20)
+/* The largest message, and the largest sum of the parts of an allgather: 3 GiB. */
+#define DCONN_MAX_MESSAGE (UINT32_C(3) << 30)
+/* A peer's queue is full once it holds this much that the peer has not confirmed. */
+#define DCONN_QUEUE_MESSAGES 65536
+#define DCONN_QUEUE_BYTES (UINT32_C(64) << 20)
+
+typedef uint32_t dconn_node;
+
+typedef enum dconn_status {
+	DCONN_OK = 0,
+	DCONN_EINVAL,     /* an argument is not valid */
+	DCONN_ENOMEM,     /* out of memory */
+	DCONN_ESYSTEM,    /* the system refused a thread, socket or descriptor */
+	DCONN_EBACKEND,   /* no backend would load or start */
+	DCONN_ETOOBIG,    /* above DCONN_MAX_MESSAGE */
+	DCONN_EFULL,      /* the peer's queue is at its limit */
+	DCONN_EBUSY,      /* the previous operation of this kind has not ended */
+	DCONN_EUNREACH,   /* a peer cannot be reached */
+	DCONN_ETIMEDOUT,  /* the time limit passed */
+	DCONN_ECANCELED,  /* its group or its instance went away */
+	DCONN_EMISMATCH,  /* the members of a group called different collectives */
+	DCONN_EUNSORTED,  /* a list of members is not ascending */
+	DCONN_EDUPLICATE, /* a list of members names a node twice */
+	DCONN_ENOTMEMBER, /* a list of members lacks the caller */
+} dconn_status;
+
+/* A few words for a status, in static storage. */
+const char *dconn_status_text(dconn_status status);
+
+/* Receives a sentence for the user when a call fails. Where a call takes one, it may be NULL. */
+struct dconn_error {
+	char text[512];
+};
+
+struct dconn;
+struct dconn_options;
+struct dconn_group;
+struct dconn_gathered;
+
+/*
+ * Options. One thread at a time; each setter copies its arguments. `context` is passed to the
+ * callbacks that are set here.
+ */
+
+/* Pass the bytes to dconn_sideband_input() on node `to`: reliably, and in order for each pair. */
+typedef void dconn_sideband_fn(void *context, dconn_node to, const void *data, size_t size);
+/* `data` lasts until the callback returns. */
+typedef void dconn_message_fn(void *context, dconn_node from, const void *data, size_t size);
+/* Messages wait for `node`, and no connection can be made. Once for each node; sends then fail. */
+typedef void dconn_unreachable_fn(void *context, dconn_node node, const char *why);
+
+/* NULL if out of memory. dconn_open() checks the values. */
+struct dconn_options *dconn_options_create(dconn_node self, uint32_t nodes,
+					   const uint8_t secret[DCONN_SECRET_SIZE], void *context);
+/* Accepts NULL. */
+void dconn_options_destroy(struct dconn_options *options);
+/* Required for more than one node. */
+void dconn_options_on_sideband(struct dconn_options *options, dconn_sideband_fn *callback);
+void dconn_options_on_message(struct dconn_options *options, dconn_message_fn *callback);
+void dconn_options_on_unreachable(struct dconn_options *options, dconn_unreachable_fn *callback);
+/* "auto" (the default), or a list such as "ucx,tcp": the first backend that starts is used. */
+dconn_status dconn_options_set_backends(struct dconn_options *options, const char *list);
+/* Where backends are loaded from. The default is where they were installed. */
+dconn_status dconn_options_set_backend_dir(struct dconn_options *options, const char *path);
+/*
+ * The numeric IP address at which peers should try this node first. A loopback address says that
+ * all nodes are on this machine, and nothing then listens on another interface.
+ */
+dconn_status dconn_options_set_address(struct dconn_options *options, const char *address);
+/* The TCP ports that backends may listen on. The default is any. */
+dconn_status dconn_options_set_ports(struct dconn_options *options, uint16_t first, uint16_t last);
+/* How long one connect may take once both nodes are up. The default is 20 seconds. */
+dconn_status dconn_options_set_connect_timeout(struct dconn_options *options, unsigned seconds);
+
+/* An instance: one node's end of the connections. */
+
+/* Loads a backend and starts the progress thread. Blocks while it does; connects to nobody. */
+dconn_status dconn_open(const struct dconn_options *options, struct dconn **dc,
+			struct dconn_error *error);
+/*
+ * Frees the instance and its groups. What is pending ends with DCONN_ECANCELED, on this thread,
+ * and queued messages are dropped: see dconn_flush(). Blocks; not from a callback; accepts NULL.
+ */
+void dconn_close(struct dconn *dc);
+/* Hands over bytes that a peer's sideband callback sent here. They are copied. */
+dconn_status dconn_sideband_input(struct dconn *dc, const void *data, size_t size);
+
+/* Peers. `node` is never the caller's own. */
+
+/*
+ * Queues a copy of the message, connecting first if need be. Messages to one node arrive in
+ * order, exactly once, also across a reconnect. On DCONN_EFULL, dconn_flush() tells when to retry.
+ */
+dconn_status dconn_send(struct dconn *dc, dconn_node node, const void *data, size_t size);
+/* Connects ahead of need. A failure is not reported: the first send tries again. */
+dconn_status dconn_connect(struct dconn *dc, dconn_node node);
+/* Closes the connection once its queue is empty. The next send from either end reopens it. */
+dconn_status dconn_disconnect(struct dconn *dc, dconn_node node);
+/* Says that `node` has ended for good. Its queue is dropped, and sends to it fail. */
+dconn_status dconn_peer_gone(struct dconn *dc, dconn_node node);
+/* The backend of the latest connection to `node`, valid until dconn_close(); NULL if none yet. */
+const char *dconn_peer_backend(struct dconn *dc, dconn_node node);
+
+typedef void dconn_done_fn(void *context, dconn_status status);
+
+/*
+ * Calls `done` once the peers have all that was sent so far, collectives included, so that this
+ * process may exit. DCONN_EUNREACH if one of them failed meanwhile. One flush at a time.
+ * Here and below, a `timeout_ms` of 0 sets no limit, and `done` is called exactly once if and only
+ * if the call returns DCONN_OK.
+ */
+dconn_status dconn_flush(struct dconn *dc, unsigned timeout_ms, dconn_done_fn *done, void *context);
+
+/*
+ * Groups. The members of a group call the same collectives in the same order, one at a time.
+ * Other nodes take no part. A collective's `done` may also run inside the call, on the caller's
+ * thread. One that fails or times out poisons the group on all members: later calls return its
+ * status at once, until each member has destroyed the group and created it again.
+ */
+
+/*
+ * `members` is ascending and includes the caller. The name, any bytes, tells apart groups with the
+ * same members. No message is sent. DCONN_EBUSY if this group exists here already.
+ */
+dconn_status dconn_group_create(struct dconn *dc, const void *name, size_t name_size,
+				const dconn_node *members, uint32_t count,
+				struct dconn_group **group);
+/* A pending collective ends with DCONN_ECANCELED, on this thread. Accepts NULL. */
+void dconn_group_destroy(struct dconn_group *group);
+/* Connects ahead of need. Once all members have called it, the collectives have their links. */
+dconn_status dconn_group_connect(struct dconn_group *group);
+/* Ends once every member has called it. */
+dconn_status dconn_group_barrier(struct dconn_group *group, unsigned timeout_ms,
+				 dconn_done_fn *done, void *context);
+
+/* On DCONN_OK the callee owns `result`; otherwise it is NULL. */
+typedef void dconn_gathered_fn(void *context, dconn_status status, struct dconn_gathered *result);
+
+/* Gives every member the data of all. Sizes may differ, and may be 0. `data` is copied. */
+dconn_status dconn_group_allgather(struct dconn_group *group, const void *data, size_t size,
+				   unsigned timeout_ms, dconn_gathered_fn *done, void *context);
+/* The part of the member at `index` in the group's list; NULL if there is no such member. */
+const void *dconn_gathered_part(const struct dconn_gathered *result, uint32_t index, size_t *size);
+/* All parts, end to end, in the order of the list. */
+const void *dconn_gathered_all(const struct dconn_gathered *result, size_t *size);
+/* Accepts NULL. A result may outlive its group and its instance. */
+void dconn_gathered_free(struct dconn_gathered *result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

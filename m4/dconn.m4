@@ -1,0 +1,52 @@
+# DCONN_CHECK(PREFIX, MODULE, IF-FOUND, IF-NOT)
+# PKG_CHECK_MODULES, with the library's headers exempt from our warnings.
+AC_DEFUN([DCONN_CHECK], [
+PKG_CHECK_MODULES([$1], [$2],
+	[$1_CFLAGS=$(echo " $$1_CFLAGS" | sed 's/ -I/ -isystem /g'); $3], [$4])
+])
+
+# DCONN_REQUIRE(PREFIX, MODULE, DEBIAN-PACKAGE, RPM-PACKAGE)
+# Adds a line to $dconn_missing, so that one run names all that is missing.
+AC_DEFUN([DCONN_REQUIRE], [
+DCONN_CHECK([$1], [$2], [:], [dconn_missing="$dconn_missing
+  $2: install $3 (Debian) or $4 (RPM)"])
+])
+
+# DCONN_WISH(PREFIX, MODULE, DEBIAN-PACKAGE, RPM-PACKAGE, VARIABLE)
+# Sets VARIABLE to "yes", or to "no" and the remedy.
+AC_DEFUN([DCONN_WISH], [
+DCONN_CHECK([$1], [$2], [$5=yes], [$5="no (install $3 or $4)"])
+])
+
+# DCONN_SLURM
+# Slurm installs no header for MPI plugins, so the plugin is built against its source.
+AC_DEFUN([DCONN_SLURM], [
+AC_ARG_WITH([slurm-source],
+	[AS_HELP_STRING([--with-slurm-source=DIR],
+		[build the Slurm plugin against the unpacked source of the installed Slurm])])
+AC_ARG_WITH([slurm-plugindir],
+	[AS_HELP_STRING([--with-slurm-plugindir=DIR],
+		[install the Slurm plugin in DIR @<:@default: LIBDIR/slurm@:>@])],
+	[AS_CASE([$withval], [/*], [slurmplugindir=$withval],
+		[AC_MSG_ERROR([--with-slurm-plugindir needs an absolute path])])],
+	[slurmplugindir='${libdir}/slurm'])
+AC_SUBST([slurmplugindir])
+
+build_slurm="no (give --with-slurm-source=DIR; on Debian, apt-get source slurm-wlm)"
+AS_IF([test -n "$with_slurm_source" && test "$with_slurm_source" != no], [
+	AS_IF([test -f "$with_slurm_source/META" &&
+	       test -f "$with_slurm_source/src/slurmd/slurmstepd/slurmstepd_job.h"], [],
+		[AC_MSG_ERROR([$with_slurm_source is not Slurm's source; on Debian, apt-get source slurm-wlm unpacks it])])
+	SLURM_SOURCE=$(cd "$with_slurm_source" && pwd)
+	slurm_major=$(sed -n 's/^ *Major:[[^0-9]]*//p' "$SLURM_SOURCE/META")
+	slurm_minor=$(sed -n 's/^ *Minor:[[^0-9]]*//p' "$SLURM_SOURCE/META")
+	slurm_micro=$(sed -n 's/^ *Micro:[[^0-9]]*//p' "$SLURM_SOURCE/META")
+	slurm_version=$slurm_major.$slurm_minor.$slurm_micro
+	AS_IF([test "$slurm_major$slurm_minor" -ge 2205], [],
+		[AC_MSG_ERROR([Slurm $slurm_version is too old; 22.05 is the first that works])])
+	SLURM_VERSION_NUMBER=$(printf '0x%02x%02x%02x' "$slurm_major" "${slurm_minor#0}" "$slurm_micro")
+	build_slurm="yes (Slurm $slurm_version, into $slurmplugindir)"
+])
+AC_SUBST([SLURM_SOURCE])
+AC_SUBST([SLURM_VERSION_NUMBER])
+])

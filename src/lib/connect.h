@@ -1,0 +1,26 @@
+/* Feeds events to a peer's wire-up, and carries out what it decides. Progress thread, unlocked. */
+#ifndef DCONN_LIB_CONNECT_H
+#define DCONN_LIB_CONNECT_H
+
+#include <event2/util.h>
+
+#include "lib/peer.h"
+#include "util/wire.h"
+
+/* An event, with what its message brought. */
+struct connect_input {
+	struct wireup_event event; /* `pending` is filled in here */
+	const char *backend;       /* whose address this is */
+	struct bytes address;
+	struct dconn_link *link;
+	const char *why; /* for the user, should this end in failure; never NULL */
+};
+
+/* False if the frame that brought the event is to be rejected. */
+bool connect_apply(struct peer *peer, struct connect_input input);
+/* For an event that no message brought. */
+void connect_on(struct peer *peer, enum wireup_event_kind kind, const char *why);
+/* The callback of `peer->tick`. */
+void connect_on_tick(evutil_socket_t fd, short what, void *argument);
+
+#endif

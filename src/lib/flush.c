@@ -1,0 +1,114 @@
+#include "lib/flush.h"
+
+#include "lib/peer.h"
+#include "util/clock.h"
+
+struct flush {
+	struct dconn *dc;
+	struct event *start, *deadline;
+	/* Whoever sets this fills in the call, and hands it to the progress thread by `start`. */
+	atomic_bool busy;
+	unsigned timeout_ms;
+	dconn_done_fn *done;
+	void *context;
+
+	uint32_t awaited; /* peers */
+	dconn_status status;
+};
+
+static void finish(struct flush *flush, dconn_status status)
+{
+	dconn_done_fn *done = flush->done;
+	void *context = flush->context;
+
+	evtimer_del(flush->deadline);
+	atomic_store(&flush->busy, false);
+	done(context, status);
+}
+
+static void on_start(evutil_socket_t fd, short what, void *argument)
+{
+	struct flush *flush = argument;
+
+	flush->awaited = 0;
+	flush->status = DCONN_OK;
+	for (dconn_node node = 0; node < flush->dc->options.nodes; node++) {
+		struct peer *peer = peer_find(flush->dc, node);
+
+		if (peer) {
+			peer->flush_mark = peer_settle(peer);
+			flush->awaited += peer->flush_mark != 0;
+		}
+	}
+	if (!flush->awaited)
+		finish(flush, DCONN_OK);
+	else if (flush->timeout_ms)
+		timer_start(flush->deadline, flush->timeout_ms);
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *argument)
+{
+	struct flush *flush = argument;
+
+	for (dconn_node node = 0; node < flush->dc->options.nodes; node++) {
+		struct peer *peer = peer_find(flush->dc, node);
+
+		if (peer)
+			peer->flush_mark = 0;
+	}
+	finish(flush, DCONN_ETIMEDOUT);
+}
+
+void flush_on_settled(struct peer *peer, dconn_status status)
+{
+	struct flush *flush = peer->dc->flush;
+
+	peer->flush_mark = 0;
+	if (status != DCONN_OK)
+		flush->status = status;
+	if (--flush->awaited == 0)
+		finish(flush, flush->status);
+}
+
+dconn_status dconn_flush(struct dconn *dc, unsigned timeout_ms, dconn_done_fn *done, void *context)
+{
+	struct flush *flush = dc->flush;
+
+	if (!done)
+		return DCONN_EINVAL;
+	if (dc->closing)
+		return DCONN_ECANCELED;
+	if (atomic_exchange(&flush->busy, true))
+		return DCONN_EBUSY;
+	flush->timeout_ms = timeout_ms;
+	flush->done = done;
+	flush->context = context;
+	event_active(flush->start, 0, 0);
+	return DCONN_OK;
+}
+
+struct flush *flush_create(struct dconn *dc)
+{
+	struct flush *flush = calloc(1, sizeof(*flush));
+
+	if (!flush)
+		return NULL;
+	flush->dc = dc;
+	flush->start = event_new(dc->host.events, -1, 0, on_start, flush);
+	flush->deadline = evtimer_new(dc->host.events, on_deadline, flush);
+	if (flush->start && flush->deadline)
+		return flush;
+	flush_destroy(flush);
+	return NULL;
+}
+
+void flush_destroy(struct flush *flush)
+{
+	if (!flush)
+		return;
+	if (atomic_load(&flush->busy))
+		finish(flush, DCONN_ECANCELED);
+	event_discard(flush->start);
+	event_discard(flush->deadline);
+	free(flush);
+}

@@ -1,0 +1,54 @@
+/*
+ * The header of a frame on a link:
+ *
+ *   version (1)  kind (1)  channel (1)  zero (1)  from (4)  proof (16)  ours (8)  yours (8)
+ *
+ * The proof is a keyed hash of both node ids and both attempts, so it holds for one direction of
+ * one link, and does not reveal the secret.
+ */
+#ifndef DCONN_LIB_FRAME_H
+#define DCONN_LIB_FRAME_H
+
+#include <dconn/backend.h>
+
+#define PROTOCOL_VERSION 1
+
+enum frame_kind {
+	FRAME_REPLY,   /* ours, yours: the attempts. If one-sided, the payload is our address */
+	FRAME_ACK,     /* ours, yours: the attempts */
+	FRAME_MESSAGE, /* ours: its number. yours: how many of your messages we have */
+	FRAME_RECEIPT, /* yours: how many of your messages we have */
+	FRAME_KINDS,
+};
+
+enum channel {
+	CHANNEL_USER,
+	CHANNEL_GROUP,
+	CHANNEL_PROBE, /* empty; asks for a receipt once all before it has arrived */
+	CHANNELS,
+};
+
+struct proof {
+	uint8_t bytes[16];
+};
+
+struct frame {
+	enum frame_kind kind;
+	enum channel channel;
+	dconn_node from;
+	struct proof proof;
+	uint64_t ours, yours; /* as its sender sees them */
+};
+
+void frame_encode(const struct frame *frame, uint8_t header[DCONN_HEADER_SIZE]);
+bool frame_decode(const uint8_t header[DCONN_HEADER_SIZE], struct frame *frame);
+
+/* A payload with a copy of a caller's data. *payload is NULL if there is none. */
+dconn_status payload_copy(const void *data, size_t size, struct dconn_blob **payload);
+
+struct proof proof_create(const uint8_t secret[DCONN_SECRET_SIZE], dconn_node from, dconn_node to,
+			  uint64_t from_attempt, uint64_t to_attempt);
+/* In constant time. */
+bool proof_equal(const struct proof *a, const struct proof *b);
+
+#endif

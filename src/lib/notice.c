@@ -1,0 +1,154 @@
+#include "lib/notice.h"
+
+#include "lib/connect.h"
+#include "util/clock.h"
+
+/* A notice that was checked on arrival, with the bytes that it points into. */
+struct arrival {
+	STAILQ_ENTRY(arrival) in_order;
+	struct peer *from;
+	struct notice notice;
+	uint8_t bytes[];
+};
+
+struct notices {
+	struct event *wake;
+	pthread_mutex_t lock;
+	STAILQ_HEAD(, arrival) arrivals;
+};
+
+bool notice_send(struct dconn *dc, dconn_node to, const struct notice *notice)
+{
+	struct writer writer = { 0 };
+	struct bytes bytes;
+
+	write_u8(&writer, PROTOCOL_VERSION);
+	write_u32(&writer, dc->options.self);
+	write_u32(&writer, to);
+	write_u32(&writer, notice->kind);
+	write_u64(&writer, notice->ours);
+	write_u64(&writer, notice->yours);
+	write_text(&writer, notice->text);
+	write_bytes(&writer, notice->address);
+	bytes = writer_bytes(&writer);
+	if (bytes.data)
+		dc->options.on_sideband(dc->options.context, to, bytes.data, bytes.size);
+	writer_free(&writer);
+	return bytes.data != NULL;
+}
+
+static bool decode(const struct dconn *dc, struct bytes bytes, dconn_node *from,
+		   struct notice *notice)
+{
+	struct reader reader = reader_of(bytes);
+	uint8_t version = read_u8(&reader);
+	dconn_node to;
+
+	*from = read_u32(&reader);
+	to = read_u32(&reader);
+	notice->kind = read_below(&reader, NOTICE_KINDS);
+	notice->ours = read_u64(&reader);
+	notice->yours = read_u64(&reader);
+	notice->text = read_text(&reader);
+	notice->address = read_bytes(&reader);
+	return reader_done(&reader) && version == PROTOCOL_VERSION && to == dc->options.self &&
+	       peer_is_valid(dc, *from) &&
+	       (notice->kind == NOTICE_REQUEST) == (notice->address.size > 0);
+}
+
+static struct arrival *take_arrival(struct notices *notices)
+{
+	struct arrival *arrival;
+
+	pthread_mutex_lock(&notices->lock);
+	arrival = STAILQ_FIRST(&notices->arrivals);
+	if (arrival)
+		STAILQ_REMOVE_HEAD(&notices->arrivals, in_order);
+	pthread_mutex_unlock(&notices->lock);
+	return arrival;
+}
+
+static void apply(const struct arrival *arrival)
+{
+	static const enum wireup_event_kind events[NOTICE_KINDS] = {
+		[NOTICE_REQUEST] = WIREUP_REQUEST,
+		[NOTICE_CLOSED] = WIREUP_PEER_CLOSED,
+		[NOTICE_FAILED] = WIREUP_PEER_FAILED,
+	};
+	const struct notice *notice = &arrival->notice;
+	struct connect_input input = {
+		.event = { events[notice->kind], .theirs = notice->ours, .mine = notice->yours },
+		.backend = notice->text,
+		.address = notice->address,
+		.why = notice->kind == NOTICE_REQUEST ? "an earlier connect failed" : notice->text,
+	};
+
+	connect_apply(arrival->from, input);
+}
+
+static void on_wake(evutil_socket_t fd, short what, void *argument)
+{
+	struct arrival *arrival;
+
+	while ((arrival = take_arrival(argument))) {
+		apply(arrival);
+		free(arrival);
+	}
+}
+
+dconn_status dconn_sideband_input(struct dconn *dc, const void *data, size_t size)
+{
+	struct notices *notices = dc->notices;
+	struct arrival *arrival;
+	dconn_node from;
+
+	if (!data || size > (size_t)2 * DCONN_MAX_ADDRESS)
+		return DCONN_EINVAL;
+	arrival = malloc(sizeof(*arrival) + size);
+	if (!arrival)
+		return DCONN_ENOMEM;
+	memcpy(arrival->bytes, data, size);
+	if (!decode(dc, (struct bytes){ arrival->bytes, size }, &from, &arrival->notice)) {
+		free(arrival);
+		return DCONN_EINVAL;
+	}
+	arrival->from = peer_get(dc, from);
+	if (!arrival->from) {
+		free(arrival);
+		return DCONN_ENOMEM;
+	}
+	pthread_mutex_lock(&notices->lock);
+	STAILQ_INSERT_TAIL(&notices->arrivals, arrival, in_order);
+	pthread_mutex_unlock(&notices->lock);
+	event_active(notices->wake, 0, 0);
+	return DCONN_OK;
+}
+
+struct notices *notices_create(struct dconn *dc)
+{
+	struct notices *notices = malloc(sizeof(*notices));
+
+	if (!notices)
+		return NULL;
+	notices->wake = event_new(dc->host.events, -1, 0, on_wake, notices);
+	if (!notices->wake) {
+		free(notices);
+		return NULL;
+	}
+	pthread_mutex_init(&notices->lock, NULL);
+	STAILQ_INIT(&notices->arrivals);
+	return notices;
+}
+
+void notices_destroy(struct notices *notices)
+{
+	struct arrival *arrival;
+
+	if (!notices)
+		return;
+	while ((arrival = take_arrival(notices)))
+		free(arrival);
+	event_free(notices->wake);
+	pthread_mutex_destroy(&notices->lock);
+	free(notices);
+}

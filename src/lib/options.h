@@ -1,0 +1,29 @@
+#ifndef DCONN_LIB_OPTIONS_H
+#define DCONN_LIB_OPTIONS_H
+
+#include <dconn/dconn.h>
+
+#include "util/backend_list.h"
+#include "util/net.h"
+
+struct dconn_options {
+	dconn_node self;
+	uint32_t nodes;
+	uint8_t secret[DCONN_SECRET_SIZE];
+	void *context;
+	dconn_sideband_fn *on_sideband;
+	dconn_message_fn *on_message;
+	dconn_unreachable_fn *on_unreachable;
+	char *backends, *backend_dir; /* NULL for the default */
+	struct endpoint_text address; /* empty if not set */
+	bool loopback_only;
+	struct port_range ports;
+	unsigned connect_timeout;
+};
+
+/* Checks the options as a whole, and gives the backends to try. */
+bool options_check(const struct dconn_options *options, struct backend_list *backends,
+		   struct dconn_error *error);
+const char *options_backend_dir(const struct dconn_options *options);
+
+#endif

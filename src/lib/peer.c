@@ -1,0 +1,280 @@
+/* The table of peers, and the calls that name one. */
+#include "lib/peer.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#include "lib/connect.h"
+#include "lib/flush.h"
+#include "util/clock.h"
+
+enum wish {
+	WISH_CONNECT = 1 << 0,
+	WISH_DISCONNECT = 1 << 1,
+	WISH_GONE = 1 << 2,
+};
+
+static void disconnect_if_drained(struct peer *peer)
+{
+	if (!peer->disconnecting || peer_settle(peer))
+		return;
+	peer->disconnecting = false;
+	connect_on(peer, WIREUP_DISCONNECT, "closed on request");
+}
+
+static void on_wake(evutil_socket_t fd, short what, void *argument)
+{
+	struct peer *peer = argument;
+	unsigned wishes;
+
+	pthread_mutex_lock(&peer->lock);
+	wishes = peer->wishes;
+	peer->wishes = 0;
+	pthread_mutex_unlock(&peer->lock);
+	if (wishes & WISH_GONE)
+		connect_on(peer, WIREUP_GONE, "it has ended");
+	if (wishes & WISH_CONNECT)
+		connect_on(peer, WIREUP_WANT, "");
+	if (wishes & WISH_DISCONNECT) {
+		peer->disconnecting = true;
+		disconnect_if_drained(peer);
+	}
+}
+
+static void destroy(struct peer *peer)
+{
+	if (peer->link)
+		peer->dc->module.backend->hang_up(peer->link);
+	stream_clear(&peer->stream);
+	event_discard(peer->wake);
+	event_discard(peer->tick);
+	pthread_mutex_destroy(&peer->lock);
+	free(peer);
+}
+
+static struct peer *create(struct dconn *dc, dconn_node node)
+{
+	struct peer *peer = calloc(1, sizeof(*peer));
+
+	if (!peer)
+		return NULL;
+	peer->dc = dc;
+	peer->node = node;
+	peer->wireup.one_sided = dc->module.backend->connect == DCONN_CONNECT_ONE_SIDED;
+	peer->wireup.outranks = dc->options.self > node;
+	/* Attempts start at random, so that a greeting recorded in another run proves nothing. */
+	randombytes_buf(&peer->wireup.mine, sizeof(peer->wireup.mine));
+	peer->wireup.mine >>= 1;
+	pthread_mutex_init(&peer->lock, NULL);
+	stream_init(&peer->stream);
+	peer->wake = event_new(dc->host.events, -1, 0, on_wake, peer);
+	peer->tick = evtimer_new(dc->host.events, connect_on_tick, peer);
+	if (peer->wake && peer->tick)
+		return peer;
+	destroy(peer);
+	return NULL;
+}
+
+bool peer_is_valid(const struct dconn *dc, dconn_node node)
+{
+	return node < dc->options.nodes && node != dc->options.self;
+}
+
+struct peer *peer_find(struct dconn *dc, dconn_node node)
+{
+	return atomic_load(&dc->peers[node]);
+}
+
+struct peer *peer_get(struct dconn *dc, dconn_node node)
+{
+	struct peer *found = peer_find(dc, node), *made;
+
+	if (found)
+		return found;
+	made = create(dc, node);
+	if (!made || atomic_compare_exchange_strong(&dc->peers[node], &found, made))
+		return made;
+	destroy(made);
+	return found;
+}
+
+void peers_destroy(struct dconn *dc)
+{
+	for (dconn_node node = 0; dc->peers && node < dc->options.nodes; node++) {
+		struct peer *peer = atomic_exchange(&dc->peers[node], NULL);
+
+		if (peer)
+			destroy(peer);
+	}
+	free(dc->peers);
+}
+
+void peer_write_frame(struct peer *peer, struct frame frame, struct dconn_blob *payload)
+{
+	uint8_t header[DCONN_HEADER_SIZE];
+
+	if (!peer->link)
+		return;
+	frame.from = peer->dc->options.self;
+	frame.proof = peer->our_proof;
+	frame_encode(&frame, header);
+	peer->dc->module.backend->send(peer->link, header, payload);
+}
+
+void peer_write_parcel(struct peer *peer, const struct parcel *parcel)
+{
+	struct frame frame = { .kind = FRAME_MESSAGE,
+			       .channel = parcel->channel,
+			       .ours = parcel->number,
+			       .yours = stream_report(&peer->stream) };
+
+	peer_write_frame(peer, frame, parcel->payload);
+}
+
+void peer_write_receipt(struct peer *peer)
+{
+	struct frame frame = { .kind = FRAME_RECEIPT, .yours = stream_report(&peer->stream) };
+
+	peer_write_frame(peer, frame, NULL);
+}
+
+static void wish_locked(struct peer *peer, enum wish wish)
+{
+	peer->wishes |= wish;
+	event_active(peer->wake, 0, 0);
+}
+
+static dconn_status send_locked(struct peer *peer, enum channel channel, struct dconn_blob *payload)
+{
+	const struct parcel *parcel;
+
+	if (peer->wireup.phase == WIREUP_FAILED)
+		return DCONN_EUNREACH;
+	if (channel == CHANNEL_USER && stream_is_full(&peer->stream))
+		return DCONN_EFULL;
+	parcel = stream_queue(&peer->stream, channel, payload);
+	if (!parcel)
+		return DCONN_ENOMEM;
+	if (peer->wireup.phase == WIREUP_CONNECTED)
+		peer_write_parcel(peer, parcel);
+	else if (peer->wireup.phase == WIREUP_INIT)
+		wish_locked(peer, WISH_CONNECT);
+	return DCONN_OK;
+}
+
+/* On DCONN_OK, *peer is the node's entry. */
+static dconn_status look_up(struct dconn *dc, dconn_node node, struct peer **peer)
+{
+	if (!peer_is_valid(dc, node))
+		return DCONN_EINVAL;
+	if (dc->closing)
+		return DCONN_ECANCELED;
+	*peer = peer_get(dc, node);
+	return *peer ? DCONN_OK : DCONN_ENOMEM;
+}
+
+dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
+		       struct dconn_blob *payload)
+{
+	struct peer *peer;
+	dconn_status status = look_up(dc, node, &peer);
+
+	if (status != DCONN_OK)
+		return status;
+	pthread_mutex_lock(&peer->lock);
+	status = send_locked(peer, channel, payload);
+	pthread_mutex_unlock(&peer->lock);
+	return status;
+}
+
+bool peer_has_failed(struct dconn *dc, dconn_node node)
+{
+	struct peer *peer = peer_find(dc, node);
+	bool failed;
+
+	if (!peer)
+		return false;
+	pthread_mutex_lock(&peer->lock);
+	failed = peer->wireup.phase == WIREUP_FAILED;
+	pthread_mutex_unlock(&peer->lock);
+	return failed;
+}
+
+uint64_t peer_settle(struct peer *peer)
+{
+	const struct stream *stream = &peer->stream;
+	uint64_t awaited = 0;
+
+	pthread_mutex_lock(&peer->lock);
+	if (stream_is_pending(stream)) {
+		awaited = stream->needed;
+		if (stream->queued == stream->needed) /* else a probe is last already */
+			send_locked(peer, CHANNEL_PROBE, NULL);
+	}
+	if (peer->wireup.phase == WIREUP_CONNECTED && stream->reported < stream->received)
+		peer_write_receipt(peer);
+	pthread_mutex_unlock(&peer->lock);
+	return awaited;
+}
+
+void peer_on_confirmed(struct peer *peer)
+{
+	if (peer->wireup.restarts)
+		connect_on(peer, WIREUP_CONFIRMED, "");
+	if (peer->flush_mark && peer->stream.confirmed >= peer->flush_mark)
+		flush_on_settled(peer, DCONN_OK);
+	disconnect_if_drained(peer);
+}
+
+dconn_status dconn_send(struct dconn *dc, dconn_node node, const void *data, size_t size)
+{
+	struct dconn_blob *payload;
+	dconn_status status = payload_copy(data, size, &payload);
+
+	if (status != DCONN_OK)
+		return status;
+	status = peer_send(dc, node, CHANNEL_USER, payload);
+	dconn_blob_release(payload);
+	return status;
+}
+
+static dconn_status make_wish(struct dconn *dc, dconn_node node, enum wish wish)
+{
+	struct peer *peer;
+	dconn_status status = look_up(dc, node, &peer);
+
+	if (status != DCONN_OK)
+		return status;
+	pthread_mutex_lock(&peer->lock);
+	wish_locked(peer, wish);
+	pthread_mutex_unlock(&peer->lock);
+	return DCONN_OK;
+}
+
+dconn_status dconn_connect(struct dconn *dc, dconn_node node)
+{
+	return make_wish(dc, node, WISH_CONNECT);
+}
+
+dconn_status dconn_disconnect(struct dconn *dc, dconn_node node)
+{
+	return make_wish(dc, node, WISH_DISCONNECT);
+}
+
+dconn_status dconn_peer_gone(struct dconn *dc, dconn_node node)
+{
+	return make_wish(dc, node, WISH_GONE);
+}
+
+const char *dconn_peer_backend(struct dconn *dc, dconn_node node)
+{
+	struct peer *peer = peer_is_valid(dc, node) ? peer_find(dc, node) : NULL;
+	bool connected;
+
+	if (!peer)
+		return NULL;
+	pthread_mutex_lock(&peer->lock);
+	connected = peer->was_connected;
+	pthread_mutex_unlock(&peer->lock);
+	return connected ? dc->module.backend->name : NULL;
+}

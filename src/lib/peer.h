@@ -1,0 +1,60 @@
+/*
+ * One entry a node, each with its own lock.
+ *
+ * Any thread may queue a message, and write it to a link that is up. Only the progress thread
+ * changes the wire-up, the link or the proofs, so it may read those without the lock.
+ */
+#ifndef DCONN_LIB_PEER_H
+#define DCONN_LIB_PEER_H
+
+#include "lib/instance.h"
+#include "lib/stream.h"
+#include "lib/wireup.h"
+
+struct peer {
+	struct dconn *dc;
+	dconn_node node;
+	struct event *wake; /* has the progress thread act on `wishes` */
+
+	pthread_mutex_t lock;
+	struct wireup wireup;
+	struct dconn_link *link;
+	struct proof our_proof, their_proof; /* for that link */
+	struct stream stream;
+	unsigned wishes;
+	bool was_connected;
+
+	/* The progress thread's alone. */
+	struct event *tick; /* each second, while a connect is under way */
+	unsigned seconds_left;
+	bool disconnecting;  /* once the queue is empty */
+	uint64_t flush_mark; /* the confirmed count that a flush waits for; 0 for none */
+};
+
+/* Whether `node` is a node of the instance, and not this one. */
+bool peer_is_valid(const struct dconn *dc, dconn_node node);
+/* For a valid node. NULL if its entry was never made. */
+struct peer *peer_find(struct dconn *dc, dconn_node node);
+/* For a valid node. Makes its entry on first use; NULL if out of memory. */
+struct peer *peer_get(struct dconn *dc, dconn_node node);
+void peers_destroy(struct dconn *dc);
+
+/* Holds `payload`. Only CHANNEL_USER is subject to the queue's limit. */
+dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
+		       struct dconn_blob *payload);
+bool peer_has_failed(struct dconn *dc, dconn_node node);
+
+/* These need the lock, and do nothing while there is no link. */
+void peer_write_frame(struct peer *peer, struct frame frame, struct dconn_blob *payload);
+void peer_write_parcel(struct peer *peer, const struct parcel *parcel);
+void peer_write_receipt(struct peer *peer);
+
+/*
+ * Gets each side to confirm what it has. Returns the count that the peer has yet to confirm up to,
+ * or 0 if it has all. Progress thread.
+ */
+uint64_t peer_settle(struct peer *peer);
+/* Goes on with what waited for the peer to confirm messages. Progress thread. */
+void peer_on_confirmed(struct peer *peer);
+
+#endif

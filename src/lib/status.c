@@ -1,0 +1,26 @@
+#include <dconn/dconn.h>
+
+#include "util/macros.h"
+
+const char *dconn_status_text(dconn_status status)
+{
+	static const char *const texts[] = {
+		[DCONN_OK] = "success",
+		[DCONN_EINVAL] = "invalid argument",
+		[DCONN_ENOMEM] = "out of memory",
+		[DCONN_ESYSTEM] = "out of system resources",
+		[DCONN_EBACKEND] = "no usable backend",
+		[DCONN_ETOOBIG] = "more than 3 GiB of data",
+		[DCONN_EFULL] = "the peer's queue is full",
+		[DCONN_EBUSY] = "the previous operation has not ended",
+		[DCONN_EUNREACH] = "a peer cannot be reached",
+		[DCONN_ETIMEDOUT] = "timed out",
+		[DCONN_ECANCELED] = "canceled",
+		[DCONN_EMISMATCH] = "the members called different collectives",
+		[DCONN_EUNSORTED] = "the members are not in ascending order",
+		[DCONN_EDUPLICATE] = "a member is listed twice",
+		[DCONN_ENOTMEMBER] = "the caller is not among the members",
+	};
+
+	return (size_t)status < COUNT_OF(texts) ? texts[status] : "unknown status";
+}

@@ -1,0 +1,59 @@
+/*
+ * The messages between this node and one peer, which outlast any link.
+ *
+ * Messages are numbered from 0. The sender keeps each until the peer confirms it, and a new link
+ * replays those. The receiver drops what it has seen, and holds what came early. Confirmations ride
+ * on the messages that go the other way, so a receipt of its own is rare. The caller locks.
+ */
+#ifndef DCONN_LIB_STREAM_H
+#define DCONN_LIB_STREAM_H
+
+#include <sys/queue.h>
+
+#include "lib/frame.h"
+
+struct parcel {
+	TAILQ_ENTRY(parcel) by_number;
+	uint64_t number;
+	enum channel channel;
+	struct dconn_blob *payload; /* held; NULL if empty */
+};
+
+TAILQ_HEAD(parcels, parcel);
+
+struct stream {
+	struct parcels unconfirmed;
+	size_t unconfirmed_bytes;
+	uint64_t confirmed; /* how many of ours the peer has */
+	uint64_t needed;    /* how many it must have: probes at the end do not count */
+	uint64_t queued;    /* how many were ever queued */
+
+	struct parcels early;
+	uint64_t received; /* how many of the peer's we have, with no gap */
+	uint64_t reported; /* how many of those it was told of */
+	size_t unreported_bytes;
+	bool probed;
+};
+
+void stream_init(struct stream *stream);
+/* Drops every message, in both directions. */
+void stream_clear(struct stream *stream);
+
+bool stream_is_full(const struct stream *stream);
+bool stream_is_pending(const struct stream *stream);
+/* Holds `payload`. NULL if out of memory. */
+const struct parcel *stream_queue(struct stream *stream, enum channel channel,
+				  struct dconn_blob *payload);
+/* Whether `count` was news. A count that is out of range is none. */
+bool stream_confirm(struct stream *stream, uint64_t count);
+
+/* Moves what can now be delivered to `ready`. False if out of memory, or far out of order. */
+bool stream_receive(struct stream *stream, const struct frame *frame, struct dconn_blob *payload,
+		    struct parcels *ready);
+bool stream_owes_receipt(const struct stream *stream);
+/* The count for the `yours` of a frame that is about to be sent. */
+uint64_t stream_report(struct stream *stream);
+
+void parcels_free(struct parcels *parcels);
+
+#endif

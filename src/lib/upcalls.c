@@ -1,0 +1,135 @@
+#include "lib/upcalls.h"
+
+#include "lib/connect.h"
+#include "lib/group.h"
+#include "util/text.h"
+
+static bool is_greeting(const struct frame *frame)
+{
+	return frame->kind == FRAME_REPLY || frame->kind == FRAME_ACK;
+}
+
+/* The peer that sent this header, if its proof holds. Allocates nothing, and takes no lock. */
+static struct peer *authenticate(struct dconn *dc, const uint8_t header[DCONN_HEADER_SIZE],
+				 struct frame *frame)
+{
+	struct peer *peer;
+	struct proof proof;
+
+	if (!frame_decode(header, frame) || !peer_is_valid(dc, frame->from))
+		return NULL;
+	peer = peer_find(dc, frame->from);
+	if (!peer)
+		return NULL;
+	if (is_greeting(frame))
+		proof = proof_create(dc->options.secret, frame->from, dc->options.self, frame->ours,
+				     frame->yours);
+	else if (peer->link)
+		proof = peer->their_proof;
+	else
+		return NULL;
+	return proof_equal(&proof, &frame->proof) ? peer : NULL;
+}
+
+bool upcall_admits(struct dconn_host *host, const uint8_t header[DCONN_HEADER_SIZE])
+{
+	struct frame frame;
+
+	return authenticate(CONTAINER_OF(host, struct dconn, host), header, &frame) != NULL;
+}
+
+static struct bytes bytes_of(const struct dconn_blob *blob)
+{
+	return blob ? (struct bytes){ blob->bytes, blob->size }
+		    : (struct bytes){ (const uint8_t *)"", 0 };
+}
+
+static bool on_greeting(struct peer *peer, struct dconn_link *link, const struct frame *frame,
+			const struct dconn_blob *payload)
+{
+	struct connect_input input = {
+		.event = { frame->kind == FRAME_REPLY ? WIREUP_REPLY : WIREUP_ACK,
+			   .theirs = frame->ours, .mine = frame->yours },
+		.backend = peer->dc->module.backend->name,
+		.address = bytes_of(payload),
+		.link = link,
+		.why = "",
+	};
+
+	return connect_apply(peer, input);
+}
+
+static void deliver(struct peer *peer, const struct parcel *parcel)
+{
+	const struct dconn_options *options = &peer->dc->options;
+	struct bytes bytes = bytes_of(parcel->payload);
+
+	if (parcel->channel == CHANNEL_USER && options->on_message)
+		options->on_message(options->context, peer->node, bytes.data, bytes.size);
+	else if (parcel->channel == CHANNEL_GROUP && parcel->payload)
+		groups_on_message(peer->dc, peer->node, parcel->payload);
+}
+
+/* Any frame with this link's proof says all that the ACK would, and may have overtaken it. */
+static void take_as_ack(struct peer *peer)
+{
+	struct frame ack = { FRAME_ACK, .ours = peer->wireup.theirs, .yours = peer->wireup.mine };
+
+	on_greeting(peer, peer->link, &ack, NULL);
+}
+
+static void on_traffic(struct peer *peer, const struct frame *frame, struct dconn_blob *payload)
+{
+	struct parcels ready = TAILQ_HEAD_INITIALIZER(ready);
+	const struct parcel *parcel;
+	bool confirmed, kept;
+
+	if (peer->wireup.phase == WIREUP_GREETED)
+		take_as_ack(peer);
+	pthread_mutex_lock(&peer->lock);
+	confirmed = stream_confirm(&peer->stream, frame->yours);
+	kept = frame->kind != FRAME_MESSAGE ||
+	       stream_receive(&peer->stream, frame, payload, &ready);
+	pthread_mutex_unlock(&peer->lock);
+
+	TAILQ_FOREACH(parcel, &ready, by_number)
+		deliver(peer, parcel);
+	parcels_free(&ready);
+
+	/* After delivery, because an answer carries the receipt for free. */
+	pthread_mutex_lock(&peer->lock);
+	if (stream_owes_receipt(&peer->stream))
+		peer_write_receipt(peer);
+	pthread_mutex_unlock(&peer->lock);
+	if (confirmed)
+		peer_on_confirmed(peer);
+	if (!kept)
+		connect_on(peer, WIREUP_DROPPED, "no memory for a message");
+}
+
+bool upcall_received(struct dconn_host *host, struct dconn_link *link,
+		     const uint8_t header[DCONN_HEADER_SIZE], struct dconn_blob *payload)
+{
+	struct frame frame;
+	struct peer *peer = authenticate(CONTAINER_OF(host, struct dconn, host), header, &frame);
+
+	if (!peer)
+		return false;
+	/* A two-sided link brings a reply first, and from then on the frames of that peer alone. */
+	if (link && (frame.kind == FRAME_REPLY ? link->node != DCONN_NO_NODE : link != peer->link))
+		return false;
+	if (is_greeting(&frame))
+		return on_greeting(peer, link, &frame, payload);
+	on_traffic(peer, &frame, payload);
+	return true;
+}
+
+void upcall_dropped(struct dconn_host *host, struct dconn_link *link, bool reached, const char *why)
+{
+	struct dconn *dc = CONTAINER_OF(host, struct dconn, host);
+	struct dconn_error cause;
+
+	error_set(&cause, "%s %s", dc->module.backend->name, why);
+	connect_on(peer_find(dc, link->node), reached ? WIREUP_DROPPED : WIREUP_DIAL_FAILED,
+		   cause.text);
+}

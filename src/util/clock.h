@@ -1,0 +1,37 @@
+/* Time, and libevent's timers in milliseconds. */
+#ifndef DCONN_UTIL_CLOCK_H
+#define DCONN_UTIL_CLOCK_H
+
+#include <event2/event.h>
+#include <stdint.h>
+#include <time.h>
+
+/* Monotonic. */
+static inline uint64_t clock_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+static inline uint64_t clock_ms(void)
+{
+	return clock_us() / 1000;
+}
+
+static inline void timer_start(struct event *timer, unsigned ms)
+{
+	const struct timeval delay = { (time_t)(ms / 1000), (suseconds_t)(ms % 1000) * 1000 };
+
+	evtimer_add(timer, &delay);
+}
+
+/* event_free() that accepts NULL. */
+static inline void event_discard(struct event *event)
+{
+	if (event)
+		event_free(event);
+}
+
+#endif

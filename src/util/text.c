@@ -1,0 +1,86 @@
+#include "util/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WHITE_SPACE " \t\r\n\v\f"
+
+void text_format(char *buffer, size_t size, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(buffer, size, format, arguments);
+	va_end(arguments);
+}
+
+void text_append(char *buffer, size_t size, const char *format, ...)
+{
+	size_t used = strlen(buffer);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(buffer + used, size - used, format, arguments);
+	va_end(arguments);
+}
+
+char *text_create(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		text = NULL;
+	va_end(arguments);
+	return text;
+}
+
+bool error_set(struct dconn_error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (error)
+		vsnprintf(error->text, sizeof(error->text), format, arguments);
+	va_end(arguments);
+	return false;
+}
+
+void say(const char *format, ...)
+{
+	char line[4000];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	for (char *c = line; *c; c++)
+		if (iscntrl((unsigned char)*c))
+			*c = ' ';
+	fprintf(stderr, "dconn: %s\n", line);
+}
+
+char *text_trim(char *text)
+{
+	char *start = text + strspn(text, WHITE_SPACE);
+	size_t length = strlen(start);
+
+	while (length && strchr(WHITE_SPACE, start[length - 1]))
+		start[--length] = '\0';
+	return start;
+}
+
+bool text_to_number(const char *text, uint32_t least, uint32_t most, uint32_t *number)
+{
+	char *end;
+	long long value = strtoll(text, &end, 10);
+
+	if (end == text || end[strspn(end, WHITE_SPACE)] || value < least || value > most)
+		return false;
+	*number = (uint32_t)value;
+	return true;
+}

@@ -1,0 +1,13 @@
+#ifndef DCONN_UTIL_THREAD_H
+#define DCONN_UTIL_THREAD_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+#include <dconn/dconn.h>
+
+/* Starts a named thread with every signal blocked: signals are the host program's business. */
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
+		  struct dconn_error *error);
+
+#endif
