@@ -1,0 +1,68 @@
+# What someone who builds dconn, or builds on libdconn, sees.
+
+load helpers
+
+setup() { enter_test_folder; }
+teardown() { leave_test_folder; }
+
+configure() {
+	status=0
+	"$E2E_SOURCE/configure" "$@" >out 2>err || status=$?
+}
+
+# hide MODULE...: pkg-config finds all but these.
+hide() {
+	local directory module
+	mkdir modules
+	for directory in $(pkg-config --variable=pc_path pkg-config | tr : ' '); do
+		[[ ! -d $directory ]] || find "$directory" -name '*.pc' -exec ln -sf -t modules {} +
+	done
+	for module; do rm "modules/$module.pc"; done
+	export PKG_CONFIG_LIBDIR=$PWD/modules PKG_CONFIG_PATH=
+}
+
+@test "configure ends with a table, which gives the remedy for each part left out" {
+	hide ucx cmocka
+	configure
+	assert_status 0
+	tail -n 8 out >table
+	assert_lines 1 'libdconn, agent, dconn run +yes \(PMIx [0-9.]+' table
+	assert_lines 1 'tcp backend +yes' table
+	assert_lines 1 'ucx backend +no .*libucx-dev' table
+	assert_lines 1 'Slurm plugin +no .*--with-slurm-source' table
+	assert_lines 1 'unit tests +no .*libcmocka-dev' table
+}
+
+@test "configure names every missing package in one run" {
+	hide pmix libsodium ucx
+	configure --with-ucx
+	assert_failed
+	for package in libpmix-dev libsodium-dev libucx-dev; do assert_lines 1 "install $package " err; done
+	assert_lines 0 libevent-dev err
+}
+
+@test "configure refuses a folder that is not Slurm's source" {
+	configure --with-slurm-source="$PWD"
+	assert_failed
+	assert_lines 1 "$PWD is not Slurm's source" err
+}
+
+@test "the example builds with pkg-config alone, and runs on each backend" {
+	# shellcheck disable=SC2046 # a list of flags
+	cc -pthread -o example "$E2E_SOURCE/contrib/example.c" $(pkg-config --cflags --libs dconn)
+	for backend in '' tcp ucx; do
+		launch env LD_PRELOAD="$E2E_ASAN" LD_LIBRARY_PATH="$(pkg-config --variable=libdir dconn)" \
+			./example ${backend:+"$backend"}
+		assert_status 0
+		[[ -s out ]]
+	done
+}
+
+@test "libdconn exports only its own names, and links neither PMIx nor UCX" {
+	library=$(pkg-config --variable=libdir dconn)/libdconn.so
+	nm --dynamic --defined-only --just-symbols "$library" >out
+	assert_lines 1 '^dconn_send(@|$)'
+	assert_equal "$(grep -v '^dconn_' out)" ''
+	ldd "$library" >out
+	assert_lines 0 'libpmix|libuc[mpst]|libslurm'
+}

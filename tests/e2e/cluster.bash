@@ -1,0 +1,97 @@
+# For the test files that run on a cluster: steps, firewalls, and a check that nothing is left.
+# shellcheck shell=bash
+
+load helpers
+
+SRUN=(srun --mpi=pmix_dconn)
+
+setup() { enter_test_folder; }
+
+# Whatever a test did, and however its step ended, the nodes must be clean afterwards.
+teardown() {
+	local node
+	leave_test_folder
+	for node in "${firewalled[@]}"; do on "$node" nft delete table inet test; done
+	cluster_is_idle || scancel --user=nobody
+	eventually cluster_is_idle && assert_nothing_left
+}
+
+# on HOST COMMAND...
+on() {
+	if [[ $1 == ctl ]]; then "${@:2}"; else "$LAB/on" "$@"; fi
+}
+
+cluster_is_idle() { [[ -z $(squeue --noheader) ]]; }
+
+# A job that finds its nodes still in use waits for the scheduler's next round.
+start_step() {
+	[[ ${SLURM_JOB_ID-} ]] || eventually cluster_is_idle
+	start "${SRUN[@]}" "$@"
+}
+
+step() {
+	start_step "$@"
+	finish
+}
+
+# allocate OPTION...: later steps of the test run inside this allocation.
+allocate() {
+	local components
+	SLURM_JOB_ID=$("${AS_USER[@]}" salloc --no-shell "$@" 2>&1 3>&- |
+		sed -n 's/.*Granted job allocation //p')
+	[[ $SLURM_JOB_ID ]]
+	export SLURM_JOB_ID
+	components=$(squeue --noheader | wc -l)
+	((components == 1)) || export SLURM_HET_SIZE=$components
+}
+
+# JOB.STEP of the one step that runs.
+step_id() { squeue --noheader --steps --format=%i; }
+
+agent_on() { pgrep --exact --ns "$(cat "$LAB/pid/$1")" --nslist net dconn-agent; }
+
+# listeners HOST PID: ADDRESS:PORT of each TCP socket that the process listens on.
+listeners() { on "$1" ss -Hltnp | awk -v owner="pid=$2," 'index($0, owner) { print $4 }'; }
+
+# firewall 'reject with tcp reset'|drop NODE...: stops these nodes' connections to each other.
+# srun and slurmctld still reach them, and so do Slurm's own messages from node to node.
+firewall() {
+	local verdict=$1 node
+	shift
+	for node; do
+		firewalled+=("$node")
+		on "$node" nft -f - <<-END
+			table inet test {
+				chain input {
+					type filter hook input priority 0
+					iif lo accept
+					ip saddr ctl accept
+					tcp dport != 6818 tcp flags == syn $verdict
+				}
+			}
+		END
+	done
+}
+
+leftover_files() {
+	local spool
+	for spool in "$LAB"/spool/*; do
+		find "/proc/$(<"$LAB/pid/${spool##*/}")/root/tmp" -mindepth 1 -maxdepth 1
+	done
+	find "$LAB/spool" -mindepth 2 -maxdepth 2 -name '*pmix*'
+}
+
+leftovers() {
+	pgrep --list-full --uid nobody || true
+	pgrep --list-full 'dconn|stepd' || true
+	leftover_files
+}
+
+nothing_is_left() { [[ -z $(leftovers) ]]; }
+
+assert_nothing_left() {
+	eventually nothing_is_left && return
+	leftovers
+	leftover_files | xargs rm -rf # or every later test would fail too
+	return 1
+}

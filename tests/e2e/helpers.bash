@@ -1,0 +1,140 @@
+# Starting a job as an ordinary user, and assertions on how it went. Every test file loads this.
+# shellcheck shell=bash
+
+AS_USER=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+
+# Each test works in a new folder, which the job's user can write from every node.
+enter_test_folder() {
+	folder=$(mktemp -d "${LAB:-/var/tmp}${LAB:+/work}/dconn-test.XXXXXX")
+	chmod 1777 "$folder"
+	cd "$folder" || return
+	export HOME=$folder
+}
+
+# bats shows what teardown prints only if the test has failed.
+leave_test_folder() {
+	if [[ ${job_pid-} ]]; then
+		kill "$job_pid" 2>/dev/null || true
+		finish
+	fi
+	tail -v -n 40 out err 2>/dev/null || true
+	cd / && rm -rf "$folder"
+}
+
+fail() {
+	echo "$*" >&2
+	return 1
+}
+
+now_ms() { echo $((${EPOCHREALTIME/./} / 1000)); }
+start_clock() { clock=$(now_ms); }
+
+# eventually COMMAND...: repeats it until it succeeds, for 20 s at most.
+eventually() {
+	local deadline=$((SECONDS + 20))
+	until "$@"; do
+		((SECONDS < deadline)) || fail "still false after 20 s: $*" || return
+		sleep 0.05
+	done
+}
+
+# start COMMAND...: runs it in the background, into the files "out" and "err". It reads $INPUT.
+start() {
+	echo "\$ $*"
+	: >out
+	start_clock
+	timeout --foreground --kill-after=5 "${JOB_LIMIT:-60}" "${AS_USER[@]}" "$@" \
+		<"${INPUT:-/dev/null}" >out 2>err 3>&- &
+	job_pid=$!
+}
+
+# Waits for the job, and sets status.
+finish() {
+	status=0
+	wait "$job_pid" || status=$?
+	elapsed_ms=$(($(now_ms) - clock))
+	job_pid=
+}
+
+launch() {
+	start "$@"
+	finish
+}
+
+# The process id of the command that start was given.
+launcher_pid() { pgrep --parent "$job_pid"; }
+
+# has_lines COUNT REGEX [FILE]
+has_lines() { (($(grep -cE -- "$2" "${3:-out}") == $1)); }
+await_running() { eventually has_lines 1 '^running$'; }
+
+# Each test file has a process namespace of its own, so these are its own agents.
+agents() { pgrep --exact dconn-agent; }
+has_agents() { (($(agents | wc -l) == $1)); }
+
+backend_dir() { pkg-config --variable=backenddir dconn; }
+
+assert_equal() { [[ $1 == "$2" ]] || fail "got \"$1\", expected \"$2\""; }
+assert_status() { ((status == $1)) || fail "the exit status is $status, expected $1"; }
+assert_lines() { has_lines "$@" || fail "expected $1 lines that match: $2"; }
+assert_within_5s() { ((elapsed_ms < 5000)) || fail "it took $elapsed_ms ms"; }
+
+# Not the statuses that mean that the job ran into its time limit.
+assert_failed() {
+	((status != 0 && status != 124 && status != 137)) || fail "the exit status is $status"
+}
+
+assert_silent() { assert_lines 0 'dconn: ' err; }
+
+# assert_says REGEX: dconn printed one line, and it matches.
+assert_says() {
+	assert_lines 1 'dconn: ' err
+	assert_lines 1 "^dconn: .*$1" err
+}
+
+# assert_ended_by REGEX: dconn's one line gives this cause, and ends the step.
+assert_ended_by() { assert_says "$1.*; ending step [0-9]+"; }
+
+# assert_passed CHECK RANKS: a probe succeeded.
+assert_passed() {
+	assert_status 0
+	assert_lines 0 '^FAIL'
+	assert_lines 1 "^ok $1, $2 ranks\$"
+}
+
+# assert_connected_by BACKEND: the report names this backend and no other.
+assert_connected_by() { assert_says "connections: [1-9][0-9]* over $1(;|\$)"; }
+
+# assert_ranks <<<LINES: the distinct "rank N: ..." lines of the output, in the order of the ranks.
+assert_ranks() {
+	assert_status 0
+	diff -u - <(grep '^rank ' out | sort -u | sort -k2n)
+}
+
+# check_probes BACKEND NODES RANKS LAUNCHER...: the PMIx services that start-up depends on.
+check_probes() {
+	local backend=$1 nodes=$2 ranks=$3 check
+	shift 3
+	for check in modex dmodex allgather waits subfence; do
+		DCONN_BACKEND=$backend DCONN_REPORT=yes "$@" pmix-probe "$check"
+		assert_passed "$check" "$ranks"
+		assert_report "$backend" "$nodes" "$ranks"
+	done
+}
+
+# check_mpi BACKEND NODES RANKS LAUNCHER...
+check_mpi() {
+	DCONN_BACKEND=$1 DCONN_REPORT=yes "${@:4}" mpi-probe hello
+	assert_passed hello "$3"
+	assert_report "$1" "$2" "$3"
+}
+
+# assert_report BACKEND NODES RANKS
+assert_report() {
+	assert_says "step [0-9.]+: $3 ranks? on $2 nodes?;"
+	if (($2 == 1)); then
+		assert_says "connections: none needed \(DCONN_BACKEND=$1\)"
+	else
+		assert_connected_by "$1"
+	fi
+}

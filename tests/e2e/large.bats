@@ -1,0 +1,32 @@
+# The most nodes and ranks that a small machine can host.
+# lab: -N 32
+# heavy
+
+load cluster
+
+@test "tcp: the probes pass on 32 nodes" { check_probes tcp 32 32 step -N32; }
+@test "ucx: the probes pass on 32 nodes" { check_probes ucx 32 32 step -N32; }
+@test "tcp: Open MPI starts on 32 nodes" { check_mpi tcp 32 32 step -N32; }
+@test "ucx: Open MPI starts on 32 nodes" { check_mpi ucx 32 32 step -N32; }
+
+@test "fences back to back on 21 nodes each get their own data" {
+	step -N21 pmix-probe overtake 256 21
+	assert_passed overtake 21
+	assert_silent
+}
+
+# A cyclic list of 1,100 ranks is above the 4,096 bytes from which libpmix compresses. Only one
+# rank of each node reads the maps; the others wait cheaply for a lock.
+@test "peers resolve when there are so many ranks that libpmix compresses the maps" {
+	exec {gate}>gate
+	flock $gate
+	# shellcheck disable=SC2016 # the tasks expand it
+	start_step -w 'n[1-4]' -n1100 --overcommit --distribution=cyclic sh -c '
+		[ "$SLURM_LOCALID" != 0 ] || exec layout-probe maps
+		exec flock --shared gate true'
+	eventually has_lines 4400 '^rank '
+	flock --unlock $gate
+	finish
+	for ((rank = 0; rank < 1100; rank++)); do echo "rank $rank: n$((rank % 4 + 1))"; done | assert_ranks
+	assert_silent
+}

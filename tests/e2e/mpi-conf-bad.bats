@@ -1,0 +1,21 @@
+# A mistake in mpi.conf must not take the cluster down.
+# lab: -N 2 -m DconnConnectTimeout=soon
+
+load cluster
+
+@test "a bad value in mpi.conf leaves the nodes up for other steps" {
+	launch srun --mpi=none -N2 hostname
+	assert_status 0
+	assert_lines 2 '^n[12]$'
+}
+
+@test "a bad value in mpi.conf fails our step, with one line that names the key" {
+	step -N2 pmix-probe modex
+	assert_failed
+	assert_says 'DconnConnectTimeout.*soon.*seconds'
+}
+
+@test "a variable overrides a bad value in mpi.conf" {
+	DCONN_CONNECT_TIMEOUT=20 step -N2 pmix-probe modex
+	assert_passed modex 2
+}

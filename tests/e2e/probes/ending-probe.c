@@ -1,0 +1,121 @@
+/* Jobs that end badly, or that stay up for a test to disturb. */
+#include "probe.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Outlasts any test. Should a call fail because the step is ending, the rank must not add noise. */
+static _Noreturn void await_kill(void)
+{
+	sleep(600);
+	fail("the step", "was never ended");
+}
+
+/* abort [STATUS [COUNT]]: the last COUNT ranks abort. */
+static void abort_job(void)
+{
+	MUST(fence(&job, 1, false));
+	if (self.rank >= size - arg_number(1, 1))
+		PMIx_Abort((int)arg_number(0, 42), "probe gave up on purpose", NULL, 0);
+	await_kill();
+}
+
+/* True in the last rank. The others wait for it in a fence. */
+static bool is_deserter(void)
+{
+	MUST(fence(&job, 1, false));
+	if (self.rank == size - 1)
+		return true;
+	fence(&job, 1, false);
+	await_kill();
+}
+
+/* exit [STATUS] */
+static void exit_early(void)
+{
+	if (is_deserter())
+		_exit((int)arg_number(0, 0));
+}
+
+static void crash(void)
+{
+	if (is_deserter())
+		raise(SIGKILL);
+}
+
+static void finalize_early(void)
+{
+	if (is_deserter())
+		leave();
+}
+
+/* For a job in which some rank never starts. */
+static void wait_in_fence(void)
+{
+	fence(&job, 1, true);
+	await_kill();
+}
+
+static void wait_in_get(void)
+{
+	pmix_proc_t last = proc_of(size - 1);
+	pmix_value_t *value;
+
+	PMIx_Get(&last, "probe.absent", NULL, 0, &value);
+	await_kill();
+}
+
+/* Needs no other rank. */
+static void alone(void)
+{
+	usleep(500000);
+	leave();
+}
+
+/* Fences until something breaks. */
+static void forever(void)
+{
+	MUST(fence(&job, 1, false));
+	if (self.rank == 0)
+		puts("running");
+	while (fence(&job, 1, false) == PMIX_SUCCESS)
+		usleep(20000);
+	await_kill();
+}
+
+static void on_usr1(int number)
+{
+	static const char line[] = "got USR1\n";
+
+	if (write(STDOUT_FILENO, line, sizeof(line) - 1) < 0)
+		_exit(128 + number);
+}
+
+/* Idles until the test makes the file "go", then needs both old and new connections. */
+static void hold(void)
+{
+	signal(SIGUSR1, on_usr1);
+	MUST(fence(&job, 1, false));
+	if (self.rank == 0)
+		puts("running");
+	await_file("go");
+	put_card(0);
+	MUST(fence(&job, 1, false));
+	for (uint32_t rank = 0; rank < size; rank++)
+		verify_card(rank, 0, CARD_FETCHED);
+}
+
+const struct check checks[] = {
+	{ "abort", abort_job },
+	{ "exit", exit_early },
+	{ "crash", crash },
+	{ "finalize", finalize_early },
+	{ "wait-in-fence", wait_in_fence },
+	{ "wait-in-get", wait_in_get },
+	{ "alone", alone },
+	{ "forever", forever },
+	{ "hold", hold },
+	{ 0 },
+};

@@ -1,0 +1,95 @@
+# The DCONN_ variables under srun, good and bad.
+# lab: -N 2
+
+load cluster
+
+# refuses NAME=VALUE REGEX: no task starts, and the one line quotes the value and matches.
+refuses() {
+	launch env "$1" "${SRUN[@]}" -N2 echo started
+	assert_failed
+	assert_says "${1%%=*}"
+	assert_says "$2"
+	assert_lines 0 started
+}
+
+# Makes the folder "backends", in which only tcp loads.
+break_ucx() {
+	mkdir backends
+	ln -s "$(backend_dir)/tcp.so" backends
+	echo 'This is not a shared object, though it is long enough to be taken for one.' >backends/ucx.so
+	export DCONN_BACKEND_DIR=$PWD/backends
+}
+
+@test "by default the backend is tcp" {
+	DCONN_REPORT=yes step -N2 pmix-probe modex
+	assert_connected_by tcp
+	DCONN_REPORT=yes DCONN_BACKEND=auto step -N2 pmix-probe modex
+	assert_connected_by tcp
+}
+
+@test "the first backend of a list is used" {
+	DCONN_REPORT=yes DCONN_BACKEND=ucx,tcp step -N2 pmix-probe modex
+	assert_passed modex 2
+	assert_connected_by ucx
+}
+
+@test "case, spaces and a carriage return in a value are tolerated" {
+	DCONN_REPORT=$' Yes\r' DCONN_BACKEND=$' UCX , Tcp\r' step -N2 pmix-probe modex
+	assert_passed modex 2
+	assert_connected_by ucx
+}
+
+@test "an unknown backend gets the list of the valid ones" {
+	refuses DCONN_BACKEND=pigeon 'pigeon.*tcp.*ucx'
+	refuses DCONN_BACKEND=tcp,pigeon 'pigeon.*tcp.*ucx'
+}
+
+@test "a bad yes or no gets the valid values" {
+	refuses DCONN_REPORT=perhaps 'perhaps.*yes.*no'
+	refuses DCONN_FALLBACK=perhaps 'perhaps.*yes.*no'
+}
+
+@test "a bad number of seconds is refused" {
+	for value in soon -1 5x 99999999999999999999; do
+		refuses DCONN_CONNECT_TIMEOUT=$value "$value.*seconds"
+	done
+}
+
+@test "DCONN_FALLBACK=yes gives one warning, and no is silent" {
+	DCONN_FALLBACK=yes step -N2 pmix-probe modex
+	assert_passed modex 2
+	assert_says '[Ff]allback|FALLBACK'
+	DCONN_FALLBACK=no step -N2 pmix-probe modex
+	assert_passed modex 2
+	assert_silent
+}
+
+@test "a backend that will not load gives its path and the loader's reason" {
+	break_ucx
+	DCONN_BACKEND=ucx step -N2 ending-probe wait-in-fence
+	assert_status 1
+	assert_ended_by "n[12] has no usable backend \(.*$PWD/backends/ucx.so: invalid ELF header"
+}
+
+@test "a backend that will not load is passed over for the next of the list" {
+	break_ucx
+	DCONN_REPORT=yes DCONN_BACKEND=ucx,tcp step -N2 pmix-probe modex
+	assert_passed modex 2
+	assert_lines 1 '^dconn: .*connections: 1 over tcp' err
+}
+
+@test "a backend that will not load ends nothing if nothing needs it" {
+	break_ucx
+	DCONN_BACKEND=ucx step -N2 hostname
+	assert_status 0
+	assert_lines 0 . err
+	DCONN_BACKEND=ucx step -N1 -n2 pmix-probe modex
+	assert_passed modex 2
+	assert_silent
+}
+
+@test "UCX without a usable device ends the step, and says so" {
+	DCONN_BACKEND=ucx UCX_TLS=no_such_transport step -N2 ending-probe wait-in-fence
+	assert_status 1
+	assert_ended_by 'n[12] has no usable backend \(.*ucx'
+}
