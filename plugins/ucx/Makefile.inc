@@ -1,0 +1,13 @@
+if WITH_UCX
+pkglib_LTLIBRARIES += plugins/ucx/ucx.la
+plugins_ucx_ucx_la_SOURCES = \
+	plugins/ucx/context.c plugins/ucx/context.h \
+	plugins/ucx/inbox.c \
+	plugins/ucx/link.c \
+	plugins/ucx/log.c plugins/ucx/log.h \
+	plugins/ucx/progress.c \
+	plugins/ucx/transport.c plugins/ucx/transport.h
+plugins_ucx_ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
+plugins_ucx_ucx_la_LDFLAGS = $(BACKEND_LDFLAGS)
+plugins_ucx_ucx_la_LIBADD = src/libutil.la $(UCX_LIBS) $(EVENT_LIBS)
+endif

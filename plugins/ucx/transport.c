@@ -1,0 +1,103 @@
+/* The handler table, and the life of a transport. */
+#include "transport.h"
+
+#include "util/text.h"
+
+/* Enough for UCX to finish with the endpoints that were closed, which takes no word from a peer. */
+#define CLOSING_ROUNDS 8
+
+static bool fetch_address(struct dconn_transport *transport, struct dconn_error *error)
+{
+	const ucs_status_t status = ucp_worker_get_address(
+		transport->context.worker, &transport->address, &transport->address_size);
+
+	if (status != UCS_OK)
+		return error_set(error, "UCX gives no address: %s", ucs_status_string(status));
+	if (transport->address_size > DCONN_MAX_ADDRESS)
+		return error_set(error,
+				 "UCX's address takes %zu bytes; set UCX_NET_DEVICES to fewer",
+				 transport->address_size);
+	return true;
+}
+
+static void stop_worker(struct dconn_transport *transport)
+{
+	ucp_worker_h worker = transport->context.worker;
+
+	if (!worker)
+		return;
+	links_close(transport);
+	for (unsigned i = 0; i < CLOSING_ROUNDS; i++)
+		ucp_worker_progress(worker);
+	if (transport->address)
+		ucp_worker_release_address(worker, transport->address);
+	context_close(&transport->context);
+}
+
+/* Also unwinds a transport that did not open. */
+static void transport_close(struct dconn_transport *transport)
+{
+	progress_stop(transport);
+	transport_lock(transport);
+	stop_worker(transport);
+	transport_unlock(transport);
+	links_free(transport);
+	inbox_free(transport);
+	pthread_mutex_destroy(&transport->lock);
+	free(transport);
+}
+
+static struct dconn_transport *transport_create(struct dconn_host *host)
+{
+	struct dconn_transport *transport = calloc(1, sizeof(*transport));
+
+	if (!transport)
+		return NULL;
+	transport->host = host;
+	pthread_mutex_init(&transport->lock, NULL);
+	LIST_INIT(&transport->links);
+	TAILQ_INIT(&transport->troubled);
+	TAILQ_INIT(&transport->fetching);
+	TAILQ_INIT(&transport->arrived);
+	return transport;
+}
+
+static struct dconn_transport *transport_open(struct dconn_host *host, struct dconn_error *error)
+{
+	struct dconn_transport *transport = transport_create(host);
+
+	if (!transport) {
+		error_set(error, "out of memory");
+		return NULL;
+	}
+	transport_lock(transport);
+	const bool opened = context_open(&transport->context, host, error) &&
+			    fetch_address(transport, error) && inbox_open(transport, error) &&
+			    progress_start(transport, error);
+
+	transport_unlock(transport);
+	if (opened)
+		return transport;
+	transport_close(transport);
+	return NULL;
+}
+
+static const uint8_t *transport_address(const struct dconn_transport *transport, size_t *size)
+{
+	*size = transport->address_size;
+	return (const uint8_t *)transport->address;
+}
+
+const struct dconn_backend dconn_backend = {
+	.version = DCONN_BACKEND_VERSION,
+	.name = "ucx",
+	.progress = DCONN_PROGRESS_HARDWARE,
+	.connect = DCONN_CONNECT_ONE_SIDED,
+	.capabilities = DCONN_CAN_MESSAGE,
+	.open = transport_open,
+	.close = transport_close,
+	.address = transport_address,
+	.dial = link_dial,
+	.send = link_send,
+	.hang_up = link_hang_up,
+};

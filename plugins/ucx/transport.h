@@ -1,0 +1,84 @@
+/*
+ * The ucx backend: each frame is one UCP active message, with the frame's header as its header.
+ *
+ * One lock guards the worker and all that UCX's callbacks touch. The callbacks run under it, on any
+ * thread that calls UCX, so they only queue frames and failures. The progress thread makes the
+ * upcalls after it has unlocked.
+ */
+#ifndef DCONN_UCX_TRANSPORT_H
+#define DCONN_UCX_TRANSPORT_H
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include <dconn/backend.h>
+
+#include "context.h"
+#include "log.h"
+
+#define FRAME_MESSAGE_ID 0
+
+TAILQ_HEAD(arrivals, arrival);
+
+struct dconn_transport {
+	struct dconn_host *host;
+	ucp_address_t *address;
+	size_t address_size;
+	struct event *readable;   /* the worker's event descriptor */
+	struct event *resume;     /* progress that the descriptor will not ask for */
+	unsigned fruitless_wakes; /* in a row; progress thread only */
+
+	pthread_mutex_t lock; /* guards the rest */
+	struct context context;
+	LIST_HEAD(, link) links;
+	TAILQ_HEAD(, link) troubled; /* links with a failure to act on */
+	struct arrivals fetching;    /* frames whose payload is on its way */
+	struct arrivals arrived;     /* whole frames */
+};
+
+static inline void transport_lock(struct dconn_transport *transport)
+{
+	pthread_mutex_lock(&transport->lock);
+	log_capture_begin();
+}
+
+static inline void transport_unlock(struct dconn_transport *transport)
+{
+	log_capture_end();
+	pthread_mutex_unlock(&transport->lock);
+}
+
+/* progress.c */
+
+/* Joins the host's loop. Call progress_stop() even if it fails. */
+bool progress_start(struct dconn_transport *transport, struct dconn_error *error);
+void progress_stop(struct dconn_transport *transport);
+/* Has the progress thread drive the worker soon. Any thread. */
+void progress_wake(struct dconn_transport *transport);
+
+/* link.c. The first three are handlers of the table. */
+
+struct dconn_link *link_dial(struct dconn_transport *transport, const uint8_t *address, size_t size,
+			     struct dconn_error *error);
+void link_send(struct dconn_link *base, const uint8_t header[DCONN_HEADER_SIZE],
+	       struct dconn_blob *payload);
+void link_hang_up(struct dconn_link *base);
+/* Has every link in use reported as dropped. Lock held. */
+void links_drop_all(struct dconn_transport *transport, ucs_status_t status);
+/* Makes the dropped() upcalls that are due. Progress thread; lock not held. */
+void links_report(struct dconn_transport *transport);
+/* Closes every endpoint, before the worker is destroyed. Lock held. */
+void links_close(struct dconn_transport *transport);
+/* Frees what the worker still held when it was destroyed. */
+void links_free(struct dconn_transport *transport);
+
+/* inbox.c */
+
+/* Lock held. */
+bool inbox_open(struct dconn_transport *transport, struct dconn_error *error);
+/* Makes the received() upcalls that are due. Progress thread; lock not held. */
+void inbox_deliver(struct dconn_transport *transport);
+/* After the worker is destroyed. */
+void inbox_free(struct dconn_transport *transport);
+
+#endif
