@@ -152,12 +152,14 @@ static void without_first(void)
 /* New data in each fence, and another rank dawdles each time, so that the rest run ahead. */
 static void overtake(void)
 {
-	uint32_t rounds = arg_number(1, 30);
+	uint32_t rounds = arg_number(1, 30), turn = self.rank;
 
 	card_bytes = arg_number(0, 256);
 	for (uint32_t round = 0; round < rounds; round++) {
-		if (round % size == self.rank)
+		if (round == turn) {
 			usleep(2000);
+			turn += size;
+		}
 		put_card(round);
 		MUST(fence(&job, 1, true));
 		for (uint32_t rank = 0; rank < size; rank++)
