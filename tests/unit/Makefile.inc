@@ -1,0 +1,104 @@
+# To add a test: write test_NAME.c, and copy one of the blocks below.
+
+UNIT_TESTS =
+check_LTLIBRARIES =
+
+if WITH_TESTS
+UNIT_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -DBUILD_DIR='"$(abs_builddir)"'
+UNIT_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wshadow -Wno-unused-parameter
+# A test links one of these two: libdconn as its users see it, or with its internals in reach.
+UNIT_PUBLIC = tests/unit/libharness.la src/libdconn.la
+UNIT_INTERNAL = tests/unit/libharness.la src/libcore.la
+
+check_LTLIBRARIES += tests/unit/libharness.la
+tests_unit_libharness_la_SOURCES = \
+	tests/unit/cluster.c tests/unit/cluster.h \
+	tests/unit/sockets.c tests/unit/sockets.h \
+	tests/unit/unit.h
+tests_unit_libharness_la_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_libharness_la_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_libharness_la_LIBADD = $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/unit/test_orders
+tests_unit_test_orders_SOURCES = tests/unit/test_orders.c tests/unit/model.c tests/unit/model.h
+tests_unit_test_orders_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_orders_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_orders_LDADD = $(UNIT_INTERNAL)
+
+UNIT_TESTS += tests/unit/test_wireup
+tests_unit_test_wireup_SOURCES = tests/unit/test_wireup.c
+tests_unit_test_wireup_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_wireup_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_wireup_LDADD = $(UNIT_INTERNAL)
+
+UNIT_TESTS += tests/unit/test_schedule
+tests_unit_test_schedule_SOURCES = tests/unit/test_schedule.c
+tests_unit_test_schedule_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_schedule_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_schedule_LDADD = $(UNIT_INTERNAL)
+
+UNIT_TESTS += tests/unit/test_sideband
+tests_unit_test_sideband_SOURCES = tests/unit/test_sideband.c
+tests_unit_test_sideband_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_sideband_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_sideband_LDADD = $(UNIT_PUBLIC)
+
+UNIT_TESTS += tests/unit/test_open
+tests_unit_test_open_SOURCES = tests/unit/test_open.c
+tests_unit_test_open_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_open_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_open_LDADD = $(UNIT_PUBLIC)
+
+# Backends for test_open. Without -rpath, libtool would make archives of them.
+check_LTLIBRARIES += tests/unit/fake.la tests/unit/future.la
+tests_unit_fake_la_SOURCES = tests/unit/fake_backend.c
+tests_unit_fake_la_CPPFLAGS = $(AM_CPPFLAGS) -DFAKE_AHEAD=0
+tests_unit_fake_la_LDFLAGS = $(BACKEND_LDFLAGS) -rpath $(pkglibdir)
+tests_unit_future_la_SOURCES = tests/unit/fake_backend.c
+tests_unit_future_la_CPPFLAGS = $(AM_CPPFLAGS) -DFAKE_AHEAD=1
+tests_unit_future_la_LDFLAGS = $(BACKEND_LDFLAGS) -rpath $(pkglibdir)
+
+# The conformance suite. Each program runs its tests once for each backend in $(BACKENDS).
+
+UNIT_TESTS += tests/unit/test_conformance_messages
+tests_unit_test_conformance_messages_SOURCES = tests/unit/test_conformance_messages.c
+tests_unit_test_conformance_messages_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_conformance_messages_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_conformance_messages_LDADD = $(UNIT_PUBLIC)
+
+UNIT_TESTS += tests/unit/test_conformance_failures
+tests_unit_test_conformance_failures_SOURCES = tests/unit/test_conformance_failures.c
+tests_unit_test_conformance_failures_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_conformance_failures_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_conformance_failures_LDADD = $(UNIT_PUBLIC)
+
+UNIT_TESTS += tests/unit/test_conformance_footprint
+tests_unit_test_conformance_footprint_SOURCES = tests/unit/test_conformance_footprint.c
+tests_unit_test_conformance_footprint_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_conformance_footprint_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_conformance_footprint_LDADD = $(UNIT_PUBLIC)
+
+UNIT_TESTS += tests/unit/test_conformance_groups
+tests_unit_test_conformance_groups_SOURCES = tests/unit/test_conformance_groups.c
+tests_unit_test_conformance_groups_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_conformance_groups_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_conformance_groups_LDADD = $(UNIT_PUBLIC)
+
+# Each backend's own.
+UNIT_TESTS += tests/unit/test_tcp
+tests_unit_test_tcp_SOURCES = tests/unit/test_tcp.c
+tests_unit_test_tcp_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_tcp_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_tcp_LDADD = $(UNIT_INTERNAL)
+
+if WITH_UCX
+UNIT_TESTS += tests/unit/test_ucx
+tests_unit_test_ucx_SOURCES = tests/unit/test_ucx.c
+tests_unit_test_ucx_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_ucx_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_ucx_LDADD = $(UNIT_PUBLIC)
+endif
+endif
+
+check_PROGRAMS = $(UNIT_TESTS)
+TESTS = $(UNIT_TESTS)
