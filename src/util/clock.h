@@ -20,9 +20,14 @@ static inline uint64_t clock_ms(void)
 	return clock_us() / 1000;
 }
 
+static inline struct timeval timeval_of_ms(unsigned ms)
+{
+	return (struct timeval){ (time_t)(ms / 1000), (suseconds_t)(ms % 1000) * 1000 };
+}
+
 static inline void timer_start(struct event *timer, unsigned ms)
 {
-	const struct timeval delay = { (time_t)(ms / 1000), (suseconds_t)(ms % 1000) * 1000 };
+	const struct timeval delay = timeval_of_ms(ms);
 
 	evtimer_add(timer, &delay);
 }

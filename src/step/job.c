@@ -1,0 +1,75 @@
+#include "step/job.h"
+
+#include "util/text.h"
+
+static void pass_write(const struct pass *pass, struct writer *writer)
+{
+	write_raw(writer, &pass->head.ip, sizeof(pass->head.ip));
+	write_u32(writer, pass->head.port);
+	write_raw(writer, &pass->head_key, sizeof(pass->head_key));
+	write_u32(writer, pass->node);
+	write_raw(writer, &pass->node_key, sizeof(pass->node_key));
+	write_bytes(writer, pass->voucher);
+}
+
+static uint16_t read_port(struct reader *reader)
+{
+	return (uint16_t)read_below(reader, UINT16_MAX + 1);
+}
+
+static void pass_read(struct pass *pass, struct reader *reader, uint32_t node_count)
+{
+	read_raw(reader, &pass->head.ip, sizeof(pass->head.ip));
+	pass->head.port = read_port(reader);
+	read_raw(reader, &pass->head_key, sizeof(pass->head_key));
+	pass->node = read_below(reader, node_count);
+	read_raw(reader, &pass->node_key, sizeof(pass->node_key));
+	pass->voucher = read_bytes(reader);
+}
+
+/* Every release puts its version first. */
+void job_write(const struct job *job, struct writer *writer)
+{
+	write_text(writer, PACKAGE_VERSION);
+	layout_write(&job->layout, writer);
+	pass_write(&job->pass, writer);
+	write_text(writer, job->step_name);
+	write_text(writer, job->nspace);
+	write_text(writer, job->launcher);
+	write_u32(writer, job->session);
+	write_text(writer, job->server_dir);
+	write_text(writer, job->scratch_dir);
+	write_u8(writer, job->oversubscribed);
+	write_u8(writer, job->simulated);
+	write_u32(writer, job->ports.first);
+	write_u32(writer, job->ports.last);
+	for (size_t i = 0; i < SETTING_COUNT; i++)
+		write_text(writer, job->site[i] ? job->site[i] : "");
+}
+
+bool job_read(struct job *job, struct bytes bytes, struct dconn_error *error)
+{
+	struct reader reader = reader_of(bytes);
+	const char *version = read_text(&reader);
+
+	*job = (struct job){ 0 };
+	if (strcmp(version, PACKAGE_VERSION) != 0)
+		return error_set(error, "it is version %s, but its launcher is version %s",
+				 PACKAGE_VERSION, version);
+	if (!layout_read(&job->layout, &reader, error))
+		return false;
+	pass_read(&job->pass, &reader, job->layout.node_count);
+	job->step_name = read_text(&reader);
+	job->nspace = read_text(&reader);
+	job->launcher = read_text(&reader);
+	job->session = read_u32(&reader);
+	job->server_dir = read_text(&reader);
+	job->scratch_dir = read_text(&reader);
+	job->oversubscribed = read_u8(&reader);
+	job->simulated = read_u8(&reader);
+	job->ports.first = read_port(&reader);
+	job->ports.last = read_port(&reader);
+	for (size_t i = 0; i < SETTING_COUNT; i++)
+		job->site[i] = read_text(&reader);
+	return reader_done(&reader) || error_set(error, "the job description is malformed");
+}

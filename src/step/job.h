@@ -1,0 +1,39 @@
+/* The job description: all that a launcher tells the agent of one node. */
+#ifndef DCONN_STEP_JOB_H
+#define DCONN_STEP_JOB_H
+
+#include "step/layout.h"
+#include "step/pass.h"
+#include "step/settings.h"
+
+/* It owns nothing but its layout. */
+struct job {
+	const char *step_name; /* for the user */
+	const char *nspace;
+	const char *launcher;
+	uint32_t session;
+	struct layout layout;
+	struct pass pass;        /* with this node's id */
+	const char *server_dir;  /* for libpmix; the warden makes it */
+	const char *scratch_dir; /* for the ranks; the agent makes it, where the ranks can see it */
+	bool oversubscribed;     /* this node has more ranks than CPUs */
+	bool simulated;          /* all nodes are one machine, under no resource manager */
+	struct port_range ports;
+	const char *site[SETTING_COUNT]; /* mpi.conf; may be NULL */
+};
+
+void job_write(const struct job *job, struct writer *writer);
+/* The job points into `bytes`. Whatever this returns, the caller frees the layout. */
+bool job_read(struct job *job, struct bytes bytes, struct dconn_error *error);
+
+static inline const char *job_host(const struct job *job)
+{
+	return job->layout.hosts[job->pass.node];
+}
+
+static inline struct rank_list job_local_ranks(const struct job *job)
+{
+	return layout_ranks_on(&job->layout, job->pass.node);
+}
+
+#endif

@@ -1,0 +1,76 @@
+#include "step/local.h"
+
+#include <errno.h>
+#include <stdalign.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* Room for one descriptor. */
+struct rights {
+	alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof(int))];
+};
+
+static enum receipt receipt_of(ssize_t size)
+{
+	if (size > 0)
+		return RECEIVED;
+	return size < 0 && (errno == EAGAIN || errno == EINTR) ? NOTHING_YET : CLOSED;
+}
+
+bool note_send(int fd, const struct note *note)
+{
+	size_t size = note->kind == NOTE_END ? sizeof(*note) : offsetof(struct note, ending);
+
+	return TEMP_FAILURE_RETRY(send(fd, note, size, MSG_NOSIGNAL)) > 0;
+}
+
+enum receipt note_receive(int fd, struct note *note)
+{
+	ssize_t size;
+
+	*note = (struct note){ .ending.status = 1 };
+	size = recv(fd, note, sizeof(*note), MSG_DONTWAIT);
+	/* The peer died with notes unread. That is told once, ahead of the notes that it sent. */
+	if (size < 0 && errno == ECONNRESET)
+		size = recv(fd, note, sizeof(*note), MSG_DONTWAIT);
+	note->ending.cause[sizeof(note->ending.cause) - 1] = '\0';
+	note->ending.advice[sizeof(note->ending.advice) - 1] = '\0';
+	return receipt_of(size);
+}
+
+static struct msghdr message_of(struct iovec *part, struct rights *rights)
+{
+	*rights = (struct rights){ { 0 } };
+	return (struct msghdr){ .msg_iov = part,
+				.msg_iovlen = 1,
+				.msg_control = rights->space,
+				.msg_controllen = sizeof(rights->space) };
+}
+
+bool check_in_send(int door, struct check_in check_in, int answer_fd)
+{
+	struct iovec part = { &check_in, sizeof(check_in) };
+	struct rights rights;
+	struct msghdr message = message_of(&part, &rights);
+	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+
+	header->cmsg_level = SOL_SOCKET;
+	header->cmsg_type = SCM_RIGHTS;
+	header->cmsg_len = CMSG_LEN(sizeof(answer_fd));
+	memcpy(CMSG_DATA(header), &answer_fd, sizeof(answer_fd));
+	return TEMP_FAILURE_RETRY(sendmsg(door, &message, MSG_NOSIGNAL)) > 0;
+}
+
+enum receipt check_in_receive(int door, struct check_in *check_in, int *answer_fd)
+{
+	struct iovec part = { check_in, sizeof(*check_in) };
+	struct rights rights;
+	struct msghdr message = message_of(&part, &rights);
+	enum receipt receipt = receipt_of(recvmsg(door, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC));
+	const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+
+	*answer_fd = -1; /* as it stays if this process has no descriptor to spare */
+	if (receipt == RECEIVED && header)
+		memcpy(answer_fd, CMSG_DATA(header), sizeof(*answer_fd));
+	return receipt;
+}

@@ -1,0 +1,59 @@
+/*
+ * What the warden, the agent and the tasks of one node say to each other, over socket pairs that
+ * nobody else can reach. All three are of one version, so the structs travel as they are.
+ */
+#ifndef DCONN_STEP_LOCAL_H
+#define DCONN_STEP_LOCAL_H
+
+#include <sys/types.h>
+
+#include "step/ending.h"
+
+/* The descriptors that an agent starts with. */
+enum agent_fd {
+	AGENT_FD_JOB = 3, /* a file with the job description */
+	AGENT_FD_CONTROL, /* notes, to and from the warden. Either end stops when the other closes
+			   */
+	AGENT_FD_DOOR,    /* where tasks check in */
+	AGENT_FD_COUNT,
+};
+
+enum note_kind {
+	NOTE_TASKS_FORKED, /* to the warden, from the task that starts the agent */
+	NOTE_PHASE,        /* to the warden: rank, phase */
+	NOTE_END,          /* to the warden: ending, when the agent cannot tell the head */
+	NOTE_TASK_ENDED,   /* to the agent: rank */
+};
+
+struct note {
+	uint32_t kind; /* an enum note_kind */
+	uint32_t rank;
+	uint32_t phase;       /* an enum rank_phase */
+	struct ending ending; /* sent with NOTE_END only */
+};
+
+enum receipt {
+	RECEIVED,
+	NOTHING_YET,
+	CLOSED,
+};
+
+/* Blocks if the descriptor does. */
+bool note_send(int fd, const struct note *note);
+/* Never blocks. The texts are terminated; the numbers are the caller's to check. */
+enum receipt note_receive(int fd, struct note *note);
+
+struct check_in {
+	uint32_t rank;
+	pid_t pid;
+};
+
+/*
+ * A task checks in, and passes a socket for the answer: a count, and for each variable whether it
+ * overwrites (1), its name and its value. The agent then closes that socket.
+ */
+bool check_in_send(int door, struct check_in check_in, int answer_fd);
+/* Never blocks. On RECEIVED the caller owns *answer_fd. */
+enum receipt check_in_receive(int door, struct check_in *check_in, int *answer_fd);
+
+#endif

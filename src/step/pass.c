@@ -1,0 +1,120 @@
+#include "step/pass.h"
+
+#include <assert.h>
+#include <sodium.h>
+
+#include "util/text.h"
+
+#define KEY_DIGITS (2 * sizeof(struct key))
+
+static_assert(sizeof(struct key) == crypto_box_PUBLICKEYBYTES, "key size");
+static_assert(sizeof(struct key) == crypto_box_SECRETKEYBYTES, "key size");
+static_assert(sizeof(struct key) == crypto_secretbox_KEYBYTES, "key size");
+
+static struct token hex_of(const struct key *key)
+{
+	struct token token;
+
+	sodium_bin2hex(token.text, sizeof(token.text), key->bytes, sizeof(key->bytes));
+	return token;
+}
+
+struct token ticket_text(const struct ticket *ticket)
+{
+	struct token token = hex_of(&ticket->head_key);
+
+	text_append(token.text, sizeof(token.text), ":%u", ticket->port);
+	return token;
+}
+
+bool ticket_parse(const char *text, struct ticket *ticket)
+{
+	uint32_t port;
+
+	if (strlen(text) <= KEY_DIGITS || text[KEY_DIGITS] != ':' ||
+	    !text_to_number(text + KEY_DIGITS + 1, 1, UINT16_MAX, &port))
+		return false;
+	ticket->port = (uint16_t)port;
+	return sodium_hex2bin(ticket->head_key.bytes, sizeof(ticket->head_key.bytes), text,
+			      KEY_DIGITS, NULL, NULL, NULL) == 0;
+}
+
+struct pass pass_create(const struct ticket *ticket, struct in6_addr head_ip, dconn_node node)
+{
+	struct pass pass = { { head_ip, ticket->port }, ticket->head_key, .node = node };
+
+	randombytes_buf(pass.node_key.bytes, sizeof(pass.node_key.bytes));
+	return pass;
+}
+
+struct token pass_claim(const struct pass *pass)
+{
+	uint8_t named[sizeof(pass->head_key) + sizeof(uint32_t)];
+	struct key claim;
+
+	store_u32(mempcpy(named, &pass->head_key, sizeof(pass->head_key)), pass->node);
+	crypto_generichash(claim.bytes, sizeof(claim.bytes), named, sizeof(named),
+			   pass->node_key.bytes, sizeof(pass->node_key.bytes));
+	return hex_of(&claim);
+}
+
+/* Every release keeps the fields before the body, so that the head can name one that differs. */
+void word_seal(const struct pass *pass, uint8_t type, struct bytes body, struct writer *sealed)
+{
+	uint8_t box[MAX_SEALED_WORD];
+	struct writer writer = { 0 };
+	struct bytes plain;
+
+	write_text(&writer, PACKAGE_VERSION);
+	write_u32(&writer, pass->node);
+	write_raw(&writer, &pass->node_key, sizeof(pass->node_key));
+	write_bytes(&writer, pass->voucher);
+	write_u8(&writer, type);
+	write_raw(&writer, body.data, body.size);
+	plain = writer_bytes(&writer);
+	sealed->failed |= !plain.data || plain.size + crypto_box_SEALBYTES > sizeof(box) ||
+			  crypto_box_seal(box, plain.data, plain.size, pass->head_key.bytes) != 0;
+	write_raw(sealed, box, plain.size + crypto_box_SEALBYTES);
+	writer_free(&writer);
+}
+
+bool word_open(const struct key *public_key, const struct key *secret_key, struct bytes sealed,
+	       uint8_t buffer[MAX_SEALED_WORD], struct word *word)
+{
+	struct reader reader;
+
+	if (sealed.size > MAX_SEALED_WORD || sealed.size < crypto_box_SEALBYTES ||
+	    crypto_box_seal_open(buffer, sealed.data, sealed.size, public_key->bytes,
+				 secret_key->bytes) != 0)
+		return false;
+	reader = reader_of((struct bytes){ buffer, sealed.size - crypto_box_SEALBYTES });
+	*word = (struct word){ .pass.head_key = *public_key };
+	word->version = read_text(&reader);
+	word->pass.node = read_u32(&reader);
+	read_raw(&reader, &word->pass.node_key, sizeof(word->pass.node_key));
+	word->pass.voucher = read_bytes(&reader);
+	word->type = read_u8(&reader);
+	word->body = reader;
+	return !reader.failed;
+}
+
+/* A node key wraps nothing but this one secret, so the nonce can be fixed. */
+static const uint8_t nonce[crypto_secretbox_NONCEBYTES];
+
+void secret_wrap(const uint8_t secret[DCONN_SECRET_SIZE], const struct key *node_key,
+		 struct writer *writer)
+{
+	uint8_t box[DCONN_SECRET_SIZE + crypto_secretbox_MACBYTES];
+
+	crypto_secretbox_easy(box, secret, DCONN_SECRET_SIZE, nonce, node_key->bytes);
+	write_raw(writer, box, sizeof(box));
+}
+
+bool secret_unwrap(uint8_t secret[DCONN_SECRET_SIZE], const struct key *node_key,
+		   struct reader *reader)
+{
+	uint8_t box[DCONN_SECRET_SIZE + crypto_secretbox_MACBYTES];
+
+	read_raw(reader, box, sizeof(box));
+	return crypto_secretbox_open_easy(secret, box, sizeof(box), nonce, node_key->bytes) == 0;
+}

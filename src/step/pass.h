@@ -1,0 +1,69 @@
+/*
+ * How a node gets in at the head.
+ *
+ * A launcher may log all that it sends to the nodes, so it sends no secret: only a ticket, with the
+ * head's port and public key. Each node makes a key of its own, and has the launcher's own
+ * authentication vouch for it. A connection to the head begins with one word, sealed to the head's
+ * key, which carries both. The head answers an agent with the step's secret, under the node's key.
+ * So a stranger cannot even be heard, and one who has read the ticket still lacks a voucher.
+ */
+#ifndef DCONN_STEP_PASS_H
+#define DCONN_STEP_PASS_H
+
+#include <dconn/dconn.h>
+
+#include "util/net.h"
+#include "util/wire.h"
+
+#define MAX_SEALED_WORD 16384
+#define MAX_VOUCHER 8192
+
+struct key {
+	uint8_t bytes[32];
+};
+
+struct ticket {
+	uint16_t port;
+	struct key head_key; /* public */
+};
+
+/* A ticket, or a claim. */
+struct token {
+	char text[80];
+};
+
+struct pass {
+	struct endpoint head;
+	struct key head_key;
+	dconn_node node;
+	struct key node_key; /* secret */
+	struct bytes voucher;
+};
+
+/* What a pass was shown with. It points into the buffer that it was opened in. */
+struct word {
+	const char *version; /* of dconn */
+	struct pass pass;    /* less `head` */
+	uint8_t type;        /* an enum sideband_type */
+	struct reader body;
+};
+
+struct token ticket_text(const struct ticket *ticket);
+bool ticket_parse(const char *text, struct ticket *ticket);
+
+/* With a new node key, and no voucher yet. */
+struct pass pass_create(const struct ticket *ticket, struct in6_addr head_ip, dconn_node node);
+/* What the voucher vouches for. It binds the step, the node and the key, and reveals none. */
+struct token pass_claim(const struct pass *pass);
+
+void word_seal(const struct pass *pass, uint8_t type, struct bytes body, struct writer *sealed);
+bool word_open(const struct key *public_key, const struct key *secret_key, struct bytes sealed,
+	       uint8_t buffer[MAX_SEALED_WORD], struct word *word);
+
+void secret_wrap(const uint8_t secret[DCONN_SECRET_SIZE], const struct key *node_key,
+		 struct writer *writer);
+/* Success proves that the sender is the head: nobody else could open our word. */
+bool secret_unwrap(uint8_t secret[DCONN_SECRET_SIZE], const struct key *node_key,
+		   struct reader *reader);
+
+#endif

@@ -1,0 +1,118 @@
+#include "step/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "util/backend_list.h"
+#include "util/text.h"
+
+#define MOST_SECONDS 86400
+
+static bool parse_switch(bool *on, const char *value, struct dconn_error *error)
+{
+	static const char *const words[][2] = {
+		{ "no", "yes" }, { "false", "true" }, { "0", "1" }, { "off", "on" }, { "n", "y" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		*on = strcasecmp(value, words[i][1]) == 0;
+		if (*on || strcasecmp(value, words[i][0]) == 0)
+			return true;
+	}
+	return error_set(error, "valid are yes, no, true, false, on, off, 1 and 0");
+}
+
+static bool parse_backend_dir(struct settings *settings, const char *value,
+			      struct dconn_error *error)
+{
+	text_format(settings->backend_dir, sizeof(settings->backend_dir), "%s", value);
+	return true;
+}
+
+static bool parse_backends(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	struct backend_list list;
+
+	if (!backend_list_parse(value, settings->backend_dir, &list, error))
+		return false;
+	settings->backends[0] = '\0';
+	for (unsigned i = 0; i < list.count; i++)
+		text_append(settings->backends, sizeof(settings->backends), "%s%s", i ? "," : "",
+			    list.names[i]);
+	if (strcasecmp(value, "auto") == 0)
+		text_format(settings->backends, sizeof(settings->backends), "auto");
+	return true;
+}
+
+static bool parse_fallback(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	return parse_switch(&settings->fallback, value, error);
+}
+
+static bool parse_report(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	return parse_switch(&settings->report, value, error);
+}
+
+static bool parse_connect_timeout(struct settings *settings, const char *value,
+				  struct dconn_error *error)
+{
+	return text_to_number(value, 1, MOST_SECONDS, &settings->connect_timeout) ||
+	       error_set(error, "valid are whole seconds from 1 to %d", MOST_SECONDS);
+}
+
+/* The directory comes first, because it decides which backends are valid. */
+const struct setting setting_table[SETTING_COUNT] = {
+	{ "DCONN_BACKEND_DIR", "DconnBackendDir", DCONN_BACKEND_DIR,
+	  "where backends are loaded from", parse_backend_dir },
+	{ "DCONN_BACKEND", "DconnBackend", "auto",
+	  "auto, or a list from " DCONN_BACKENDS "; the first that starts is used",
+	  parse_backends },
+	{ "DCONN_FALLBACK", "DconnFallback", "no", "no: a connect that fails ends the step",
+	  parse_fallback },
+	{ "DCONN_REPORT", "DconnReport", "no",
+	  "yes: print the backends used, and where start-up time went", parse_report },
+	{ "DCONN_CONNECT_TIMEOUT", "DconnConnectTimeout", "20", "seconds that one connect may take",
+	  parse_connect_timeout },
+};
+
+static bool is_given(const char *value)
+{
+	return value && value[strspn(value, " \t\r\n")];
+}
+
+static bool apply(struct settings *settings, const struct setting *setting, const char *name,
+		  const char *value, const char *place, struct dconn_error *error)
+{
+	char copy[PATH_MAX];
+	struct dconn_error why;
+
+	if (strlen(value) >= sizeof(copy))
+		return error_set(error, "%s%s is longer than %zu bytes", name, place,
+				 sizeof(copy) - 1);
+	text_format(copy, sizeof(copy), "%s", value);
+	value = text_trim(copy);
+	return setting->parse(settings, value, &why) ||
+	       error_set(error, "%s=\"%.100s\"%s is not valid: %s", name, value, place, why.text);
+}
+
+static bool load_one(struct settings *settings, const struct setting *setting, const char *site,
+		     struct dconn_error *error)
+{
+	const char *own = getenv(setting->variable);
+
+	if (is_given(own))
+		return apply(settings, setting, setting->variable, own, "", error);
+	if (is_given(site))
+		return apply(settings, setting, setting->key, site, " in mpi.conf", error);
+	return apply(settings, setting, setting->variable, setting->preset, "", error);
+}
+
+bool settings_load(struct settings *settings, const char *const *site, struct dconn_error *error)
+{
+	for (size_t i = 0; i < SETTING_COUNT; i++)
+		if (!load_one(settings, &setting_table[i], site ? site[i] : NULL, error))
+			return false;
+	return true;
+}

@@ -1,0 +1,37 @@
+/* The settings, as one table. A job's variable wins over the site's mpi.conf key. */
+#ifndef DCONN_STEP_SETTINGS_H
+#define DCONN_STEP_SETTINGS_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include <dconn/dconn.h>
+
+#define SETTING_COUNT 5
+
+struct settings {
+	char backend_dir[PATH_MAX];
+	char backends[512];
+	bool fallback;
+	bool report;
+	uint32_t connect_timeout;
+};
+
+struct setting {
+	const char *variable;
+	const char *key; /* in mpi.conf */
+	const char *preset;
+	const char *help;
+	/* `value` is trimmed, and not empty. The error lists what is valid. */
+	bool (*parse)(struct settings *settings, const char *value, struct dconn_error *error);
+};
+
+extern const struct setting setting_table[SETTING_COUNT];
+
+/*
+ * Reads this process's environment. `site` has the mpi.conf values in the table's order, or is
+ * NULL. An empty value counts as none. Looks at files that the user names, so never as root.
+ */
+bool settings_load(struct settings *settings, const char *const *site, struct dconn_error *error);
+
+#endif

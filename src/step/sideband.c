@@ -1,0 +1,79 @@
+#include "step/sideband.h"
+
+#include "util/wire.h"
+
+void rank_exit_write(const struct rank_exit *exit, struct writer *writer)
+{
+	write_u32(writer, exit->rank);
+	write_u32(writer, exit->phase);
+	write_u32(writer, (uint32_t)exit->status);
+	write_u8(writer, exit->signalled);
+}
+
+struct rank_exit rank_exit_read(struct reader *reader, uint32_t rank_count)
+{
+	struct rank_exit exit;
+
+	exit.rank = read_below(reader, rank_count);
+	exit.phase = read_below(reader, RANK_PHASES);
+	exit.status = (int)read_u32(reader);
+	exit.signalled = read_u8(reader);
+	return exit;
+}
+
+void progress_write(const struct progress *progress, struct writer *writer)
+{
+	write_u32(writer, progress->started);
+	write_u32(writer, progress->active);
+	write_u32(writer, progress->finalized);
+}
+
+struct progress progress_read(struct reader *reader)
+{
+	struct progress progress;
+
+	progress.started = read_u32(reader);
+	progress.active = read_u32(reader);
+	progress.finalized = read_u32(reader);
+	return progress;
+}
+
+void wait_name_write(const struct wait_name *name, struct writer *writer)
+{
+	write_u32(writer, name->id);
+	write_u8(writer, name->is_fetch);
+	write_raw(writer, &name->group, sizeof(name->group));
+	write_u64(writer, name->generation);
+}
+
+struct wait_name wait_name_read(struct reader *reader)
+{
+	struct wait_name name;
+
+	name.id = read_u32(reader);
+	name.is_fetch = read_u8(reader);
+	read_raw(reader, &name.group, sizeof(name.group));
+	name.generation = read_u64(reader);
+	return name;
+}
+
+void timings_write(const struct timings *timings, struct writer *writer)
+{
+	write_text(writer, timings->asked);
+	write_text(writer, timings->backend);
+	write_u32(writer, timings->connections);
+	for (unsigned stage = 0; stage < STAGES; stage++)
+		write_u64(writer, timings->stage_us[stage]);
+}
+
+struct timings timings_read(struct reader *reader)
+{
+	struct timings timings;
+
+	timings.asked = read_text(reader);
+	timings.backend = read_text(reader);
+	timings.connections = read_u32(reader);
+	for (unsigned stage = 0; stage < STAGES; stage++)
+		timings.stage_us[stage] = read_u64(reader);
+	return timings;
+}

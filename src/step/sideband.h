@@ -1,0 +1,105 @@
+/*
+ * The messages between the nodes and the head. Each is framed as size (4), type (1), body.
+ *
+ * An agent keeps one connection. A warden makes one for each word that it has to say.
+ */
+#ifndef DCONN_STEP_SIDEBAND_H
+#define DCONN_STEP_SIDEBAND_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Room for a wait on every other rank of the largest job. */
+#define MAX_SIDEBAND_BODY (UINT32_C(320) << 20)
+/* So that a word of exits stays within MAX_SEALED_WORD. */
+#define EXITS_PER_WORD 512
+
+enum sideband_type {
+	SIDEBAND_WORD,  /* the first frame: a sealed word, of one of the next three types */
+	SIDEBAND_JOIN,  /* from an agent */
+	SIDEBAND_END,   /* an ending. From a warden, or later from an agent */
+	SIDEBAND_EXITS, /* from a warden: one or more of struct rank_exit */
+
+	/* From the head. */
+	SIDEBAND_WELCOME,   /* the wrapped secret */
+	SIDEBAND_HEARD,     /* to a warden: its ending has been dealt with */
+	SIDEBAND_NODE_GONE, /* node: a message for it could not be passed on */
+	SIDEBAND_RANK_GONE, /* the id of a wait: the rank that it fetches from has finished */
+	SIDEBAND_KILL,      /* zero: the step is ending, and the launcher may miss this node */
+
+	SIDEBAND_ROUTE, /* both ways: the node at the far end, and libdconn's bytes */
+
+	/* From an agent. */
+	SIDEBAND_PROGRESS,    /* struct progress */
+	SIDEBAND_WAIT,        /* struct wait_name, and the ranks that it needs */
+	SIDEBAND_WAIT_OVER,   /* the id of a wait */
+	SIDEBAND_FENCES_DONE, /* a group, and how many of its fences have ended here */
+	SIDEBAND_UNREACHABLE, /* node, why */
+	SIDEBAND_TIMINGS,     /* struct timings */
+	SIDEBAND_WARNING,     /* text */
+};
+
+struct reader;
+struct writer;
+
+enum rank_phase {
+	RANK_NEW,       /* has not called PMIx_Init */
+	RANK_ACTIVE,    /* between PMIx_Init and PMIx_Finalize */
+	RANK_FINALIZED, /* may yet call PMIx_Init again */
+	RANK_LOST,      /* its connection closed while it was active */
+	RANK_PHASES,
+};
+
+#define NO_STATUS (-1)
+
+struct rank_exit {
+	uint32_t rank;
+	enum rank_phase phase;
+	int status;     /* as from wait(), or NO_STATUS */
+	bool signalled; /* the launcher had told the tasks to end */
+};
+
+/* Counts of a node's ranks. */
+struct progress {
+	uint32_t started; /* have ever called PMIx_Init */
+	uint32_t active;
+	uint32_t finalized;
+};
+
+/* A hash of a fence's ranks. */
+struct fence_group {
+	uint8_t bytes[16];
+};
+
+struct wait_name {
+	uint32_t id; /* unique on its node */
+	bool is_fetch;
+	struct fence_group group; /* of a fence */
+	uint64_t generation;      /* of a fence: how many came before it in its group */
+};
+
+enum stage {
+	STAGE_SERVER, /* from the agent's start until the tasks may run */
+	STAGE_JOIN,   /* from then until the backend is open */
+	STAGE_INIT,   /* from the same moment until the last rank calls PMIx_Init */
+	STAGE_FENCE,  /* the first fence */
+	STAGES,
+};
+
+struct timings {
+	const char *asked;    /* DCONN_BACKEND */
+	const char *backend;  /* that the connections used; empty if there were none */
+	uint32_t connections; /* to nodes with a lower id, so that each counts once */
+	uint64_t stage_us[STAGES];
+};
+
+void rank_exit_write(const struct rank_exit *exit, struct writer *writer);
+struct rank_exit rank_exit_read(struct reader *reader, uint32_t rank_count);
+void progress_write(const struct progress *progress, struct writer *writer);
+struct progress progress_read(struct reader *reader);
+void wait_name_write(const struct wait_name *name, struct writer *writer);
+struct wait_name wait_name_read(struct reader *reader);
+void timings_write(const struct timings *timings, struct writer *writer);
+struct timings timings_read(struct reader *reader);
+
+#endif

@@ -1,0 +1,15 @@
+#ifndef DCONN_UTIL_PROCESS_H
+#define DCONN_UTIL_PROCESS_H
+
+#include <stdbool.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+/* The status, as from wait(), of a child that has ended and is not yet reaped. It stays so. */
+bool child_peek_status(pid_t pid, int *status);
+/* The exit code that a shell would give for a status from wait(). */
+int exit_code_of(int status);
+/* Raises the limit on open files as far as is allowed. Returns the limit as it was. */
+struct rlimit allow_all_descriptors(void);
+
+#endif
