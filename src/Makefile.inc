@@ -4,12 +4,15 @@ noinst_LTLIBRARIES += src/libutil.la
 src_libutil_la_SOURCES = \
 	src/util/backend_list.c src/util/backend_list.h \
 	src/util/clock.h \
+	src/util/io.c src/util/io.h \
 	src/util/lobby.c src/util/lobby.h \
 	src/util/macros.h \
 	src/util/net.c src/util/net.h \
+	src/util/process.c src/util/process.h \
 	src/util/text.c src/util/text.h \
 	src/util/thread.c src/util/thread.h \
-	src/util/wire.c src/util/wire.h
+	src/util/wire.c src/util/wire.h \
+	src/util/worker.c src/util/worker.h
 src_libutil_la_LIBADD = $(EVENT_LIBS) $(SODIUM_LIBS)
 
 # libdconn with its internals in reach, for the unit tests.
@@ -39,3 +42,62 @@ src_libdconn_la_LIBADD = src/libcore.la
 src_libdconn_la_LDFLAGS = -version-info 0:0:0 -export-symbols $(srcdir)/src/lib/libdconn.sym
 EXTRA_src_libdconn_la_DEPENDENCIES = src/lib/libdconn.sym
 EXTRA_DIST += src/lib/libdconn.sym
+
+# What the processes of a step say to each other.
+noinst_LTLIBRARIES += src/libstep.la
+src_libstep_la_SOURCES = \
+	src/step/channel.c src/step/channel.h \
+	src/step/ending.c src/step/ending.h \
+	src/step/job.c src/step/job.h \
+	src/step/layout.c src/step/layout.h \
+	src/step/local.c src/step/local.h \
+	src/step/pass.c src/step/pass.h \
+	src/step/rank_set.c src/step/rank_set.h \
+	src/step/settings.c src/step/settings.h \
+	src/step/sideband.c src/step/sideband.h
+
+pkglibexec_PROGRAMS = src/dconn-agent
+src_dconn_agent_SOURCES = \
+	src/agent/agent.c src/agent/agent.h \
+	src/agent/directives.c src/agent/directives.h \
+	src/agent/environment.c src/agent/environment.h \
+	src/agent/fence.c src/agent/fence.h \
+	src/agent/fetch.c src/agent/fetch.h \
+	src/agent/gate.c src/agent/gate.h \
+	src/agent/info_list.c src/agent/info_list.h \
+	src/agent/main.c \
+	src/agent/mesh.c src/agent/mesh.h \
+	src/agent/namespace.c src/agent/namespace.h \
+	src/agent/ranks.c src/agent/ranks.h \
+	src/agent/server.c src/agent/server.h \
+	src/agent/stopwatch.c src/agent/stopwatch.h \
+	src/agent/tasks.c src/agent/tasks.h \
+	src/agent/topology.c src/agent/topology.h \
+	src/agent/uplink.c src/agent/uplink.h \
+	src/agent/waits.c src/agent/waits.h
+src_dconn_agent_LDADD = src/libstep.la src/libutil.la src/libdconn.la \
+	$(PMIX_LIBS) $(HWLOC_LIBS) $(EVENT_THREADS_LIBS)
+
+# What a launcher holds. It links no PMIx and no backend, because it runs as root under Slurm.
+noinst_LTLIBRARIES += src/liblaunch.la
+src_liblaunch_la_SOURCES = \
+	src/head/callers.c \
+	src/head/head.c src/head/head.h \
+	src/head/judge.c src/head/judge.h \
+	src/head/report.c src/head/report.h \
+	src/head/seats.c \
+	src/head/state.h \
+	src/warden/dirs.c src/warden/dirs.h \
+	src/warden/state.h \
+	src/warden/task.c \
+	src/warden/tell.c src/warden/tell.h \
+	src/warden/warden.c src/warden/warden.h \
+	src/warden/watch.c
+src_liblaunch_la_LIBADD = src/libstep.la src/libutil.la
+
+bin_PROGRAMS = src/dconn
+src_dconn_SOURCES = \
+	src/cli/main.c \
+	src/cli/processes.c src/cli/processes.h \
+	src/cli/run.c src/cli/run.h
+src_dconn_LDADD = src/liblaunch.la

@@ -1,0 +1,91 @@
+#include "agent/environment.h"
+
+#include <inttypes.h>
+#include <pmix.h>
+#include <pmix_server.h>
+#include <sodium.h>
+
+#include "agent/agent.h"
+#include "util/text.h"
+
+struct variables {
+	struct writer written;
+	uint32_t count;
+};
+
+static void add(struct variables *variables, bool overwrite, const char *name, const char *value)
+{
+	write_u8(&variables->written, overwrite);
+	write_text(&variables->written, name);
+	write_text(&variables->written, value);
+	variables->count++;
+}
+
+/* A value of the user's own stays. */
+static void suggest(struct variables *variables, const char *name, const char *value)
+{
+	add(variables, false, name, value);
+}
+
+static void add_pmix(struct variables *variables, uint32_t rank)
+{
+	char **list = NULL;
+	pmix_status_t status;
+	pmix_proc_t proc;
+
+	PMIX_LOAD_PROCID(&proc, agent.job.nspace, rank);
+	status = PMIx_server_setup_fork(&proc, &list);
+	if (status != PMIX_SUCCESS)
+		agent_cannot("", "prepare rank %u (%s)", rank, PMIx_Error_string(status));
+	for (char **entry = list; entry && *entry; entry++) {
+		char *equals = strchr(*entry, '=');
+
+		if (equals) {
+			*equals = '\0';
+			add(variables, true, *entry, equals + 1);
+		}
+		free(*entry);
+	}
+	free(list);
+}
+
+/* PSM2's job key. The head's key is the same on all nodes, and new in each step. */
+static void add_transport_key(struct variables *variables)
+{
+	const struct key *source = &agent.job.pass.head_key;
+	uint8_t key[2 * sizeof(uint64_t)];
+	char text[sizeof(key) * 2 + sizeof("-")];
+
+	crypto_generichash(key, sizeof(key), source->bytes, sizeof(source->bytes), NULL, 0);
+	text_format(text, sizeof(text), "%016" PRIx64 "-%016" PRIx64, load_u64(key),
+		    load_u64(key + sizeof(uint64_t)));
+	suggest(variables, "OMPI_MCA_orte_precondition_transports", text);
+}
+
+/*
+ * Open MPI 4 takes itself for a singleton under a launcher that it does not know. The nodes must
+ * not meet in each other's shared memory, and they can reach each other by loopback.
+ */
+static void add_for_simulated_nodes(struct variables *variables)
+{
+	suggest(variables, "OMPI_MCA_schizo", "^orte,slurm");
+	suggest(variables, "OMPI_MCA_btl_vader_backing_directory", agent.job.scratch_dir);
+	suggest(variables, "OMPI_MCA_btl_tcp_if_include", "lo");
+}
+
+void environment_write(uint32_t rank, struct writer *answer)
+{
+	struct variables variables = { 0 };
+	struct bytes written;
+
+	add_pmix(&variables, rank);
+	add_transport_key(&variables);
+	if (agent.job.oversubscribed) /* Open MPI 4 does not read PMIX_NODE_OVERSUBSCRIBED */
+		suggest(&variables, "OMPI_MCA_mpi_oversubscribe", "1");
+	if (agent.job.simulated)
+		add_for_simulated_nodes(&variables);
+	written = must_write(&variables.written);
+	write_u32(answer, variables.count);
+	write_raw(answer, written.data, written.size);
+	writer_free(&variables.written);
+}

@@ -1,0 +1,283 @@
+/*
+ * A fence that can never complete, because a rank has ended or a node is out of reach, is not
+ * failed: each rank would then print an error of its own. It stays a wait, and the head ends the
+ * step with one line.
+ */
+#include "agent/fence.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <sodium.h>
+
+#include "agent/agent.h"
+#include "agent/directives.h"
+#include "agent/mesh.h"
+#include "agent/ranks.h"
+#include "agent/stopwatch.h"
+#include "agent/uplink.h"
+#include "agent/waits.h"
+
+/* One set of participants, and its fence if one is under way. Kept to the agent's end. */
+struct circle {
+	struct fence_group id; /* first: the key of the tree */
+	struct rank_set ranks;
+	dconn_node *nodes; /* ascending */
+	uint32_t node_count;
+	struct dconn_group *group; /* made at first need, if there are other nodes */
+
+	/* Under the lock. */
+	uint64_t ended_count;
+	SLIST_ENTRY(circle) untold;
+	bool is_untold, busy;
+
+	/* The fence's, while it is busy. */
+	struct wait wait;
+	pmix_modex_cbfunc_t done;
+	void *context;
+};
+
+static struct {
+	pthread_mutex_t lock;
+	void *circles; /* a tsearch() tree */
+	struct circle *whole_job;
+	SLIST_HEAD(, circle) untold; /* with fences that the head does not know have ended */
+} fences = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+static void list_nodes(struct circle *circle)
+{
+	const struct layout *layout = &agent.job.layout;
+	bool *takes_part = must(calloc(layout->node_count, sizeof(*takes_part)));
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < circle->ranks.run_count; i++) {
+		const struct rank_run *run = &circle->ranks.runs[i];
+
+		for (uint32_t rank = run->first; rank < run->end; rank++) {
+			count += !takes_part[layout->node_of[rank]];
+			takes_part[layout->node_of[rank]] = true;
+		}
+	}
+	circle->nodes = must(reallocarray(NULL, count, sizeof(*circle->nodes)));
+	for (dconn_node node = 0; node < layout->node_count; node++)
+		if (takes_part[node])
+			circle->nodes[circle->node_count++] = node;
+	free(takes_part);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(struct fence_group));
+}
+
+/* Locked. Takes the set. */
+static struct circle *circle_of(struct rank_set ranks)
+{
+	struct writer writer = { 0 };
+	struct circle *const *found, *circle;
+	struct fence_group id;
+	struct bytes name;
+
+	rank_set_write(&ranks, &writer);
+	name = must_write(&writer);
+	crypto_generichash(id.bytes, sizeof(id.bytes), name.data, name.size, NULL, 0);
+	writer_free(&writer);
+	found = tfind(&id, &fences.circles, compare_ids);
+	if (found) {
+		rank_set_free(&ranks);
+		return *found;
+	}
+	circle = must(calloc(1, sizeof(*circle)));
+	circle->id = id;
+	circle->ranks = ranks;
+	list_nodes(circle);
+	must(tsearch(circle, &fences.circles, compare_ids));
+	return circle;
+}
+
+/* Locked. */
+static struct circle *whole_job(void)
+{
+	if (!fences.whole_job) {
+		struct rank_run *all = must(malloc(sizeof(*all)));
+
+		*all = (struct rank_run){ 0, agent.job.layout.rank_count };
+		fences.whole_job = circle_of((struct rank_set){ all, 1 });
+	}
+	return fences.whole_job;
+}
+
+/* Locked. NULL if a participant is not of this job. */
+static struct circle *find_circle(const pmix_proc_t procs[], size_t count)
+{
+	bool everyone = false;
+	struct rank_set set;
+	uint32_t *ranks;
+
+	for (size_t i = 0; i < count; i++) {
+		if (strcmp(procs[i].nspace, agent.job.nspace) != 0 ||
+		    (procs[i].rank != PMIX_RANK_WILDCARD &&
+		     procs[i].rank >= agent.job.layout.rank_count))
+			return NULL;
+		everyone |= procs[i].rank == PMIX_RANK_WILDCARD;
+	}
+	if (everyone || !count)
+		return whole_job();
+	ranks = must(calloc(count, sizeof(*ranks)));
+	for (size_t i = 0; i < count; i++)
+		ranks[i] = procs[i].rank;
+	must(rank_set_of(&set, ranks, count) ? set.runs : NULL);
+	free(ranks);
+	return circle_of(set);
+}
+
+static dconn_status need_group(struct circle *circle, struct dconn *dc)
+{
+	if (circle->group)
+		return DCONN_OK;
+	return dconn_group_create(dc, &circle->id, sizeof(circle->id), circle->nodes,
+				  circle->node_count, &circle->group);
+}
+
+void fence_connect_early(struct dconn *dc)
+{
+	struct circle *circle;
+
+	pthread_mutex_lock(&fences.lock);
+	circle = whole_job();
+	pthread_mutex_unlock(&fences.lock);
+	if (need_group(circle, dc) == DCONN_OK)
+		dconn_group_connect(circle->group);
+}
+
+static void finish(struct circle *circle, pmix_status_t status, struct bytes data,
+		   pmix_release_cbfunc_t release, void *owner)
+{
+	pmix_modex_cbfunc_t done = circle->done;
+	void *context = circle->context;
+
+	wait_end(&circle->wait);
+	stopwatch_record(STAGE_FENCE, circle->wait.since_us);
+	pthread_mutex_lock(&fences.lock);
+	circle->busy = false;
+	circle->ended_count++;
+	if (!circle->is_untold)
+		SLIST_INSERT_HEAD(&fences.untold, circle, untold);
+	circle->is_untold = true;
+	pthread_mutex_unlock(&fences.lock);
+	done(status, data.size ? (const char *)data.data : NULL, data.size, context, release,
+	     owner);
+}
+
+static void on_barrier(void *context, dconn_status status)
+{
+	struct ending ending;
+
+	if (status == DCONN_OK || status == DCONN_ETIMEDOUT) {
+		finish(context, status == DCONN_OK ? PMIX_SUCCESS : PMIX_ERR_TIMEOUT,
+		       (struct bytes){ 0 }, NULL, NULL);
+	} else if (status != DCONN_EUNREACH) {
+		ending = ending_of(status == DCONN_EMISMATCH
+					   ? "Do all ranks agree on PMIX_COLLECT_DATA?"
+					   : "Have the ranks fetch each other's data on demand.",
+				   "a fence failed on %s (%s)", job_host(&agent.job),
+				   dconn_status_text(status));
+		uplink_end_step(&ending);
+	}
+}
+
+static void release_gathered(void *result)
+{
+	dconn_gathered_free(result);
+}
+
+static void on_gathered(void *context, dconn_status status, struct dconn_gathered *result)
+{
+	struct bytes all;
+
+	if (status != DCONN_OK) {
+		on_barrier(context, status);
+		return;
+	}
+	all.data = dconn_gathered_all(result, &all.size);
+	finish(context, PMIX_SUCCESS, all, release_gathered, result);
+}
+
+/* What decides is the directive, which all share: a barrier too may come with a few bytes. */
+static void exchange(struct circle *circle, struct directives directives, struct bytes data)
+{
+	struct dconn *dc = mesh_await();
+	dconn_status status = dc ? need_group(circle, dc) : DCONN_EUNREACH;
+
+	if (status == DCONN_OK && directives.collect)
+		status = dconn_group_allgather(circle->group, data.data, data.size,
+					       directives.timeout_ms, on_gathered, circle);
+	else if (status == DCONN_OK)
+		status = dconn_group_barrier(circle->group, directives.timeout_ms, on_barrier,
+					     circle);
+	if (status != DCONN_OK)
+		on_barrier(circle, status);
+}
+
+static pmix_status_t claim(const pmix_proc_t procs[], size_t count, struct circle **circle)
+{
+	pmix_status_t status = PMIX_ERR_BAD_PARAM;
+
+	pthread_mutex_lock(&fences.lock);
+	*circle = find_circle(procs, count);
+	if (*circle && (*circle)->busy) {
+		status = PMIX_ERR_RESOURCE_BUSY;
+	} else if (*circle) {
+		status = PMIX_SUCCESS;
+		(*circle)->busy = true;
+		(*circle)->wait = (struct wait){
+			.name = { .group = (*circle)->id, .generation = (*circle)->ended_count },
+			.ranks = &(*circle)->ranks,
+		};
+	}
+	pthread_mutex_unlock(&fences.lock);
+	return status;
+}
+
+pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const pmix_info_t info[],
+			   size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,
+			   void *context)
+{
+	struct directives directives = directives_of(info, info_count);
+	struct bytes own = { (const uint8_t *)data, size };
+	struct circle *circle;
+	pmix_status_t status = claim(procs, proc_count, &circle);
+
+	if (status != PMIX_SUCCESS) {
+		done(status, NULL, 0, context, free, data);
+		return PMIX_SUCCESS;
+	}
+	circle->done = done;
+	circle->context = context;
+	wait_begin(&circle->wait);
+	if (directives.incomplete || ranks_any_gone(&circle->ranks)) {
+		free(data);
+	} else if (circle->node_count == 1) {
+		finish(circle, PMIX_SUCCESS, own, free, data);
+	} else {
+		exchange(circle, directives, own);
+		free(data);
+	}
+	return PMIX_SUCCESS;
+}
+
+void fence_tell_head(void)
+{
+	struct circle *circle;
+
+	pthread_mutex_lock(&fences.lock);
+	while ((circle = SLIST_FIRST(&fences.untold))) {
+		struct writer body = { 0 };
+
+		SLIST_REMOVE_HEAD(&fences.untold, untold);
+		circle->is_untold = false;
+		write_raw(&body, &circle->id, sizeof(circle->id));
+		write_u64(&body, circle->ended_count);
+		uplink_send(SIDEBAND_FENCES_DONE, &body);
+	}
+	pthread_mutex_unlock(&fences.lock);
+}

@@ -1,0 +1,21 @@
+/* PMIx_Fence, as a barrier or an allgather among the nodes that have a participant. */
+#ifndef DCONN_AGENT_FENCE_H
+#define DCONN_AGENT_FENCE_H
+
+#include <pmix_server.h>
+
+#include <dconn/dconn.h>
+
+/* libpmix's upcall, once all local participants are in. Takes `data`. */
+pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const pmix_info_t info[],
+			   size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,
+			   void *context);
+/* Connects the edges of a fence over the whole job. Before any fence can use the mesh. */
+void fence_connect_early(struct dconn *dc);
+/*
+ * Tells the head which fences have ended here. A rank that took part may then exit without being
+ * missed by nodes where they have yet to end.
+ */
+void fence_tell_head(void);
+
+#endif

@@ -1,0 +1,83 @@
+/* The agent's start, in order, and its main loop. */
+#include <event2/event.h>
+#include <event2/thread.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "agent/agent.h"
+#include "agent/namespace.h"
+#include "agent/ranks.h"
+#include "agent/server.h"
+#include "agent/stopwatch.h"
+#include "agent/tasks.h"
+#include "agent/topology.h"
+#include "agent/uplink.h"
+#include "step/local.h"
+#include "util/clock.h"
+#include "util/io.h"
+#include "util/process.h"
+
+/* The job points into what is read here, which therefore stays. */
+static bool read_job(struct dconn_error *error)
+{
+	static struct writer description;
+
+	if (lseek(AGENT_FD_JOB, 0, SEEK_SET) != 0) {
+		*error = (struct dconn_error){ "it is started by srun or dconn run, not by hand" };
+		return false;
+	}
+	read_all(AGENT_FD_JOB, &description);
+	close(AGENT_FD_JOB);
+	return job_read(&agent.job, must_write(&description), error);
+}
+
+static void load_settings(void)
+{
+	struct dconn_error error;
+
+	if (!settings_load(&agent.settings, agent.job.site, &error)) {
+		struct ending ending = ending_of("", "%s", error.text);
+
+		agent_end_by_warden(&ending);
+		_exit(EXIT_FAILURE);
+	}
+}
+
+static void on_control(evutil_socket_t fd, short what, void *argument)
+{
+	ranks_read_notes();
+}
+
+int main(void)
+{
+	uint64_t start_us = clock_us();
+	struct dconn_error error;
+
+	if (!read_job(&error)) {
+		fprintf(stderr, "dconn-agent: %s\n", error.text);
+		return EXIT_FAILURE;
+	}
+	load_settings();
+	allow_all_descriptors(); /* one for each rank and each peer */
+	if (sodium_init() < 0 || evthread_use_pthreads() != 0)
+		agent_cannot("", "start libsodium or libevent");
+	agent.events = must(event_base_new());
+	ranks_init();
+	topology_load();
+	server_start();
+	tasks_await_check_ins();
+	topology_find_bindings();
+	namespace_register();
+	stopwatch_record(STAGE_SERVER, start_us);
+	tasks_release();
+
+	/* Only now, so that tasks which never use PMIx wait for no network. */
+	uplink_start();
+	event_add(must(event_new(agent.events, AGENT_FD_CONTROL, EV_READ | EV_PERSIST, on_control,
+				 NULL)),
+		  NULL);
+	event_base_dispatch(agent.events);
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,37 @@
+/* The agent's instance of libdconn. A step on one node has none. */
+#ifndef DCONN_AGENT_MESH_H
+#define DCONN_AGENT_MESH_H
+
+#include <netinet/in.h>
+
+#include <dconn/dconn.h>
+
+#include "step/ending.h"
+
+/* The first byte of a message between agents. */
+enum mesh_type {
+	MESH_FETCH,
+	MESH_FETCHED,
+};
+
+/* Main thread; one of these two, once. `local_ip` is the address by which we reach the head. */
+void mesh_open(const uint8_t secret[DCONN_SECRET_SIZE], const struct in6_addr *local_ip);
+void mesh_fail(const struct ending *why);
+/* Main thread, after mesh_open(). */
+void mesh_on_sideband(dconn_node from, struct bytes bytes);
+void mesh_on_node_gone(dconn_node node);
+
+/*
+ * For a thread that needs a peer, other than the main one. Blocks until the mesh is open, which is
+ * rarely later than the first rank. If it cannot open, this ends the step and returns NULL.
+ */
+struct dconn *mesh_await(void);
+/* Takes the writer. Blocks as mesh_await() does. A full queue delays the message. */
+void mesh_send(dconn_node node, struct writer *message);
+/* Calls `done`, on any thread, once the peers have all that we sent, or a short while has passed.
+ */
+void mesh_flush(dconn_done_fn *done, void *context);
+/* To nodes with a lower id. Sets *backend if there is one. */
+uint32_t mesh_count_connections(const char **backend);
+
+#endif

@@ -1,0 +1,202 @@
+#include "agent/namespace.h"
+
+#include <pmix.h>
+#include <unistd.h>
+
+#include "agent/agent.h"
+#include "agent/info_list.h"
+#include "agent/topology.h"
+#include "util/text.h"
+
+struct app {
+	uint32_t size;
+	uint32_t leader; /* its lowest rank */
+};
+
+static pmix_nspace_t nspace; /* empty until it is registered */
+
+static void check(pmix_status_t status, const char *what)
+{
+	if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
+		agent_cannot("Is SlurmdSpoolDir full?", "%s with libpmix (%s)", what,
+			     PMIx_Error_string(status));
+}
+
+static void write_ranks(struct writer *text, struct rank_list list)
+{
+	for (uint32_t i = 0; i < list.count; i++) {
+		char number[sizeof(",4294967295")];
+
+		text_format(number, sizeof(number), i ? ",%u" : "%u", list.ranks[i]);
+		write_raw(text, number, strlen(number));
+	}
+}
+
+static const char *finish_text(struct writer *text)
+{
+	write_u8(text, '\0');
+	return (const char *)must_write(text).data;
+}
+
+/* libpmix compresses a long map, which is then no string. */
+static void add_map(struct info_list list, const char *key, struct writer *text,
+		    pmix_status_t (*encode)(const char *input, char **output))
+{
+	char *encoded;
+
+	check(encode(finish_text(text), &encoded), "encode the layout");
+	info_add(list, key, encoded, PMIX_REGEX);
+	free(encoded);
+	writer_free(text);
+}
+
+static void add_maps(struct info_list list, const struct layout *layout)
+{
+	struct writer hosts = { 0 }, ranks = { 0 };
+
+	for (dconn_node node = 0; node < layout->node_count; node++) {
+		if (node) {
+			write_u8(&hosts, ',');
+			write_u8(&ranks, ';');
+		}
+		write_raw(&hosts, layout->hosts[node], strlen(layout->hosts[node]));
+		write_ranks(&ranks, layout_ranks_on(layout, node));
+	}
+	add_map(list, PMIX_NODE_MAP, &hosts, PMIx_generate_regex);
+	add_map(list, PMIX_PROC_MAP, &ranks, PMIx_generate_ppn);
+}
+
+static void add_job(struct info_list list, const struct job *job)
+{
+	info_add_u32(list, PMIX_SESSION_ID, job->session);
+	info_add_text(list, PMIX_RM_NAME, job->launcher);
+	info_add_u32(list, PMIX_UNIV_SIZE, job->layout.rank_count);
+	info_add_text(list, PMIX_TMPDIR, job->scratch_dir);
+	info_add_bool(list, PMIX_TDIR_RMCLEAN, true);
+	info_add_text(list, PMIX_NSDIR, job->scratch_dir);
+	info_add_text(list, PMIX_JOBID, job->step_name);
+	info_add_u32(list, PMIX_JOB_SIZE, job->layout.rank_count);
+	info_add_u32(list, PMIX_MAX_PROCS, job->layout.rank_count);
+	info_add_u32(list, PMIX_NUM_NODES, job->layout.node_count);
+	info_add_u32(list, PMIX_JOB_NUM_APPS, job->layout.app_count);
+	info_add_rank(list, PMIX_NPROC_OFFSET, 0);
+	add_maps(list, &job->layout);
+}
+
+static void add_own_node(struct info_list job_list, const struct job *job)
+{
+	struct rank_list local = job_local_ranks(job);
+	struct info_list list = info_list_start();
+	struct writer peers = { 0 };
+
+	write_ranks(&peers, local);
+	info_add_u32(list, PMIX_NODEID, job->pass.node);
+	info_add_text(list, PMIX_HOSTNAME, job_host(job));
+	info_add_u32(list, PMIX_LOCAL_SIZE, local.count);
+	info_add_u32(list, PMIX_NODE_SIZE, local.count);
+	info_add_text(list, PMIX_LOCAL_PEERS, finish_text(&peers));
+	info_add_rank(list, PMIX_LOCALLDR, local.ranks[0]);
+	info_add_bool(list, PMIX_NODE_OVERSUBSCRIBED, job->oversubscribed);
+	info_add_list(job_list, PMIX_NODE_INFO_ARRAY, list);
+	writer_free(&peers);
+}
+
+static void add_binding(struct info_list list, const struct binding *binding)
+{
+	static char source[] = "hwloc";
+	pmix_cpuset_t cpuset = { source, binding->cpus };
+	char *text;
+
+	if (binding->package_rank != NO_PACKAGE_RANK)
+		info_add_u16(list, PMIX_PACKAGE_RANK, binding->package_rank);
+	if (!binding->cpus)
+		return;
+	check(PMIx_server_generate_cpuset_string(&cpuset, &text), "describe a binding");
+	info_add_text(list, PMIX_CPUSET, text);
+	free(text);
+	check(PMIx_server_generate_locality_string(&cpuset, &text), "describe a binding");
+	if (text)
+		info_add_text(list, PMIX_LOCALITY_STRING, text);
+	free(text);
+}
+
+/* Given data for one rank, libpmix no longer derives any for the others. */
+static void add_rank(struct info_list job_list, const struct job *job, uint32_t rank,
+		     uint32_t app_rank)
+{
+	dconn_node node = job->layout.node_of[rank];
+	uint32_t local_rank = rank_list_find(layout_ranks_on(&job->layout, node), rank);
+	struct info_list list = info_list_start();
+
+	info_add_rank(list, PMIX_RANK, rank);
+	info_add_rank(list, PMIX_GLOBAL_RANK, rank);
+	info_add_rank(list, PMIX_APP_RANK, app_rank);
+	info_add_u32(list, PMIX_APPNUM, job->layout.app_of[rank]);
+	info_add_u32(list, PMIX_NODEID, node);
+	info_add_u16(list, PMIX_LOCAL_RANK, (uint16_t)local_rank);
+	info_add_u16(list, PMIX_NODE_RANK, (uint16_t)local_rank);
+	if (node == job->pass.node)
+		add_binding(list, topology_binding(local_rank));
+	info_add_list(job_list, PMIX_PROC_DATA, list);
+}
+
+static void add_ranks_and_apps(struct info_list job_list, const struct job *job)
+{
+	struct app *apps = must(calloc(job->layout.app_count, sizeof(*apps)));
+
+	for (uint32_t rank = 0; rank < job->layout.rank_count; rank++) {
+		struct app *app = &apps[job->layout.app_of[rank]];
+
+		if (!app->size)
+			app->leader = rank;
+		add_rank(job_list, job, rank, app->size++);
+	}
+	for (uint32_t number = 0; number < job->layout.app_count; number++) {
+		struct info_list list = info_list_start();
+
+		info_add_u32(list, PMIX_APPNUM, number);
+		info_add_u32(list, PMIX_APP_SIZE, apps[number].size);
+		info_add_rank(list, PMIX_APPLDR, apps[number].leader);
+		info_add_list(job_list, PMIX_APP_INFO_ARRAY, list);
+	}
+	free(apps);
+}
+
+void namespace_register(void)
+{
+	const struct job *job = &agent.job;
+	struct rank_list local = job_local_ranks(job);
+	struct info_list list = info_list_start();
+	pmix_data_array_t array;
+	pmix_proc_t proc;
+
+	add_job(list, job);
+	add_own_node(list, job);
+	add_ranks_and_apps(list, job);
+	array = info_list_finish(list);
+	PMIX_LOAD_NSPACE(nspace, job->nspace);
+	check(PMIx_server_register_nspace(nspace, (int)local.count, array.array, array.size, NULL,
+					  NULL),
+	      "register the job");
+	info_array_free(&array);
+	for (uint32_t i = 0; i < local.count; i++) {
+		PMIX_LOAD_PROCID(&proc, nspace, local.ranks[i]);
+		check(PMIx_server_register_client(&proc, geteuid(), getegid(), NULL, NULL, NULL),
+		      "register a rank");
+	}
+}
+
+static void ignore_result(pmix_status_t status, void *context)
+{
+}
+
+/* Does not block, as libpmix's thread may be waiting for this one. */
+void namespace_expect(uint32_t local_ranks)
+{
+	static pmix_info_t no_data = { .key = PMIX_REGISTER_NODATA,
+				       .value = { .type = PMIX_BOOL, .data.flag = true } };
+
+	if (nspace[0] && local_ranks)
+		PMIx_server_register_nspace(nspace, (int)local_ranks, &no_data, 1, ignore_result,
+					    NULL);
+}

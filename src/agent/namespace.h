@@ -1,0 +1,12 @@
+/* The job, as libpmix is told of it. Main thread. */
+#ifndef DCONN_AGENT_NAMESPACE_H
+#define DCONN_AGENT_NAMESPACE_H
+
+#include <stdint.h>
+
+/* Registers the job and its local ranks. After the bindings are known. */
+void namespace_register(void);
+/* From now on, a fence over the whole job reaches us once this many local ranks are in. */
+void namespace_expect(uint32_t local_ranks);
+
+#endif

@@ -1,0 +1,190 @@
+#include "agent/ranks.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "agent/agent.h"
+#include "agent/fence.h"
+#include "agent/namespace.h"
+#include "agent/stopwatch.h"
+#include "agent/uplink.h"
+#include "step/local.h"
+
+struct rank {
+	enum rank_phase phase;
+	unsigned connections; /* a rank's forked child may have one of its own */
+	bool ended;
+};
+
+static struct {
+	pthread_mutex_t lock;
+	struct rank_list local;
+	struct rank *all; /* as in `local` */
+	struct progress progress;
+	uint32_t gone_count;
+} ranks = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+void ranks_init(void)
+{
+	ranks.local = job_local_ranks(&agent.job);
+	ranks.all = must(calloc(ranks.local.count, sizeof(*ranks.all)));
+}
+
+/* Locks, unless the rank is not local. */
+static struct rank *lock_rank(uint32_t number)
+{
+	uint32_t index = rank_list_find(ranks.local, number);
+
+	if (index == ranks.local.count)
+		return NULL;
+	pthread_mutex_lock(&ranks.lock);
+	return &ranks.all[index];
+}
+
+static bool is_gone(const struct rank *rank)
+{
+	return rank->ended || rank->phase == RANK_LOST;
+}
+
+/* Adds the rank to the counts, or with -1 takes it out. */
+static void count(const struct rank *rank, int sign)
+{
+	ranks.progress.started += (uint32_t)(sign * (rank->phase != RANK_NEW));
+	ranks.progress.active += (uint32_t)(sign * (rank->phase == RANK_ACTIVE && !rank->ended));
+	ranks.progress.finalized += (uint32_t)(sign * (rank->phase == RANK_FINALIZED));
+	ranks.gone_count += (uint32_t)(sign * is_gone(rank));
+}
+
+static void tell_head(void)
+{
+	struct writer body = { 0 };
+
+	progress_write(&ranks.progress, &body);
+	uplink_send(SIDEBAND_PROGRESS, &body);
+}
+
+/* The head hears only of the turning points, so its work does not grow with the ranks. */
+static void change(struct rank *rank, enum rank_phase phase, bool ended)
+{
+	struct progress before = ranks.progress;
+	bool all_started;
+
+	if (phase != rank->phase)
+		note_send(AGENT_FD_CONTROL,
+			  &(struct note){ .kind = NOTE_PHASE,
+					  .rank = ranks.local.ranks[rank - ranks.all],
+					  .phase = phase });
+	count(rank, -1);
+	rank->phase = phase;
+	rank->ended = ended;
+	count(rank, 1);
+	all_started =
+		before.started < ranks.local.count && ranks.progress.started == ranks.local.count;
+	if (all_started)
+		stopwatch_record_since_release(STAGE_INIT);
+	if (all_started || !before.active != !ranks.progress.active)
+		tell_head();
+}
+
+static void warn_of_settings(void)
+{
+	struct writer body = { 0 };
+
+	if (!agent.settings.fallback)
+		return;
+	write_text(&body, "DCONN_FALLBACK=yes has no effect: this release has no fallback, so a "
+			  "connect that fails is fatal");
+	uplink_send(SIDEBAND_WARNING, &body);
+}
+
+void ranks_on_init(uint32_t number)
+{
+	struct rank *rank = lock_rank(number);
+
+	if (!rank)
+		return;
+	if (!ranks.progress.started)
+		warn_of_settings();
+	rank->connections++;
+	change(rank, RANK_ACTIVE, rank->ended);
+	pthread_mutex_unlock(&ranks.lock);
+}
+
+static bool disconnect(uint32_t number, enum rank_phase phase)
+{
+	struct rank *rank = lock_rank(number);
+	bool none_active;
+
+	if (!rank)
+		return false;
+	if (rank->connections && --rank->connections == 0)
+		change(rank, phase, rank->ended);
+	none_active = !ranks.progress.active;
+	pthread_mutex_unlock(&ranks.lock);
+	return none_active;
+}
+
+bool ranks_on_finalize(uint32_t number)
+{
+	fence_tell_head();
+	return disconnect(number, RANK_FINALIZED);
+}
+
+void ranks_on_connection_lost(uint32_t number)
+{
+	fence_tell_head();
+	disconnect(number, RANK_LOST);
+}
+
+/* libpmix stops counting a rank that it loses, but would wait for ever for any other that ends. */
+static void on_task_ended(uint32_t number)
+{
+	struct rank *rank = lock_rank(number);
+	uint32_t remaining;
+	bool uncounted;
+
+	if (!rank)
+		return;
+	uncounted = rank->phase == RANK_ACTIVE || rank->phase == RANK_LOST;
+	change(rank, rank->phase, true);
+	remaining = ranks.local.count - ranks.gone_count;
+	pthread_mutex_unlock(&ranks.lock);
+	if (!uncounted)
+		namespace_expect(remaining);
+}
+
+void ranks_read_notes(void)
+{
+	enum receipt receipt;
+	struct note note;
+
+	while ((receipt = note_receive(AGENT_FD_CONTROL, &note)) == RECEIVED)
+		if (note.kind == NOTE_TASK_ENDED)
+			on_task_ended(note.rank);
+	if (receipt == CLOSED)
+		_exit(EXIT_SUCCESS);
+}
+
+bool ranks_has_ended(uint32_t number)
+{
+	const struct rank *rank = lock_rank(number);
+	bool ended;
+
+	if (!rank)
+		return false;
+	ended = rank->ended;
+	pthread_mutex_unlock(&ranks.lock);
+	return ended;
+}
+
+bool ranks_any_gone(const struct rank_set *set)
+{
+	bool gone = false;
+
+	pthread_mutex_lock(&ranks.lock);
+	for (uint32_t i = 0; ranks.gone_count && i < ranks.local.count && !gone; i++)
+		gone = is_gone(&ranks.all[i]) && rank_set_has(set, ranks.local.ranks[i]);
+	pthread_mutex_unlock(&ranks.lock);
+	return gone;
+}

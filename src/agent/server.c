@@ -1,0 +1,160 @@
+/* The PMIx server's start, and the upcalls about a rank's own life. */
+#include "agent/server.h"
+
+#include <errno.h>
+#include <pmix.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/agent.h"
+#include "agent/fence.h"
+#include "agent/fetch.h"
+#include "agent/gate.h"
+#include "agent/mesh.h"
+#include "agent/ranks.h"
+#include "agent/stopwatch.h"
+#include "agent/topology.h"
+#include "agent/uplink.h"
+#include "util/text.h"
+
+/* A rank that waits in PMIx_Finalize. */
+struct farewell {
+	pmix_op_cbfunc_t done;
+	void *context;
+};
+
+static pmix_status_t on_connected(const pmix_proc_t *proc, void *object, pmix_info_t info[],
+				  size_t info_count, pmix_op_cbfunc_t done, void *context)
+{
+	ranks_on_init(proc->rank);
+	return PMIX_OPERATION_SUCCEEDED;
+}
+
+static void on_flushed(void *context, dconn_status status)
+{
+	struct farewell *farewell = context;
+
+	farewell->done(PMIX_SUCCESS, farewell->context);
+	free(farewell);
+}
+
+static void flush_peers(void *farewell)
+{
+	mesh_flush(on_flushed, farewell);
+}
+
+/* The agent dies with the last task, so that one is held until all we sent has arrived. */
+static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t done,
+				  void *context)
+{
+	struct farewell *farewell;
+
+	if (!ranks_on_finalize(proc->rank) || !done)
+		return PMIX_OPERATION_SUCCEEDED;
+	farewell = must(malloc(sizeof(*farewell)));
+	*farewell = (struct farewell){ done, context };
+	stopwatch_tell_head();
+	uplink_after_sends(flush_peers, farewell);
+	return PMIX_SUCCESS;
+}
+
+/* The rank gets no answer. It waits to be killed, so that no exit of its own blurs the cause. */
+static pmix_status_t on_abort(const pmix_proc_t *proc, void *object, int status,
+			      const char message[], pmix_proc_t procs[], size_t proc_count,
+			      pmix_op_cbfunc_t done, void *context)
+{
+	struct ending ending = ending_of("", "rank %u on %s aborted with status %d", proc->rank,
+					 job_host(&agent.job), status);
+	char text[1024];
+
+	text_format(text, sizeof(text), "%s", message ? message : "");
+	if (*text_trim(text))
+		text_append(ending.cause, sizeof(ending.cause), ": \"%s\"", text_trim(text));
+	ending_set_status(&ending, status);
+	uplink_end_step(&ending);
+	return PMIX_SUCCESS;
+}
+
+/* libpmix removes a rank's files by itself, but takes such requests only if this upcall is set. */
+static pmix_status_t on_job_control(const pmix_proc_t *requester, const pmix_proc_t targets[],
+				    size_t target_count, const pmix_info_t directives[],
+				    size_t directive_count, pmix_info_cbfunc_t done, void *context)
+{
+	return PMIX_ERR_NOT_SUPPORTED;
+}
+
+/* libpmix folds losses that come together into one event. */
+static void on_connection_lost(size_t id, pmix_status_t status, const pmix_proc_t *source,
+			       pmix_info_t info[], size_t info_count, pmix_info_t results[],
+			       size_t result_count, pmix_event_notification_cbfunc_fn_t done,
+			       void *context)
+{
+	if (source)
+		ranks_on_connection_lost(source->rank);
+	for (size_t i = 0; i < info_count; i++)
+		if (PMIX_CHECK_KEY(&info[i], PMIX_PROCID) && info[i].value.type == PMIX_PROC)
+			ranks_on_connection_lost(info[i].value.data.proc->rank);
+	if (done)
+		done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
+}
+
+/* Anyone can write to the directory above, and several nodes may share it. */
+static void make_scratch_dir(const char *path)
+{
+	struct stat status;
+
+	if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
+		agent_cannot("Is TmpFS full or read-only?", "make %s (%s)", path, strerror(errno));
+	if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+	    chmod(path, S_IRWXU) != 0)
+		agent_cannot("Have it removed.", "use %s, which is not the user's own directory",
+			     path);
+}
+
+static void init_library(void)
+{
+	static pmix_server_module_t upcalls = {
+		.client_connected2 = on_connected,
+		.client_finalized = on_finalized,
+		.abort = on_abort,
+		.fence_nb = fence_upcall,
+		.direct_modex = fetch_upcall,
+		.job_control = on_job_control,
+	};
+	static char source[] = "hwloc";
+	static pmix_topology_t topology = { source, NULL };
+	pmix_info_t info[] = {
+		{ PMIX_TOPOLOGY2, .value = { PMIX_TOPO, .data.topo = &topology } },
+		{ PMIX_HOSTNAME_KEEP_FQDN, .value = { PMIX_BOOL, .data.flag = true } },
+		{ PMIX_HOSTNAME,
+		  .value = { PMIX_STRING, .data.string = (char *)job_host(&agent.job) } },
+		{ PMIX_SERVER_TMPDIR,
+		  .value = { PMIX_STRING, .data.string = (char *)agent.job.server_dir } },
+		{ PMIX_SYSTEM_TMPDIR,
+		  .value = { PMIX_STRING, .data.string = (char *)agent.job.server_dir } },
+	};
+	pmix_status_t status;
+
+	topology.topology = topology_get();
+	/* We are to see every fence, and to hear of a lost rank at once. */
+	setenv("PMIX_MCA_pmix_server_fence_localonly_opt", "0", 1);
+	setenv("PMIX_MCA_pmix_event_caching_window", "0", 1);
+	status = PMIx_server_init(&upcalls, info, COUNT_OF(info));
+	if (status != PMIX_SUCCESS)
+		agent_cannot(
+			"Check the job's PMIX_MCA_ variables, and that SlurmdSpoolDir has room.",
+			"start a PMIx server (%s)", PMIx_Error_string(status));
+}
+
+void server_start(void)
+{
+	pmix_status_t lost = PMIX_ERR_LOST_CONNECTION, status;
+
+	umask(S_IRWXG | S_IRWXO);
+	make_scratch_dir(agent.job.scratch_dir);
+	init_library();
+	gate_install();
+	status = PMIx_Register_event_handler(&lost, 1, NULL, 0, on_connection_lost, NULL, NULL);
+	if (status < 0)
+		agent_cannot("", "listen for lost ranks (%s)", PMIx_Error_string(status));
+}

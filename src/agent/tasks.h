@@ -1,0 +1,16 @@
+/* The node's tasks, which wait before their exec until the server is ready. Main thread. */
+#ifndef DCONN_AGENT_TASKS_H
+#define DCONN_AGENT_TASKS_H
+
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Blocks until each has checked in or ended. */
+void tasks_await_check_ins(void);
+/* Of the task at `index` in job_local_ranks(); 0 if it never checked in. */
+pid_t tasks_pid(uint32_t index);
+/* Gives each its environment, which lets it run. */
+void tasks_release(void);
+void tasks_kill(void);
+
+#endif

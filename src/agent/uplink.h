@@ -1,0 +1,19 @@
+/* The agent's connection to the head. It lives on the main thread; any thread may call. */
+#ifndef DCONN_AGENT_UPLINK_H
+#define DCONN_AGENT_UPLINK_H
+
+#include "step/ending.h"
+#include "step/sideband.h"
+
+/* Main thread. Joins, and then opens the mesh. */
+void uplink_start(void);
+/* Takes the writer. Messages keep their order, and wait until the head has let us in. */
+void uplink_send(enum sideband_type type, struct writer *body);
+/* Runs a function on the main thread, once all that was sent before is written, or never can be. */
+void uplink_after_sends(void (*run)(void *argument), void *argument);
+/* Ends the step: through the head if we are connected, or else through the warden. */
+void uplink_end_step(const struct ending *ending);
+/* Main thread. Something waits, so end the step if a connect has been lost with the uplink. */
+void uplink_on_waiting(void);
+
+#endif

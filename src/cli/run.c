@@ -1,0 +1,215 @@
+/* Hosts a head, and a warden for each simulated node, as the Slurm plugin does. */
+#include "cli/run.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/processes.h"
+#include "head/head.h"
+#include "step/ending.h"
+#include "util/text.h"
+#include "warden/dirs.h"
+#include "warden/warden.h"
+
+struct node {
+	struct job job; /* its layout is borrowed */
+	struct warden_plan plan;
+	struct warden *warden;
+	char *server_dir, *scratch_dir;
+	struct key voucher;
+};
+
+static struct {
+	char step_name[16], nspace[32];
+	struct layout layout;
+	struct key voucher_key; /* never leaves this process */
+	struct in6_addr loopback;
+	struct head_plan head_plan;
+	struct head *head;
+	struct ticket ticket;
+	char *dir;
+	struct node *nodes;
+} run;
+
+static struct key vouch_for(const char *claim)
+{
+	struct key voucher;
+
+	crypto_auth(voucher.bytes, (const uint8_t *)claim, strlen(claim), run.voucher_key.bytes);
+	return voucher;
+}
+
+static bool vouches(struct bytes voucher, const char *claim)
+{
+	struct key expected = vouch_for(claim);
+
+	return voucher.size == sizeof(expected) &&
+	       sodium_memcmp(voucher.data, &expected, sizeof(expected)) == 0;
+}
+
+static bool make_layout(uint32_t node_count, uint32_t rank_count, struct dconn_error *error)
+{
+	uint32_t rank = 0;
+
+	if (!layout_init(&run.layout, node_count, rank_count, error))
+		return false;
+	for (dconn_node node = 0; node < node_count; node++) {
+		uint32_t end = rank + rank_count / node_count + (node < rank_count % node_count);
+
+		run.layout.hosts[node] = text_create("node%u", node);
+		while (rank < end)
+			run.layout.node_of[rank++] = node;
+	}
+	return layout_finish(&run.layout, error);
+}
+
+static bool make_dir(struct dconn_error *error)
+{
+	const char *tmpdir = getenv("TMPDIR");
+	const char *parent = tmpdir && tmpdir[0] ? tmpdir : "/tmp";
+	char *absolute = realpath(parent, NULL);
+	char *dir = absolute ? text_create("%s/dconn.XXXXXX", absolute) : NULL;
+
+	run.dir = dir ? mkdtemp(dir) : NULL;
+	if (!run.dir) {
+		error_set(error, "cannot make a directory in %s: %s", parent, strerror(errno));
+		free(dir);
+	}
+	free(absolute);
+	return run.dir != NULL;
+}
+
+static bool start_head(bool report, struct dconn_error *error)
+{
+	static const struct head_host host = { vouches, processes_kill };
+
+	if (sodium_init() < 0)
+		return error_set(error, "libsodium would not start");
+	crypto_auth_keygen(run.voucher_key.bytes);
+	ip_parse("127.0.0.1", &run.loopback);
+	run.head_plan = (struct head_plan){ .host = &host,
+					    .step_name = run.step_name,
+					    .layout = &run.layout,
+					    .ip = &run.loopback,
+					    .report = report };
+	run.head = head_start(&run.head_plan, &run.ticket, error);
+	return run.head != NULL;
+}
+
+static bool is_oversubscribed(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 &&
+	       run.layout.rank_count > (uint32_t)CPU_COUNT(&cpus);
+}
+
+static bool describe_node(struct node *node, dconn_node id)
+{
+	static const struct warden_host host = { processes_pid, processes_status,
+						 processes_were_signalled, processes_kill };
+
+	node->server_dir = text_create("%s/server%u", run.dir, id);
+	node->scratch_dir = text_create("%s/scratch%u", run.dir, id);
+	node->job = (struct job){ .step_name = run.step_name,
+				  .nspace = run.nspace,
+				  .launcher = "dconn",
+				  .session = (uint32_t)getpid(),
+				  .layout = run.layout,
+				  .pass = pass_create(&run.ticket, run.loopback, id),
+				  .server_dir = node->server_dir,
+				  .scratch_dir = node->scratch_dir,
+				  .oversubscribed = is_oversubscribed(),
+				  .simulated = true };
+	node->voucher = vouch_for(pass_claim(&node->job.pass).text);
+	node->job.pass.voucher = (struct bytes){ node->voucher.bytes, sizeof(node->voucher) };
+	node->plan = (struct warden_plan){ &host, &node->job, geteuid(), getegid() };
+	return node->server_dir && node->scratch_dir;
+}
+
+static bool prepare(uint32_t node_count, uint32_t rank_count, struct dconn_error *error)
+{
+	struct settings settings;
+
+	if (!settings_load(&settings, NULL, error) || !make_layout(node_count, rank_count, error) ||
+	    !processes_init(rank_count, error) || !make_dir(error) ||
+	    !start_head(settings.report, error))
+		return false;
+	run.nodes = calloc(node_count, sizeof(*run.nodes));
+	for (dconn_node id = 0; id < node_count; id++)
+		if (!run.nodes || !describe_node(&run.nodes[id], id))
+			return error_set(error, "out of memory");
+	return true;
+}
+
+/* A warden that fails says why itself. */
+static bool open_wardens(void)
+{
+	for (dconn_node id = 0; id < run.layout.node_count; id++) {
+		run.nodes[id].warden = warden_open(&run.nodes[id].plan);
+		if (!run.nodes[id].warden)
+			return false;
+	}
+	return true;
+}
+
+static void set_variable(char ***environment, const char *name, const char *value, bool overwrite)
+{
+	if (setenv(name, value, overwrite) != 0)
+		_exit(EXIT_FAILURE);
+}
+
+static void enter_rank(uint32_t rank)
+{
+	dconn_node own = run.layout.node_of[rank];
+
+	for (dconn_node id = 0; id < run.layout.node_count; id++)
+		if (id != own)
+			warden_disown(run.nodes[id].warden);
+	warden_enter_task(run.nodes[own].warden, rank, &environ, set_variable);
+}
+
+/* Returns the head's status. */
+static int clean_up(void)
+{
+	int status;
+
+	for (dconn_node id = 0; run.nodes && id < run.layout.node_count; id++) {
+		warden_close(run.nodes[id].warden);
+		free(run.nodes[id].server_dir);
+		free(run.nodes[id].scratch_dir);
+	}
+	status = head_stop(run.head);
+	processes_reap();
+	if (run.dir)
+		dir_remove(run.dir, geteuid());
+	free(run.dir);
+	free(run.nodes);
+	layout_free(&run.layout);
+	return status;
+}
+
+static void refuse(const struct dconn_error *error)
+{
+	struct ending ending = ending_of("", "%s", error->text);
+
+	ending_say(&ending, run.step_name);
+}
+
+int run_job(uint32_t node_count, uint32_t rank_count, char *const *command)
+{
+	struct dconn_error error = { "" };
+	int status = EXIT_FAILURE, head_status;
+
+	text_format(run.step_name, sizeof(run.step_name), "%d", getpid());
+	text_format(run.nspace, sizeof(run.nspace), "dconn.%s", run.step_name);
+	if (prepare(node_count, rank_count, &error) && open_wardens())
+		status = processes_run(command, enter_rank, &error);
+	if (error.text[0])
+		refuse(&error);
+	head_status = clean_up();
+	return head_status ? head_status : status;
+}

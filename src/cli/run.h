@@ -1,0 +1,14 @@
+/* dconn run: a launcher whose nodes are all this machine. */
+#ifndef DCONN_CLI_RUN_H
+#define DCONN_CLI_RUN_H
+
+#include <stdint.h>
+
+/* Each is a process or more on one machine. */
+#define MAX_SIMULATED_NODES 1024
+#define MAX_SIMULATED_RANKS 65535
+
+/* Returns the exit status. Once in a process's life. */
+int run_job(uint32_t node_count, uint32_t rank_count, char *const *command);
+
+#endif

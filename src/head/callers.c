@@ -1,0 +1,228 @@
+/* The connections to the head's port: who gets in, and what each message means. */
+#include <sodium.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "head/state.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+/* Each handler of an agent's message returns false if it cannot take that message. */
+typedef bool handler_fn(struct head *head, dconn_node node, struct reader *body);
+
+static bool on_end(struct head *head, dconn_node node, struct reader *body)
+{
+	struct ending ending = ending_read(body);
+
+	if (reader_done(body))
+		head_end(head, &ending);
+	return reader_done(body);
+}
+
+static bool on_route(struct head *head, dconn_node node, struct reader *body)
+{
+	dconn_node to = read_below(body, head->plan->layout->node_count);
+
+	return !body->failed && seat_route(head, node, &head->seats[to], body->rest);
+}
+
+static bool on_progress(struct head *head, dconn_node node, struct reader *body)
+{
+	struct progress progress = progress_read(body);
+
+	if (reader_done(body))
+		judge_on_progress(head->judge, node, progress);
+	return reader_done(body);
+}
+
+static bool on_wait(struct head *head, dconn_node node, struct reader *body)
+{
+	struct wait_name name = wait_name_read(body);
+	struct rank_set ranks;
+
+	rank_set_read(&ranks, body, head->plan->layout->rank_count);
+	return !body->failed && judge_on_wait(head->judge, node, name, ranks, clock_ms());
+}
+
+static bool on_wait_over(struct head *head, dconn_node node, struct reader *body)
+{
+	uint32_t id = read_u32(body);
+
+	if (reader_done(body))
+		judge_on_wait_over(head->judge, node, id);
+	return reader_done(body);
+}
+
+static bool on_fences_done(struct head *head, dconn_node node, struct reader *body)
+{
+	struct fence_group group;
+	uint64_t count;
+
+	read_raw(body, &group, sizeof(group));
+	count = read_u64(body);
+	return reader_done(body) && judge_on_fences_done(head->judge, group, count);
+}
+
+static bool on_unreachable(struct head *head, dconn_node node, struct reader *body)
+{
+	dconn_node to = read_below(body, head->plan->layout->node_count);
+	const char *why = read_text(body);
+
+	return reader_done(body) && judge_on_unreachable(head->judge, node, to, why);
+}
+
+static bool on_timings(struct head *head, dconn_node node, struct reader *body)
+{
+	struct timings timings = timings_read(body);
+
+	if (reader_done(body))
+		report_add(&head->report, node, &timings);
+	return reader_done(body);
+}
+
+static bool on_warning(struct head *head, dconn_node node, struct reader *body)
+{
+	const char *text = read_text(body);
+
+	if (reader_done(body) && !head->warned)
+		say("%s", text);
+	head->warned = true;
+	return reader_done(body);
+}
+
+static bool on_agent_message(struct caller *caller, enum sideband_type type, struct reader *body)
+{
+	static handler_fn *const handlers[] = {
+		[SIDEBAND_END] = on_end,
+		[SIDEBAND_ROUTE] = on_route,
+		[SIDEBAND_PROGRESS] = on_progress,
+		[SIDEBAND_WAIT] = on_wait,
+		[SIDEBAND_WAIT_OVER] = on_wait_over,
+		[SIDEBAND_FENCES_DONE] = on_fences_done,
+		[SIDEBAND_UNREACHABLE] = on_unreachable,
+		[SIDEBAND_TIMINGS] = on_timings,
+		[SIDEBAND_WARNING] = on_warning,
+	};
+	struct head *head = caller->head;
+
+	if (type >= COUNT_OF(handlers) || !handlers[type])
+		return false;
+	head_review_soon(head);
+	return handlers[type](head, seat_node(head, caller->seat), body);
+}
+
+static void on_exits(struct head *head, struct seat *seat, struct reader *body)
+{
+	const struct layout *layout = head->plan->layout;
+	dconn_node node = seat_node(head, seat);
+
+	while (body->rest.size) {
+		struct rank_exit exit = rank_exit_read(body, layout->rank_count);
+
+		if (body->failed || layout->node_of[exit.rank] != node)
+			break;
+		judge_on_exit(head->judge, exit);
+	}
+	if (!seat->agent && !seat->left && judge_has_ended(head->judge, node))
+		seat_leave(head, seat);
+	head_review_soon(head);
+}
+
+static struct seat *admit(struct head *head, const struct pass *pass)
+{
+	struct seat *seat;
+
+	if (pass->node >= head->plan->layout->node_count)
+		return NULL;
+	seat = &head->seats[pass->node];
+	if (!seat->vouched && head->plan->host->vouches(pass->voucher, pass_claim(pass).text)) {
+		seat->vouched = true;
+		seat->key = pass->node_key;
+	}
+	return seat->vouched && sodium_memcmp(&seat->key, &pass->node_key, sizeof(seat->key)) == 0
+		       ? seat
+		       : NULL;
+}
+
+static void refuse_version(struct head *head, const struct word *word)
+{
+	struct ending ending = ending_of(
+		"Install the same release everywhere.", "%s has dconn %s, but the launcher has %s",
+		head->plan->layout->hosts[word->pass.node], word->version, PACKAGE_VERSION);
+
+	head_end(head, &ending);
+}
+
+/* An agent joins once, so that a copy of its word gets nobody in. A warden says one thing. */
+static bool on_word(struct caller *caller, struct bytes sealed)
+{
+	struct head *head = caller->head;
+	uint8_t buffer[MAX_SEALED_WORD];
+	struct seat *seat;
+	struct word word;
+
+	if (!word_open(&head->public_key, &head->secret_key, sealed, buffer, &word))
+		return false;
+	seat = admit(head, &word.pass);
+	if (!seat)
+		return false;
+	if (strcmp(word.version, PACKAGE_VERSION) != 0) {
+		refuse_version(head, &word);
+	} else if (word.type == SIDEBAND_EXITS) {
+		on_exits(head, seat, &word.body);
+	} else if (word.type == SIDEBAND_END) {
+		channel_send(&caller->channel, SIDEBAND_HEARD, (struct bytes){ buffer, 0 });
+		on_end(head, word.pass.node, &word.body);
+	} else if (word.type == SIDEBAND_JOIN && !seat->agent && !seat->left) {
+		lobby_leave(&caller->guest);
+		caller->channel.most_body = MAX_SIDEBAND_BODY;
+		seat_take(head, seat, caller);
+	}
+	return caller->seat != NULL;
+}
+
+static bool on_message(struct channel *channel, enum sideband_type type, struct reader *body)
+{
+	struct caller *caller = CONTAINER_OF(channel, struct caller, channel);
+
+	if (caller->seat)
+		return on_agent_message(caller, type, body);
+	return type == SIDEBAND_WORD && on_word(caller, body->rest);
+}
+
+void caller_free(struct caller *caller)
+{
+	lobby_leave(&caller->guest);
+	channel_close(&caller->channel);
+	free(caller);
+}
+
+static void on_closed(struct channel *channel, const char *why)
+{
+	struct caller *caller = CONTAINER_OF(channel, struct caller, channel);
+
+	if (caller->seat)
+		seat_leave(caller->head, caller->seat);
+	caller_free(caller);
+}
+
+struct guest *caller_arrive(void *owner, int fd)
+{
+	struct caller *caller = malloc(sizeof(*caller));
+
+	if (!caller) {
+		close(fd);
+		return NULL;
+	}
+	*caller = (struct caller){ owner,
+				   .channel = { NULL, MAX_SEALED_WORD, on_message, on_closed } };
+	if (channel_open(&caller->channel, caller->head->worker.events, fd))
+		return &caller->guest;
+	free(caller);
+	return NULL;
+}
+
+void caller_evict(struct guest *guest)
+{
+	caller_free(CONTAINER_OF(guest, struct caller, guest));
+}

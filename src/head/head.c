@@ -1,0 +1,143 @@
+/* Starts and stops the head, and times its verdicts. */
+#include <sodium.h>
+#include <stdlib.h>
+
+#include "head/state.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+/*
+ * A verdict must hold for three reviews in a row. News from different nodes comes in any order,
+ * and ranks that all end by themselves should be left to do so.
+ */
+#define REVIEW_MS 200
+#define GUILTY_REVIEWS 3
+#define NOTICE_MS 10000
+
+void head_end(struct head *head, const struct ending *ending)
+{
+	if (head->status)
+		return;
+	head->status = ending->status;
+	ending_say(ending, head->plan->step_name);
+	if (head->plan->host->end_step())
+		return;
+	for (dconn_node node = 0; node < head->plan->layout->node_count; node++)
+		seat_send_u32(&head->seats[node], SIDEBAND_KILL, 0);
+}
+
+void head_review_soon(struct head *head)
+{
+	if (!head->status && !evtimer_pending(head->review, NULL))
+		timer_start(head->review, REVIEW_MS);
+}
+
+static void on_notice(evutil_socket_t fd, short what, void *argument)
+{
+	struct head *head = argument;
+	uint64_t since_ms, now_ms = clock_ms();
+	char names[1024];
+
+	if (head->noticed || head->status || !judge_oldest_wait(head->judge, &since_ms))
+		return;
+	if (now_ms < since_ms + NOTICE_MS) {
+		timer_start(head->notice, (unsigned)(since_ms + NOTICE_MS - now_ms));
+	} else if (judge_name_laggards(head->judge, names, sizeof(names))) {
+		head->noticed = true;
+		say("step %s has waited %d s for %s, where not all ranks have called PMIx_Init; "
+		    "still waiting. Is a prolog or an image pull slow there?",
+		    head->plan->step_name, NOTICE_MS / 1000, names);
+	}
+}
+
+static void on_review(evutil_socket_t fd, short what, void *argument)
+{
+	struct head *head = argument;
+	struct ending ending;
+	dconn_node node;
+	uint32_t id;
+
+	while (judge_take_futile_fetch(head->judge, &node, &id))
+		seat_send_u32(&head->seats[node], SIDEBAND_RANK_GONE, id);
+	on_notice(-1, 0, head);
+	if (!judge_verdict(head->judge, &ending))
+		head->guilty_reviews = 0;
+	else if (++head->guilty_reviews < GUILTY_REVIEWS)
+		head_review_soon(head);
+	else
+		head_end(head, &ending);
+}
+
+static void destroy(struct head *head)
+{
+	lobby_close(head->lobby);
+	for (dconn_node node = 0; head->seats && node < head->plan->layout->node_count; node++)
+		seat_clear(&head->seats[node]);
+	free(head->seats);
+	judge_destroy(head->judge);
+	event_discard(head->review);
+	event_discard(head->notice);
+	worker_free(&head->worker);
+	sodium_memzero(head, sizeof(*head));
+	free(head);
+}
+
+static bool prepare(struct head *head, uint16_t *port, struct dconn_error *error)
+{
+	const struct layout *layout = head->plan->layout;
+	int fd;
+
+	if (sodium_init() < 0)
+		return error_set(error, "libsodium would not start");
+	crypto_box_keypair(head->public_key.bytes, head->secret_key.bytes);
+	randombytes_buf(head->secret, sizeof(head->secret));
+	if (!worker_init(&head->worker, error))
+		return false;
+	head->seats = calloc(layout->node_count, sizeof(*head->seats));
+	head->judge = judge_create(layout);
+	head->review = evtimer_new(head->worker.events, on_review, head);
+	head->notice = evtimer_new(head->worker.events, on_notice, head);
+	if (!head->seats || !head->judge || !head->review || !head->notice)
+		return error_set(error, "out of memory");
+	for (dconn_node node = 0; node < layout->node_count; node++)
+		STAILQ_INIT(&head->seats[node].letters);
+	fd = net_listen(head->plan->ip, head->plan->ports, port, error);
+	if (fd < 0)
+		return false;
+	head->lobby = lobby_open(head->worker.events, fd, layout->node_count, caller_arrive,
+				 caller_evict, head);
+	return head->lobby || error_set(error, "out of memory");
+}
+
+struct head *head_start(const struct head_plan *plan, struct ticket *ticket,
+			struct dconn_error *error)
+{
+	struct head *head = calloc(1, sizeof(*head));
+
+	if (!head) {
+		error_set(error, "out of memory");
+		return NULL;
+	}
+	head->plan = plan;
+	if (prepare(head, &ticket->port, error) &&
+	    worker_start(&head->worker, "dconn-head", error)) {
+		ticket->head_key = head->public_key;
+		return head;
+	}
+	destroy(head);
+	return NULL;
+}
+
+int head_stop(struct head *head)
+{
+	int status;
+
+	if (!head)
+		return 0;
+	worker_stop(&head->worker);
+	status = head->status;
+	if (head->report.heard || (head->plan->report && !status))
+		report_say(&head->report, head->plan->layout, head->plan->step_name);
+	destroy(head);
+	return status;
+}

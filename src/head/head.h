@@ -1,0 +1,37 @@
+/*
+ * The head of a step: a thread inside the launcher. It makes the step's secret, introduces the
+ * agents to each other, prints what the user must read, and holds the exit status.
+ */
+#ifndef DCONN_HEAD_HEAD_H
+#define DCONN_HEAD_HEAD_H
+
+#include "step/layout.h"
+#include "step/pass.h"
+
+struct head;
+
+/* Called on the head's thread. Both may block for a moment. */
+struct head_host {
+	/* Whether the voucher was made for this claim, by a node that runs this user's step. */
+	bool (*vouches)(struct bytes voucher, const char *claim);
+	/* Kills the step. Called at most once. If it fails, the agents kill the ranks. */
+	bool (*end_step)(void);
+};
+
+/* It outlasts the head. */
+struct head_plan {
+	const struct head_host *host;
+	const char *step_name;
+	const struct layout *layout;
+	const struct in6_addr *ip; /* to listen at; NULL for every address */
+	struct port_range ports;
+	bool report; /* even if no agent asks for one */
+};
+
+/* NULL on failure. */
+struct head *head_start(const struct head_plan *plan, struct ticket *ticket,
+			struct dconn_error *error);
+/* Frees the head. Returns the status of the ending that it announced, or 0. Accepts NULL. */
+int head_stop(struct head *head);
+
+#endif

@@ -1,0 +1,49 @@
+/*
+ * Decides, from what the nodes report, whether a step can no longer finish. It does no I/O and
+ * keeps no time. A step is never ended over a rank or a node that nothing waits for.
+ *
+ * Agents report the fences and fetches that have waited a while, but two kinds of waiting are
+ * hidden from them. Ranks wait for each other inside MPI, so one that ends between PMIx_Init and
+ * PMIx_Finalize is taken to be awaited by every active rank. And libpmix keeps a fence to itself
+ * until all of a node's ranks are in, so one that never calls PMIx_Init is taken to be awaited by
+ * the active ranks of its own node.
+ */
+#ifndef DCONN_HEAD_JUDGE_H
+#define DCONN_HEAD_JUDGE_H
+
+#include "step/ending.h"
+#include "step/layout.h"
+#include "step/rank_set.h"
+#include "step/sideband.h"
+
+struct judge;
+
+/* The layout outlasts the judge. NULL if out of memory. */
+struct judge *judge_create(const struct layout *layout);
+/* Accepts NULL. */
+void judge_destroy(struct judge *judge);
+
+/* Evidence. Those that return a bool return false if out of memory. */
+void judge_on_progress(struct judge *judge, dconn_node node, struct progress progress);
+void judge_on_exit(struct judge *judge, struct rank_exit exit);
+/* The node's agent is no longer connected. */
+void judge_on_left(struct judge *judge, dconn_node node);
+/* Takes the set. */
+bool judge_on_wait(struct judge *judge, dconn_node node, struct wait_name name,
+		   struct rank_set ranks, uint64_t now_ms);
+void judge_on_wait_over(struct judge *judge, dconn_node node, uint32_t id);
+bool judge_on_fences_done(struct judge *judge, struct fence_group group, uint64_t count);
+bool judge_on_unreachable(struct judge *judge, dconn_node from, dconn_node to, const char *why);
+
+/* Whether all of the node's ranks have. */
+bool judge_has_ended(const struct judge *judge, dconn_node node);
+/* Whether the step must end, as things stand. */
+bool judge_verdict(const struct judge *judge, struct ending *ending);
+/* Forgets, and returns, one fetch from a rank that has finalized and ended. False if none is. */
+bool judge_take_futile_fetch(struct judge *judge, dconn_node *node, uint32_t *id);
+/* When the oldest wait was reported; false if there is none. */
+bool judge_oldest_wait(const struct judge *judge, uint64_t *since_ms);
+/* Names the nodes whose ranks have not all started, and that the oldest wait needs. */
+bool judge_name_laggards(const struct judge *judge, char *names, size_t size);
+
+#endif

@@ -1,0 +1,27 @@
+/* DCONN_REPORT: sums up the agents' timings in one line. */
+#ifndef DCONN_HEAD_REPORT_H
+#define DCONN_HEAD_REPORT_H
+
+#include "step/layout.h"
+#include "step/sideband.h"
+#include "util/backend_list.h"
+
+/* Starts as { 0 }. */
+struct report {
+	bool heard; /* some node sent its timings */
+	char asked[128];
+	struct {
+		char name[BACKEND_NAME_SIZE];
+		uint64_t connections;
+	} backends[MAX_BACKENDS];
+	struct {
+		uint64_t us;
+		dconn_node node;
+	} slowest[STAGES];
+};
+
+/* A node may report again, with the connections that it has made since. */
+void report_add(struct report *report, dconn_node node, const struct timings *timings);
+void report_say(const struct report *report, const struct layout *layout, const char *step_name);
+
+#endif

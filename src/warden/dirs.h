@@ -1,0 +1,19 @@
+/* Directories that belong to the job's user, made and removed by a process that may be root. */
+#ifndef DCONN_WARDEN_DIRS_H
+#define DCONN_WARDEN_DIRS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include <dconn/dconn.h>
+
+/* Private to the user. The parent must be one that no other user can write. Replaces a stale one.
+ */
+bool dir_create(const char *path, uid_t uid, gid_t gid, struct dconn_error *error);
+/*
+ * Removes the directory with all in it, if it is the user's. It follows no symbolic link and stays
+ * on one file system, whatever the user does to the tree meanwhile.
+ */
+void dir_remove(const char *path, uid_t uid);
+
+#endif

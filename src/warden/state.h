@@ -1,0 +1,57 @@
+/* The warden, as its parts see it. */
+#ifndef DCONN_WARDEN_STATE_H
+#define DCONN_WARDEN_STATE_H
+
+#include "step/ending.h"
+#include "step/sideband.h"
+#include "util/worker.h"
+#include "warden/warden.h"
+
+/* All are closed on exec, and -1 once closed. A task inherits them all. */
+enum warden_fd {
+	FD_TOKEN,         /* the task that reads it starts the agent */
+	FD_JOB,           /* the job description */
+	FD_CONTROL,       /* notes: the warden's end */
+	FD_CONTROL_AGENT, /* its closing is the news of the agent's death */
+	FD_DOOR,          /* check-ins: the tasks' end */
+	FD_DOOR_AGENT,    /* the warden holds it until it has told of that death */
+	FD_LOG,           /* the agent's standard error, read only if it dies */
+	FD_LOG_AGENT,
+	FD_COUNT,
+};
+
+struct task {
+	struct warden *warden;
+	struct rank_exit exit; /* its phase is kept up to date */
+	pid_t pid;
+	struct event *watch; /* on a pidfd, until it has ended */
+	bool untold_head, untold_agent;
+};
+
+struct warden {
+	const struct warden_plan *plan;
+	int fds[FD_COUNT];
+	struct worker worker;
+
+	/* The thread's. */
+	struct task *tasks; /* as in job_local_ranks() */
+	uint32_t task_count, ended_count;
+	struct event *control, *control_writable, *batch;
+	bool watching; /* the tasks are forked */
+	bool batch_urgent;
+	bool agent_gone;
+	bool step_ending; /* at this warden's word */
+};
+
+void warden_close_fd(struct warden *warden, enum warden_fd which);
+/* Tells the head, or failing that the user and the launcher. Only the first counts. Blocks. */
+void warden_end_step(struct warden *warden, const struct ending *ending);
+void warden_remove_dirs(const struct warden *warden);
+
+/* watch.c */
+
+bool watch_prepare(struct warden *warden);
+/* After the thread has stopped. */
+void watch_free(struct warden *warden);
+
+#endif

@@ -1,0 +1,180 @@
+/* What runs in a forked task before its exec: starting the agent, and checking in with it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "step/local.h"
+#include "util/io.h"
+#include "warden/state.h"
+
+#define STACK_SIZE ((size_t)256 * 1024)
+#define FAREWELL_MS 30000
+
+struct launch {
+	int fds[AGENT_FD_COUNT]; /* what becomes each descriptor of the agent's */
+	char **environment;
+};
+
+static bool has_prefix(const char *variable, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (strncmp(variable, *prefixes, strlen(*prefixes)) == 0)
+			return true;
+	return false;
+}
+
+static size_t count_variables(char *const *environment)
+{
+	size_t count = 0;
+
+	while (environment && environment[count])
+		count++;
+	return count;
+}
+
+static char **copy_matching(char **to, char *const *from, const char *const *prefixes)
+{
+	for (; from && *from; from++)
+		if (has_prefix(*from, prefixes))
+			*to++ = *from;
+	return to;
+}
+
+/*
+ * The job's settings, but the launcher's library path: what is preloaded or first in line for the
+ * ranks, such as a libpmix of their own, must not get into the agent.
+ */
+static char **agent_environment(char *const *job)
+{
+	static const char *const from_job[] = { "DCONN_",        "UCX_",           "FI_",
+						"PMIX_MCA_",     "HWLOC_",         "ASAN_OPTIONS=",
+						"LSAN_OPTIONS=", "UBSAN_OPTIONS=", NULL };
+	static const char *const from_launcher[] = { "LD_LIBRARY_PATH=", NULL };
+	char **result =
+		calloc(count_variables(job) + count_variables(environ) + 1, sizeof(*result));
+
+	if (result)
+		copy_matching(copy_matching(result, job, from_job), environ, from_launcher);
+	return result;
+}
+
+/* Blocked for good: the step's signals reach the agent too, and are meant for the tasks. */
+static void block_signals(void)
+{
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT };
+	sigset_t blocked;
+
+	sigfillset(&blocked);
+	for (size_t i = 0; i < COUNT_OF(faults); i++)
+		sigdelset(&blocked, faults[i]);
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
+}
+
+/* The task's own stdio goes too, or the step would wait for the agent to close it. */
+static bool arrange_fds(int fds[AGENT_FD_COUNT])
+{
+	fds[STDIN_FILENO] = fds[STDOUT_FILENO] = open("/dev/null", O_RDWR | O_CLOEXEC);
+	for (int fd = 0; fd < AGENT_FD_COUNT; fd++)
+		fds[fd] = fcntl(fds[fd], F_DUPFD_CLOEXEC, AGENT_FD_COUNT);
+	for (int fd = 0; fd < AGENT_FD_COUNT; fd++)
+		if (dup2(fds[fd], fd) != fd)
+			return false;
+	closefrom(AGENT_FD_COUNT);
+	return true;
+}
+
+static int become_agent(void *argument)
+{
+	static char name[] = "dconn-agent";
+	struct launch *launch = argument;
+
+	block_signals();
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (arrange_fds(launch->fds))
+		execve(DCONN_AGENT_PATH, (char *[]){ name, NULL }, launch->environment);
+	dprintf(STDERR_FILENO, "cannot run %s: %s\n", DCONN_AGENT_PATH, strerror(errno));
+	_exit(EXIT_FAILURE);
+}
+
+/*
+ * As the task's sibling, the agent has all of the task's confinement, and the launcher signals and
+ * kills it with the step. Should this fail, the warden sees the control socket close.
+ */
+static void start_agent(const struct warden *warden, char *const *job_environment)
+{
+	struct launch launch = {
+		.fds = { [STDERR_FILENO] = warden->fds[FD_LOG_AGENT],
+			 [AGENT_FD_JOB] = warden->fds[FD_JOB],
+			 [AGENT_FD_CONTROL] = warden->fds[FD_CONTROL_AGENT],
+			 [AGENT_FD_DOOR] = warden->fds[FD_DOOR_AGENT] },
+		.environment = agent_environment(job_environment),
+	};
+	char *stack = malloc(STACK_SIZE);
+
+	note_send(warden->fds[FD_CONTROL_AGENT], &(struct note){ .kind = NOTE_TASKS_FORKED });
+	if (!stack || !launch.environment ||
+	    clone(become_agent, stack + STACK_SIZE, CLONE_PARENT | SIGCHLD, &launch) < 0)
+		dprintf(warden->fds[FD_LOG_AGENT], "cannot start it: %s\n", strerror(errno));
+	free(stack);
+	free(launch.environment);
+}
+
+static bool apply_answer(struct bytes answer, char ***environment, set_variable_fn *set_variable)
+{
+	struct reader reader = reader_of(answer);
+
+	for (uint32_t count = read_u32(&reader); count > 0 && !reader.failed; count--) {
+		bool overwrite = read_u8(&reader);
+		const char *name = read_text(&reader);
+		const char *value = read_text(&reader);
+
+		if (!reader.failed)
+			set_variable(environment, name, value, overwrite);
+	}
+	return reader_done(&reader);
+}
+
+static bool check_in(int door, uint32_t rank, char ***environment, set_variable_fn *set_variable)
+{
+	struct writer answer = { 0 };
+	bool sent, applied;
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+		_exit(EXIT_FAILURE);
+	sent = check_in_send(door, (struct check_in){ rank, getpid() }, pair[1]);
+	close(pair[1]);
+	if (sent)
+		read_all(pair[0], &answer);
+	close(pair[0]);
+	applied = apply_answer(writer_bytes(&answer), environment, set_variable);
+	writer_free(&answer);
+	return applied;
+}
+
+void warden_enter_task(struct warden *warden, uint32_t rank, char ***environment,
+		       set_variable_fn *set_variable)
+{
+	int door = warden->fds[FD_DOOR];
+	eventfd_t token;
+
+	/* Until its exec a task bears the launcher's name, and proctrack/linuxproc spares those. */
+	prctl(PR_SET_NAME, "dconn-task");
+	if (eventfd_read(warden->fds[FD_TOKEN], &token) == 0)
+		start_agent(warden, *environment);
+	warden->fds[FD_DOOR] = -1;
+	warden_disown(warden);
+	if (!check_in(door, rank, environment, set_variable)) {
+		/* The step must not be over before the user has been told why. */
+		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ door, 0, 0 }, 1, FAREWELL_MS));
+		_exit(EXIT_FAILURE);
+	}
+	close(door);
+}

@@ -1,0 +1,55 @@
+/*
+ * The warden of one node: a thread inside the launcher's process there, which may be root. It
+ * makes and removes the step's directories, watches the tasks and the agent, and tells the head of
+ * their ends, which the agent cannot do: it is killed with the tasks, and never sees their status.
+ *
+ * It takes nothing from the agent but text and phases, and acts on no path or pid that it names.
+ */
+#ifndef DCONN_WARDEN_WARDEN_H
+#define DCONN_WARDEN_WARDEN_H
+
+#include <sys/types.h>
+
+#include "step/job.h"
+
+struct warden;
+
+/* Called on the warden's thread, once all of the node's tasks are forked. */
+struct warden_host {
+	pid_t (*task_pid)(uint32_t rank);
+	/* The status of a task that the launcher has reaped. False if it has yet to record that. */
+	bool (*task_status)(uint32_t rank, int *status);
+	/* Whether the launcher has told the tasks to end. */
+	bool (*was_signalled)(void);
+	/* Kills the step, when the head cannot be asked to. */
+	bool (*end_step)(void);
+};
+
+/* All that it points to outlasts the warden. */
+struct warden_plan {
+	const struct warden_host *host;
+	const struct job *job;
+	uid_t uid; /* the job's */
+	gid_t gid;
+};
+
+/* Before the node's tasks are forked. On failure it has told the user why, and returns NULL. */
+struct warden *warden_open(const struct warden_plan *plan);
+/* After the tasks have ended. Removes the directories. Accepts NULL. */
+void warden_close(struct warden *warden);
+
+/* Sets a variable of the task's. Without `overwrite`, a value that is there stays. */
+typedef void set_variable_fn(char ***environment, const char *name, const char *value,
+			     bool overwrite);
+
+/*
+ * In a forked task, as the job's user, once all of the node's tasks are forked. The first to come
+ * starts the agent, as a child of the launcher. Returns when the agent is ready. If the agent
+ * fails, the task exits instead, in silence: the warden has the word.
+ */
+void warden_enter_task(struct warden *warden, uint32_t rank, char ***environment,
+		       set_variable_fn *set_variable);
+/* In a forked task of another node: closes what it inherited of this warden's. */
+void warden_disown(struct warden *warden);
+
+#endif

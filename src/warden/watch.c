@@ -1,0 +1,308 @@
+/* The warden's thread: watches the tasks and the agent. */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "step/local.h"
+#include "util/clock.h"
+#include "util/io.h"
+#include "util/process.h"
+#include "util/text.h"
+#include "warden/state.h"
+#include "warden/tell.h"
+
+/* Exits are told in batches. A rank that finalized is seldom missed, and its node soon ends. */
+#define URGENT_BATCH_MS 100
+#define CALM_BATCH_MS 1000
+#define STATUS_TRIES 1000 /* a millisecond apart */
+
+static void read_notes(struct warden *warden);
+
+static void tell_exits(struct warden *warden)
+{
+	for (uint32_t next = 0; next < warden->task_count;) {
+		struct writer body = { 0 };
+		uint32_t count = 0;
+
+		for (; next < warden->task_count && count < EXITS_PER_WORD; next++) {
+			struct task *task = &warden->tasks[next];
+
+			if (task->untold_head)
+				rank_exit_write(&task->exit, &body);
+			count += task->untold_head;
+			task->untold_head = false;
+		}
+		if (count)
+			tell_head(&warden->plan->job->pass, SIDEBAND_EXITS, &body);
+	}
+	evtimer_del(warden->batch);
+	warden->batch_urgent = false;
+}
+
+static void on_batch(evutil_socket_t fd, short what, void *warden)
+{
+	tell_exits(warden);
+}
+
+static void add_to_batch(struct warden *warden, struct task *task)
+{
+	task->untold_head = true;
+	task->exit.signalled = warden->plan->host->was_signalled();
+	if (task->exit.phase != RANK_FINALIZED && !warden->batch_urgent) {
+		warden->batch_urgent = true;
+		timer_start(warden->batch, URGENT_BATCH_MS);
+	} else if (!evtimer_pending(warden->batch, NULL)) {
+		timer_start(warden->batch, CALM_BATCH_MS);
+	}
+}
+
+/* Never blocks: the agent may be stopped. */
+static void tell_agent(evutil_socket_t fd, short what, void *argument)
+{
+	struct warden *warden = argument;
+
+	for (uint32_t i = 0; i < warden->task_count && !warden->agent_gone; i++) {
+		struct task *task = &warden->tasks[i];
+
+		if (!task->untold_agent)
+			continue;
+		if (!note_send(
+			    warden->fds[FD_CONTROL],
+			    &(struct note){ .kind = NOTE_TASK_ENDED, .rank = task->exit.rank })) {
+			if (errno == EAGAIN)
+				event_add(warden->control_writable, NULL);
+			return;
+		}
+		task->untold_agent = false;
+	}
+}
+
+/* The launcher reaps its tasks. Before it has, the kernel has the status; afterwards it does. */
+static int status_of(const struct task *task)
+{
+	int status;
+
+	if (child_peek_status(task->pid, &status))
+		return status;
+	for (int tries = 0; tries < STATUS_TRIES; tries++) {
+		if (task->warden->plan->host->task_status(task->exit.rank, &status))
+			return status;
+		poll(NULL, 0, 1);
+	}
+	return NO_STATUS;
+}
+
+static void stop_watching(struct task *task)
+{
+	if (task->watch) {
+		int fd = event_get_fd(task->watch);
+
+		event_free(task->watch);
+		close(fd);
+	}
+	task->watch = NULL;
+}
+
+static bool all_have_finalized(const struct warden *warden)
+{
+	for (uint32_t i = 0; i < warden->task_count; i++)
+		if (warden->tasks[i].exit.phase != RANK_FINALIZED)
+			return false;
+	return true;
+}
+
+/* Now, and not only on closing: the launcher may report the step as over before that. */
+static void clean_up_if_over(const struct warden *warden)
+{
+	if (warden->agent_gone && warden->ended_count == warden->task_count)
+		warden_remove_dirs(warden);
+}
+
+static void on_last_task_ended(struct warden *warden)
+{
+	shutdown(warden->fds[FD_CONTROL], SHUT_WR);
+	clean_up_if_over(warden);
+	if (all_have_finalized(warden)) /* the agent told the head before it let them go */
+		evtimer_del(warden->batch);
+	else
+		tell_exits(warden);
+}
+
+static void record_end(struct task *task)
+{
+	struct warden *warden = task->warden;
+
+	stop_watching(task);
+	task->exit.status = status_of(task);
+	task->untold_agent = true;
+	add_to_batch(warden, task);
+	if (++warden->ended_count < warden->task_count)
+		tell_agent(-1, 0, warden);
+	else
+		on_last_task_ended(warden);
+}
+
+/* The notes come first, because the task's last phase may be among them. */
+static void on_task_ended(evutil_socket_t fd, short what, void *argument)
+{
+	struct task *task = argument;
+
+	read_notes(task->warden);
+	record_end(task);
+}
+
+static void watch_task(struct warden *warden, struct task *task)
+{
+	struct ending ending;
+	int fd;
+
+	task->pid = warden->plan->host->task_pid(task->exit.rank);
+	fd = (int)syscall(SYS_pidfd_open, task->pid, 0);
+	if (fd < 0 && errno == ESRCH) {
+		record_end(task);
+		return;
+	}
+	if (fd >= 0)
+		task->watch = event_new(warden->worker.events, fd, EV_READ, on_task_ended, task);
+	if (task->watch && event_add(task->watch, NULL) == 0)
+		return;
+	ending = ending_of("dconn needs Linux 5.3 or later, and a descriptor for each task.",
+			   "%s cannot watch its tasks (%s)", job_host(warden->plan->job),
+			   strerror(errno));
+	if (fd >= 0 && !task->watch)
+		close(fd);
+	warden_end_step(warden, &ending);
+}
+
+static void on_tasks_forked(struct warden *warden)
+{
+	if (warden->watching)
+		return;
+	warden->watching = true;
+	warden_close_fd(warden, FD_JOB);
+	warden_close_fd(warden, FD_CONTROL_AGENT);
+	warden_close_fd(warden, FD_LOG_AGENT);
+	for (uint32_t i = 0; i < warden->task_count; i++)
+		watch_task(warden, &warden->tasks[i]);
+}
+
+/* A lost rank is news even if its task goes on, as when a script started it. */
+static void on_phase(struct warden *warden, const struct note *note)
+{
+	uint32_t index = rank_list_find(job_local_ranks(warden->plan->job), note->rank);
+
+	if (index == warden->task_count || note->phase >= RANK_PHASES)
+		return;
+	warden->tasks[index].exit.phase = note->phase;
+	if (note->phase == RANK_LOST)
+		add_to_batch(warden, &warden->tasks[index]);
+}
+
+static void read_notes(struct warden *warden)
+{
+	struct note note;
+
+	while (note_receive(warden->fds[FD_CONTROL], &note) == RECEIVED) {
+		if (note.kind == NOTE_TASKS_FORKED)
+			on_tasks_forked(warden);
+		else if (note.kind == NOTE_PHASE)
+			on_phase(warden, &note);
+		else if (note.kind == NOTE_END)
+			warden_end_step(warden, &note.ending);
+	}
+}
+
+static bool some_task_runs(const struct warden *warden)
+{
+	for (uint32_t i = 0; i < warden->task_count; i++) {
+		const struct event *watch = warden->tasks[i].watch;
+
+		if (watch && poll(&(struct pollfd){ event_get_fd(watch), POLLIN, 0 }, 1, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+static struct ending explain_death(const struct warden *warden)
+{
+	struct writer log = { 0 };
+	struct ending ending;
+	char tail[1024] = "";
+	struct bytes all;
+	char *text;
+
+	read_all(warden->fds[FD_LOG], &log);
+	all = writer_bytes(&log);
+	if (all.size) {
+		size_t size = all.size < sizeof(tail) ? all.size : sizeof(tail) - 1;
+
+		memcpy(tail, all.data + all.size - size, size);
+	}
+	writer_free(&log);
+	text = text_trim(tail);
+	if (strrchr(text, '\n'))
+		text = strrchr(text, '\n') + 1;
+	ending = ending_of("Did that node, or the step, run out of memory?",
+			   "the agent on %s died (it was killed, or crashed)",
+			   job_host(warden->plan->job));
+	if (text[0])
+		ending = ending_of("Check dconn's installation and the free memory on that node.",
+				   "the agent on %s died (its last words: %s)",
+				   job_host(warden->plan->job), text);
+	return ending;
+}
+
+static void on_agent_gone(struct warden *warden)
+{
+	event_del(warden->control);
+	event_del(warden->control_writable);
+	warden->agent_gone = true;
+	if (some_task_runs(warden) && !warden->plan->host->was_signalled()) {
+		struct ending ending = explain_death(warden);
+
+		warden_end_step(warden, &ending);
+	}
+	warden_close_fd(warden, FD_DOOR_AGENT);
+	clean_up_if_over(warden);
+}
+
+static void on_control(evutil_socket_t fd, short what, void *argument)
+{
+	struct pollfd closed = { fd, POLLRDHUP, 0 };
+	bool gone = poll(&closed, 1, 0) == 1;
+
+	read_notes(argument);
+	if (gone)
+		on_agent_gone(argument);
+}
+
+bool watch_prepare(struct warden *warden)
+{
+	struct rank_list local = job_local_ranks(warden->plan->job);
+	struct event_base *events = warden->worker.events;
+	int fd = warden->fds[FD_CONTROL];
+
+	warden->tasks = calloc(local.count, sizeof(*warden->tasks));
+	warden->control = event_new(events, fd, EV_READ | EV_PERSIST, on_control, warden);
+	warden->control_writable = event_new(events, fd, EV_WRITE, tell_agent, warden);
+	warden->batch = evtimer_new(events, on_batch, warden);
+	if (!warden->tasks || !warden->control || !warden->control_writable || !warden->batch)
+		return false;
+	warden->task_count = local.count;
+	for (uint32_t i = 0; i < local.count; i++)
+		warden->tasks[i] = (struct task){ warden, .exit = { .rank = local.ranks[i],
+								    .status = NO_STATUS } };
+	return event_add(warden->control, NULL) == 0;
+}
+
+void watch_free(struct warden *warden)
+{
+	for (uint32_t i = 0; i < warden->task_count; i++)
+		stop_watching(&warden->tasks[i]);
+	free(warden->tasks);
+	event_discard(warden->control);
+	event_discard(warden->control_writable);
+	event_discard(warden->batch);
+}
