@@ -1,0 +1,20 @@
+if WITH_SLURM
+slurmplugin_LTLIBRARIES = plugins/slurm/mpi_pmix_dconn.la
+plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
+	plugins/slurm/client.c \
+	plugins/slurm/compat.h \
+	plugins/slurm/conf.c \
+	plugins/slurm/multi_prog.c plugins/slurm/multi_prog.h \
+	plugins/slurm/placement.c plugins/slurm/placement.h \
+	plugins/slurm/plugin.c plugins/slurm/plugin.h \
+	plugins/slurm/shim/config.h plugins/slurm/shim/slurm/slurm_version.h \
+	plugins/slurm/stepd.c \
+	plugins/slurm/voucher.c plugins/slurm/voucher.h
+plugins_slurm_mpi_pmix_dconn_la_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DDCONN_SLURM_VERSION=$(SLURM_VERSION_NUMBER) \
+	-I$(srcdir)/plugins/slurm/shim -isystem $(SLURM_SOURCE)
+# Slurm's symbols come from the program that loads it. Ours must not meet them.
+plugins_slurm_mpi_pmix_dconn_la_LDFLAGS = -module -avoid-version \
+	-export-symbols-regex '^(mpi_p_.*|plugin_(name|type|id|version)|init|fini)$$'
+plugins_slurm_mpi_pmix_dconn_la_LIBADD = src/liblaunch.la
+endif

@@ -1,0 +1,48 @@
+/* Slurm's headers, and all that differs between its releases. */
+#ifndef DCONN_SLURM_COMPAT_H
+#define DCONN_SLURM_COMPAT_H
+
+#include <signal.h>
+#include <slurm/slurm.h>
+
+#define SLURM_SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
+
+#include <src/common/env.h>
+#include <src/common/list.h>
+#include <src/common/pack.h>
+#include <src/common/parse_config.h>
+#include <src/common/read_config.h>
+#include <src/common/slurm_protocol_api.h>
+#include <src/common/xmalloc.h>
+#include <src/common/xstring.h>
+
+#if SLURM_SINCE(23, 2)
+#include <src/interfaces/auth.h>
+#include <src/interfaces/mpi.h>
+typedef mpi_step_info_t slurm_client_info;
+typedef mpi_task_info_t slurm_task_info;
+typedef list_t *slurm_list;
+#else
+#include <src/common/slurm_auth.h>
+#include <src/common/slurm_mpi.h>
+typedef mpi_plugin_client_info_t slurm_client_info;
+typedef mpi_plugin_task_info_t slurm_task_info;
+typedef List slurm_list;
+#endif
+
+#if SLURM_SINCE(23, 11)
+typedef hostlist_t *slurm_hosts;
+#else
+typedef hostlist_t slurm_hosts;
+#endif
+
+static inline bool slurm_kill_step(const slurm_step_id_t *id)
+{
+#if SLURM_SINCE(24, 5)
+	return slurm_kill_job_step(id->job_id, id->step_id, SIGKILL, 0) == SLURM_SUCCESS;
+#else
+	return slurm_kill_job_step(id->job_id, id->step_id, SIGKILL) == SLURM_SUCCESS;
+#endif
+}
+
+#endif

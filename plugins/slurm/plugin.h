@@ -1,0 +1,39 @@
+/*
+ * Slurm's MPI plugin interface. srun calls the client hooks, slurmstepd the others, and the daemons
+ * only those for mpi.conf.
+ */
+#ifndef DCONN_SLURM_PLUGIN_H
+#define DCONN_SLURM_PLUGIN_H
+
+#include "compat.h"
+#include "step/settings.h"
+#include "util/net.h"
+
+/* Brings the head's ticket to slurmstepd, which takes it out of the tasks' environment. */
+#define TICKET_VARIABLE "SLURM_DCONN_TICKET"
+
+extern const char plugin_name[], plugin_type[];
+extern const uint32_t plugin_id, plugin_version;
+
+int init(void);
+int fini(void);
+
+/* client.c */
+mpi_plugin_client_state_t *mpi_p_client_prelaunch(const slurm_client_info *step, char ***env);
+int mpi_p_client_fini(mpi_plugin_client_state_t *state);
+
+/* stepd.c */
+int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env);
+int mpi_p_slurmstepd_task(const slurm_task_info *task, char ***env);
+void stepd_finish(void);
+
+/* conf.c */
+void mpi_p_conf_options(s_p_options_t **options, int *count);
+void mpi_p_conf_set(s_p_hashtbl_t *table);
+s_p_hashtbl_t *mpi_p_conf_get(void);
+slurm_list mpi_p_conf_get_printable(void);
+/* The mpi.conf value of the setting at `index`, or NULL. */
+const char *conf_value(size_t index);
+struct port_range conf_srun_ports(void);
+
+#endif

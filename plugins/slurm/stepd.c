@@ -1,0 +1,224 @@
+/* The plugin inside slurmstepd, which runs one step: it describes the job, and hosts the warden. */
+#include <sodium.h>
+
+#include "multi_prog.h"
+#include "placement.h"
+#include "plugin.h"
+#include "util/text.h"
+#include "voucher.h"
+#include "warden/warden.h"
+
+static struct {
+	const stepd_step_rec_t *step;
+	struct step_name name;
+	char nspace[64];
+	char *server_dir, *scratch_dir; /* from xmalloc() */
+	struct writer voucher;
+	struct job job;
+	struct warden_plan plan;
+	struct warden *warden;
+} stepd;
+
+static bool is_heterogeneous(const stepd_step_rec_t *step)
+{
+	return step->het_job_offset != NO_VAL;
+}
+
+/* slurmstepd counts tasks within their component. */
+static uint32_t rank_of(const stepd_step_rec_t *step, uint32_t index)
+{
+	return step->task[index]->gtid + (is_heterogeneous(step) ? step->het_job_task_offset : 0);
+}
+
+static const stepd_step_task_info_t *task_of(uint32_t rank)
+{
+	uint32_t index = 0;
+
+	while (rank_of(stepd.step, index) != rank)
+		index++;
+	return stepd.step->task[index];
+}
+
+static pid_t task_pid(uint32_t rank)
+{
+	return task_of(rank)->pid;
+}
+
+/*
+ * slurmstepd writes these fields with no lock, and `exited` first. So a status of 0 may be one
+ * that is not yet written, and gets a second look.
+ */
+static bool task_status(uint32_t rank, int *status)
+{
+	const stepd_step_task_info_t *task = task_of(rank);
+
+	if (!__atomic_load_n(&task->exited, __ATOMIC_ACQUIRE))
+		return false;
+	if (!__atomic_load_n(&task->estatus, __ATOMIC_ACQUIRE))
+		sched_yield();
+	*status = __atomic_load_n(&task->estatus, __ATOMIC_ACQUIRE);
+	return true;
+}
+
+static bool was_signalled(void)
+{
+	for (uint32_t i = 0; i < stepd.step->node_tasks; i++)
+		if (__atomic_load_n(&stepd.step->task[i]->killed_by_cmd, __ATOMIC_ACQUIRE))
+			return true;
+	return false;
+}
+
+static bool end_step(void)
+{
+	return slurm_kill_step(&stepd.step->step_id);
+}
+
+/* The components that take part need not be the job's first ones, but their ranks are in order. */
+static void assign_components(const uint32_t *component_of, struct layout *layout)
+{
+	for (uint32_t rank = 1; rank < layout->rank_count; rank++)
+		layout->app_of[rank] =
+			layout->app_of[rank - 1] + (component_of[rank] != component_of[rank - 1]);
+}
+
+static bool make_layout(const stepd_step_rec_t *step, struct layout *layout,
+			struct dconn_error *error)
+{
+	struct placement placement = { step->msg->complete_nodelist, step->nnodes, step->ntasks,
+				       step->msg->tasks_to_launch, step->msg->global_task_ids };
+
+	if (is_heterogeneous(step))
+		placement = (struct placement){ step->het_job_node_list, step->het_job_nnodes,
+						step->het_job_ntasks, step->het_job_task_cnts,
+						step->het_job_tids };
+	if (!placement_to_layout(&placement, layout, error))
+		return false;
+	if (is_heterogeneous(step) && step->het_job_tid_offsets)
+		assign_components(step->het_job_tid_offsets, layout);
+	else if ((step->flags & LAUNCH_MULTI_PROG) && step->argc > 1)
+		multi_prog_assign(step->argv[1], layout);
+	return layout_finish(layout, error);
+}
+
+/*
+ * By its ranks, since Slurm sorts the nodes of a heterogeneous step, but not their ids. The launch
+ * message is the user's, so check that it gives this node exactly the tasks that it has.
+ */
+static bool find_own_node(const stepd_step_rec_t *step, const struct layout *layout,
+			  dconn_node *node, struct dconn_error *error)
+{
+	bool *seen = xcalloc(step->node_tasks + 1, sizeof(*seen));
+	struct rank_list local = { 0 };
+	uint32_t found = 0;
+
+	if (step->node_tasks && rank_of(step, 0) < layout->rank_count) {
+		*node = layout->node_of[rank_of(step, 0)];
+		local = layout_ranks_on(layout, *node);
+	}
+	for (uint32_t i = 0; local.count == step->node_tasks && i < local.count; i++) {
+		uint32_t index = rank_list_find(local, rank_of(step, i));
+
+		found += index < local.count && !seen[index];
+		seen[index] = true;
+	}
+	xfree(seen);
+	return (found && found == step->node_tasks) ||
+	       error_set(error, "the layout does not match this node's tasks");
+}
+
+static bool make_pass(const stepd_step_rec_t *step, char **env, struct pass *pass,
+		      struct dconn_error *error)
+{
+	const char *text = getenvp(env, TICKET_VARIABLE);
+	struct endpoint srun;
+	struct ticket ticket;
+	dconn_node node = 0;
+
+	if (!text || !ticket_parse(text, &ticket) ||
+	    !endpoint_of((const struct sockaddr *)&step->msg->orig_addr, &srun))
+		return error_set(error, "the launch does not say where srun's head is");
+	if (sodium_init() < 0)
+		return error_set(error, "libsodium would not start");
+	if (!find_own_node(step, &stepd.job.layout, &node, error))
+		return false;
+	*pass = pass_create(&ticket, srun.ip, node);
+	if (!voucher_create(pass_claim(pass).text, &stepd.voucher))
+		return error_set(error, "Slurm's authentication would not make a credential");
+	pass->voucher = writer_bytes(&stepd.voucher);
+	return true;
+}
+
+/* Container hooks mount these two by the names that the stock plugin gives them. */
+static void name_dirs(const stepd_step_rec_t *step)
+{
+	char *spool =
+		slurm_conf_expand_slurmd_path(slurm_conf.slurmd_spooldir, step->node_name, NULL);
+	char *tmp_fs = slurm_get_tmp_fs(step->node_name);
+
+	stepd.server_dir = xstrdup_printf("%s/pmix.%s", spool, stepd.name.text);
+	stepd.scratch_dir =
+		xstrdup_printf("%s/spmix_appdir_%u_%s", tmp_fs, step->uid, stepd.name.text);
+	xfree(spool);
+	xfree(tmp_fs);
+}
+
+static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_error *error)
+{
+	struct job *job = &stepd.job;
+
+	stepd.name =
+		step_name_of(&step->step_id, is_heterogeneous(step) ? step->het_job_id : NO_VAL);
+	text_format(stepd.nspace, sizeof(stepd.nspace), "slurm.pmix.%s", stepd.name.text);
+	name_dirs(step);
+	*job = (struct job){ .step_name = stepd.name.text,
+			     .nspace = stepd.nspace,
+			     .launcher = "Slurm",
+			     .session = stepd.name.job,
+			     .server_dir = stepd.server_dir,
+			     .scratch_dir = stepd.scratch_dir,
+			     .oversubscribed = step->node_tasks > step->cpus,
+			     .ports = conf_srun_ports() };
+	for (size_t i = 0; i < SETTING_COUNT; i++)
+		job->site[i] = conf_value(i);
+	return make_layout(step, &job->layout, error) && make_pass(step, env, &job->pass, error);
+}
+
+int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
+{
+	static const struct warden_host host = { task_pid, task_status, was_signalled, end_step };
+	struct dconn_error why;
+
+	stepd.step = step;
+	if (!describe_job(step, *env, &why)) {
+		error("dconn: %s", why.text);
+		return SLURM_ERROR;
+	}
+	unsetenvp(*env, TICKET_VARIABLE);
+	stepd.plan = (struct warden_plan){ &host, &stepd.job, step->uid, step->gid };
+	stepd.warden = warden_open(&stepd.plan);
+	return stepd.warden ? SLURM_SUCCESS : SLURM_ERROR;
+}
+
+static void set_variable(char ***env, const char *name, const char *value, bool overwrite)
+{
+	if (overwrite || !getenvp(*env, name))
+		env_array_overwrite(env, name, value);
+}
+
+int mpi_p_slurmstepd_task(const slurm_task_info *task, char ***env)
+{
+	if (!stepd.warden)
+		return SLURM_ERROR;
+	warden_enter_task(stepd.warden, task->gtaskid, env, set_variable);
+	return SLURM_SUCCESS;
+}
+
+void stepd_finish(void)
+{
+	warden_close(stepd.warden);
+	stepd.warden = NULL;
+	layout_free(&stepd.job.layout);
+	writer_free(&stepd.voucher);
+	xfree(stepd.server_dir);
+	xfree(stepd.scratch_dir);
+}
