@@ -128,7 +128,7 @@ void judge_on_exit(struct judge *judge, struct rank_exit exit)
 			    WIFSIGNALED(exit.status) && WTERMSIG(exit.status) == SIGKILL;
 }
 
-/* When all of a node's ranks have finalized, its warden says nothing of their ends. */
+/* When all of a node's ranks have finalized, its warden speaks only of a status other than 0. */
 void judge_on_left(struct judge *judge, dconn_node node)
 {
 	struct rank_list local = layout_ranks_on(judge->layout, node);
@@ -139,8 +139,8 @@ void judge_on_left(struct judge *judge, dconn_node node)
 		return;
 	for (uint32_t i = 0; i < local.count; i++)
 		if (!judge->exit_of[local.ranks[i]])
-			judge_on_exit(judge, (struct rank_exit){ local.ranks[i], RANK_FINALIZED,
-								 NO_STATUS, false });
+			judge_on_exit(judge, (struct rank_exit){ local.ranks[i], RANK_FINALIZED, 0,
+								 false });
 }
 
 bool judge_on_wait(struct judge *judge, dconn_node node, struct wait_name name,

@@ -105,10 +105,10 @@ static void stop_watching(struct task *task)
 	task->watch = NULL;
 }
 
-static bool all_have_finalized(const struct warden *warden)
+static bool all_went_well(const struct warden *warden)
 {
 	for (uint32_t i = 0; i < warden->task_count; i++)
-		if (warden->tasks[i].exit.phase != RANK_FINALIZED)
+		if (warden->tasks[i].exit.phase != RANK_FINALIZED || warden->tasks[i].exit.status)
 			return false;
 	return true;
 }
@@ -124,7 +124,7 @@ static void on_last_task_ended(struct warden *warden)
 {
 	shutdown(warden->fds[FD_CONTROL], SHUT_WR);
 	clean_up_if_over(warden);
-	if (all_have_finalized(warden)) /* the agent told the head before it let them go */
+	if (all_went_well(warden)) /* the agent told the head before it let them go */
 		evtimer_del(warden->batch);
 	else
 		tell_exits(warden);
