@@ -8,6 +8,8 @@ plugins_ucx_ucx_la_SOURCES = \
 	plugins/ucx/progress.c \
 	plugins/ucx/transport.c plugins/ucx/transport.h
 plugins_ucx_ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
+# UCX's headers use the keyword asm.
+plugins_ucx_ucx_la_CFLAGS = $(AM_CFLAGS) -std=gnu11
 plugins_ucx_ucx_la_LDFLAGS = $(BACKEND_LDFLAGS)
 plugins_ucx_ucx_la_LIBADD = src/libutil.la $(UCX_LIBS) $(EVENT_LIBS)
 endif

@@ -24,15 +24,24 @@ static const struct setting core_settings[] = {
 	 * Network devices only. The others cannot report a dead peer, take time to open, and would
 	 * let UCX start where it can reach no other node.
 	 */
-	{ "SHM_DEVICES", "" },           { "SELF_DEVICES", "" }, { "ACC_DEVICES", "" },
+	{ "SHM_DEVICES", "" },
+	{ "SELF_DEVICES", "" },
+	{ "ACC_DEVICES", "" },
 	{ "SOCKADDR_TLS_PRIORITY", "" }, /* we dial worker addresses: no connection manager */
 	{ "MAX_RNDV_RAILS", "1" },       /* one connection for each peer */
 	{ "KEEPALIVE_INTERVAL", "inf" }, /* an idle job sends nothing */
+	/* Payloads are copied (see transport.h), so no memory is registered for them. */
+	{ "ZCOPY_THRESH", "inf" },
+	{ "RCACHE_ENABLE", "n" },
 };
 
 static const struct setting tcp_settings[] = {
 	{ "CONN_NB", "y" },
 	{ "KEEPIDLE", "inf" },
+	{ "PUT_ENABLE", "n" },
+	/* An eager frame fits one segment, and a copied payload takes few writes. */
+	{ "TX_SEG_SIZE", "64K" },
+	{ "RX_SEG_SIZE", "64K" },
 };
 
 /* Older releases know a transport's setting only without its prefix, and newer ones only with. */
@@ -46,20 +55,31 @@ static bool set_tcp(ucp_config_t *config, const char *name, const char *value)
 	return ucp_config_modify(config, prefixed, value) == UCS_OK || bare == UCS_OK;
 }
 
+static bool set_core(ucp_config_t *config, const char *name, const char *value)
+{
+	return ucp_config_modify(config, name, value) == UCS_OK;
+}
+
+static bool set_all(ucp_config_t *config, bool (*set)(ucp_config_t *, const char *, const char *),
+		    const struct setting *settings, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!set(config, settings[i].name, settings[i].value))
+			return false;
+	return true;
+}
+
 static bool configure(ucp_config_t *config, const struct dconn_host *host, uint16_t port)
 {
-	char port_text[8];
+	char port_text[sizeof("65535")];
 
-	for (size_t i = 0; i < COUNT_OF(core_settings); i++)
-		if (ucp_config_modify(config, core_settings[i].name, core_settings[i].value))
-			return false;
-	for (size_t i = 0; i < COUNT_OF(tcp_settings); i++)
-		if (!set_tcp(config, tcp_settings[i].name, tcp_settings[i].value))
-			return false;
-	if (host->loopback_only && ucp_config_modify(config, "NET_DEVICES", "lo") != UCS_OK)
-		return false;
 	text_format(port_text, sizeof(port_text), "%u", port);
-	return port == 0 || set_tcp(config, "PORT_RANGE", port_text);
+	if (port && !set_tcp(config, "PORT_RANGE", port_text))
+		return false;
+	if (host->loopback_only && !set_core(config, "NET_DEVICES", "lo"))
+		return false;
+	return set_all(config, set_core, core_settings, COUNT_OF(core_settings)) &&
+	       set_all(config, set_tcp, tcp_settings, COUNT_OF(tcp_settings));
 }
 
 static ucs_status_t create_ucp(struct context *context, const struct dconn_host *host,

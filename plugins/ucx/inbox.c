@@ -8,6 +8,7 @@ struct arrival {
 	TAILQ_ENTRY(arrival) entry; /* in `fetching` or `arrived` */
 	struct dconn_transport *transport;
 	struct dconn_blob *payload; /* NULL if empty */
+	ucp_dt_iov_t vector;        /* of the payload, while it is fetched */
 	uint8_t header[DCONN_HEADER_SIZE];
 };
 
@@ -53,16 +54,18 @@ static void on_fetched(void *request, ucs_status_t status, size_t size, void *ar
 static void fetch(struct arrival *arrival, void *descriptor)
 {
 	const ucp_request_param_t params = {
-		.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+		.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+				UCP_OP_ATTR_FIELD_DATATYPE,
+		.datatype = ucp_dt_make_iov(),
 		.cb.recv_am = on_fetched,
 		.user_data = arrival,
 	};
+	ucs_status_ptr_t request;
 
+	arrival->vector = (ucp_dt_iov_t){ arrival->payload->bytes, arrival->payload->size };
 	TAILQ_INSERT_TAIL(&arrival->transport->fetching, arrival, entry);
-	ucs_status_ptr_t request =
-		ucp_am_recv_data_nbx(arrival->transport->context.worker, descriptor,
-				     arrival->payload->bytes, arrival->payload->size, &params);
-
+	request = ucp_am_recv_data_nbx(arrival->transport->context.worker, descriptor,
+				       &arrival->vector, 1, &params);
 	if (!UCS_PTR_IS_PTR(request))
 		end_fetch(arrival, UCS_PTR_STATUS(request));
 }

@@ -5,6 +5,9 @@
  * only when it breaks, or with the transport. The reason: UCX pairs our nth endpoint to a worker
  * with that worker's nth to us, and does not tell the one that the other was closed. Once the two
  * counts differ, a new endpoint can be paired with a closed one, and its large messages vanish.
+ *
+ * A new endpoint gets no frame until a flush shows that it is connected. Given one sooner, UCX 1.13
+ * queues a handshake of its own, and aborts the process if the peer ends just before that is sent.
  */
 #include <string.h>
 
@@ -12,64 +15,86 @@
 #include "util/text.h"
 
 /* Above this, a payload waits at the sender until the receiver has admitted its header. */
-#define EAGER_LIMIT (32 * 1024)
+#define EAGER_LIMIT 32768
 
-/* What UCX reads from until a send completes. */
+/* A frame, until UCX has no more need of it. */
 struct departure {
-	LIST_ENTRY(departure) entry;
+	TAILQ_ENTRY(departure) entry;
 	struct link *link;
 	struct dconn_blob *payload;
+	ucp_dt_iov_t vector; /* of the payload */
 	uint8_t header[DCONN_HEADER_SIZE];
 };
+
+TAILQ_HEAD(departures, departure);
 
 /* Guarded by the transport's lock. */
 struct link {
 	struct dconn_link base;
 	struct dconn_transport *transport;
 	LIST_ENTRY(link) entry;
-	TAILQ_ENTRY(link) trouble_entry;
-	LIST_HEAD(, departure) departures;
-	ucp_ep_h endpoint;    /* NULL once closed; the link then ends with its last departure */
-	ucs_status_t trouble; /* UCS_OK unless the link is in the transport's `troubled` */
+	TAILQ_ENTRY(link) due_entry;
+	struct departures held; /* not yet given to UCX */
+	struct departures flying;
+	ucp_ep_h endpoint;    /* NULL once closed; the link then ends with its last request */
+	ucs_status_t trouble; /* yet to be reported */
+	bool due;             /* it is in the transport's `due` */
 	bool in_use;          /* between dial() and hang_up() */
+	bool connecting;      /* the flush is pending */
 	bool reached;         /* a send has completed */
 	bool broken;          /* UCX has given up the endpoint */
 	size_t address_size;
 	uint8_t address[];
 };
 
-static void note_trouble(struct link *link, ucs_status_t status)
+static void set_due(struct link *link, bool due)
 {
-	if (link->trouble != UCS_OK || !link->endpoint)
-		return;
-	link->trouble = status;
-	TAILQ_INSERT_TAIL(&link->transport->troubled, link, trouble_entry);
+	if (due && !link->due)
+		TAILQ_INSERT_TAIL(&link->transport->due, link, due_entry);
+	else if (!due && link->due)
+		TAILQ_REMOVE(&link->transport->due, link, due_entry);
+	link->due = due;
 }
 
-static void clear_trouble(struct link *link)
+/* With UCS_OK, only has the progress thread look at the link. */
+static void note_status(struct link *link, ucs_status_t status)
 {
-	if (link->trouble != UCS_OK)
-		TAILQ_REMOVE(&link->transport->troubled, link, trouble_entry);
-	link->trouble = UCS_OK;
+	if (link->trouble == UCS_OK)
+		link->trouble = status;
+	set_due(link, link->endpoint != NULL);
 }
 
-static void on_broken(void *argument, ucp_ep_h endpoint, ucs_status_t status)
+static void departure_destroy(struct departure *departure)
 {
-	struct link *link = argument;
-
-	link->broken = true;
-	note_trouble(link, status);
+	dconn_blob_release(departure->payload);
+	free(departure);
 }
 
-static void free_if_ended(struct link *link)
+static void departures_destroy(struct departures *departures)
 {
-	if (link->endpoint || !LIST_EMPTY(&link->departures))
-		return;
+	for (struct departure *departure = TAILQ_FIRST(departures), *next; departure;
+	     departure = next) {
+		next = TAILQ_NEXT(departure, entry);
+		departure_destroy(departure);
+	}
+	TAILQ_INIT(departures);
+}
+
+static void link_destroy(struct link *link)
+{
+	departures_destroy(&link->held);
+	departures_destroy(&link->flying);
 	LIST_REMOVE(link, entry);
 	free(link);
 }
 
-/* Waits for no peer. UCX cancels the departures, at once or in a later round. */
+static void destroy_if_ended(struct link *link)
+{
+	if (!link->endpoint && !link->connecting && TAILQ_EMPTY(&link->flying))
+		link_destroy(link);
+}
+
+/* Waits for no peer. UCX cancels the link's requests, at once or in a later round. */
 static void close_endpoint(struct link *link)
 {
 	const ucp_request_param_t params = {
@@ -80,12 +105,47 @@ static void close_endpoint(struct link *link)
 
 	if (UCS_PTR_IS_PTR(request))
 		ucp_request_free(request);
-	clear_trouble(link);
+	set_due(link, false);
 	link->endpoint = NULL;
-	free_if_ended(link);
+	destroy_if_ended(link);
 }
 
-static ucs_status_t open_endpoint(struct link *link)
+/* Dialling. */
+
+static void on_broken(void *argument, ucp_ep_h endpoint, ucs_status_t status)
+{
+	struct link *link = argument;
+
+	link->broken = true;
+	note_status(link, status);
+}
+
+static void on_connected(void *request, ucs_status_t status, void *argument)
+{
+	struct link *link = argument;
+
+	link->connecting = false;
+	link->broken |= status != UCS_OK;
+	note_status(link, status);
+	destroy_if_ended(link);
+	ucp_request_free(request);
+}
+
+static void await_connection(struct link *link)
+{
+	const ucp_request_param_t params = {
+		.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+		.cb.send = on_connected,
+		.user_data = link,
+	};
+	ucs_status_ptr_t request = ucp_ep_flush_nbx(link->endpoint, &params);
+
+	link->connecting = UCS_PTR_IS_PTR(request);
+	if (UCS_PTR_IS_ERR(request))
+		on_broken(link, link->endpoint, UCS_PTR_STATUS(request));
+}
+
+static bool open_endpoint(struct link *link, struct dconn_error *error)
 {
 	const ucp_ep_params_t params = {
 		.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS |
@@ -94,8 +154,13 @@ static ucs_status_t open_endpoint(struct link *link)
 		.err_mode = UCP_ERR_HANDLING_MODE_PEER,
 		.err_handler = { .cb = on_broken, .arg = link },
 	};
+	const ucs_status_t status =
+		ucp_ep_create(link->transport->context.worker, &params, &link->endpoint);
 
-	return ucp_ep_create(link->transport->context.worker, &params, &link->endpoint);
+	if (status != UCS_OK)
+		return error_set(error, "link: %s", log_first_error(ucs_status_string(status)));
+	await_connection(link);
+	return true;
 }
 
 static struct link *link_create(struct dconn_transport *transport, const uint8_t *address,
@@ -104,23 +169,19 @@ static struct link *link_create(struct dconn_transport *transport, const uint8_t
 	struct link *link = calloc(1, sizeof(*link) + size);
 
 	if (!link) {
-		error_set(error, "out of memory");
+		error_set(error, "link: out of memory");
 		return NULL;
 	}
 	link->transport = transport;
-	LIST_INIT(&link->departures);
+	LIST_INSERT_HEAD(&transport->links, link, entry);
+	TAILQ_INIT(&link->held);
+	TAILQ_INIT(&link->flying);
 	link->address_size = size;
 	memcpy(link->address, address, size);
-	const ucs_status_t status = open_endpoint(link);
-
-	if (status != UCS_OK) {
-		error_set(error, "%s", log_first_error(ucs_status_string(status)));
-		clear_trouble(link);
-		free(link);
-		return NULL;
-	}
-	LIST_INSERT_HEAD(&transport->links, link, entry);
-	return link;
+	if (open_endpoint(link, error))
+		return link;
+	link_destroy(link);
+	return NULL;
 }
 
 static struct link *find_spare(const struct dconn_transport *transport, const uint8_t *address,
@@ -129,8 +190,8 @@ static struct link *find_spare(const struct dconn_transport *transport, const ui
 	struct link *link;
 
 	LIST_FOREACH(link, &transport->links, entry)
-		if (!link->in_use && link->endpoint && !link->broken &&
-		    link->address_size == size && memcmp(link->address, address, size) == 0)
+		if (!link->in_use && !link->broken && link->address_size == size &&
+		    memcmp(link->address, address, size) == 0)
 			return link;
 	return NULL;
 }
@@ -138,9 +199,10 @@ static struct link *find_spare(const struct dconn_transport *transport, const ui
 struct dconn_link *link_dial(struct dconn_transport *transport, const uint8_t *address, size_t size,
 			     struct dconn_error *error)
 {
-	transport_lock(transport);
-	struct link *link = find_spare(transport, address, size);
+	struct link *link;
 
+	transport_lock(transport);
+	link = find_spare(transport, address, size);
 	if (!link)
 		link = link_create(transport, address, size, error);
 	if (link) {
@@ -159,25 +221,24 @@ void link_hang_up(struct dconn_link *base)
 
 	transport_lock(transport);
 	link->in_use = false;
+	departures_destroy(&link->held);
 	if (link->broken)
 		close_endpoint(link);
 	transport_unlock(transport);
 	progress_wake(transport);
 }
 
-static void departure_destroy(struct departure *departure)
-{
-	dconn_blob_release(departure->payload);
-	free(departure);
-}
+/* Sending. */
 
 static void end_departure(struct departure *departure, ucs_status_t status)
 {
+	struct link *link = departure->link;
+
 	if (status == UCS_OK)
-		departure->link->reached = true;
+		link->reached = true;
 	else
-		note_trouble(departure->link, status);
-	LIST_REMOVE(departure, entry);
+		note_status(link, status);
+	TAILQ_REMOVE(&link->flying, departure, entry);
 	departure_destroy(departure);
 }
 
@@ -187,80 +248,79 @@ static void on_sent(void *request, ucs_status_t status, void *argument)
 	struct link *link = departure->link;
 
 	end_departure(departure, status);
-	free_if_ended(link);
+	destroy_if_ended(link);
 	ucp_request_free(request);
 }
 
-/* True if the frame is gone already. */
-static bool depart(struct departure *departure)
+static ucs_status_ptr_t post(struct departure *departure)
 {
-	const struct dconn_blob *payload = departure->payload;
-	const size_t size = payload ? payload->size : 0;
+	const ucp_dt_iov_t *vector = &departure->vector;
+	const bool eager = vector->length <= EAGER_LIMIT;
 	const ucp_request_param_t params = {
 		.op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
-				UCP_OP_ATTR_FIELD_FLAGS,
-		.flags = size > EAGER_LIMIT ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER,
+				UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_DATATYPE,
+		.flags = eager ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV,
+		.datatype = eager ? ucp_dt_make_contig(1) : ucp_dt_make_iov(),
 		.cb.send = on_sent,
 		.user_data = departure,
 	};
 
-	LIST_INSERT_HEAD(&departure->link->departures, departure, entry);
-	ucs_status_ptr_t request =
-		ucp_am_send_nbx(departure->link->endpoint, FRAME_MESSAGE_ID, departure->header,
-				DCONN_HEADER_SIZE, payload ? payload->bytes : NULL, size, &params);
-
-	if (!UCS_PTR_IS_PTR(request))
-		end_departure(departure, UCS_PTR_STATUS(request));
-	return request == NULL;
+	return ucp_am_send_nbx(departure->link->endpoint, FRAME_MESSAGE_ID, departure->header,
+			       DCONN_HEADER_SIZE, eager ? vector->buffer : vector,
+			       eager ? vector->length : 1, &params);
 }
 
-static struct departure *departure_create(struct link *link, const uint8_t *header,
-					  struct dconn_blob *payload)
+static void depart(struct departure *departure)
+{
+	ucs_status_ptr_t request;
+
+	TAILQ_INSERT_TAIL(&departure->link->flying, departure, entry);
+	request = post(departure);
+	if (!UCS_PTR_IS_PTR(request))
+		end_departure(departure, UCS_PTR_STATUS(request));
+}
+
+static void release_held(struct link *link)
+{
+	for (struct departure *departure = TAILQ_FIRST(&link->held), *next;
+	     departure && !link->connecting && !link->broken; departure = next) {
+		next = TAILQ_NEXT(departure, entry);
+		TAILQ_REMOVE(&link->held, departure, entry);
+		depart(departure);
+	}
+}
+
+static void hold(struct link *link, const uint8_t *header, struct dconn_blob *payload)
 {
 	struct departure *departure = malloc(sizeof(*departure));
 
-	if (!departure)
-		return NULL;
-	departure->link = link;
-	departure->payload = dconn_blob_hold(payload);
-	memcpy(departure->header, header, DCONN_HEADER_SIZE);
-	return departure;
-}
-
-/* True if the progress thread has nothing to do for this frame. */
-static bool try_send(struct link *link, const uint8_t *header, struct dconn_blob *payload)
-{
-	if (link->broken)
-		return false;
-	struct departure *departure = departure_create(link, header, payload);
-
 	if (!departure) {
-		note_trouble(link, UCS_ERR_NO_MEMORY);
-		return false;
+		note_status(link, UCS_ERR_NO_MEMORY);
+		return;
 	}
-	return depart(departure) && !link->broken;
+	*departure = (struct departure){ .link = link, .payload = dconn_blob_hold(payload) };
+	if (payload)
+		departure->vector = (ucp_dt_iov_t){ payload->bytes, payload->size };
+	memcpy(departure->header, header, DCONN_HEADER_SIZE);
+	TAILQ_INSERT_TAIL(&link->held, departure, entry);
 }
 
 void link_send(struct dconn_link *base, const uint8_t header[DCONN_HEADER_SIZE],
 	       struct dconn_blob *payload)
 {
 	struct link *link = CONTAINER_OF(base, struct link, base);
+	bool unfinished;
 
 	transport_lock(link->transport);
-	const bool settled = try_send(link, header, payload);
-
+	hold(link, header, payload);
+	release_held(link);
+	unfinished = link->due || !TAILQ_EMPTY(&link->flying);
 	transport_unlock(link->transport);
-	if (!settled)
+	if (unfinished)
 		progress_wake(link->transport);
 }
 
-void links_drop_all(struct dconn_transport *transport, ucs_status_t status)
-{
-	struct link *link;
-
-	LIST_FOREACH(link, &transport->links, entry)
-		note_trouble(link, status);
-}
+/* Acting on what the callbacks noted. */
 
 struct drop {
 	struct link *link; /* NULL for none */
@@ -268,78 +328,74 @@ struct drop {
 	bool reached;
 };
 
-/* The next trouble on a link in use. Those on spare links are dealt with on the way. */
+/* Either returns a drop to report, or calls UCX, which then needs another round. */
+static struct drop attend(struct link *link)
+{
+	const struct drop drop = { link, link->trouble, link->reached };
+
+	set_due(link, false);
+	link->trouble = UCS_OK;
+	if (link->in_use && drop.status != UCS_OK)
+		return drop;
+	progress_wake(link->transport);
+	if (link->broken && !link->in_use)
+		close_endpoint(link);
+	else
+		release_held(link);
+	return (struct drop){ 0 };
+}
+
 static struct drop next_drop(struct dconn_transport *transport)
 {
 	struct drop drop = { 0 };
 
 	transport_lock(transport);
-	while (!drop.link && !TAILQ_EMPTY(&transport->troubled)) {
-		struct link *link = TAILQ_FIRST(&transport->troubled);
-		const ucs_status_t status = link->trouble;
-
-		clear_trouble(link);
-		if (link->in_use) {
-			drop = (struct drop){ link, status, link->reached };
-		} else if (link->broken) {
-			close_endpoint(link);
-			progress_wake(transport);
-		}
-	}
+	while (!drop.link && !TAILQ_EMPTY(&transport->due))
+		drop = attend(TAILQ_FIRST(&transport->due));
 	transport_unlock(transport);
 	return drop;
 }
 
 /* UCX calls a refused connect a time-out, and names no address. */
-static const char *drop_reason(struct drop drop)
+static void report(struct dconn_host *host, struct drop drop)
 {
+	const char *reason = drop.reached ? "connection lost" : "connection refused or unanswered";
+	struct dconn_error why;
+
 	if (drop.status != UCS_ERR_ENDPOINT_TIMEOUT)
-		return ucs_status_string(drop.status);
-	return drop.reached ? "connection lost" : "connection refused or not answered";
+		reason = ucs_status_string(drop.status);
+	error_set(&why, "link: %s", reason);
+	host->dropped(host, &drop.link->base, drop.reached, why.text);
 }
 
 /* One at a time, since an upcall may hang up any link. */
-void links_report(struct dconn_transport *transport)
+void links_attend(struct dconn_transport *transport)
 {
 	for (struct drop drop = next_drop(transport); drop.link; drop = next_drop(transport))
-		transport->host->dropped(transport->host, &drop.link->base, drop.reached,
-					 drop_reason(drop));
+		report(transport->host, drop);
+}
+
+void links_drop_all(struct dconn_transport *transport, ucs_status_t status)
+{
+	struct link *link;
+
+	LIST_FOREACH(link, &transport->links, entry)
+		note_status(link, status);
 }
 
 void links_close(struct dconn_transport *transport)
 {
-	struct link *next = LIST_FIRST(&transport->links);
-
-	while (next) {
-		struct link *link = next;
-
+	for (struct link *link = LIST_FIRST(&transport->links), *next; link; link = next) {
 		next = LIST_NEXT(link, entry);
 		if (link->endpoint)
 			close_endpoint(link);
 	}
 }
 
-static void link_free(struct link *link)
-{
-	struct departure *next = LIST_FIRST(&link->departures);
-
-	while (next) {
-		struct departure *departure = next;
-
-		next = LIST_NEXT(departure, entry);
-		departure_destroy(departure);
-	}
-	free(link);
-}
-
 void links_free(struct dconn_transport *transport)
 {
-	struct link *next = LIST_FIRST(&transport->links);
-
-	while (next) {
-		struct link *link = next;
-
+	for (struct link *link = LIST_FIRST(&transport->links), *next; link; link = next) {
 		next = LIST_NEXT(link, entry);
-		link_free(link);
+		link_destroy(link);
 	}
 }

@@ -71,7 +71,7 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
 
 	schedule_next(transport, turn, counts && should_nap(transport, turn.worked));
 	inbox_deliver(transport);
-	links_report(transport);
+	links_attend(transport);
 }
 
 void progress_wake(struct dconn_transport *transport)

@@ -3,9 +3,6 @@
 
 #include "util/text.h"
 
-/* Enough for UCX to finish with the endpoints that were closed, which takes no word from a peer. */
-#define CLOSING_ROUNDS 8
-
 static bool fetch_address(struct dconn_transport *transport, struct dconn_error *error)
 {
 	const ucs_status_t status = ucp_worker_get_address(
@@ -20,6 +17,7 @@ static bool fetch_address(struct dconn_transport *transport, struct dconn_error 
 	return true;
 }
 
+/* Never drives the worker: the host takes no upcall now, and a peer could begin a handshake. */
 static void stop_worker(struct dconn_transport *transport)
 {
 	ucp_worker_h worker = transport->context.worker;
@@ -27,8 +25,6 @@ static void stop_worker(struct dconn_transport *transport)
 	if (!worker)
 		return;
 	links_close(transport);
-	for (unsigned i = 0; i < CLOSING_ROUNDS; i++)
-		ucp_worker_progress(worker);
 	if (transport->address)
 		ucp_worker_release_address(worker, transport->address);
 	context_close(&transport->context);
@@ -56,7 +52,7 @@ static struct dconn_transport *transport_create(struct dconn_host *host)
 	transport->host = host;
 	pthread_mutex_init(&transport->lock, NULL);
 	LIST_INIT(&transport->links);
-	TAILQ_INIT(&transport->troubled);
+	TAILQ_INIT(&transport->due);
 	TAILQ_INIT(&transport->fetching);
 	TAILQ_INIT(&transport->arrived);
 	return transport;

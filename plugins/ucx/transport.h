@@ -4,6 +4,10 @@
  * One lock guards the worker and all that UCX's callbacks touch. The callbacks run under it, on any
  * thread that calls UCX, so they only queue frames and failures. The progress thread makes the
  * upcalls after it has unlocked.
+ *
+ * UCX copies every payload, because its zero-copy paths crash when a peer ends in
+ * mid-transfer: 1.13 completes a tcp send twice, and 1.18 needs a registration cache that it may
+ * not have. Both ends of a rendezvous name their buffer as a vector, which UCX does not register.
  */
 #ifndef DCONN_UCX_TRANSPORT_H
 #define DCONN_UCX_TRANSPORT_H
@@ -31,9 +35,9 @@ struct dconn_transport {
 	pthread_mutex_t lock; /* guards the rest */
 	struct context context;
 	LIST_HEAD(, link) links;
-	TAILQ_HEAD(, link) troubled; /* links with a failure to act on */
-	struct arrivals fetching;    /* frames whose payload is on its way */
-	struct arrivals arrived;     /* whole frames */
+	TAILQ_HEAD(, link) due;   /* links that have connected or failed */
+	struct arrivals fetching; /* frames whose payload is on its way */
+	struct arrivals arrived;  /* whole frames */
 };
 
 static inline void transport_lock(struct dconn_transport *transport)
@@ -65,8 +69,8 @@ void link_send(struct dconn_link *base, const uint8_t header[DCONN_HEADER_SIZE],
 void link_hang_up(struct dconn_link *base);
 /* Has every link in use reported as dropped. Lock held. */
 void links_drop_all(struct dconn_transport *transport, ucs_status_t status);
-/* Makes the dropped() upcalls that are due. Progress thread; lock not held. */
-void links_report(struct dconn_transport *transport);
+/* Sends what waited for a connection, and reports drops. Progress thread; lock not held. */
+void links_attend(struct dconn_transport *transport);
 /* Closes every endpoint, before the worker is destroyed. Lock held. */
 void links_close(struct dconn_transport *transport);
 /* Frees what the worker still held when it was destroyed. */

@@ -13,6 +13,7 @@ UNIT_INTERNAL = tests/unit/libharness.la src/libcore.la
 check_LTLIBRARIES += tests/unit/libharness.la
 tests_unit_libharness_la_SOURCES = \
 	tests/unit/cluster.c tests/unit/cluster.h \
+	tests/unit/sanitizers.c tests/unit/sanitizers.h \
 	tests/unit/sockets.c tests/unit/sockets.h \
 	tests/unit/unit.h
 tests_unit_libharness_la_CPPFLAGS = $(UNIT_CPPFLAGS)

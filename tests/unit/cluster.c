@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "sanitizers.h"
+
 struct list {
 	void **items; /* owned */
 	size_t count;
@@ -32,6 +34,7 @@ static char backend[32];
 
 void cluster_use_backend(const char *name)
 {
+	sanitizers_prepare();
 	snprintf(backend, sizeof(backend), "%s", name);
 }
 
