@@ -28,6 +28,14 @@ static bool is_loopback(const union address *address)
 	return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
 }
 
+static bool is_connected(int fd)
+{
+	union address peer = { .v6 = { 0 } };
+	socklen_t size = sizeof(peer);
+
+	return getpeername(fd, &peer.any, &size) == 0 && is_loopback(&peer);
+}
+
 static void count_descriptor(struct census *census, int fd)
 {
 	union address address = { .v6 = { 0 } };
@@ -38,6 +46,8 @@ static void count_descriptor(struct census *census, int fd)
 	    (address.any.sa_family != AF_INET && address.any.sa_family != AF_INET6))
 		return;
 	census->keepalives += has_option(fd, SO_KEEPALIVE);
+	if (is_connected(fd))
+		census->connection = fd;
 	if (!has_option(fd, SO_ACCEPTCONN) || census->listeners == MAX_LISTENERS)
 		return;
 	census->exposed += !is_loopback(&address);
@@ -47,7 +57,7 @@ static void count_descriptor(struct census *census, int fd)
 
 struct census sockets_census(void)
 {
-	struct census census = { 0 };
+	struct census census = { .connection = -1 };
 	DIR *directory = opendir("/proc/self/fd");
 
 	assert_non_null(directory);

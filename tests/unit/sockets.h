@@ -12,6 +12,7 @@ struct census {
 	unsigned descriptors;
 	unsigned keepalives; /* sockets that probe their peer when idle */
 	unsigned exposed;    /* listeners on an address other than loopback */
+	int connection;      /* one connected socket; -1 for none */
 	unsigned listeners;
 	uint16_t ports[MAX_LISTENERS];
 };

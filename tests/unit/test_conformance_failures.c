@@ -1,5 +1,8 @@
 /* What every backend must do when a peer is false, stopped or gone. */
+#include <sys/socket.h>
+
 #include "cluster.h"
+#include "sockets.h"
 
 #define LARGE ((size_t)8 << 20)
 
@@ -123,6 +126,42 @@ static void a_peer_that_closes_under_traffic_is_noticed(void **state)
 	assert_int_equal(ending_status(flush), DCONN_EUNREACH);
 }
 
+static size_t burst_size(uint32_t tag)
+{
+	return tag % 8 == 3 ? 400000 : tag * 100;
+}
+
+/* Breaks a socket of the link, if it has one, once `moment` messages are sent each way. */
+static void cut_during_burst(struct cluster *cluster, uint32_t count, uint32_t moment)
+{
+	const int socket = dup(sockets_census().connection);
+
+	for (uint32_t tag = 0; tag < count; tag++) {
+		for (dconn_node node = 0; node < 2; node++)
+			assert_ok(cluster_send(cluster, node, !node, tag, burst_size(tag)));
+		if (tag == moment && socket >= 0) {
+			shutdown(socket, SHUT_RDWR);
+			close(socket);
+		}
+	}
+}
+
+static void a_link_that_breaks_under_traffic_loses_nothing(void **state)
+{
+	struct cluster *cluster = cluster_start(state, 2);
+	const uint32_t count = 30;
+
+	cluster_exchange(cluster, 0, 1);
+	for (uint32_t moment = 0; moment < count - 1; moment++) {
+		cut_during_burst(cluster, count, moment);
+		for (dconn_node node = 0; node < 2; node++) {
+			for (uint32_t tag = 0; tag < count; tag++)
+				cluster_expect(cluster, node, !node, tag, burst_size(tag));
+			assert_ok(cluster_flush(cluster, node, 0));
+		}
+	}
+}
+
 static void a_peer_that_is_gone_takes_no_more(void **state)
 {
 	struct cluster *cluster = cluster_start(state, 3);
@@ -228,6 +267,7 @@ static int run(void)
 		cluster_test(a_failure_that_nothing_waits_on_is_not_reported),
 		cluster_test(a_peer_may_close_once_both_have_flushed),
 		cluster_test(a_peer_that_closes_under_traffic_is_noticed),
+		cluster_test(a_link_that_breaks_under_traffic_loses_nothing),
 		cluster_test(a_peer_that_is_gone_takes_no_more),
 		cluster_test(a_node_that_was_given_up_is_told_so),
 		cluster_test(a_connect_to_a_stopped_peer_times_out),
