@@ -22,4 +22,5 @@ include plugins/tcp/Makefile.inc
 include plugins/ucx/Makefile.inc
 include plugins/slurm/Makefile.inc
 include tests/unit/Makefile.inc
+include tests/step/Makefile.inc
 include tests/e2e/Makefile.inc

@@ -1,0 +1,28 @@
+# Unit tests of what lies above libdconn: the head, the warden, and what a step's processes share.
+if WITH_TESTS
+STEP_TEST_LIBS = src/liblaunch.la $(CMOCKA_LIBS)
+
+UNIT_TESTS += tests/step/test_dirs
+tests_step_test_dirs_SOURCES = tests/step/test_dirs.c
+tests_step_test_dirs_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_dirs_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_dirs_LDADD = $(STEP_TEST_LIBS)
+
+UNIT_TESTS += tests/step/test_head
+tests_step_test_head_SOURCES = tests/step/test_head.c tests/step/blocks.h
+tests_step_test_head_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_head_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_head_LDADD = $(STEP_TEST_LIBS)
+
+UNIT_TESTS += tests/step/test_job
+tests_step_test_job_SOURCES = tests/step/test_job.c tests/step/blocks.h plugins/slurm/multi_prog.c
+tests_step_test_job_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_job_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_job_LDADD = $(STEP_TEST_LIBS)
+
+UNIT_TESTS += tests/step/test_judge
+tests_step_test_judge_SOURCES = tests/step/test_judge.c tests/step/blocks.h
+tests_step_test_judge_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_judge_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_judge_LDADD = $(STEP_TEST_LIBS)
+endif

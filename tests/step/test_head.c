@@ -1,0 +1,189 @@
+/* Who gets the step's secret from a real head, over loopback. */
+#include <fcntl.h>
+#include <poll.h>
+#include <stdatomic.h>
+
+#include "blocks.h"
+#include "head/head.h"
+#include "step/channel.h"
+#include "step/ending.h"
+#include "util/io.h"
+#include "warden/tell.h"
+
+#define WELCOME_SIZE (5 + DCONN_SECRET_SIZE + 16)
+
+static struct layout layout;
+static struct in6_addr loopback;
+static struct head *head;
+static struct ticket ticket;
+static atomic_int kills;
+
+/* Here a voucher is the claim itself. */
+static bool vouches(struct bytes voucher, const char *claim)
+{
+	return voucher.size == strlen(claim) && memcmp(voucher.data, claim, voucher.size) == 0;
+}
+
+static bool end_step(void)
+{
+	kills++;
+	return true;
+}
+
+static int set_up(void **state)
+{
+	static const struct head_host host = { vouches, end_step };
+	static const struct head_plan plan = { &host, "1.0", &layout, &loopback, { 0, 0 }, false };
+
+	kills = 0;
+	layout = layout_in_blocks(2, 1);
+	ip_parse("127.0.0.1", &loopback);
+	head = head_start(&plan, &ticket, NULL);
+	return head ? 0 : -1;
+}
+
+static int tear_down(void **state)
+{
+	head_stop(head);
+	layout_free(&layout);
+	return 0;
+}
+
+/* The voucher lasts until the next call. */
+static struct pass vouched_pass(dconn_node node)
+{
+	static struct token claim;
+	struct pass pass = pass_create(&ticket, loopback, node);
+
+	claim = pass_claim(&pass);
+	pass.voucher = (struct bytes){ (const uint8_t *)claim.text, strlen(claim.text) };
+	return pass;
+}
+
+/* Returns the socket if the head gave a secret, and -1 if it closed without a byte. */
+static int join(const struct pass *pass, uint8_t secret[DCONN_SECRET_SIZE])
+{
+	struct writer sealed = { 0 }, frame = { 0 };
+	uint8_t answer[WELCOME_SIZE];
+	struct reader body = reader_of((struct bytes){ answer + 5, sizeof(answer) - 5 });
+	int fd = net_dial(&pass->head);
+	ssize_t size;
+
+	assert_int_equal(poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, PATIENCE_SECONDS * 1000), 1);
+	assert_ok(fcntl(fd, F_SETFL, 0));
+	word_seal(pass, SIDEBAND_JOIN, (struct bytes){ 0 }, &sealed);
+	frame_write(&frame, SIDEBAND_WORD, writer_bytes(&sealed));
+	assert_true(write_all(fd, writer_bytes(&frame)));
+	writer_free(&sealed);
+	writer_free(&frame);
+	size = recv(fd, answer, sizeof(answer), MSG_WAITALL);
+	if (size <= 0) {
+		close(fd);
+		return -1;
+	}
+	assert_true(secret_unwrap(secret, &pass->node_key, &body));
+	assert_null(memmem(answer, sizeof(answer), secret, DCONN_SECRET_SIZE));
+	return fd;
+}
+
+static void assert_refused(const struct pass *pass)
+{
+	uint8_t secret[DCONN_SECRET_SIZE];
+
+	assert_int_equal(join(pass, secret), -1);
+}
+
+static void each_node_gets_the_same_secret_once(void **state)
+{
+	uint8_t secrets[2][DCONN_SECRET_SIZE];
+	int fds[2];
+
+	for (dconn_node node = 0; node < 2; node++) {
+		struct pass pass = vouched_pass(node);
+
+		fds[node] = join(&pass, secrets[node]);
+		assert_true(fds[node] >= 0);
+		assert_refused(&pass);
+		pass = vouched_pass(node);
+		assert_refused(&pass);
+	}
+	assert_memory_equal(secrets[0], secrets[1], DCONN_SECRET_SIZE);
+	close(fds[0]);
+	close(fds[1]);
+}
+
+static void strangers_get_nothing_and_spoil_nothing(void **state)
+{
+	struct pass pass = vouched_pass(2), other;
+	uint8_t secret[DCONN_SECRET_SIZE];
+	int fd;
+
+	assert_refused(&pass); /* no such node */
+	pass = vouched_pass(0);
+	other = pass_create(&ticket, loopback, 0);
+	assert_refused(&other); /* the ticket alone, as read from a log */
+	other.voucher = pass.voucher;
+	assert_refused(&other); /* someone else's voucher */
+	other = pass;
+	other.node = 1;
+	assert_refused(&other);
+	other = pass;
+	other.head_key.bytes[0] ^= 1;
+	assert_refused(&other);
+	fd = join(&pass, secret);
+	assert_true(fd >= 0);
+	close(fd);
+	assert_int_equal(kills, 0);
+}
+
+static bool tell_ending(const struct pass *pass, int status)
+{
+	struct ending ending = ending_of("", "a test says so");
+	struct writer body = { 0 };
+
+	ending_set_status(&ending, status);
+	ending_write(&ending, &body);
+	return tell_head(pass, SIDEBAND_END, &body);
+}
+
+static void first_vouched_ending_counts_and_kills_once(void **state)
+{
+	struct pass pass = pass_create(&ticket, loopback, 0);
+
+	assert_false(tell_ending(&pass, 7));
+	pass = vouched_pass(0);
+	assert_true(tell_ending(&pass, 42));
+	pass = vouched_pass(1);
+	assert_true(tell_ending(&pass, 43));
+	assert_int_equal(head_stop(head), 42);
+	head = NULL;
+	assert_int_equal(kills, 1);
+}
+
+static void ticket_survives_its_text_and_no_part_of_it_passes(void **state)
+{
+	struct token token = ticket_text(&ticket);
+	struct ticket parsed;
+
+	assert_true(ticket_parse(token.text, &parsed));
+	assert_int_equal(parsed.port, ticket.port);
+	assert_memory_equal(&parsed.head_key, &ticket.head_key, sizeof(ticket.head_key));
+	assert_false(ticket_parse(token.text + 1, &parsed));
+	assert_false(ticket_parse("", &parsed));
+	token.text[3] = 'x';
+	assert_false(ticket_parse(token.text, &parsed));
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(each_node_gets_the_same_secret_once),
+		TEST(strangers_get_nothing_and_spoil_nothing),
+		TEST(first_vouched_ending_counts_and_kills_once),
+		TEST(ticket_survives_its_text_and_no_part_of_it_passes),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
