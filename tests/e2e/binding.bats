@@ -23,8 +23,8 @@ cpus_of() { awk '/^Cpus_allowed_list/ { print $2 }' "/proc/$1/status"; }
 	step -N1 -n2 --cpu-bind=threads layout-probe all locality
 	assert_status 0
 	assert_lines 4 '^rank [01]: .*HT[0-9]+(:|$)'
-	assert_equal "$(sort -u out | wc -l)" 2
-	assert_equal "$(cut -d' ' -f3 out | sort -u | wc -l)" 2
+	assert_equal "$(grep ^rank out | sort -u | wc -l)" 2
+	assert_equal "$(grep ^rank out | cut -d' ' -f3 | sort -u | wc -l)" 2
 }
 
 @test "the agent does not keep the binding of the task that started it" {
@@ -38,6 +38,7 @@ cpus_of() { awk '/^Cpus_allowed_list/ { print $2 }' "/proc/$1/status"; }
 }
 
 @test "a node with more ranks than cores is oversubscribed, and only that node" {
+	allocate -N2 --ntasks-per-node=2
 	step -N2 -n5 --overcommit --distribution=cyclic layout-probe self oversubscribed
 	printf 'rank %s\n' '0: yes' '1: no' '2: yes' '3: no' '4: yes' | assert_ranks
 }

@@ -126,7 +126,7 @@ dconn_run() { launch dconn run "$@"; }
 }
 
 @test "a program that cannot be run is named once, with the reason" {
-	dconn_run -N 2 -n 4 no-such-program
+	launch env PATH=/usr/bin "$(command -v dconn)" run -N 2 -n 4 no-such-program
 	assert_status 127
 	assert_says 'no-such-program.*No such file'
 	touch not-executable
@@ -155,7 +155,7 @@ refuses() {
 		refuses '(-N|nodes)' run -N "$count" -n 4 echo started
 		refuses '(-n|ranks)' run -N 1 -n "$count" echo started
 	done
-	refuses '(nodes|ranks)' run -N 4 -n 2 echo started
+	refuses '-n 2 .*-N 4' run -N 4 -n 2 echo started
 }
 
 @test "a missing program or option value is refused" {

@@ -72,22 +72,25 @@ on_each_backend() {
 	assert_silent
 }
 
-# fence_times_out RANKS SRUN-OPTION...
-fence_times_out() {
-	start_step "${@:2}" pmix-probe timeout
-	eventually has_lines $(($1 - 1)) '^timed out$'
+late_rank_is_refused() {
 	touch go
-	eventually has_lines "$1" '^timed out$'
+	eventually has_lines 4 '^refused$'
 	touch end
 	finish
-	assert_passed timeout "$1"
+	assert_passed timeout 4
+	assert_lines 3 '^timed out$'
 	assert_lines 0 'ending step' err
 }
 
-@test "a fence times out, and then fails for the late rank too" {
-	fence_times_out 4 -N4
+@test "a fence times out; the next fails at once, and so does the late rank's" {
+	start_step -N4 pmix-probe timeout
+	eventually has_lines 3 '^refused$'
+	late_rank_is_refused
 }
 
+# libpmix holds back the neighbour's next fence until the late rank joins it.
 @test "a fence times out when the late rank shares its node" {
-	fence_times_out 4 -N2 --ntasks-per-node=2
+	start_step -N2 --ntasks-per-node=2 pmix-probe timeout
+	eventually has_lines 3 '^timed out$'
+	late_rank_is_refused
 }

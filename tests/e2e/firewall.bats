@@ -23,7 +23,7 @@ refused_ports_end_the_step() {
 	firewall drop n1 n2
 	JOB_LIMIT=15 DCONN_CONNECT_TIMEOUT=1 step -N2 ending-probe wait-in-fence
 	assert_status 1
-	assert_ended_by 'n[12] cannot be reached from n[12] \(tcp '
+	assert_ended_by 'n[12] cannot be reached from n[12] \(tcp.*timed out'
 }
 
 @test "refused ports end nothing if nothing waits" {

@@ -3,13 +3,15 @@
 
 load cluster
 
-# refuses NAME=VALUE REGEX: no task starts, and the one line quotes the value and matches.
+# refuses NAME=VALUE REGEX: no task starts, srun does not wait for any, and the one line matches.
 refuses() {
-	launch env "$1" "${SRUN[@]}" -N2 echo started
+	local -x "${1?}"
+	step -N2 echo started
 	assert_failed
 	assert_says "${1%%=*}"
 	assert_says "$2"
 	assert_lines 0 started
+	assert_lines 0 'Timed out waiting' err
 }
 
 # Makes the folder "backends", in which only tcp loads.

@@ -48,9 +48,13 @@ static const struct attribute *find_attribute(const char *name)
 static void print_attribute(const struct attribute *attribute, pmix_rank_t rank)
 {
 	pmix_proc_t proc = attribute->scope == OF_JOB ? job : proc_of(rank);
+	/* Unless told otherwise, libpmix 4.2 seeks a remote rank's node id in a list that omits it.
+	 */
+	bool from_job = strcmp(attribute->key, PMIX_NODEID) == 0 && rank != self.rank;
+	pmix_info_t realm = flag(PMIX_JOB_INFO);
 	pmix_value_t *value;
 
-	must(PMIx_Get(&proc, attribute->key, NULL, 0, &value), attribute->name);
+	must(PMIx_Get(&proc, attribute->key, &realm, from_job, &value), attribute->name);
 	if (value->type != attribute->type)
 		fail(attribute->name, PMIx_Data_type_string(value->type));
 	if (value->type == PMIX_STRING)

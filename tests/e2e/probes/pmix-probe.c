@@ -222,12 +222,12 @@ static void timeout(void)
 	MUST(fence(&job, 1, false));
 	if (self.rank == size - 1) {
 		await_file("go");
-		verify_times_out("the late rank's fence", 0);
 	} else {
 		verify_times_out("a fence with a 1 s limit", 1);
-		verify_times_out("the fence after it", 0);
+		puts("timed out");
 	}
-	puts("timed out");
+	verify_times_out("a fence after the timeout", 0);
+	puts("refused");
 	await_file("end");
 	leave();
 }

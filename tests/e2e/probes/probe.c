@@ -62,7 +62,7 @@ pmix_proc_t proc_of(pmix_rank_t rank)
 	return proc;
 }
 
-static pmix_info_t flag(const char *key)
+pmix_info_t flag(const char *key)
 {
 	pmix_info_t info = { .value = { .type = PMIX_BOOL, .data.flag = true } };
 

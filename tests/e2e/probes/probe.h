@@ -33,6 +33,7 @@ void must(pmix_status_t status, const char *what);
 double now_us(void);
 void *allocate(size_t count, size_t each);
 pmix_proc_t proc_of(pmix_rank_t rank);
+pmix_info_t flag(const char *key);
 pmix_status_t fence(const pmix_proc_t *procs, size_t count, bool collect);
 
 /* Waits until the test makes this file, in the working folder. */
