@@ -12,9 +12,6 @@
 /* Brings the head's ticket to slurmstepd, which takes it out of the tasks' environment. */
 #define TICKET_VARIABLE "SLURM_DCONN_TICKET"
 
-extern const char plugin_name[], plugin_type[];
-extern const uint32_t plugin_id, plugin_version;
-
 int init(void);
 int fini(void);
 

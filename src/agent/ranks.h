@@ -7,14 +7,14 @@
 void ranks_init(void);
 
 /* These three ignore a rank that is not local. */
-void ranks_on_init(uint32_t rank);
+void ranks_on_init(uint32_t number);
 /* Returns whether no rank is active any more. */
-bool ranks_on_finalize(uint32_t rank);
-void ranks_on_connection_lost(uint32_t rank);
+bool ranks_on_finalize(uint32_t number);
+void ranks_on_connection_lost(uint32_t number);
 
 /* Main thread. Takes the warden's news of ended tasks, and exits when the warden closes. */
 void ranks_read_notes(void);
-bool ranks_has_ended(uint32_t rank);
+bool ranks_has_ended(uint32_t number);
 /* Whether a local rank in the set has ended, or was lost. */
 bool ranks_any_gone(const struct rank_set *set);
 
