@@ -8,8 +8,8 @@
 
 /* Calls to UCX before senders and the loop's other events get a turn. */
 #define ROUNDS_PER_TURN 16
-/* UCX may put off work to its next round and still report none, so one quiet round is too few. */
-#define QUIET_ROUNDS 2
+/* Wake-ups in a row at which UCX found nothing to do. */
+#define FRUITLESS_BEFORE_YIELD 2
 #define FRUITLESS_BEFORE_NAP 64
 
 static const struct timeval nap = { .tv_usec = 2000 };
@@ -19,17 +19,27 @@ struct turn {
 	bool armed;  /* it has no more, and the descriptor will tell when it has */
 };
 
+/*
+ * The round that counts is the quiet one after arming: a verbs device does not signal what
+ * completed between the last poll and the arming.
+ */
 static struct turn drive(struct dconn_transport *transport)
 {
+	ucp_worker_h worker = transport->context.worker;
 	struct turn turn = { 0 };
-	unsigned quiet = 0;
+	bool arming = false;
 
 	transport_lock(transport);
-	for (unsigned i = 0; i < ROUNDS_PER_TURN && quiet < QUIET_ROUNDS; i++) {
-		quiet = ucp_worker_progress(transport->context.worker) ? 0 : quiet + 1;
-		turn.worked |= quiet == 0;
+	for (unsigned i = 0; i < ROUNDS_PER_TURN && !turn.armed; i++) {
+		if (ucp_worker_progress(worker)) {
+			turn.worked = true;
+			arming = false;
+		} else if (arming) {
+			turn.armed = true;
+		} else {
+			arming = ucp_worker_arm(worker) == UCS_OK;
+		}
 	}
-	turn.armed = quiet == QUIET_ROUNDS && ucp_worker_arm(transport->context.worker) == UCS_OK;
 	transport_unlock(transport);
 	return turn;
 }
@@ -44,7 +54,7 @@ static bool should_nap(struct dconn_transport *transport, bool worked)
 		transport->fruitless_wakes = 0;
 	else if (transport->fruitless_wakes == FRUITLESS_BEFORE_NAP)
 		return true;
-	else if (++transport->fruitless_wakes > QUIET_ROUNDS)
+	else if (++transport->fruitless_wakes > FRUITLESS_BEFORE_YIELD)
 		sched_yield();
 	return false;
 }
