@@ -47,6 +47,7 @@ EXTRA_DIST += src/lib/libdconn.sym
 noinst_LTLIBRARIES += src/libstep.la
 src_libstep_la_SOURCES = \
 	src/step/channel.c src/step/channel.h \
+	src/step/dirs.c src/step/dirs.h \
 	src/step/ending.c src/step/ending.h \
 	src/step/job.c src/step/job.h \
 	src/step/layout.c src/step/layout.h \
@@ -87,7 +88,7 @@ src_liblaunch_la_SOURCES = \
 	src/head/report.c src/head/report.h \
 	src/head/seats.c \
 	src/head/state.h \
-	src/warden/dirs.c src/warden/dirs.h \
+	src/warden/last_words.c src/warden/last_words.h \
 	src/warden/state.h \
 	src/warden/task.c \
 	src/warden/tell.c src/warden/tell.h \

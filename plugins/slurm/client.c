@@ -14,7 +14,7 @@
 static struct {
 	pthread_mutex_t lock;
 	unsigned users;
-	bool refused; /* and the user has been told */
+	struct settings settings;
 	struct step_name name;
 	struct layout layout;
 	struct head_plan plan;
@@ -55,58 +55,71 @@ static bool end_step(void)
 	return ended;
 }
 
-static bool start_head(const slurm_step_layout_t *steps, struct dconn_error *error)
+static void refuse(const struct dconn_error *error, const char *step_name)
+{
+	struct ending ending = ending_of("", "%s", error->text);
+
+	ending_say(&ending, step_name);
+}
+
+void client_check_settings(void)
+{
+	struct dconn_error error;
+
+	if (settings_load(&client.settings, NULL, &error))
+		return;
+	refuse(&error, "before it starts");
+	exit(EXIT_FAILURE);
+}
+
+static void start_head(const slurm_client_info *step)
 {
 	static const struct head_host host = { voucher_check, end_step };
-	struct placement placement = { steps->node_list, steps->node_cnt, steps->task_cnt,
-				       steps->tasks, steps->tids };
-	struct settings settings;
+	const slurm_step_layout_t *tasks = step->step_layout;
+	struct placement placement = { tasks->node_list, tasks->node_cnt, tasks->task_cnt,
+				       tasks->tasks, tasks->tids };
+	struct dconn_error error;
 
-	if (!settings_load(&settings, NULL, error) ||
-	    !placement_to_layout(&placement, &client.layout, error) ||
-	    !layout_finish(&client.layout, error))
-		return false;
+	client_check_settings(); /* srun may go by another name */
+	client.name = step_name_of(&step->step_id, step->het_job_id);
 	client.plan = (struct head_plan){ .host = &host,
 					  .step_name = client.name.text,
 					  .layout = &client.layout,
 					  .ports = conf_srun_ports(),
-					  .report = settings.report };
-	client.head = head_start(&client.plan, &client.ticket, error);
-	return client.head != NULL;
+					  .report = client.settings.report };
+	client.head = NULL;
+	if (placement_to_layout(&placement, &client.layout, &error) &&
+	    layout_finish(&client.layout, &error))
+		client.head = head_start(&client.plan, &client.ticket, &error);
+	if (!client.head)
+		refuse(&error, client.name.text);
 }
 
-static bool join(const slurm_client_info *step)
+static void carry_settings(char ***env)
 {
-	struct dconn_error error;
-	struct ending ending;
+	for (size_t i = 0; i < SETTING_COUNT; i++) {
+		const char *value = getenv(setting_table[i].variable);
+		char *name = xstrdup_printf(CARRIED_PREFIX "%s", setting_table[i].variable);
 
-	if (client.refused)
-		return false;
-	add_component(&step->step_id, !client.users);
-	if (client.users)
-		return true;
-	client.name = step_name_of(&step->step_id, step->het_job_id);
-	if (start_head(step->step_layout, &error))
-		return true;
-	layout_free(&client.layout);
-	ending = ending_of("", "%s", error.text);
-	ending_say(&ending, client.name.text);
-	client.refused = true;
-	return false;
+		if (setting_is_given(value))
+			env_array_overwrite(env, name, value);
+		xfree(name);
+	}
 }
 
 mpi_plugin_client_state_t *mpi_p_client_prelaunch(const slurm_client_info *step, char ***env)
 {
-	bool joined;
+	bool started;
 
 	pthread_mutex_lock(&client.lock);
-	joined = join(step);
-	if (joined) {
-		client.users++;
-		env_array_overwrite(env, TICKET_VARIABLE, ticket_text(&client.ticket).text);
-	}
+	add_component(&step->step_id, !client.users);
+	if (client.users++ == 0)
+		start_head(step);
+	started = client.head != NULL;
+	env_array_overwrite(env, TICKET_VARIABLE, ticket_text(&client.ticket).text);
 	pthread_mutex_unlock(&client.lock);
-	return joined ? &client : NULL;
+	carry_settings(env);
+	return started ? &client : NULL;
 }
 
 /* srun exits with the highest result, if that is above 0. */

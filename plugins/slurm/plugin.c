@@ -1,4 +1,6 @@
 /* What Slurm knows the plugin by. */
+#include <errno.h>
+
 #include "plugin.h"
 
 const char plugin_name[] = "PMIx over direct connections (dconn)";
@@ -6,8 +8,14 @@ const char plugin_type[] = "mpi/pmix_dconn";
 const uint32_t plugin_id = 1101; /* clear of Slurm's own, which count from 101 */
 const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
+/*
+ * srun loads the plugin before it asks for nodes, so a typing error costs no time in the queue. A
+ * later refusal would have srun wait half a minute for tasks that it never launched.
+ */
 int init(void)
 {
+	if (strcmp(program_invocation_short_name, "srun") == 0)
+		client_check_settings();
 	return SLURM_SUCCESS;
 }
 

@@ -12,7 +12,7 @@ static struct {
 	const stepd_step_rec_t *step;
 	struct step_name name;
 	char nspace[64];
-	char *server_dir, *scratch_dir; /* from xmalloc() */
+	char *server_dir, *scratch_dir, *carried[SETTING_COUNT]; /* from xmalloc() */
 	struct writer voucher;
 	struct job job;
 	struct warden_plan plan;
@@ -162,6 +162,17 @@ static void name_dirs(const stepd_step_rec_t *step)
 	xfree(tmp_fs);
 }
 
+/* srun has checked it. It wins over mpi.conf, and a variable in the job's environment over it. */
+static bool take_carried(char **env, size_t index)
+{
+	char *name = xstrdup_printf(CARRIED_PREFIX "%s", setting_table[index].variable);
+
+	stepd.carried[index] = xstrdup(getenvp(env, name));
+	unsetenvp(env, name);
+	xfree(name);
+	return stepd.carried[index] != NULL;
+}
+
 static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_error *error)
 {
 	struct job *job = &stepd.job;
@@ -179,7 +190,7 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 			     .oversubscribed = step->node_tasks > step->cpus,
 			     .ports = conf_srun_ports() };
 	for (size_t i = 0; i < SETTING_COUNT; i++)
-		job->site[i] = conf_value(i);
+		job->site[i] = take_carried(env, i) ? stepd.carried[i] : conf_value(i);
 	return make_layout(step, &job->layout, error) && make_pass(step, env, &job->pass, error);
 }
 
@@ -221,4 +232,6 @@ void stepd_finish(void)
 	writer_free(&stepd.voucher);
 	xfree(stepd.server_dir);
 	xfree(stepd.scratch_dir);
+	for (size_t i = 0; i < SETTING_COUNT; i++)
+		xfree(stepd.carried[i]);
 }

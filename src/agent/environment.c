@@ -8,6 +8,8 @@
 #include "agent/agent.h"
 #include "util/text.h"
 
+#define KEY_HALF 16 /* digits */
+
 struct variables {
 	struct writer written;
 	uint32_t count;
@@ -49,17 +51,30 @@ static void add_pmix(struct variables *variables, uint32_t rank)
 	free(list);
 }
 
-/* PSM2's job key. The head's key is the same on all nodes, and new in each step. */
+static uint64_t hash_of(const void *data, size_t size)
+{
+	uint8_t hash[crypto_generichash_BYTES_MIN];
+
+	crypto_generichash(hash, sizeof(hash), data, size, NULL, 0);
+	return load_u64(hash);
+}
+
+/*
+ * PSM2's job key. The head's key is the same on all nodes, and new in each step. The second half
+ * is a hash of the first, which tells a key inherited from an outer step from the user's own.
+ */
 static void add_transport_key(struct variables *variables)
 {
-	const struct key *source = &agent.job.pass.head_key;
-	uint8_t key[2 * sizeof(uint64_t)];
-	char text[sizeof(key) * 2 + sizeof("-")];
+	static const char name[] = "OMPI_MCA_orte_precondition_transports";
+	const char *inherited = getenv(name);
+	char key[sizeof("0123456789abcdef-0123456789abcdef")];
+	bool ours = inherited && strlen(inherited) == sizeof(key) - 1 &&
+		    strtoull(inherited + KEY_HALF + 1, NULL, 16) == hash_of(inherited, KEY_HALF);
 
-	crypto_generichash(key, sizeof(key), source->bytes, sizeof(source->bytes), NULL, 0);
-	text_format(text, sizeof(text), "%016" PRIx64 "-%016" PRIx64, load_u64(key),
-		    load_u64(key + sizeof(uint64_t)));
-	suggest(variables, "OMPI_MCA_orte_precondition_transports", text);
+	text_format(key, sizeof(key), "%016" PRIx64,
+		    hash_of(&agent.job.pass.head_key, sizeof(agent.job.pass.head_key)));
+	text_append(key, sizeof(key), "-%016" PRIx64, hash_of(key, KEY_HALF));
+	add(variables, ours, name, key);
 }
 
 /*

@@ -5,6 +5,7 @@
 #include "agent/agent.h"
 #include "agent/directives.h"
 #include "agent/mesh.h"
+#include "agent/ranks.h"
 #include "agent/waits.h"
 
 struct fetch {
@@ -22,10 +23,19 @@ struct fetch_name {
 	uint32_t id;
 };
 
+/* A request that libpmix holds until its rank commits. */
+struct request {
+	LIST_ENTRY(request) held;
+	struct fetch_name name;
+	uint32_t rank;
+};
+
 static struct {
 	pthread_mutex_t lock;
 	TAILQ_HEAD(, fetch) pending;
-} fetches = { PTHREAD_MUTEX_INITIALIZER, TAILQ_HEAD_INITIALIZER(fetches.pending) };
+	LIST_HEAD(, request) held;
+} fetches = { .lock = PTHREAD_MUTEX_INITIALIZER,
+	      .pending = TAILQ_HEAD_INITIALIZER(fetches.pending) };
 
 static struct fetch_name *name_fetch(dconn_node node, uint32_t id)
 {
@@ -59,34 +69,88 @@ static void finish(uint32_t id, pmix_status_t status, struct bytes data)
 	free(fetch);
 }
 
+static void answer(struct fetch_name name, pmix_status_t status, struct bytes data)
+{
+	struct writer message = { 0 };
+
+	if (name.node == agent.job.pass.node) {
+		finish(name.id, status, data);
+		return;
+	}
+	write_u8(&message, MESH_FETCHED);
+	write_u32(&message, name.id);
+	write_u32(&message, (uint32_t)status);
+	write_raw(&message, data.data, data.size);
+	mesh_send(name.node, &message);
+}
+
 /* libpmix's thread, once the rank has committed. */
 static void on_served(pmix_status_t status, char *data, size_t size, void *context)
 {
-	struct fetch_name *name = context;
-	struct writer answer = { 0 };
+	struct request *request = context;
 
-	if (name->node == agent.job.pass.node) {
-		finish(name->id, status, (struct bytes){ (const uint8_t *)data, size });
-	} else {
-		write_u8(&answer, MESH_FETCHED);
-		write_u32(&answer, name->id);
-		write_u32(&answer, (uint32_t)status);
-		write_raw(&answer, data, size);
-		mesh_send(name->node, &answer);
-	}
+	pthread_mutex_lock(&fetches.lock);
+	LIST_REMOVE(request, held);
+	pthread_mutex_unlock(&fetches.lock);
+	answer(request->name, status, (struct bytes){ (const uint8_t *)data, size });
+	free(request);
+}
+
+static void refuse_if_held(pmix_status_t unused, void *context)
+{
+	struct fetch_name *name = context;
+	const struct request *request;
+
+	pthread_mutex_lock(&fetches.lock);
+	LIST_FOREACH(request, &fetches.held, held)
+		if (request->name.node == name->node && request->name.id == name->id)
+			break;
+	pthread_mutex_unlock(&fetches.lock);
+	if (request)
+		answer(*name, PMIX_ERR_NOT_FOUND, (struct bytes){ 0 });
 	free(name);
 }
 
-static void serve(dconn_node from, uint32_t id, uint32_t rank)
+/*
+ * Only libpmix knows whether the rank committed. Its thread works in order, so a request that it
+ * still holds after a later call, one that does nothing, is one that it cannot serve.
+ */
+static void refuse_if_unserved(struct fetch_name name)
 {
-	struct fetch_name *name = name_fetch(from, id);
+	static const pmix_proc_t nobody = { "dconn.nobody", 0 };
+
+	PMIx_server_deregister_client(&nobody, refuse_if_held, name_fetch(name.node, name.id));
+}
+
+static void serve(struct fetch_name name, uint32_t rank)
+{
+	struct request *request = must(malloc(sizeof(*request)));
 	pmix_status_t status;
 	pmix_proc_t proc;
 
+	*request = (struct request){ .name = name, .rank = rank };
 	PMIX_LOAD_PROCID(&proc, agent.job.nspace, rank);
-	status = PMIx_server_dmodex_request(&proc, on_served, name);
+	pthread_mutex_lock(&fetches.lock);
+	LIST_INSERT_HEAD(&fetches.held, request, held);
+	status = PMIx_server_dmodex_request(&proc, on_served, request);
+	pthread_mutex_unlock(&fetches.lock);
 	if (status != PMIX_SUCCESS)
-		on_served(status, NULL, 0, name);
+		on_served(status, NULL, 0, request);
+	else if (ranks_has_finished(rank))
+		refuse_if_unserved(name);
+}
+
+void fetch_on_local_end(uint32_t rank)
+{
+	const struct request *request;
+
+	if (!ranks_has_finished(rank)) /* else it is the head's to judge */
+		return;
+	pthread_mutex_lock(&fetches.lock);
+	LIST_FOREACH(request, &fetches.held, held)
+		if (request->rank == rank)
+			refuse_if_unserved(request->name);
+	pthread_mutex_unlock(&fetches.lock);
 }
 
 void fetch_on_request(dconn_node from, struct reader *request)
@@ -95,16 +159,16 @@ void fetch_on_request(dconn_node from, struct reader *request)
 	uint32_t rank = read_below(request, agent.job.layout.rank_count);
 
 	if (reader_done(request) && agent.job.layout.node_of[rank] == agent.job.pass.node)
-		serve(from, id, rank);
+		serve((struct fetch_name){ from, id }, rank);
 }
 
-void fetch_on_answer(struct reader *answer)
+void fetch_on_answer(struct reader *message)
 {
-	uint32_t id = read_u32(answer);
-	pmix_status_t status = (pmix_status_t)read_u32(answer);
+	uint32_t id = read_u32(message);
+	pmix_status_t status = (pmix_status_t)read_u32(message);
 
-	if (!answer->failed)
-		finish(id, status, answer->rest);
+	if (!message->failed)
+		finish(id, status, message->rest);
 }
 
 void fetch_on_rank_gone(uint32_t id)
@@ -156,7 +220,7 @@ pmix_status_t fetch_upcall(const pmix_proc_t *proc, const pmix_info_t info[], si
 		agent_post(on_timeout, name_fetch(node, id), timeout_ms);
 	/* libpmix takes a local rank that has disconnected for a remote one. */
 	if (node == agent.job.pass.node) {
-		serve(node, id, proc->rank);
+		serve((struct fetch_name){ node, id }, proc->rank);
 		return PMIX_SUCCESS;
 	}
 	write_u8(&request, MESH_FETCH);

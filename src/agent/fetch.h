@@ -13,8 +13,10 @@ pmix_status_t fetch_upcall(const pmix_proc_t *proc, const pmix_info_t info[], si
 			   pmix_modex_cbfunc_t done, void *context);
 /* The bodies of MESH_FETCH and MESH_FETCHED. */
 void fetch_on_request(dconn_node from, struct reader *request);
-void fetch_on_answer(struct reader *answer);
+void fetch_on_answer(struct reader *message);
 /* The head says that the rank has finished, and its data is gone with its node. */
 void fetch_on_rank_gone(uint32_t id);
+/* A local rank has ended, so what it has not committed will never come. */
+void fetch_on_local_end(uint32_t rank);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "agent/agent.h"
 #include "agent/fence.h"
+#include "agent/fetch.h"
 #include "agent/namespace.h"
 #include "agent/stopwatch.h"
 #include "agent/uplink.h"
@@ -98,6 +99,17 @@ static void warn_of_settings(void)
 	uplink_send(SIDEBAND_WARNING, &body);
 }
 
+/* libpmix no longer counts a rank that it has lost, so fences would not wait for it. */
+static void refuse_return(uint32_t number)
+{
+	struct ending ending = ending_of("Run each attempt as a step of its own.",
+					 "rank %u on %s called PMIx_Init again, after a program "
+					 "that ended without PMIx_Finalize",
+					 number, job_host(&agent.job));
+
+	uplink_end_step(&ending);
+}
+
 void ranks_on_init(uint32_t number)
 {
 	struct rank *rank = lock_rank(number);
@@ -106,6 +118,8 @@ void ranks_on_init(uint32_t number)
 		return;
 	if (!ranks.progress.started)
 		warn_of_settings();
+	if (rank->phase == RANK_LOST)
+		refuse_return(number);
 	rank->connections++;
 	change(rank, RANK_ACTIVE, rank->ended);
 	pthread_mutex_unlock(&ranks.lock);
@@ -152,6 +166,7 @@ static void on_task_ended(uint32_t number)
 	pthread_mutex_unlock(&ranks.lock);
 	if (!uncounted)
 		namespace_expect(remaining);
+	fetch_on_local_end(number);
 }
 
 void ranks_read_notes(void)
@@ -166,16 +181,28 @@ void ranks_read_notes(void)
 		_exit(EXIT_SUCCESS);
 }
 
-bool ranks_has_ended(uint32_t number)
+static struct rank snapshot(uint32_t number)
 {
 	const struct rank *rank = lock_rank(number);
-	bool ended;
+	struct rank copy = { 0 };
 
-	if (!rank)
-		return false;
-	ended = rank->ended;
-	pthread_mutex_unlock(&ranks.lock);
-	return ended;
+	if (rank) {
+		copy = *rank;
+		pthread_mutex_unlock(&ranks.lock);
+	}
+	return copy;
+}
+
+bool ranks_has_ended(uint32_t number)
+{
+	return snapshot(number).ended;
+}
+
+bool ranks_has_finished(uint32_t number)
+{
+	struct rank rank = snapshot(number);
+
+	return rank.ended && rank.phase == RANK_FINALIZED;
 }
 
 bool ranks_any_gone(const struct rank_set *set)

@@ -15,6 +15,8 @@ void ranks_on_connection_lost(uint32_t number);
 /* Main thread. Takes the warden's news of ended tasks, and exits when the warden closes. */
 void ranks_read_notes(void);
 bool ranks_has_ended(uint32_t number);
+/* Ended, after PMIx_Finalize. */
+bool ranks_has_finished(uint32_t number);
 /* Whether a local rank in the set has ended, or was lost. */
 bool ranks_any_gone(const struct rank_set *set);
 

@@ -1,10 +1,8 @@
 /* The PMIx server's start, and the upcalls about a rank's own life. */
 #include "agent/server.h"
 
-#include <errno.h>
 #include <pmix.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "agent/agent.h"
 #include "agent/fence.h"
@@ -15,6 +13,8 @@
 #include "agent/stopwatch.h"
 #include "agent/topology.h"
 #include "agent/uplink.h"
+#include "step/dirs.h"
+#include "step/local.h"
 #include "util/text.h"
 
 /* A rank that waits in PMIx_Finalize. */
@@ -40,6 +40,8 @@ static void on_flushed(void *context, dconn_status status)
 
 static void flush_peers(void *farewell)
 {
+	if (uplink_is_up())
+		note_send(AGENT_FD_CONTROL, &(struct note){ .kind = NOTE_HEAD_TOLD });
 	mesh_flush(on_flushed, farewell);
 }
 
@@ -98,19 +100,6 @@ static void on_connection_lost(size_t id, pmix_status_t status, const pmix_proc_
 		done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
 }
 
-/* Anyone can write to the directory above, and several nodes may share it. */
-static void make_scratch_dir(const char *path)
-{
-	struct stat status;
-
-	if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
-		agent_cannot("Is TmpFS full or read-only?", "make %s (%s)", path, strerror(errno));
-	if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-	    chmod(path, S_IRWXU) != 0)
-		agent_cannot("Have it removed.", "use %s, which is not the user's own directory",
-			     path);
-}
-
 static void init_library(void)
 {
 	static pmix_server_module_t upcalls = {
@@ -152,9 +141,12 @@ static void init_library(void)
 void server_start(void)
 {
 	pmix_status_t lost = PMIX_ERR_LOST_CONNECTION, status;
+	struct dconn_error error;
 
 	umask(S_IRWXG | S_IRWXO);
-	make_scratch_dir(agent.job.scratch_dir);
+	if (!dir_share(agent.job.scratch_dir, agent.job.pass.node, &error))
+		agent_cannot("Check TmpFS there.", "use %s (%s)", agent.job.scratch_dir,
+			     error.text);
 	init_library();
 	gate_install();
 	status = PMIx_Register_event_handler(&lost, 1, NULL, 0, on_connection_lost, NULL, NULL);

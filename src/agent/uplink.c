@@ -86,6 +86,11 @@ void uplink_after_sends(void (*run)(void *argument), void *argument)
 	post((struct outgoing){ .run = run, .argument = argument });
 }
 
+bool uplink_is_up(void)
+{
+	return uplink.state == JOINED;
+}
+
 static void send_ending(void *argument)
 {
 	struct ending *ending = argument;

@@ -27,10 +27,19 @@ static struct {
 	struct rlimit original_files;
 } processes;
 
+/* As under nohup. The ranks then ignore it too. */
+static bool is_ignored(int signal_number)
+{
+	struct sigaction action;
+
+	return sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 bool processes_init(uint32_t rank_count, struct dconn_error *error)
 {
 	static const int handled[] = { SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
 				       SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT };
+	sigset_t blocked;
 
 	processes.pids = calloc(rank_count, sizeof(*processes.pids));
 	processes.exec_error = mmap(NULL, sizeof(*processes.exec_error), PROT_READ | PROT_WRITE,
@@ -42,8 +51,11 @@ bool processes_init(uint32_t rank_count, struct dconn_error *error)
 	signal(SIGCHLD, SIG_DFL); /* if it is ignored, children leave no status */
 	sigemptyset(&processes.handled);
 	for (size_t i = 0; i < COUNT_OF(handled); i++)
-		sigaddset(&processes.handled, handled[i]);
-	sigprocmask(SIG_BLOCK, &processes.handled, &processes.original_mask);
+		if (!is_ignored(handled[i]))
+			sigaddset(&processes.handled, handled[i]);
+	blocked = processes.handled;
+	sigaddset(&blocked, SIGPIPE); /* a closed pipe must not stop the cleaning up */
+	sigprocmask(SIG_BLOCK, &blocked, &processes.original_mask);
 	return true;
 }
 

@@ -9,9 +9,9 @@
 
 #include "cli/processes.h"
 #include "head/head.h"
+#include "step/dirs.h"
 #include "step/ending.h"
 #include "util/text.h"
-#include "warden/dirs.h"
 #include "warden/warden.h"
 
 struct node {

@@ -6,13 +6,18 @@
 #include "util/clock.h"
 #include "util/text.h"
 
+#define REVIEW_MS 200
+#define NOTICE_MS 10000
+
 /*
- * A verdict must hold for three reviews in a row. News from different nodes comes in any order,
+ * How many reviews in a row a verdict must hold for. News from different nodes comes in any order,
  * and ranks that all end by themselves should be left to do so.
  */
-#define REVIEW_MS 200
-#define GUILTY_REVIEWS 3
-#define NOTICE_MS 10000
+static const unsigned reviews_needed[] = {
+	[VERDICT_END] = 3,
+	[VERDICT_END_UNLESS_NEWS] = 5000 / REVIEW_MS,
+	[VERDICT_END_AFTER_GRACE] = 600000 / REVIEW_MS,
+};
 
 void head_end(struct head *head, const struct ending *ending)
 {
@@ -54,15 +59,20 @@ static void on_review(evutil_socket_t fd, short what, void *argument)
 {
 	struct head *head = argument;
 	struct ending ending;
+	enum verdict verdict;
 	dconn_node node;
 	uint32_t id;
 
 	while (judge_take_futile_fetch(head->judge, &node, &id))
 		seat_send_u32(&head->seats[node], SIDEBAND_RANK_GONE, id);
 	on_notice(-1, 0, head);
-	if (!judge_verdict(head->judge, &ending))
-		head->guilty_reviews = 0;
-	else if (++head->guilty_reviews < GUILTY_REVIEWS)
+	verdict = judge_verdict(head->judge, &ending);
+	if (verdict != head->verdict)
+		head->reviews_held = 0;
+	head->verdict = verdict;
+	if (verdict == VERDICT_GO_ON)
+		return;
+	if (++head->reviews_held < reviews_needed[verdict])
 		head_review_soon(head);
 	else
 		head_end(head, &ending);

@@ -34,6 +34,7 @@ struct fences_done {
 struct node {
 	struct progress progress;
 	uint32_t ended;
+	bool left;
 	LIST_HEAD(, wait) waits;
 };
 
@@ -46,7 +47,7 @@ struct judge {
 	TAILQ_HEAD(, wait) waits;
 	STAILQ_HEAD(, failed_link) failed_links;
 	void *fences_done; /* a tsearch() tree */
-	bool cancelled;    /* the launcher is killing the step, and says so itself */
+	bool cancelled;    /* the launcher seems to be killing the step */
 };
 
 struct judge *judge_create(const struct layout *layout)
@@ -135,6 +136,7 @@ void judge_on_left(struct judge *judge, dconn_node node)
 
 	forget_waits_of(judge, node);
 	judge->nodes[node].progress.active = 0;
+	judge->nodes[node].left = true;
 	if (judge->nodes[node].progress.finalized != local.count)
 		return;
 	for (uint32_t i = 0; i < local.count; i++)
@@ -226,8 +228,7 @@ static bool is_active(const struct judge *judge, dconn_node node)
 	return judge->nodes[node].progress.active && !judge_has_ended(judge, node);
 }
 
-/* Ranks that the launcher told to end may take their time, to write a checkpoint, say. */
-static const struct rank_exit *find_silently_awaited(const struct judge *judge)
+static const struct rank_exit *find_silently_awaited(const struct judge *judge, bool signalled)
 {
 	bool any_active = false;
 
@@ -236,7 +237,7 @@ static const struct rank_exit *find_silently_awaited(const struct judge *judge)
 	for (uint32_t i = 0; i < judge->exit_count && any_active; i++) {
 		const struct rank_exit *exit = &judge->exits[i];
 
-		if (!exit->signalled && exit->phase != RANK_FINALIZED &&
+		if (exit->signalled == signalled && exit->phase != RANK_FINALIZED &&
 		    (exit->phase != RANK_NEW ||
 		     is_active(judge, judge->layout->node_of[exit->rank])))
 			return exit;
@@ -269,21 +270,30 @@ static const struct rank_exit *find_missed(const struct judge *judge, const stru
 	return first ? &judge->exits[first - 1] : NULL;
 }
 
-static bool is_futile_fetch(const struct judge *judge, const struct wait *wait)
+/* The rank that a fetch is for, if that rank finished in good order. */
+static const struct rank_exit *find_finished(const struct judge *judge, const struct wait *wait)
 {
 	const struct rank_exit *exit = wait->name.is_fetch ? find_missed(judge, wait) : NULL;
 
-	return exit && exit->phase == RANK_FINALIZED;
+	return exit && exit->phase == RANK_FINALIZED ? exit : NULL;
+}
+
+/* Until its node has ended, the agent there answers for a rank. */
+static bool is_futile_fetch(const struct judge *judge, const struct wait *wait)
+{
+	const struct rank_exit *exit = find_finished(judge, wait);
+
+	return exit && judge_has_ended(judge, judge->layout->node_of[exit->rank]);
 }
 
 static const struct rank_exit *find_awaited(const struct judge *judge)
 {
-	const struct rank_exit *exit = find_silently_awaited(judge);
+	const struct rank_exit *exit = find_silently_awaited(judge, false);
 	const struct wait *wait;
 
 	for (wait = TAILQ_FIRST(&judge->waits); wait && !exit; wait = TAILQ_NEXT(wait, by_age))
 		if (!judge_has_ended(judge, wait->node) && !is_decided(judge, wait) &&
-		    !is_futile_fetch(judge, wait))
+		    !find_finished(judge, wait))
 			exit = find_missed(judge, wait);
 	return exit;
 }
@@ -315,9 +325,24 @@ static struct ending blame_rank(const struct judge *judge, const struct rank_exi
 	return ending;
 }
 
-static bool is_waiting(const struct judge *judge, dconn_node node)
+static bool needs_node(const struct judge *judge, const struct wait *wait, dconn_node node)
 {
-	return !LIST_EMPTY(&judge->nodes[node].waits);
+	struct rank_list local = layout_ranks_on(judge->layout, node);
+
+	for (uint32_t i = 0; i < local.count; i++)
+		if (rank_set_has(&wait->ranks, local.ranks[i]))
+			return true;
+	return false;
+}
+
+static bool waits_for(const struct judge *judge, dconn_node node, dconn_node other)
+{
+	const struct wait *wait;
+
+	LIST_FOREACH(wait, &judge->nodes[node].waits, on_node)
+		if (needs_node(judge, wait, other))
+			break;
+	return wait != NULL;
 }
 
 /* A connect to a node that has just ended fails too, and is then no fault of the network. */
@@ -327,29 +352,36 @@ static const struct failed_link *find_needed_link(const struct judge *judge)
 
 	STAILQ_FOREACH(link, &judge->failed_links, by_age)
 		if (!judge_has_ended(judge, link->from) && !judge_has_ended(judge, link->to) &&
-		    (is_waiting(judge, link->from) || is_waiting(judge, link->to)))
+		    (waits_for(judge, link->from, link->to) ||
+		     waits_for(judge, link->to, link->from)))
 			break;
 	return link;
 }
 
-bool judge_verdict(const struct judge *judge, struct ending *ending)
+static struct ending blame_link(const struct judge *judge, const struct failed_link *link)
 {
-	const struct rank_exit *exit;
-	const struct failed_link *link;
+	return ending_of("Is a firewall blocking the ports between them? Listeners keep to "
+			 "SrunPortRange, if it is set.",
+			 "%s cannot be reached from %s (%s)", judge->layout->hosts[link->to],
+			 judge->layout->hosts[link->from], link->why);
+}
 
-	if (judge->cancelled)
-		return false;
-	exit = find_awaited(judge);
-	link = find_needed_link(judge);
-	if (exit)
-		*ending = blame_rank(judge, exit);
-	else if (link)
-		*ending = ending_of("Is a firewall blocking the ports between them? Listeners keep "
-				    "to SrunPortRange, if it is set.",
-				    "%s cannot be reached from %s (%s)",
-				    judge->layout->hosts[link->to],
-				    judge->layout->hosts[link->from], link->why);
-	return exit || link;
+enum verdict judge_verdict(const struct judge *judge, struct ending *ending)
+{
+	const struct rank_exit *exit = find_awaited(judge);
+	const struct failed_link *link = find_needed_link(judge);
+
+	if (exit || link) {
+		*ending = exit ? blame_rank(judge, exit) : blame_link(judge, link);
+		return judge->cancelled || (!exit && judge->nodes[link->to].left)
+			       ? VERDICT_END_UNLESS_NEWS
+			       : VERDICT_END;
+	}
+	exit = find_silently_awaited(judge, true);
+	if (!exit)
+		return VERDICT_GO_ON;
+	*ending = blame_rank(judge, exit);
+	return VERDICT_END_AFTER_GRACE;
 }
 
 bool judge_take_futile_fetch(struct judge *judge, dconn_node *node, uint32_t *id)
@@ -376,14 +408,8 @@ bool judge_oldest_wait(const struct judge *judge, uint64_t *since_ms)
 
 static bool is_laggard(const struct judge *judge, dconn_node node, const struct wait *wait)
 {
-	struct rank_list local = layout_ranks_on(judge->layout, node);
-
-	if (node == wait->node || judge->nodes[node].progress.started == local.count)
-		return false;
-	for (uint32_t i = 0; i < local.count; i++)
-		if (rank_set_has(&wait->ranks, local.ranks[i]))
-			return true;
-	return false;
+	return node != wait->node && needs_node(judge, wait, node) &&
+	       judge->nodes[node].progress.started < layout_ranks_on(judge->layout, node).count;
 }
 
 bool judge_name_laggards(const struct judge *judge, char *names, size_t size)

@@ -18,6 +18,13 @@
 
 struct judge;
 
+enum verdict {
+	VERDICT_GO_ON,
+	VERDICT_END,
+	VERDICT_END_UNLESS_NEWS, /* a kill by the launcher, or a node's exits, may be on the way */
+	VERDICT_END_AFTER_GRACE, /* the ranks were told to end, and may be writing a checkpoint */
+};
+
 /* The layout outlasts the judge. NULL if out of memory. */
 struct judge *judge_create(const struct layout *layout);
 /* Accepts NULL. */
@@ -37,9 +44,9 @@ bool judge_on_unreachable(struct judge *judge, dconn_node from, dconn_node to, c
 
 /* Whether all of the node's ranks have. */
 bool judge_has_ended(const struct judge *judge, dconn_node node);
-/* Whether the step must end, as things stand. */
-bool judge_verdict(const struct judge *judge, struct ending *ending);
-/* Forgets, and returns, one fetch from a rank that has finalized and ended. False if none is. */
+/* As things stand. Fills `ending` unless the step may go on. */
+enum verdict judge_verdict(const struct judge *judge, struct ending *ending);
+/* Forgets, and returns, one fetch from a finished rank whose node has ended. False if none is. */
 bool judge_take_futile_fetch(struct judge *judge, dconn_node *node, uint32_t *id);
 /* When the oldest wait was reported; false if there is none. */
 bool judge_oldest_wait(const struct judge *judge, uint64_t *since_ms);

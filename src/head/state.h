@@ -47,7 +47,8 @@ struct head {
 	struct report report;
 
 	struct event *review; /* of the evidence */
-	unsigned guilty_reviews;
+	enum verdict verdict; /* of the last review */
+	unsigned reviews_held;
 	struct event *notice; /* of nodes that are slow to start */
 	bool noticed, warned;
 	int status; /* of the ending; 0 while there is none */

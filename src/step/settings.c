@@ -77,7 +77,7 @@ const struct setting setting_table[SETTING_COUNT] = {
 	  parse_connect_timeout },
 };
 
-static bool is_given(const char *value)
+bool setting_is_given(const char *value)
 {
 	return value && value[strspn(value, " \t\r\n")];
 }
@@ -102,9 +102,9 @@ static bool load_one(struct settings *settings, const struct setting *setting, c
 {
 	const char *own = getenv(setting->variable);
 
-	if (is_given(own))
+	if (setting_is_given(own))
 		return apply(settings, setting, setting->variable, own, "", error);
-	if (is_given(site))
+	if (setting_is_given(site))
 		return apply(settings, setting, setting->key, site, " in mpi.conf", error);
 	return apply(settings, setting, setting->variable, setting->preset, "", error);
 }

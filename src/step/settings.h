@@ -28,9 +28,11 @@ struct setting {
 
 extern const struct setting setting_table[SETTING_COUNT];
 
+/* False for NULL, and for a blank value. */
+bool setting_is_given(const char *value);
 /*
  * Reads this process's environment. `site` has the mpi.conf values in the table's order, or is
- * NULL. An empty value counts as none. Looks at files that the user names, so never as root.
+ * NULL. Looks at files that the user names, so never as root.
  */
 bool settings_load(struct settings *settings, const char *const *site, struct dconn_error *error);
 

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <termios.h>
+#include <unistd.h>
 
 #define WHITE_SPACE " \t\r\n\v\f"
 
@@ -50,6 +52,14 @@ bool error_set(struct dconn_error *error, const char *format, ...)
 	return false;
 }
 
+/* As srun --pty leaves it: a newline does not return the carriage. */
+static bool is_raw_terminal(int fd)
+{
+	struct termios modes;
+
+	return tcgetattr(fd, &modes) == 0 && !(modes.c_oflag & OPOST);
+}
+
 void say(const char *format, ...)
 {
 	char line[4000];
@@ -61,7 +71,7 @@ void say(const char *format, ...)
 	for (char *c = line; *c; c++)
 		if (iscntrl((unsigned char)*c))
 			*c = ' ';
-	fprintf(stderr, "dconn: %s\n", line);
+	fprintf(stderr, "dconn: %s%s\n", line, is_raw_terminal(STDERR_FILENO) ? "\r" : "");
 }
 
 char *text_trim(char *text)

@@ -5,6 +5,7 @@
 #include "step/ending.h"
 #include "step/sideband.h"
 #include "util/worker.h"
+#include "warden/last_words.h"
 #include "warden/warden.h"
 
 /* All are closed on exec, and -1 once closed. A task inherits them all. */
@@ -15,7 +16,7 @@ enum warden_fd {
 	FD_CONTROL_AGENT, /* its closing is the news of the agent's death */
 	FD_DOOR,          /* check-ins: the tasks' end */
 	FD_DOOR_AGENT,    /* the warden holds it until it has told of that death */
-	FD_LOG,           /* the agent's standard error, read only if it dies */
+	FD_LOG,           /* the agent's standard error */
 	FD_LOG_AGENT,
 	FD_COUNT,
 };
@@ -36,8 +37,11 @@ struct warden {
 	/* The thread's. */
 	struct task *tasks; /* as in job_local_ranks() */
 	uint32_t task_count, ended_count;
-	struct event *control, *control_writable, *batch;
-	bool watching; /* the tasks are forked */
+	struct event *control, *control_writable, *log, *batch, *death;
+	struct last_words last_words;
+	bool used_pmix;          /* some rank here has */
+	bool head_is_up_to_date; /* with the ranks' phases */
+	bool watching;           /* the tasks are forked */
 	bool batch_urgent;
 	bool agent_gone;
 	bool step_ending; /* at this warden's word */

@@ -53,9 +53,16 @@ static char **copy_matching(char **to, char *const *from, const char *const *pre
  */
 static char **agent_environment(char *const *job)
 {
-	static const char *const from_job[] = { "DCONN_",        "UCX_",           "FI_",
-						"PMIX_MCA_",     "HWLOC_",         "ASAN_OPTIONS=",
-						"LSAN_OPTIONS=", "UBSAN_OPTIONS=", NULL };
+	static const char *const from_job[] = { "DCONN_",
+						"UCX_",
+						"FI_",
+						"PMIX_MCA_",
+						"HWLOC_",
+						"ASAN_OPTIONS=",
+						"LSAN_OPTIONS=",
+						"UBSAN_OPTIONS=",
+						"OMPI_MCA_orte_precondition_transports=",
+						NULL };
 	static const char *const from_launcher[] = { "LD_LIBRARY_PATH=", NULL };
 	char **result =
 		calloc(count_variables(job) + count_variables(environ) + 1, sizeof(*result));

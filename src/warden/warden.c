@@ -1,16 +1,20 @@
 /* Opens and closes a warden. */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "step/dirs.h"
 #include "util/io.h"
 #include "util/text.h"
-#include "warden/dirs.h"
 #include "warden/state.h"
 #include "warden/tell.h"
+
+#define TURN_MS 500
+#define LAST_TURN 10
 
 void warden_close_fd(struct warden *warden, enum warden_fd which)
 {
@@ -27,10 +31,16 @@ void warden_disown(struct warden *warden)
 
 static void end_step(const struct warden_plan *plan, const struct ending *ending)
 {
+	dconn_node node = plan->job->pass.node;
 	struct writer body = { 0 };
 
 	ending_write(ending, &body);
 	if (tell_head(&plan->job->pass, SIDEBAND_END, &body))
+		return;
+	/* Every node may be in this plight. They take turns, and the first one's kill stops the
+	 * rest. */
+	poll(NULL, 0, (int)(node < LAST_TURN ? node : LAST_TURN) * TURN_MS);
+	if (plan->host->was_signalled())
 		return;
 	ending_say(ending, plan->job->step_name);
 	plan->host->end_step();
@@ -46,7 +56,8 @@ void warden_end_step(struct warden *warden, const struct ending *ending)
 void warden_remove_dirs(const struct warden *warden)
 {
 	dir_remove(warden->plan->job->server_dir, warden->plan->uid);
-	dir_remove(warden->plan->job->scratch_dir, warden->plan->uid);
+	dir_release(warden->plan->job->scratch_dir, warden->plan->uid,
+		    warden->plan->job->pass.node);
 }
 
 static bool store_job(const struct job *job, int fd)

@@ -14,7 +14,7 @@
 
 struct warden;
 
-/* Called on the warden's thread, once all of the node's tasks are forked. */
+/* Called on the warden's thread. The first two wait until all of the node's tasks are forked. */
 struct warden_host {
 	pid_t (*task_pid)(uint32_t rank);
 	/* The status of a task that the launcher has reaped. False if it has yet to record that. */

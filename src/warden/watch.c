@@ -7,38 +7,48 @@
 
 #include "step/local.h"
 #include "util/clock.h"
-#include "util/io.h"
 #include "util/process.h"
-#include "util/text.h"
 #include "warden/state.h"
 #include "warden/tell.h"
 
 /* Exits are told in batches. A rank that finalized is seldom missed, and its node soon ends. */
 #define URGENT_BATCH_MS 100
 #define CALM_BATCH_MS 1000
+#define LAST_WORD_MS 5000
 #define STATUS_TRIES 1000 /* a millisecond apart */
 
 static void read_notes(struct warden *warden);
 
-static void tell_exits(struct warden *warden)
+/* Tells of the untold among the tasks from `first` on, as many as fit in one word. */
+static bool tell_some_exits(struct warden *warden, uint32_t first)
 {
-	for (uint32_t next = 0; next < warden->task_count;) {
-		struct writer body = { 0 };
-		uint32_t count = 0;
+	uint32_t end = first + EXITS_PER_WORD < warden->task_count ? first + EXITS_PER_WORD
+								   : warden->task_count;
+	struct writer body = { 0 };
 
-		for (; next < warden->task_count && count < EXITS_PER_WORD; next++) {
-			struct task *task = &warden->tasks[next];
+	for (uint32_t i = first; i < end; i++)
+		if (warden->tasks[i].untold_head)
+			rank_exit_write(&warden->tasks[i].exit, &body);
+	if ((body.buffer || body.failed) &&
+	    !tell_head(&warden->plan->job->pass, SIDEBAND_EXITS, &body))
+		return false;
+	for (uint32_t i = first; i < end; i++)
+		warden->tasks[i].untold_head = false;
+	return true;
+}
 
-			if (task->untold_head)
-				rank_exit_write(&task->exit, &body);
-			count += task->untold_head;
-			task->untold_head = false;
-		}
-		if (count)
-			tell_head(&warden->plan->job->pass, SIDEBAND_EXITS, &body);
-	}
-	evtimer_del(warden->batch);
+static bool tell_exits(struct warden *warden)
+{
+	bool told = true;
+
+	for (uint32_t first = 0; first < warden->task_count && told; first += EXITS_PER_WORD)
+		told = tell_some_exits(warden, first);
 	warden->batch_urgent = false;
+	if (told)
+		evtimer_del(warden->batch);
+	else
+		timer_start(warden->batch, CALM_BATCH_MS);
+	return told;
 }
 
 static void on_batch(evutil_socket_t fd, short what, void *warden)
@@ -105,12 +115,23 @@ static void stop_watching(struct task *task)
 	task->watch = NULL;
 }
 
+/* Then the head learns all it needs from the agent's leaving. */
 static bool all_went_well(const struct warden *warden)
 {
 	for (uint32_t i = 0; i < warden->task_count; i++)
 		if (warden->tasks[i].exit.phase != RANK_FINALIZED || warden->tasks[i].exit.status)
 			return false;
-	return true;
+	return warden->head_is_up_to_date;
+}
+
+/* The launcher is about to close the warden, so news that others may wait for is retried here. */
+static void tell_last_exits(struct warden *warden)
+{
+	uint64_t deadline_ms = clock_ms() + (warden->used_pmix ? LAST_WORD_MS : 0);
+
+	while (!tell_exits(warden) && clock_ms() < deadline_ms &&
+	       !warden->plan->host->was_signalled())
+		poll(NULL, 0, CALM_BATCH_MS / 2);
 }
 
 /* Now, and not only on closing: the launcher may report the step as over before that. */
@@ -124,10 +145,10 @@ static void on_last_task_ended(struct warden *warden)
 {
 	shutdown(warden->fds[FD_CONTROL], SHUT_WR);
 	clean_up_if_over(warden);
-	if (all_went_well(warden)) /* the agent told the head before it let them go */
+	if (all_went_well(warden))
 		evtimer_del(warden->batch);
 	else
-		tell_exits(warden);
+		tell_last_exits(warden);
 }
 
 static void record_end(struct task *task)
@@ -196,6 +217,8 @@ static void on_phase(struct warden *warden, const struct note *note)
 	if (index == warden->task_count || note->phase >= RANK_PHASES)
 		return;
 	warden->tasks[index].exit.phase = note->phase;
+	warden->used_pmix = true;
+	warden->head_is_up_to_date = false;
 	if (note->phase == RANK_LOST)
 		add_to_batch(warden, &warden->tasks[index]);
 }
@@ -209,6 +232,8 @@ static void read_notes(struct warden *warden)
 			on_tasks_forked(warden);
 		else if (note.kind == NOTE_PHASE)
 			on_phase(warden, &note);
+		else if (note.kind == NOTE_HEAD_TOLD)
+			warden->head_is_up_to_date = true;
 		else if (note.kind == NOTE_END)
 			warden_end_step(warden, &note.ending);
 	}
@@ -225,45 +250,41 @@ static bool some_task_runs(const struct warden *warden)
 	return false;
 }
 
-static struct ending explain_death(const struct warden *warden)
+static void on_log(evutil_socket_t fd, short what, void *argument)
 {
-	struct writer log = { 0 };
-	struct ending ending;
-	char tail[1024] = "";
-	struct bytes all;
-	char *text;
+	struct warden *warden = argument;
 
-	read_all(warden->fds[FD_LOG], &log);
-	all = writer_bytes(&log);
-	if (all.size) {
-		size_t size = all.size < sizeof(tail) ? all.size : sizeof(tail) - 1;
-
-		memcpy(tail, all.data + all.size - size, size);
-	}
-	writer_free(&log);
-	text = text_trim(tail);
-	if (strrchr(text, '\n'))
-		text = strrchr(text, '\n') + 1;
-	ending = ending_of("Did that node, or the step, run out of memory?",
-			   "the agent on %s died (it was killed, or crashed)",
-			   job_host(warden->plan->job));
-	if (text[0])
-		ending = ending_of("Check dconn's installation and the free memory on that node.",
-				   "the agent on %s died (its last words: %s)",
-				   job_host(warden->plan->job), text);
-	return ending;
+	if (!last_words_read(&warden->last_words, fd))
+		event_del(warden->log);
 }
 
+static void announce_death(evutil_socket_t fd, short what, void *argument)
+{
+	struct warden *warden = argument;
+	struct ending ending;
+	const char *words;
+
+	if (!some_task_runs(warden))
+		return;
+	last_words_read(&warden->last_words, warden->fds[FD_LOG]);
+	words = last_words_line(&warden->last_words);
+	ending =
+		ending_of("Did that node, or the step, run out of memory?",
+			  "the agent on %s died (it failed, or was killed%s%s)",
+			  job_host(warden->plan->job), words[0] ? "; its last words: " : "", words);
+	warden_end_step(warden, &ending);
+}
+
+/* If the launcher is killing the step, the tasks will have followed in a moment. */
 static void on_agent_gone(struct warden *warden)
 {
 	event_del(warden->control);
 	event_del(warden->control_writable);
 	warden->agent_gone = true;
-	if (some_task_runs(warden) && !warden->plan->host->was_signalled()) {
-		struct ending ending = explain_death(warden);
-
-		warden_end_step(warden, &ending);
-	}
+	if (warden->plan->host->was_signalled())
+		timer_start(warden->death, LAST_WORD_MS);
+	else
+		announce_death(-1, 0, warden);
 	warden_close_fd(warden, FD_DOOR_AGENT);
 	clean_up_if_over(warden);
 }
@@ -288,13 +309,16 @@ bool watch_prepare(struct warden *warden)
 	warden->control = event_new(events, fd, EV_READ | EV_PERSIST, on_control, warden);
 	warden->control_writable = event_new(events, fd, EV_WRITE, tell_agent, warden);
 	warden->batch = evtimer_new(events, on_batch, warden);
-	if (!warden->tasks || !warden->control || !warden->control_writable || !warden->batch)
+	warden->death = evtimer_new(events, announce_death, warden);
+	warden->log = event_new(events, warden->fds[FD_LOG], EV_READ | EV_PERSIST, on_log, warden);
+	if (!warden->tasks || !warden->control || !warden->control_writable || !warden->batch ||
+	    !warden->death || !warden->log)
 		return false;
 	warden->task_count = local.count;
 	for (uint32_t i = 0; i < local.count; i++)
 		warden->tasks[i] = (struct task){ warden, .exit = { .rank = local.ranks[i],
 								    .status = NO_STATUS } };
-	return event_add(warden->control, NULL) == 0;
+	return event_add(warden->control, NULL) == 0 && event_add(warden->log, NULL) == 0;
 }
 
 void watch_free(struct warden *warden)
@@ -305,4 +329,6 @@ void watch_free(struct warden *warden)
 	event_discard(warden->control);
 	event_discard(warden->control_writable);
 	event_discard(warden->batch);
+	event_discard(warden->death);
+	event_discard(warden->log);
 }

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "../unit/unit.h"
-#include "warden/dirs.h"
+#include "step/dirs.h"
 
 static char top[] = "/tmp/dconn-dirs.XXXXXX";
 
@@ -74,12 +74,24 @@ static void stale_directory_is_replaced_by_a_private_one(void **state)
 	assert_int_equal(status.st_mode & ACCESSPERMS, S_IRWXU);
 }
 
+static void shared_directory_goes_with_its_last_node(void **state)
+{
+	assert_true(dir_share("shared", 0, NULL));
+	assert_true(dir_share("shared", 1, NULL));
+	touch("shared/file");
+	dir_release("shared", geteuid(), 0);
+	assert_true(exists("shared/file"));
+	dir_release("shared", geteuid(), 1);
+	assert_false(exists("shared"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(tree_goes_but_not_what_its_links_point_to),
 		cmocka_unit_test(link_in_place_of_the_directory_is_not_followed),
 		cmocka_unit_test(directory_of_another_user_stays),
+		cmocka_unit_test(shared_directory_goes_with_its_last_node),
 		cmocka_unit_test(stale_directory_is_replaced_by_a_private_one),
 	};
 

@@ -47,9 +47,14 @@ static void fence(dconn_node node, uint64_t generation, uint32_t first, uint32_t
 	wait_for(node, (struct wait_name){ 1, false, group, generation }, first, end);
 }
 
+static bool may_go_on(void)
+{
+	return judge_verdict(judge, &ending) == VERDICT_GO_ON;
+}
+
 static bool is_guilty(void)
 {
-	return judge_verdict(judge, &ending);
+	return judge_verdict(judge, &ending) == VERDICT_END;
 }
 
 static void rank_that_never_started_counts_only_for_a_fence_that_needs_it(void **state)
@@ -58,19 +63,19 @@ static void rank_that_never_started_counts_only_for_a_fence_that_needs_it(void *
 	start(1);
 	end_rank(4, RANK_NEW, 0);
 	fence(0, 0, 0, 4);
-	assert_false(is_guilty());
+	assert_true(may_go_on());
 	fence(1, 0, 0, 6);
 	assert_true(is_guilty());
 	assert_contains(ending.cause, "rank 4 on n2 exited with status 0 before PMIx_Init");
 	assert_int_equal(ending.status, 1);
 	judge_on_wait_over(judge, 1, 1);
-	assert_false(is_guilty());
+	assert_true(may_go_on());
 }
 
 static void rank_that_never_started_counts_for_its_neighbour(void **state)
 {
 	end_rank(1, RANK_NEW, W_EXITCODE(3, 0));
-	assert_false(is_guilty());
+	assert_true(may_go_on());
 	judge_on_progress(judge, 0, (struct progress){ .started = 1, .active = 1 });
 	assert_true(is_guilty());
 	assert_int_equal(ending.status, 3);
@@ -87,24 +92,24 @@ static void first_crash_is_named_while_any_rank_is_active(void **state)
 	assert_int_equal(ending.status, 128 + SIGSEGV);
 	end_rank(0, RANK_ACTIVE, 0);
 	end_rank(1, RANK_ACTIVE, 0);
-	assert_false(is_guilty());
+	assert_true(may_go_on());
 }
 
 static void ranks_that_were_told_to_end_may_take_their_time(void **state)
 {
 	start(0);
 	judge_on_exit(judge, (struct rank_exit){ 2, RANK_ACTIVE, W_EXITCODE(0, SIGTERM), true });
-	assert_false(is_guilty());
+	assert_int_equal(judge_verdict(judge, &ending), VERDICT_END_AFTER_GRACE);
 	fence(0, 0, 0, 6);
 	assert_true(is_guilty());
 }
 
-static void cancelled_step_gets_no_verdict(void **state)
+static void cancelled_step_is_left_to_the_launcher_at_first(void **state)
 {
 	start(0);
 	fence(0, 0, 0, 6);
 	judge_on_exit(judge, (struct rank_exit){ 2, RANK_ACTIVE, W_EXITCODE(0, SIGKILL), true });
-	assert_false(is_guilty());
+	assert_int_equal(judge_verdict(judge, &ending), VERDICT_END_UNLESS_NEWS);
 }
 
 static void fence_that_ended_elsewhere_misses_nobody(void **state)
@@ -114,7 +119,7 @@ static void fence_that_ended_elsewhere_misses_nobody(void **state)
 	judge_on_progress(judge, 2, (struct progress){ .started = 2, .finalized = 2 });
 	judge_on_left(judge, 2);
 	fence(0, 4, 0, 6);
-	assert_false(is_guilty());
+	assert_true(may_go_on());
 	judge_on_wait_over(judge, 0, 1);
 	fence(0, 5, 0, 6);
 	assert_true(is_guilty());
@@ -130,7 +135,9 @@ static void fetch_from_a_finished_rank_is_answered_not_punished(void **state)
 	wait_for(1, (struct wait_name){ .id = 9, .is_fetch = true }, 4, 5);
 	assert_false(judge_take_futile_fetch(judge, &node, &id));
 	end_rank(4, RANK_FINALIZED, 0);
-	assert_false(is_guilty());
+	assert_true(may_go_on());
+	assert_false(judge_take_futile_fetch(judge, &node, &id)); /* its agent still has the data */
+	end_rank(5, RANK_FINALIZED, 0);
 	assert_true(judge_take_futile_fetch(judge, &node, &id));
 	assert_int_equal(node, 1);
 	assert_int_equal(id, 9);
@@ -143,13 +150,17 @@ static void failed_link_counts_only_while_one_end_waits_and_both_live(void **sta
 	start(1);
 	assert_true(judge_on_unreachable(judge, 1, 2, "refused"));
 	fence(0, 0, 0, 2);
-	assert_false(is_guilty());
+	assert_true(may_go_on());
 	fence(1, 0, 0, 4);
+	assert_true(may_go_on()); /* it does not need the far node */
+	judge_on_wait_over(judge, 1, 1);
+	fence(1, 0, 2, 5);
 	assert_true(is_guilty());
 	assert_string_equal(ending.cause, "n2 cannot be reached from n1 (refused)");
 	end_rank(4, RANK_FINALIZED, 0);
 	end_rank(5, RANK_FINALIZED, 0);
-	assert_false(is_guilty());
+	assert_true(is_guilty());
+	assert_contains(ending.cause, "rank 4 on n2");
 }
 
 static void laggards_are_the_needed_nodes_that_have_not_started(void **state)
@@ -174,7 +185,7 @@ int main(void)
 		TEST(rank_that_never_started_counts_for_its_neighbour),
 		TEST(first_crash_is_named_while_any_rank_is_active),
 		TEST(ranks_that_were_told_to_end_may_take_their_time),
-		TEST(cancelled_step_gets_no_verdict),
+		TEST(cancelled_step_is_left_to_the_launcher_at_first),
 		TEST(fence_that_ended_elsewhere_misses_nobody),
 		TEST(fetch_from_a_finished_rank_is_answered_not_punished),
 		TEST(failed_link_counts_only_while_one_end_waits_and_both_live),

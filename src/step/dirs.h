@@ -1,6 +1,6 @@
 /* Directories that belong to the job's user, made and removed by a process that may be root. */
-#ifndef DCONN_WARDEN_DIRS_H
-#define DCONN_WARDEN_DIRS_H
+#ifndef DCONN_STEP_DIRS_H
+#define DCONN_STEP_DIRS_H
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -15,5 +15,13 @@ bool dir_create(const char *path, uid_t uid, gid_t gid, struct dconn_error *erro
  * on one file system, whatever the user does to the tree meanwhile.
  */
 void dir_remove(const char *path, uid_t uid);
+
+/*
+ * As the user: makes a directory where anyone can write, or joins the nodes that have made it,
+ * since TmpFS may be one file system for several. Each leaves a mark in it.
+ */
+bool dir_share(const char *path, dconn_node node, struct dconn_error *error);
+/* Takes this node's mark away. If it was the last, does as dir_remove(). */
+void dir_release(const char *path, uid_t uid, dconn_node node);
 
 #endif

@@ -1,0 +1,117 @@
+# Ranks that end, and networks that fail, at awkward moments.
+# lab: -N 3 -s SrunPortRange=41000-41999 -s TmpFS=/run/lab/work
+# idle
+# shellcheck disable=SC2016 # the tasks expand their own variables
+
+load cluster
+
+# Refuses new connections from these nodes to srun.
+block_srun() {
+	firewalled+=(ctl)
+	nft -f - <<-END
+		table inet test {
+			chain input {
+				type filter hook input priority 0
+				ip saddr { $1 } tcp dport 41000-41999 tcp flags == syn reject with tcp reset
+			}
+		}
+	END
+}
+
+@test "a slow get from a finished rank succeeds while its node is up" {
+	start_step -N2 --ntasks-per-node=2 script-probe 'init fence await=go get=2 finalize' 'init fence finalize' \
+		'init put fence finalize' 'init fence say=running await=end finalize'
+	await_running
+	sleep 1.5
+	kill -STOP "$(agent_on n2)"
+	touch go
+	sleep 1.5
+	kill -CONT "$(agent_on n2)"
+	eventually has_lines 1 '^get '
+	touch end
+	finish
+	assert_status 0
+	assert_lines 1 '^get SUCCESS$'
+}
+
+@test "a get from a finished rank that committed nothing is not found while its node is up" {
+	start_step -N2 --ntasks-per-node=2 script-probe 'init fence get=2 get=2 finalize' 'init fence finalize' \
+		'init fence finalize' 'init fence await=end finalize'
+	eventually has_lines 2 '^get NOT-FOUND$'
+	touch end
+	finish
+	assert_status 0
+	assert_silent
+}
+
+@test "the news of an exit outlasts a short break in the network" {
+	start_step -N2 script-probe 'init fence say=running fence' 'init fence await=go exit=3'
+	await_running
+	block_srun n2
+	touch go
+	sleep 1
+	nft flush chain inet test input
+	finish
+	assert_status 3
+	assert_ended_by 'rank 1 on n2 exited with status 3'
+}
+
+@test "a second program after one that did not finalize ends the step" {
+	step -N2 sh -c 'script-probe "init fence"; sleep 0.3; script-probe "init fence await=never"'
+	assert_failed
+	assert_ended_by 'rank [01] on n[12] .*without PMIx_Finalize'
+}
+
+@test "a TERM that the ranks survive does not hide a later kill" {
+	start_step -N2 script-probe 'ignore-term init fence say=running fence' \
+		'ignore-term init fence await=go kill'
+	await_running
+	scancel --signal=TERM "$(step_id)"
+	sleep 0.5
+	touch go
+	finish
+	assert_ended_by 'rank 1 on n2 was killed by signal 9'
+}
+
+@test "nodes that cannot reach srun end the step with one line between them" {
+	start_step -N3 script-probe 'init fence say=running await=never' 'init fence await=never'
+	await_running
+	block_srun 'n1, n3'
+	kill -KILL "$(agent_on n1)" "$(agent_on n3)"
+	eventually has_lines 1 'ending step' err
+	nft flush chain inet test input
+	eventually has_agents 0
+	kill "$job_pid"
+	finish
+	assert_ended_by 'the agent on n1 died'
+}
+
+@test "nodes that share TmpFS keep the scratch directory until the last has ended" {
+	start_step -N2 script-probe 'init fence finalize' 'init fence say=running await=go finalize'
+	await_running
+	eventually has_agents 1
+	sleep 0.5
+	compgen -G "$LAB/work/spmix_appdir_*"
+	touch go
+	finish
+	assert_status 0
+	eventually bash -c '! compgen -G "$LAB/work/spmix_appdir_*"'
+}
+
+@test "srun's settings count with --export=NONE" {
+	DCONN_BACKEND=ucx DCONN_REPORT=yes step --export=NONE -N2 "$(command -v pmix-probe)" modex
+	assert_passed modex 2
+	assert_connected_by ucx
+}
+
+@test "a step inside a step gets a transport key of its own" {
+	step -N1 sh -c 'printenv $0; srun --overlap --mpi=pmix_dconn printenv $0' \
+		OMPI_MCA_orte_precondition_transports
+	assert_status 0
+	assert_equal "$(sort -u out | grep -cE '^[0-9a-f]{16}-[0-9a-f]{16}$')" 2
+}
+
+@test "dconn run cleans up though its output is closed" {
+	TMPDIR=$PWD launch sh -c 'DCONN_REPORT=yes dconn run -N2 script-probe "init finalize" 2>&1 | true'
+	assert_equal "$(find . -name 'dconn.*')" ''
+}
