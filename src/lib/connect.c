@@ -142,6 +142,11 @@ static void announce_failure(struct peer *peer, const struct connect_input *inpu
 		flush_on_settled(peer, DCONN_EUNREACH);
 }
 
+static struct connect_input plain_input(enum wireup_event_kind kind, const char *why)
+{
+	return (struct connect_input){ .event.kind = kind, .backend = "", .why = why };
+}
+
 /* Returns the actions taken. If one of them failed, *input becomes the event that says so. */
 static unsigned apply_once(struct peer *peer, struct connect_input *input, bool *again,
 			   struct dconn_error *error)
@@ -162,10 +167,9 @@ static unsigned apply_once(struct peer *peer, struct connect_input *input, bool 
 		announce_failure(peer, input);
 	*again = !linked || !told;
 	if (!told)
-		*input = (struct connect_input){ .event.kind = WIREUP_GONE, .why = "" };
+		*input = plain_input(WIREUP_GONE, "");
 	else if (!linked)
-		*input = (struct connect_input){ .event.kind = WIREUP_DIAL_FAILED,
-						 .why = error->text };
+		*input = plain_input(WIREUP_DIAL_FAILED, error->text);
 	return step.actions;
 }
 
@@ -182,7 +186,7 @@ bool connect_apply(struct peer *peer, struct connect_input input)
 
 void connect_on(struct peer *peer, enum wireup_event_kind kind, const char *why)
 {
-	connect_apply(peer, (struct connect_input){ .event.kind = kind, .why = why });
+	connect_apply(peer, plain_input(kind, why));
 }
 
 void connect_on_tick(evutil_socket_t fd, short what, void *argument)

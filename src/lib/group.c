@@ -334,12 +334,25 @@ struct groups *groups_create(struct dconn *dc)
 	return groups;
 }
 
+static struct dconn_group *first_live(struct groups *groups)
+{
+	struct dconn_group *group;
+
+	pthread_mutex_lock(&groups->lock);
+	group = LIST_FIRST(&groups->live);
+	pthread_mutex_unlock(&groups->lock);
+	return group;
+}
+
+/* A cancelled call's callback may destroy other groups, so no place in the list is kept. */
 void groups_destroy(struct groups *groups)
 {
+	struct dconn_group *group;
+
 	if (!groups)
 		return;
-	while (!LIST_EMPTY(&groups->live))
-		dconn_group_destroy(LIST_FIRST(&groups->live));
+	while ((group = first_live(groups)))
+		dconn_group_destroy(group);
 	tdestroy(groups->slots, free_slot);
 	pthread_mutex_destroy(&groups->lock);
 	free(groups);

@@ -140,6 +140,8 @@ void peer_write_receipt(struct peer *peer)
 
 static void wish_locked(struct peer *peer, enum wish wish)
 {
+	if (wish == WISH_CONNECT) /* it overrules a disconnect that was wished for earlier */
+		peer->wishes &= ~(unsigned)WISH_DISCONNECT;
 	peer->wishes |= wish;
 	event_active(peer->wake, 0, 0);
 }

@@ -1,9 +1,15 @@
 # Running the end-to-end tests on a build with AddressSanitizer and UBSan, for "run".
 # shellcheck shell=bash
 
+# preload STAGE PROGRAM LIBRARIES: puts a wrapper first in PATH.
+preload() {
+	printf '#!/bin/sh\nLD_PRELOAD=%s exec %s "$@"\n' "$3" "$(command -v "$2")" >"$1/wrapper"
+	install "$1/wrapper" "$1/bin/$2"
+}
+
 # sanitizers_set_up STAGE: sends every process's reports to STAGE/reports.
 sanitizers_set_up() {
-	local stage=$1 log=log_path=$1/reports/log:log_exe_name=1 program
+	local stage=$1 log=log_path=$1/reports/log:log_exe_name=1
 
 	mkdir -m 1777 "$stage/reports"
 	cp "$E2E_SOURCE/tests/e2e/leaks.supp" "$stage"
@@ -14,13 +20,14 @@ sanitizers_set_up() {
 	# Beside ASan, GCC's UBSan writes to stderr and passes its log_path to ASan, which logs the abort.
 	export UBSAN_OPTIONS=$log:abort_on_error=1:print_stacktrace=1
 
-	# These load the plugin, which needs the runtime loaded first. The tasks are spared it.
+	# srun gets the whole runtime, and spares the tasks it.
 	export SLURM_EXPORT_ENV=ALL,LD_PRELOAD=
-	for program in srun slurmd slurmctld; do
-		printf '#!/bin/sh\nLD_PRELOAD=%s exec %s "$@"\n' "$E2E_ASAN" "$(command -v $program)" \
-			>"$stage/bin/$program"
-		chmod +x "$stage/bin/$program"
-	done
+	preload "$stage" srun "$E2E_ASAN"
+	# ASan's malloc can deadlock in the child of a threaded process, and the daemons fork all the
+	# time. With libc's malloc in front, the plugin is checked there for all but heap errors.
+	ASAN_OPTIONS+=:verify_asan_link_order=0
+	preload "$stage" slurmctld "libc.so.6:$E2E_ASAN"
+	preload "$stage" slurmd "libc.so.6:$E2E_ASAN"
 }
 
 # sanitizers_are_silent STAGE: prints the reports, and fails if there are any.
