@@ -81,7 +81,7 @@ block_srun() {
 	eventually has_lines 1 'ending step' err
 	nft flush chain inet test input
 	eventually has_agents 0
-	kill "$job_pid"
+	kill "${job_pid:?}"
 	finish
 	assert_ended_by 'the agent on n1 died'
 }

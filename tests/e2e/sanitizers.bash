@@ -9,7 +9,7 @@ preload() {
 
 # sanitizers_set_up STAGE: sends every process's reports to STAGE/reports.
 sanitizers_set_up() {
-	local stage=$1 log=log_path=$1/reports/log:log_exe_name=1
+	local stage=$1 log=log_path=$1/reports/log:log_exe_name=1 slurm
 
 	mkdir -m 1777 "$stage/reports"
 	cp "$E2E_SOURCE/tests/e2e/leaks.supp" "$stage"
@@ -25,9 +25,11 @@ sanitizers_set_up() {
 	preload "$stage" srun "$E2E_ASAN"
 	# ASan's malloc can deadlock in the child of a threaded process, and the daemons fork all the
 	# time. With libc's malloc in front, the plugin is checked there for all but heap errors.
+	# Slurm's library goes before libc, because both define error().
 	ASAN_OPTIONS+=:verify_asan_link_order=0
-	preload "$stage" slurmctld "libc.so.6:$E2E_ASAN"
-	preload "$stage" slurmd "libc.so.6:$E2E_ASAN"
+	slurm=$(ldd "$(command -v slurmd)" | awk '/libslurm/ { print $3 }')
+	preload "$stage" slurmctld "$slurm:libc.so.6:$E2E_ASAN"
+	preload "$stage" slurmd "$slurm:libc.so.6:$E2E_ASAN"
 }
 
 # sanitizers_are_silent STAGE: prints the reports, and fails if there are any.
