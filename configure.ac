@@ -16,29 +16,23 @@ AC_ARG_ENABLE([werror],
 	[AS_HELP_STRING([--enable-werror], [make warnings in the source errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_ARG_WITH([ucx],
-	[AS_HELP_STRING([--with-ucx], [insist on the ucx backend @<:@default: build it if UCX is found@:>@])])
-
 DCONN_REQUIRE([PMIX], [pmix >= 4.2], [libpmix-dev], [pmix-devel])
 DCONN_REQUIRE([EVENT], [libevent_core >= 2.1], [libevent-dev], [libevent-devel])
 DCONN_REQUIRE([EVENT_THREADS], [libevent_pthreads >= 2.1], [libevent-dev], [libevent-devel])
 DCONN_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])
 DCONN_REQUIRE([SODIUM], [libsodium >= 1.0.16], [libsodium-dev], [libsodium-devel])
+DCONN_REQUIRE([ISAL], [libisal >= 2.25], [libisal-dev], [isa-l-devel])
+DCONN_REQUIRE([JANSSON], [jansson >= 2.10], [libjansson-dev], [jansson-devel])
 
-AS_CASE([$with_ucx],
-	[no], [build_ucx="no (--without-ucx)"],
-	[yes], [build_ucx=yes; DCONN_REQUIRE([UCX], [ucx >= 1.12], [libucx-dev], [ucx-devel])],
-	[DCONN_WISH([UCX], [ucx >= 1.12], [libucx-dev], [ucx-devel], [build_ucx])])
+# In the order of their score for start-up, which is how DCONN_BACKEND=auto tries them.
+BACKENDS=tcp
+DCONN_BACKEND([ucx], [UCX], [ucx >= 1.12], [libucx-dev], [ucx-devel])
+AC_SUBST([BACKENDS])
+
 DCONN_WISH([CMOCKA], [cmocka >= 1.1], [libcmocka-dev], [libcmocka-devel], [build_tests])
 AS_IF([test -n "$dconn_missing"], [AC_MSG_ERROR([these are missing:$dconn_missing])])
 DCONN_SLURM
 
-# In the order that DCONN_BACKEND=auto tries them: the quickest to start comes first.
-BACKENDS=tcp
-AS_IF([test "$build_ucx" = yes], [BACKENDS=$BACKENDS,ucx])
-AC_SUBST([BACKENDS])
-
-AM_CONDITIONAL([WITH_UCX], [test "$build_ucx" = yes])
 AM_CONDITIONAL([WITH_TESTS], [test "$build_tests" = yes])
 AM_CONDITIONAL([WITH_SLURM], [test -n "$SLURM_SOURCE"])
 
@@ -50,8 +44,7 @@ cat <<END
 dconn $PACKAGE_VERSION will be installed under $prefix
 
   libdconn, agent, dconn run   yes (PMIx $($PKG_CONFIG --modversion pmix))
-  tcp backend                  yes
-  ucx backend                  $build_ucx
+  tcp backend                  yes$backend_table
   Slurm plugin                 $build_slurm
   unit tests                   $build_tests
 

@@ -18,6 +18,21 @@ AC_DEFUN([DCONN_WISH], [
 DCONN_CHECK([$1], [$2], [$5=yes], [$5="no (install $3 or $4)"])
 ])
 
+# DCONN_BACKEND(NAME, PREFIX, MODULE, DEBIAN-PACKAGE, RPM-PACKAGE)
+# Gives --with-NAME and the conditional WITH_PREFIX. Adds to $BACKENDS and to $backend_table.
+AC_DEFUN([DCONN_BACKEND], [
+AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1],
+	[insist on the $1 backend @<:@default: build it if its library is found@:>@])])
+AS_CASE([$with_$1],
+	[no], [build_backend="no (--without-$1)"],
+	[yes], [build_backend=yes; DCONN_REQUIRE([$2], [$3], [$4], [$5])],
+	[DCONN_WISH([$2], [$3], [$4], [$5], [build_backend])])
+AS_IF([test "$build_backend" = yes], [BACKENDS=$BACKENDS,$1])
+AM_CONDITIONAL([WITH_$2], [test "$build_backend" = yes])
+backend_table="$backend_table
+$(printf '  %-28s %s' '$1 backend' "$build_backend")"
+])
+
 # DCONN_SLURM
 # Slurm installs no header for MPI plugins, so the plugin is built against its source.
 AC_DEFUN([DCONN_SLURM], [

@@ -4,6 +4,7 @@ noinst_LTLIBRARIES += src/libutil.la
 src_libutil_la_SOURCES = \
 	src/util/backend_list.c src/util/backend_list.h \
 	src/util/clock.h \
+	src/util/device.c src/util/device.h \
 	src/util/io.c src/util/io.h \
 	src/util/lobby.c src/util/lobby.h \
 	src/util/macros.h \
@@ -20,16 +21,22 @@ noinst_LTLIBRARIES += src/libcore.la
 src_libcore_la_SOURCES = \
 	src/lib/collective.c src/lib/collective.h \
 	src/lib/connect.c src/lib/connect.h \
+	src/lib/fallback.c src/lib/fallback.h \
 	src/lib/flush.c src/lib/flush.h \
 	src/lib/frame.c src/lib/frame.h \
 	src/lib/gather.c src/lib/gather.h \
 	src/lib/group.c src/lib/group.h \
 	src/lib/instance.c src/lib/instance.h \
 	src/lib/loader.c src/lib/loader.h \
+	src/lib/memory.c src/lib/memory.h \
 	src/lib/notice.c src/lib/notice.h \
 	src/lib/options.c src/lib/options.h \
 	src/lib/peer.c src/lib/peer.h \
+	src/lib/relay.c src/lib/relay.h \
+	src/lib/route.c src/lib/route.h \
 	src/lib/schedule.c src/lib/schedule.h \
+	src/lib/score.c src/lib/score.h \
+	src/lib/silence.c src/lib/silence.h \
 	src/lib/status.c \
 	src/lib/stream.c src/lib/stream.h \
 	src/lib/upcalls.c src/lib/upcalls.h \
@@ -75,7 +82,8 @@ src_dconn_agent_SOURCES = \
 	src/agent/tasks.c src/agent/tasks.h \
 	src/agent/topology.c src/agent/topology.h \
 	src/agent/uplink.c src/agent/uplink.h \
-	src/agent/waits.c src/agent/waits.h
+	src/agent/waits.c src/agent/waits.h \
+	src/agent/warning.c src/agent/warning.h
 src_dconn_agent_LDADD = src/libstep.la src/libutil.la src/libdconn.la \
 	$(PMIX_LIBS) $(HWLOC_LIBS) $(EVENT_THREADS_LIBS)
 

@@ -6,10 +6,12 @@
  * retransmission and time limits are libdconn's. Only the first frame sent on a two-sided link must
  * arrive first.
  *
- * Threads: send() may come from any thread, but never beside another call on the same link. open()
- * and close() run while the progress thread does not. All else, in both directions, runs on the
- * progress thread. A backend makes no upcall from inside one of its handlers, nor while it holds a
- * lock that a handler takes; an upcall may call handlers. No handler but open() and close() blocks.
+ * Threads: send() and access() may come from any thread, but never beside another call on the same
+ * link. expose() and withdraw() may come from any thread, beside any other call. open() runs on the
+ * progress thread or before it starts, and close() after it has ended. All else, in both
+ * directions, runs on the progress thread. A backend makes no upcall from inside one of its
+ * handlers, nor while it holds a lock that a handler takes; an upcall may call handlers. No handler
+ * waits for a peer.
  */
 #ifndef DCONN_BACKEND_H
 #define DCONN_BACKEND_H
@@ -23,16 +25,18 @@
 /* Both tables grow at their end, and this number with them. */
 #define DCONN_BACKEND_VERSION 1
 
-#define DCONN_HEADER_SIZE 40
+#define DCONN_HEADER_SIZE 44
 #define DCONN_MAX_ADDRESS 65536
+#define DCONN_MAX_KEY 1024
 /* The largest payload: a message, and room for what a collective adds to it. */
 #define DCONN_MAX_PAYLOAD (DCONN_MAX_MESSAGE + (UINT32_C(8) << 20))
 #define DCONN_NO_NODE UINT32_MAX
 
 struct event_base;
 struct dconn_transport; /* the backend's own state */
+struct dconn_window;    /* the backend's own: memory that peers can access */
 
-/* A payload, shared by count. Its bytes do not change once a second reference exists. */
+/* A payload, shared by count. Only a read changes its bytes once a second reference exists. */
 struct dconn_blob {
 	atomic_size_t references;
 	size_t size;
@@ -72,6 +76,21 @@ struct dconn_link {
 	dconn_node node;
 };
 
+/* All that a peer needs to access a window. */
+struct dconn_key {
+	size_t size;
+	uint8_t bytes[DCONN_MAX_KEY];
+};
+
+/* One read or write of a peer's window. libdconn has checked the bounds. */
+struct dconn_access {
+	uint64_t ticket; /* for accessed() */
+	bool write;
+	const struct dconn_key *key; /* from the peer's expose() */
+	uint64_t offset;             /* in the window */
+	struct dconn_blob *local; /* the source or the target; its size, never 0, is the length */
+};
+
 /* What libdconn gives a backend. It outlives the transport. */
 struct dconn_host {
 	struct event_base *events; /* the progress thread's loop; safe to use from any thread */
@@ -100,6 +119,14 @@ struct dconn_host {
 	 */
 	void (*dropped)(struct dconn_host *host, struct dconn_link *link, bool reached,
 			const char *why);
+
+	const char *device; /* see dconn_options_set_device(); NULL if not set */
+	/*
+	 * An access has ended. `done`: a write is in the peer's memory, or a read in ours. If not,
+	 * libdconn repeats it by messages. A backend may also report a failure by dropped() alone.
+	 */
+	void (*accessed)(struct dconn_host *host, struct dconn_link *link, uint64_t ticket,
+			 bool done);
 };
 
 enum dconn_progress_type {
@@ -114,6 +141,17 @@ enum dconn_connect_type {
 
 enum dconn_capability {
 	DCONN_CAN_MESSAGE = 1 << 0, /* frames up to DCONN_MAX_PAYLOAD; required */
+	DCONN_CAN_ACCESS = 1 << 1,  /* expose(), withdraw() and access() */
+	/* Once withdraw() returns, no access touches the window, not even one that had begun. */
+	DCONN_CAN_REVOKE = 1 << 2,
+	DCONN_CAN_BYPASS_SOCKETS = 1 << 3, /* it has a fabric, and no firewall stands in its way */
+};
+
+/* Rough figures, for the hardware that the backend is meant for. They only rank backends. */
+struct dconn_costs {
+	uint32_t setup_us; /* to load, open and make one link */
+	uint32_t latency_ns;
+	uint32_t megabytes_per_second;
 };
 
 struct dconn_backend {
@@ -129,7 +167,7 @@ struct dconn_backend {
 	void (*close)(struct dconn_transport *transport);
 	/* What a peer's dial() needs: 1 to DCONN_MAX_ADDRESS bytes, owned by the transport. */
 	const uint8_t *(*address)(const struct dconn_transport *transport, size_t *size);
-	/* Starts to connect. The link takes frames at once. NULL on failure. */
+	/* Starts to connect. The link takes frames at once. NULL if the address is out of reach. */
 	struct dconn_link *(*dial)(struct dconn_transport *transport, const uint8_t *address,
 				   size_t size, struct dconn_error *error);
 	/* Copies the header and holds `payload`, which may be NULL. A failure goes to dropped(). */
@@ -137,6 +175,25 @@ struct dconn_backend {
 		     struct dconn_blob *payload);
 	/* Frees the link, and may discard what is not yet sent. No upcall names it afterwards. */
 	void (*hang_up)(struct dconn_link *link);
+
+	struct dconn_costs costs;
+	/* Optional: those of `capabilities` that hold with the devices that open() found. */
+	uint64_t (*capabilities_here)(const struct dconn_transport *transport);
+
+	/*
+	 * Lets whoever holds *key read the memory, and write it if `writable`. Windows may overlap,
+	 * and each has its own key. `size` is not 0. NULL on failure.
+	 */
+	struct dconn_window *(*expose)(struct dconn_transport *transport, uint8_t *base,
+				       size_t size, bool writable, struct dconn_key *key,
+				       struct dconn_error *error);
+	/* Frees the window. Without DCONN_CAN_REVOKE, it is called only just before close(). */
+	void (*withdraw)(struct dconn_window *window);
+	/*
+	 * Copies what it needs of `access`, and holds `local` until the hardware is done with it.
+	 * Accesses have no order, among themselves or with frames.
+	 */
+	void (*access)(struct dconn_link *link, const struct dconn_access *access);
 };
 
 extern const struct dconn_backend dconn_backend;

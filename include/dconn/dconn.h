@@ -10,6 +10,7 @@
 #ifndef DCONN_DCONN_H
 #define DCONN_DCONN_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -43,6 +44,9 @@ typedef enum dconn_status {
 	DCONN_EUNSORTED,  /* a list of members is not ascending */
 	DCONN_EDUPLICATE, /* a list of members names a node twice */
 	DCONN_ENOTMEMBER, /* a list of members lacks the caller */
+	DCONN_EBOUNDS,    /* an access reaches outside its region */
+	DCONN_ESTALE,     /* a handle names no region that is registered */
+	DCONN_EDENIED,    /* write access was never granted, or was revoked */
 } dconn_status;
 
 /* A few words for a status, in static storage. */
@@ -69,6 +73,17 @@ typedef void dconn_sideband_fn(void *context, dconn_node to, const void *data, s
 typedef void dconn_message_fn(void *context, dconn_node from, const void *data, size_t size);
 /* Messages wait for `node`, and no connection can be made. Once for each node; sends then fail. */
 typedef void dconn_unreachable_fn(void *context, dconn_node node, const char *why);
+/*
+ * A connection is up over `backend`, which may be "relay", because a better one failed. `node` is
+ * the peer, or this node if the better backend would not start here.
+ */
+typedef void dconn_fallback_fn(void *context, dconn_node node, const char *backend,
+			       const char *why);
+
+enum dconn_need {
+	DCONN_NEED_SPEED = 1 << 0,         /* traffic will be heavy: set-up time hardly counts */
+	DCONN_NEED_NATIVE_MEMORY = 1 << 1, /* use only backends that access memory themselves */
+};
 
 /* NULL if out of memory. dconn_open() checks the values. */
 struct dconn_options *dconn_options_create(dconn_node self, uint32_t nodes,
@@ -79,8 +94,21 @@ void dconn_options_destroy(struct dconn_options *options);
 void dconn_options_on_sideband(struct dconn_options *options, dconn_sideband_fn *callback);
 void dconn_options_on_message(struct dconn_options *options, dconn_message_fn *callback);
 void dconn_options_on_unreachable(struct dconn_options *options, dconn_unreachable_fn *callback);
-/* "auto" (the default), or a list such as "ucx,tcp": the first backend that starts is used. */
+void dconn_options_on_fallback(struct dconn_options *options, dconn_fallback_fn *callback);
+/*
+ * A list such as "ucx,tcp", in order of preference, or "auto" (the default) to rank those that were
+ * built by their costs. Each pair of nodes uses the first that connects them.
+ */
 dconn_status dconn_options_set_backends(struct dconn_options *options, const char *list);
+/* A set of enum dconn_need. The default is none: the quickest backend to start ranks first. */
+dconn_status dconn_options_set_needs(struct dconn_options *options, unsigned needs);
+/*
+ * Whether to go on, when the listed backends fail, to the others and last to a relay, which sends
+ * all messages by the sideband. The default is false.
+ */
+void dconn_options_set_fallback(struct dconn_options *options, bool fallback);
+/* The RDMA device, as NAME, NAME:PORT or NAME:PORT:GID-INDEX. The default is the best one. */
+dconn_status dconn_options_set_device(struct dconn_options *options, const char *device);
 /* Where backends are loaded from. The default is where they were installed. */
 dconn_status dconn_options_set_backend_dir(struct dconn_options *options, const char *path);
 /*
@@ -90,7 +118,7 @@ dconn_status dconn_options_set_backend_dir(struct dconn_options *options, const 
 dconn_status dconn_options_set_address(struct dconn_options *options, const char *address);
 /* The TCP ports that backends may listen on. The default is any. */
 dconn_status dconn_options_set_ports(struct dconn_options *options, uint16_t first, uint16_t last);
-/* How long one connect may take once both nodes are up. The default is 20 seconds. */
+/* How long one connect may take once both nodes are up: 20 s by default, halved with fallback. */
 dconn_status dconn_options_set_connect_timeout(struct dconn_options *options, unsigned seconds);
 
 /* An instance: one node's end of the connections. */

@@ -65,4 +65,5 @@ const struct dconn_backend dconn_backend = {
 	.dial = tcp_dial,
 	.send = tcp_send,
 	.hang_up = tcp_hang_up,
+	.costs = { .setup_us = 500, .latency_ns = 25000, .megabytes_per_second = 2000 },
 };

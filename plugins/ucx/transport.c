@@ -96,4 +96,5 @@ const struct dconn_backend dconn_backend = {
 	.dial = link_dial,
 	.send = link_send,
 	.hang_up = link_hang_up,
+	.costs = { .setup_us = 100000, .latency_ns = 6000, .megabytes_per_second = 11000 },
 };

@@ -9,6 +9,8 @@
 #include "agent/fetch.h"
 #include "agent/stopwatch.h"
 #include "agent/uplink.h"
+#include "agent/warning.h"
+#include "util/text.h"
 
 #define FULL_QUEUE_RETRY_MS 5
 /* libpmix's client stops waiting for the answer to PMIx_Finalize after 2 s. */
@@ -57,6 +59,26 @@ static void tell_unreachable(void *context, dconn_node node, const char *why)
 	uplink_send(SIDEBAND_UNREACHABLE, &body);
 }
 
+static void warn_of_fallback(void *context, dconn_node node, const char *backend, const char *why)
+{
+	const char *host = job_host(&agent.job);
+	char instead[128];
+
+	if (strcmp(backend, "relay") == 0)
+		text_format(instead, sizeof(instead), "relaying through %s",
+			    agent.job.simulated ? "dconn run" : "srun");
+	else
+		text_format(instead, sizeof(instead), "using %s", backend);
+	if (node == agent.job.pass.node)
+		warning_raise("a backend will not start on %s (%s); %s. Mend that, or leave it out "
+			      "of DCONN_BACKEND.",
+			      host, why, instead);
+	else
+		warning_raise("%s and %s cannot connect (%s); %s. Is a firewall blocking "
+			      "SrunPortRange, or is a device down?",
+			      host, agent.job.layout.hosts[node], why, instead);
+}
+
 static void settle(struct dconn *dc, const struct ending *failure)
 {
 	pthread_mutex_lock(&mesh.lock);
@@ -80,6 +102,10 @@ static dconn_status configure(struct dconn_options *options, const struct in6_ad
 	dconn_options_on_sideband(options, on_sideband);
 	dconn_options_on_message(options, on_message);
 	dconn_options_on_unreachable(options, tell_unreachable);
+	dconn_options_on_fallback(options, warn_of_fallback);
+	dconn_options_set_fallback(options, agent.settings.fallback);
+	if (status == DCONN_OK && agent.settings.device[0])
+		status = dconn_options_set_device(options, agent.settings.device);
 	if (status == DCONN_OK)
 		status = dconn_options_set_backend_dir(options, agent.settings.backend_dir);
 	if (status == DCONN_OK)
@@ -199,16 +225,19 @@ void mesh_flush(dconn_done_fn *done, void *context)
 		done(context, status);
 }
 
-uint32_t mesh_count_connections(const char **backend)
+uint32_t mesh_count_new_connections(const char **backend)
 {
+	static const char **counted; /* by node: the backend that it was counted under */
 	struct dconn *dc = atomic_load(&mesh.dc);
 	uint32_t count = 0;
 
+	if (!counted)
+		counted = must(calloc(agent.job.layout.node_count, sizeof(*counted)));
 	for (dconn_node node = 0; dc && node < agent.job.pass.node; node++) {
 		const char *used = dconn_peer_backend(dc, node);
 
-		if (used) {
-			*backend = used;
+		if (used != counted[node] && (!count || used == *backend)) {
+			*backend = counted[node] = used;
 			count++;
 		}
 	}

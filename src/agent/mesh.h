@@ -31,7 +31,10 @@ void mesh_send(dconn_node node, struct writer *message);
 /* Calls `done`, on any thread, once the peers have all that we sent, or a short while has passed.
  */
 void mesh_flush(dconn_done_fn *done, void *context);
-/* To nodes with a lower id. Sets *backend if there is one. */
-uint32_t mesh_count_connections(const char **backend);
+/*
+ * Counts connections to nodes with a lower id that no earlier call has counted, all of one backend,
+ * and sets *backend if there is one. One thread at a time.
+ */
+uint32_t mesh_count_new_connections(const char **backend);
 
 #endif

@@ -10,6 +10,7 @@
 #include "agent/namespace.h"
 #include "agent/stopwatch.h"
 #include "agent/uplink.h"
+#include "agent/warning.h"
 #include "step/local.h"
 
 struct rank {
@@ -88,17 +89,6 @@ static void change(struct rank *rank, enum rank_phase phase, bool ended)
 		tell_head();
 }
 
-static void warn_of_settings(void)
-{
-	struct writer body = { 0 };
-
-	if (!agent.settings.fallback)
-		return;
-	write_text(&body, "DCONN_FALLBACK=yes has no effect: this release has no fallback, so a "
-			  "connect that fails is fatal");
-	uplink_send(SIDEBAND_WARNING, &body);
-}
-
 /* libpmix no longer counts a rank that it has lost, so fences would not wait for it. */
 static void refuse_return(uint32_t number)
 {
@@ -117,7 +107,7 @@ void ranks_on_init(uint32_t number)
 	if (!rank)
 		return;
 	if (!ranks.progress.started)
-		warn_of_settings();
+		warning_release();
 	if (rank->phase == RANK_LOST)
 		refuse_return(number);
 	rank->connections++;

@@ -26,16 +26,17 @@ void stopwatch_record_since_release(enum stage stage)
 
 void stopwatch_tell_head(void)
 {
-	static uint32_t connections_told;
 	struct timings timings = { .asked = agent.settings.backends, .backend = "" };
-	struct writer body = { 0 };
 
 	if (!agent.settings.report)
 		return;
-	timings.connections = mesh_count_connections(&timings.backend) - connections_told;
-	connections_told += timings.connections;
 	for (unsigned stage = 0; stage < STAGES; stage++)
 		timings.stage_us[stage] = atomic_load(&stage_us[stage]);
-	timings_write(&timings, &body);
-	uplink_send(SIDEBAND_TIMINGS, &body);
+	do {
+		struct writer body = { 0 };
+
+		timings.connections = mesh_count_new_connections(&timings.backend);
+		timings_write(&timings, &body);
+		uplink_send(SIDEBAND_TIMINGS, &body);
+	} while (timings.connections);
 }

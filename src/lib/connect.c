@@ -2,33 +2,33 @@
 
 #include "lib/flush.h"
 #include "lib/group.h"
+#include "lib/memory.h"
 #include "lib/notice.h"
+#include "lib/relay.h"
 #include "util/clock.h"
 #include "util/text.h"
 
-static struct bytes own_address(const struct dconn *dc)
+static struct bytes own_address(const struct route *route)
 {
 	struct bytes address;
 
-	address.data = dc->module.backend->address(dc->transport, &address.size);
+	address.data = route->module.backend->address(route->transport, &address.size);
 	return address;
 }
 
-static struct dconn_link *dial(const struct dconn *dc, const struct connect_input *input,
+static struct dconn_link *dial(const struct route *route, const struct connect_input *input,
 			       struct dconn_error *error)
 {
-	const struct dconn_backend *backend = dc->module.backend;
-	struct dconn_link *link;
+	struct dconn_link *link = NULL;
 	struct dconn_error why;
 
-	if (strcmp(input->backend, backend->name) != 0) {
-		error_set(error, "one node uses %s and the other %s", backend->name,
-			  input->backend);
-		return NULL;
-	}
-	link = backend->dial(dc->transport, input->address.data, input->address.size, &why);
-	if (!link)
-		error_set(error, "%s %s", backend->name, why.text);
+	if (!route)
+		error_set(error, "only one of the two nodes lists %s", input->route_name);
+	else if (route->broken)
+		*error = route->why;
+	else if (!(link = route->module.backend->dial(route->transport, input->address.data,
+						      input->address.size, &why)))
+		error_set(error, "%s %s", route->name, why.text);
 	return link;
 }
 
@@ -52,10 +52,10 @@ static bool write_greeting(struct peer *peer, enum frame_kind kind)
 	struct frame frame = { .kind = kind,
 			       .ours = peer->wireup.mine,
 			       .yours = peer->wireup.theirs };
-	struct bytes address = own_address(peer->dc);
+	struct bytes address = own_address(peer->route);
 	struct dconn_blob *payload = NULL;
 
-	if (kind == FRAME_REPLY && peer->wireup.one_sided &&
+	if (kind == FRAME_REPLY && peer->wireup.route.one_sided &&
 	    payload_copy(address.data, address.size, &payload) != DCONN_OK)
 		return false;
 	peer_write_frame(peer, frame, payload);
@@ -63,26 +63,19 @@ static bool write_greeting(struct peer *peer, enum frame_kind kind)
 	return true;
 }
 
-static void replay(struct peer *peer)
+static struct route *route_of(struct dconn *dc, struct wireup_route route)
 {
-	const struct parcel *parcel;
-
-	peer->was_connected = true;
-	if (peer->stream.received) /* the last receipt may have gone down with the last link */
-		peer_write_receipt(peer);
-	TAILQ_FOREACH(parcel, &peer->stream.unconfirmed, by_number)
-		peer_write_parcel(peer, parcel);
+	return route.id < dc->routes.count ? &dc->routes.all[route.id] : NULL;
 }
 
 /* The actions that need the lock. False if the link could not be made. */
 static bool act_on_link(struct peer *peer, unsigned actions, const struct connect_input *input,
 			struct dconn_error *error)
 {
-	if ((actions & WIREUP_HANG_UP) && peer->link) {
-		peer->dc->module.backend->hang_up(peer->link);
-		peer->link = NULL;
-	}
-	if ((actions & WIREUP_DIAL) && !take_link(peer, dial(peer->dc, input, error)))
+	if (actions & WIREUP_HANG_UP)
+		peer_hang_up(peer);
+	peer->route = route_of(peer->dc, peer->wireup.route);
+	if ((actions & WIREUP_DIAL) && !take_link(peer, dial(peer->route, input, error)))
 		return false;
 	if (actions & WIREUP_ADOPT)
 		take_link(peer, input->link);
@@ -90,31 +83,46 @@ static bool act_on_link(struct peer *peer, unsigned actions, const struct connec
 		return error_set(error, "out of memory");
 	if (actions & WIREUP_SEND_ACK)
 		write_greeting(peer, FRAME_ACK);
-	if (actions & WIREUP_REPLAY)
-		replay(peer);
+	if (actions & WIREUP_REPLAY) {
+		peer->last_connected = peer->route;
+		peer_replay(peer);
+	}
 	if (actions & WIREUP_GIVE_UP)
 		stream_clear(&peer->stream);
 	return true;
 }
 
 /* False if out of memory. */
-static bool act_on_sideband(struct peer *peer, const struct wireup_step *step, const char *why)
+static bool act_on_sideband(struct peer *peer, const struct wireup_step *step,
+			    const struct connect_input *input)
 {
-	struct notice notice = { .ours = step->told_mine, .yours = step->told_theirs, .text = why };
+	struct notice notice = { .ours = step->told_mine,
+				 .yours = step->told_theirs,
+				 .number = step->next.phase == WIREUP_FAILED ? FAILURE_FOR_GOOD
+									     : input->failure,
+				 .text = input->why };
 	bool sent = true;
 
 	if (step->actions & (WIREUP_TELL_CLOSED | WIREUP_TELL_FAILED)) {
 		notice.kind = step->actions & WIREUP_TELL_CLOSED ? NOTICE_CLOSED : NOTICE_FAILED;
 		sent = notice_send(peer->dc, peer->node, &notice);
 	}
+	notice = (struct notice){ NOTICE_PRE_REQUEST, .ours = step->next.mine, .text = "" };
 	if (step->actions & WIREUP_SEND_REQUEST) {
-		notice = (struct notice){ .kind = NOTICE_REQUEST,
-					  .ours = step->next.mine,
-					  .text = peer->dc->module.backend->name,
-					  .address = own_address(peer->dc) };
-		sent = sent && notice_send(peer->dc, peer->node, &notice);
+		notice.kind = NOTICE_REQUEST;
+		notice.text = peer->route->name;
+		notice.bytes = own_address(peer->route);
 	}
+	if (step->actions & (WIREUP_SEND_REQUEST | WIREUP_SEND_PRE_REQUEST))
+		sent = sent && notice_send(peer->dc, peer->node, &notice);
 	return sent;
+}
+
+unsigned connect_seconds(const struct dconn *dc)
+{
+	const unsigned seconds = dc->options.connect_timeout;
+
+	return dc->options.fallback ? seconds - seconds / 2 : seconds;
 }
 
 /*
@@ -123,53 +131,117 @@ static bool act_on_sideband(struct peer *peer, const struct wireup_step *step, c
  */
 static void keep_time(struct peer *peer, unsigned actions)
 {
-	if (peer->wireup.phase != WIREUP_GREETED) {
+	if (peer->wireup.phase != WIREUP_GREETED || !peer->link || route_is_relay(peer->route)) {
 		evtimer_del(peer->tick);
 	} else if (actions & WIREUP_DIAL) {
-		peer->seconds_left = peer->dc->options.connect_timeout;
+		peer->seconds_left = connect_seconds(peer->dc);
 		timer_start(peer->tick, 1000);
 	}
 }
 
-static void announce_failure(struct peer *peer, const struct connect_input *input)
+static void announce_failure(struct peer *peer, const struct connect_input *input, const char *why)
 {
 	const struct dconn_options *options = &peer->dc->options;
 
 	if (input->event.kind != WIREUP_GONE && options->on_unreachable)
-		options->on_unreachable(options->context, peer->node, input->why);
+		options->on_unreachable(options->context, peer->node, why);
 	groups_on_peer_failed(peer->dc);
+	memory_on_peer_failed(peer);
 	if (peer->flush_mark)
 		flush_on_settled(peer, DCONN_EUNREACH);
 }
 
-static struct connect_input plain_input(enum wireup_event_kind kind, const char *why)
+/* Notes a failure, and tells whoever waits for the outcome. */
+static void draw_conclusions(struct peer *peer, const struct connect_input *input,
+			     const struct wireup *before, unsigned actions)
 {
-	return (struct connect_input){ .event.kind = kind, .backend = "", .why = why };
+	const enum wireup_event_kind kind = input->event.kind;
+	const bool is_failure = kind == WIREUP_DIAL_FAILED || kind == WIREUP_PEER_FAILED;
+	const bool failed = is_failure && (actions || before->phase != peer->wireup.phase);
+	const char *why = input->why;
+
+	if (failed || (actions & WIREUP_RULE_OUT))
+		why = fallback_on_failure(peer, input->failure, why);
+	else if (kind == WIREUP_EXHAUSTED && peer->fallback.reasons)
+		why = peer->fallback.reasons->text;
+	if (actions & WIREUP_HANG_UP)
+		memory_on_link_lost(peer);
+	if (actions & WIREUP_GIVE_UP)
+		announce_failure(peer, input, why);
+	else if (actions & WIREUP_REPLAY)
+		fallback_on_connected(peer);
+	if (kind == WIREUP_EXHAUSTED || (failed && input->event.recourse == WIREUP_NO_RECOURSE))
+		fallback_reset(&peer->fallback);
 }
 
-/* Returns the actions taken. If one of them failed, *input becomes the event that says so. */
+static struct wireup_route describe(const struct route *route)
+{
+	if (!route)
+		return (struct wireup_route){ .id = MAX_ROUTES };
+	return (struct wireup_route){
+		.id = route->id,
+		.one_sided = route->transport &&
+			     route->module.backend->connect == DCONN_CONNECT_ONE_SIDED,
+	};
+}
+
+/* Fills in the event's route and recourse. This is where backends are opened on first need. */
+static void complete(struct peer *peer, struct connect_input *input)
+{
+	struct wireup_event *event = &input->event;
+	const enum wireup_phase phase = peer->wireup.phase;
+	struct route *route = NULL;
+
+	if (event->kind == WIREUP_REQUEST && phase != WIREUP_FAILED) {
+		route = routes_find(&peer->dc->routes, input->route_name);
+		if (route)
+			route_start(route);
+	} else if (event->kind == WIREUP_WANT && phase == WIREUP_INIT) {
+		route = fallback_choose(peer);
+		event->kind = route ? WIREUP_WANT : WIREUP_EXHAUSTED;
+	} else if (event->kind == WIREUP_PRE_REQUEST) {
+		route = fallback_choose(peer);
+		route = route ? route : routes_choose(&peer->dc->routes, 0);
+	}
+	event->route = describe(route);
+	event->recourse = fallback_recourse(peer, input->failure);
+}
+
+static struct connect_input plain_input(enum wireup_event_kind kind, enum failure failure,
+					const char *why)
+{
+	return (struct connect_input){
+		.event.kind = kind, .route_name = "", .failure = failure, .why = why
+	};
+}
+
+/* Returns the actions taken. If another event follows from them, *input becomes that. */
 static unsigned apply_once(struct peer *peer, struct connect_input *input, bool *again,
 			   struct dconn_error *error)
 {
+	const struct wireup before = peer->wireup;
 	struct wireup_step step;
 	bool linked, told;
 
+	complete(peer, input);
 	pthread_mutex_lock(&peer->lock);
 	input->event.pending = stream_is_pending(&peer->stream);
-	step = wireup_transition(peer->wireup, input->event);
+	step = wireup_transition(before, input->event);
 	peer->wireup = step.next;
 	linked = act_on_link(peer, step.actions, input, error);
 	pthread_mutex_unlock(&peer->lock);
 
-	told = act_on_sideband(peer, &step, input->why);
+	told = act_on_sideband(peer, &step, input);
 	keep_time(peer, step.actions);
-	if (step.actions & WIREUP_GIVE_UP)
-		announce_failure(peer, input);
-	*again = !linked || !told;
+	draw_conclusions(peer, input, &before,
+			 linked ? step.actions : step.actions & WIREUP_HANG_UP);
+	*again = !linked || !told || (step.actions & WIREUP_WANT_NEXT);
 	if (!told)
-		*input = plain_input(WIREUP_GONE, "");
+		*input = plain_input(WIREUP_GONE, FAILURE_FOR_GOOD, "");
 	else if (!linked)
-		*input = plain_input(WIREUP_DIAL_FAILED, error->text);
+		*input = plain_input(WIREUP_DIAL_FAILED, fallback_judge_refusal(peer), error->text);
+	else
+		*input = plain_input(WIREUP_WANT, FAILURE_OF_ROUTE, "no backend is left");
 	return step.actions;
 }
 
@@ -186,7 +258,12 @@ bool connect_apply(struct peer *peer, struct connect_input input)
 
 void connect_on(struct peer *peer, enum wireup_event_kind kind, const char *why)
 {
-	connect_apply(peer, plain_input(kind, why));
+	connect_apply(peer, plain_input(kind, FAILURE_OF_ROUTE, why));
+}
+
+void connect_on_failure(struct peer *peer, enum failure failure, const char *why)
+{
+	connect_apply(peer, plain_input(WIREUP_DIAL_FAILED, failure, why));
 }
 
 void connect_on_tick(evutil_socket_t fd, short what, void *argument)
@@ -198,7 +275,6 @@ void connect_on_tick(evutil_socket_t fd, short what, void *argument)
 		timer_start(peer->tick, 1000);
 		return;
 	}
-	error_set(&why, "%s: timed out after %u s", peer->dc->module.backend->name,
-		  peer->dc->options.connect_timeout);
-	connect_on(peer, WIREUP_DIAL_FAILED, why.text);
+	error_set(&why, "%s: timed out after %u s", peer->route->name, connect_seconds(peer->dc));
+	connect_on_failure(peer, FAILURE_BY_TIMEOUT, why.text);
 }

@@ -9,10 +9,11 @@
 
 /* An event, with what its message brought. */
 struct connect_input {
-	struct wireup_event event; /* `pending` is filled in here */
-	const char *backend;       /* whose address this is */
+	struct wireup_event event; /* `pending`, `route` and `recourse` are filled in here */
+	const char *route_name;    /* of a request */
 	struct bytes address;
 	struct dconn_link *link;
+	enum failure failure;
 	const char *why; /* for the user, should this end in failure; never NULL */
 };
 
@@ -20,6 +21,10 @@ struct connect_input {
 bool connect_apply(struct peer *peer, struct connect_input input);
 /* For an event that no message brought. */
 void connect_on(struct peer *peer, enum wireup_event_kind kind, const char *why);
+/* The current link could not be made. */
+void connect_on_failure(struct peer *peer, enum failure failure, const char *why);
+/* How long one attempt may take. */
+unsigned connect_seconds(const struct dconn *dc);
 /* The callback of `peer->tick`. */
 void connect_on_tick(evutil_socket_t fd, short what, void *argument);
 

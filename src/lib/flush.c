@@ -94,8 +94,8 @@ struct flush *flush_create(struct dconn *dc)
 	if (!flush)
 		return NULL;
 	flush->dc = dc;
-	flush->start = event_new(dc->host.events, -1, 0, on_start, flush);
-	flush->deadline = evtimer_new(dc->host.events, on_deadline, flush);
+	flush->start = event_new(dc->events, -1, 0, on_start, flush);
+	flush->deadline = evtimer_new(dc->events, on_deadline, flush);
 	if (flush->start && flush->deadline)
 		return flush;
 	flush_destroy(flush);

@@ -13,6 +13,7 @@ enum {
 	AT_PROOF = 8,
 	AT_OURS = 24,
 	AT_YOURS = 32,
+	AT_CHECKSUM = 40,
 };
 
 void frame_encode(const struct frame *frame, uint8_t header[DCONN_HEADER_SIZE])
@@ -25,6 +26,7 @@ void frame_encode(const struct frame *frame, uint8_t header[DCONN_HEADER_SIZE])
 	memcpy(header + AT_PROOF, frame->proof.bytes, sizeof(frame->proof.bytes));
 	store_u64(header + AT_OURS, frame->ours);
 	store_u64(header + AT_YOURS, frame->yours);
+	store_u32(header + AT_CHECKSUM, frame->checksum);
 }
 
 bool frame_decode(const uint8_t header[DCONN_HEADER_SIZE], struct frame *frame)
@@ -38,6 +40,7 @@ bool frame_decode(const uint8_t header[DCONN_HEADER_SIZE], struct frame *frame)
 	memcpy(frame->proof.bytes, header + AT_PROOF, sizeof(frame->proof.bytes));
 	frame->ours = load_u64(header + AT_OURS);
 	frame->yours = load_u64(header + AT_YOURS);
+	frame->checksum = load_u32(header + AT_CHECKSUM);
 	return true;
 }
 

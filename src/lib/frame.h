@@ -2,6 +2,7 @@
  * The header of a frame on a link:
  *
  *   version (1)  kind (1)  channel (1)  zero (1)  from (4)  proof (16)  ours (8)  yours (8)
+ *   checksum (4)
  *
  * The proof is a keyed hash of both node ids and both attempts, so it holds for one direction of
  * one link, and does not reveal the secret.
@@ -24,6 +25,7 @@ enum frame_kind {
 enum channel {
 	CHANNEL_USER,
 	CHANNEL_GROUP,
+	CHANNEL_MEMORY,
 	CHANNEL_PROBE, /* empty; asks for a receipt once all before it has arrived */
 	CHANNELS,
 };
@@ -38,6 +40,7 @@ struct frame {
 	dconn_node from;
 	struct proof proof;
 	uint64_t ours, yours; /* as its sender sees them */
+	uint32_t checksum;
 };
 
 void frame_encode(const struct frame *frame, uint8_t header[DCONN_HEADER_SIZE]);

@@ -242,7 +242,7 @@ dconn_status dconn_group_create(struct dconn *dc, const void *name, size_t name_
 	made->collective.dc = dc;
 	made->collective.group = identify((struct bytes){ name, name_size }, members, count);
 	collective_place(&made->collective, members, count, index);
-	made->timer = evtimer_new(dc->host.events, on_timer, made);
+	made->timer = evtimer_new(dc->events, on_timer, made);
 	pthread_mutex_lock(&dc->groups->lock);
 	status = made->timer ? install(dc->groups, made) : DCONN_ENOMEM;
 	pthread_mutex_unlock(&dc->groups->lock);

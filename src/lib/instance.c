@@ -6,9 +6,9 @@
 
 #include "lib/flush.h"
 #include "lib/group.h"
+#include "lib/memory.h"
 #include "lib/notice.h"
 #include "lib/peer.h"
-#include "lib/upcalls.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/thread.h"
@@ -24,7 +24,7 @@ static void *run_progress(void *argument)
 {
 	struct dconn *dc = argument;
 
-	event_base_loop(dc->host.events, EVLOOP_NO_EXIT_ON_EMPTY);
+	event_base_loop(dc->events, EVLOOP_NO_EXIT_ON_EMPTY);
 	return NULL;
 }
 
@@ -37,15 +37,14 @@ static void destroy(struct dconn *dc)
 {
 	dc->closing = true;
 	groups_destroy(dc->groups);
+	memory_destroy(dc->memory);
 	flush_destroy(dc->flush);
 	peers_destroy(dc);
-	if (dc->transport)
-		dc->module.backend->close(dc->transport);
-	module_unload(&dc->module);
+	routes_close(&dc->routes);
 	notices_destroy(dc->notices);
 	event_discard(dc->stop);
-	if (dc->host.events)
-		event_base_free(dc->host.events);
+	if (dc->events)
+		event_base_free(dc->events);
 	sodium_memzero(dc->options.secret, sizeof(dc->options.secret));
 	free(dc);
 }
@@ -58,47 +57,19 @@ static struct dconn *create(const struct dconn_options *options)
 		return NULL;
 	dc->options = *options;
 	dc->options.backends = dc->options.backend_dir = NULL;
-	dc->host = (struct dconn_host){
-		.events = event_base_new(),
-		.nodes = options->nodes,
-		.address = options->address.text[0] ? dc->options.address.text : NULL,
-		.loopback_only = options->loopback_only,
-		.first_port = options->ports.first,
-		.last_port = options->ports.last,
-		.admits = upcall_admits,
-		.received = upcall_received,
-		.dropped = upcall_dropped,
-	};
-	if (dc->host.events) {
-		dc->stop = event_new(dc->host.events, -1, 0, on_stop, dc->host.events);
+	dc->events = event_base_new();
+	if (dc->events) {
+		dc->stop = event_new(dc->events, -1, 0, on_stop, dc->events);
 		dc->peers = calloc(options->nodes, sizeof(*dc->peers));
 		dc->groups = groups_create(dc);
+		dc->memory = memory_create(dc);
 		dc->flush = flush_create(dc);
 		dc->notices = notices_create(dc);
 	}
-	if (dc->stop && dc->peers && dc->groups && dc->flush && dc->notices)
+	if (dc->stop && dc->peers && dc->groups && dc->memory && dc->flush && dc->notices)
 		return dc;
 	destroy(dc);
 	return NULL;
-}
-
-/* On failure `error` has the reason of each backend. */
-static bool start_backend(struct dconn *dc, const struct backend_list *list, const char *directory,
-			  struct dconn_error *error)
-{
-	struct dconn_error reasons = { "" }, why;
-
-	for (unsigned i = 0; i < list->count; i++) {
-		if (module_load(&dc->module, directory, list->names[i], &why)) {
-			dc->transport = dc->module.backend->open(&dc->host, &why);
-			if (dc->transport)
-				return true;
-			module_unload(&dc->module);
-		}
-		text_append(reasons.text, sizeof(reasons.text), "%s%s: %s", i ? "; " : "",
-			    list->names[i], why.text);
-	}
-	return error_set(error, "%s", reasons.text);
 }
 
 dconn_status dconn_open(const struct dconn_options *options, struct dconn **dc,
@@ -106,7 +77,7 @@ dconn_status dconn_open(const struct dconn_options *options, struct dconn **dc,
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct backend_list backends;
-	dconn_status status = DCONN_OK;
+	dconn_status status;
 
 	*dc = NULL;
 	if (!options_check(options, &backends, error))
@@ -121,9 +92,9 @@ dconn_status dconn_open(const struct dconn_options *options, struct dconn **dc,
 		error_set(error, "out of memory or descriptors");
 		return DCONN_ENOMEM;
 	}
-	if (!start_backend(*dc, &backends, options_backend_dir(options), error))
-		status = DCONN_EBACKEND;
-	else if (!thread_start(&(*dc)->thread, "dconn-progress", run_progress, *dc, error))
+	status = routes_open(*dc, &backends, options_backend_dir(options), error);
+	if (status == DCONN_OK &&
+	    !thread_start(&(*dc)->thread, "dconn-progress", run_progress, *dc, error))
 		status = DCONN_ESYSTEM;
 	if (status != DCONN_OK) {
 		destroy(*dc);

@@ -1,7 +1,8 @@
 /*
  * An instance of libdconn, as its parts see it.
  *
- * Locks are taken in this order: the groups', a peer's, a backend's. None is held over a callback.
+ * Locks are taken in this order: the groups' or the memory's, a peer's, a backend's. None is held
+ * over a callback.
  */
 #ifndef DCONN_LIB_INSTANCE_H
 #define DCONN_LIB_INSTANCE_H
@@ -10,21 +11,21 @@
 
 #include <dconn/backend.h>
 
-#include "lib/loader.h"
 #include "lib/options.h"
+#include "lib/route.h"
 
 struct dconn {
 	/* Fixed once dconn_open() returns. */
 	struct dconn_options options; /* without `backends` and `backend_dir` */
-	struct dconn_host host;
-	struct module module;
-	struct dconn_transport *transport;
+	struct event_base *events;    /* the progress thread's loop */
 	struct groups *groups;
+	struct memory *memory;
 	struct flush *flush;
 	struct notices *notices;
 	struct event *stop;
 	pthread_t thread;
 
+	struct routes routes;
 	/* Made on first use, and kept until dconn_close(). */
 	_Atomic(struct peer *) *peers;
 	/* The progress thread has ended. Only dconn_close() and its callbacks can see this true. */

@@ -19,6 +19,9 @@ static bool check_table(const struct dconn_backend *table, const char *path, con
 	if (!(table->capabilities & DCONN_CAN_MESSAGE) || !table->open || !table->close ||
 	    !table->address || !table->dial || !table->send || !table->hang_up)
 		return error_set(error, "%s lacks a required handler or capability", path);
+	if ((table->capabilities & DCONN_CAN_ACCESS) &&
+	    (!table->expose || !table->withdraw || !table->access))
+		return error_set(error, "%s lacks a handler for remote memory", path);
 	return true;
 }
 

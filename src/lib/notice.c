@@ -1,6 +1,7 @@
 #include "lib/notice.h"
 
 #include "lib/connect.h"
+#include "lib/relay.h"
 #include "util/clock.h"
 
 /* A notice that was checked on arrival, with the bytes that it points into. */
@@ -28,8 +29,9 @@ bool notice_send(struct dconn *dc, dconn_node to, const struct notice *notice)
 	write_u32(&writer, notice->kind);
 	write_u64(&writer, notice->ours);
 	write_u64(&writer, notice->yours);
+	write_u64(&writer, notice->number);
 	write_text(&writer, notice->text);
-	write_bytes(&writer, notice->address);
+	write_bytes(&writer, notice->bytes);
 	bytes = writer_bytes(&writer);
 	if (bytes.data)
 		dc->options.on_sideband(dc->options.context, to, bytes.data, bytes.size);
@@ -49,11 +51,14 @@ static bool decode(const struct dconn *dc, struct bytes bytes, dconn_node *from,
 	notice->kind = read_below(&reader, NOTICE_KINDS);
 	notice->ours = read_u64(&reader);
 	notice->yours = read_u64(&reader);
+	notice->number = read_u64(&reader);
 	notice->text = read_text(&reader);
-	notice->address = read_bytes(&reader);
+	notice->bytes = read_bytes(&reader);
 	return reader_done(&reader) && version == PROTOCOL_VERSION && to == dc->options.self &&
 	       peer_is_valid(dc, *from) &&
-	       (notice->kind == NOTICE_REQUEST) == (notice->address.size > 0);
+	       (notice->kind == NOTICE_REQUEST || notice->kind == NOTICE_RELAY) ==
+		       (notice->bytes.size > 0) &&
+	       (notice->kind != NOTICE_FAILED || notice->number < FAILURES);
 }
 
 static struct arrival *take_arrival(struct notices *notices)
@@ -68,22 +73,37 @@ static struct arrival *take_arrival(struct notices *notices)
 	return arrival;
 }
 
-static void apply(const struct arrival *arrival)
+static void apply_to_wireup(struct peer *from, const struct notice *notice)
 {
 	static const enum wireup_event_kind events[NOTICE_KINDS] = {
 		[NOTICE_REQUEST] = WIREUP_REQUEST,
 		[NOTICE_CLOSED] = WIREUP_PEER_CLOSED,
 		[NOTICE_FAILED] = WIREUP_PEER_FAILED,
+		[NOTICE_PRE_REQUEST] = WIREUP_PRE_REQUEST,
 	};
-	const struct notice *notice = &arrival->notice;
+	const bool is_news = notice->kind == NOTICE_CLOSED || notice->kind == NOTICE_FAILED;
 	struct connect_input input = {
 		.event = { events[notice->kind], .theirs = notice->ours, .mine = notice->yours },
-		.backend = notice->text,
-		.address = notice->address,
-		.why = notice->kind == NOTICE_REQUEST ? "an earlier connect failed" : notice->text,
+		.route_name = notice->text,
+		.address = notice->bytes,
+		.failure = notice->kind == NOTICE_FAILED ? (enum failure)notice->number
+							 : FAILURE_OF_ROUTE,
+		.why = is_news ? notice->text : "an earlier connect failed",
 	};
 
-	connect_apply(arrival->from, input);
+	connect_apply(from, input);
+}
+
+static void apply(struct peer *from, const struct notice *notice)
+{
+	if (notice->kind == NOTICE_RELAY)
+		relay_on_piece(from->dc, from->node, notice);
+	else if (notice->kind == NOTICE_CHECK)
+		silence_on_check(from, notice);
+	else if (notice->kind == NOTICE_ALIVE)
+		silence_on_alive(from, notice);
+	else
+		apply_to_wireup(from, notice);
 }
 
 static void on_wake(evutil_socket_t fd, short what, void *argument)
@@ -91,7 +111,7 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
 	struct arrival *arrival;
 
 	while ((arrival = take_arrival(argument))) {
-		apply(arrival);
+		apply(arrival->from, &arrival->notice);
 		free(arrival);
 	}
 }
@@ -130,7 +150,7 @@ struct notices *notices_create(struct dconn *dc)
 
 	if (!notices)
 		return NULL;
-	notices->wake = event_new(dc->host.events, -1, 0, on_wake, notices);
+	notices->wake = event_new(dc->events, -1, 0, on_wake, notices);
 	if (!notices->wake) {
 		free(notices);
 		return NULL;

@@ -48,6 +48,34 @@ void dconn_options_on_unreachable(struct dconn_options *options, dconn_unreachab
 	options->on_unreachable = callback;
 }
 
+void dconn_options_on_fallback(struct dconn_options *options, dconn_fallback_fn *callback)
+{
+	options->on_fallback = callback;
+}
+
+void dconn_options_set_fallback(struct dconn_options *options, bool fallback)
+{
+	options->fallback = fallback;
+}
+
+dconn_status dconn_options_set_needs(struct dconn_options *options, unsigned needs)
+{
+	if (needs & ~(unsigned)(DCONN_NEED_SPEED | DCONN_NEED_NATIVE_MEMORY))
+		return DCONN_EINVAL;
+	options->needs = needs;
+	return DCONN_OK;
+}
+
+dconn_status dconn_options_set_device(struct dconn_options *options, const char *device)
+{
+	struct device_wish wish;
+
+	if (!device || !device_wish_parse(device, &wish, NULL))
+		return DCONN_EINVAL;
+	text_format(options->device, sizeof(options->device), "%s", device);
+	return DCONN_OK;
+}
+
 static dconn_status replace(char **field, const char *value)
 {
 	char *copy;

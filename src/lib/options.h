@@ -4,6 +4,7 @@
 #include <dconn/dconn.h>
 
 #include "util/backend_list.h"
+#include "util/device.h"
 #include "util/net.h"
 
 struct dconn_options {
@@ -14,8 +15,12 @@ struct dconn_options {
 	dconn_sideband_fn *on_sideband;
 	dconn_message_fn *on_message;
 	dconn_unreachable_fn *on_unreachable;
+	dconn_fallback_fn *on_fallback;
 	char *backends, *backend_dir; /* NULL for the default */
-	struct endpoint_text address; /* empty if not set */
+	unsigned needs;
+	bool fallback;
+	char device[DEVICE_TEXT_SIZE]; /* empty if not set */
+	struct endpoint_text address;  /* empty if not set */
 	bool loopback_only;
 	struct port_range ports;
 	unsigned connect_timeout;

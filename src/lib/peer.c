@@ -41,10 +41,18 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
 	}
 }
 
-static void destroy(struct peer *peer)
+void peer_hang_up(struct peer *peer)
 {
 	if (peer->link)
-		peer->dc->module.backend->hang_up(peer->link);
+		peer->route->module.backend->hang_up(peer->link);
+	peer->link = NULL;
+}
+
+static void destroy(struct peer *peer)
+{
+	peer_hang_up(peer);
+	fallback_reset(&peer->fallback);
+	event_discard(peer->silence.tick);
 	stream_clear(&peer->stream);
 	event_discard(peer->wake);
 	event_discard(peer->tick);
@@ -60,16 +68,16 @@ static struct peer *create(struct dconn *dc, dconn_node node)
 		return NULL;
 	peer->dc = dc;
 	peer->node = node;
-	peer->wireup.one_sided = dc->module.backend->connect == DCONN_CONNECT_ONE_SIDED;
 	peer->wireup.outranks = dc->options.self > node;
 	/* Attempts start at random, so that a greeting recorded in another run proves nothing. */
 	randombytes_buf(&peer->wireup.mine, sizeof(peer->wireup.mine));
 	peer->wireup.mine >>= 1;
 	pthread_mutex_init(&peer->lock, NULL);
 	stream_init(&peer->stream);
-	peer->wake = event_new(dc->host.events, -1, 0, on_wake, peer);
-	peer->tick = evtimer_new(dc->host.events, connect_on_tick, peer);
-	if (peer->wake && peer->tick)
+	peer->wake = event_new(dc->events, -1, 0, on_wake, peer);
+	peer->tick = evtimer_new(dc->events, connect_on_tick, peer);
+	peer->silence.tick = evtimer_new(dc->events, silence_on_tick, peer);
+	if (peer->wake && peer->tick && peer->silence.tick)
 		return peer;
 	destroy(peer);
 	return NULL;
@@ -118,7 +126,7 @@ void peer_write_frame(struct peer *peer, struct frame frame, struct dconn_blob *
 	frame.from = peer->dc->options.self;
 	frame.proof = peer->our_proof;
 	frame_encode(&frame, header);
-	peer->dc->module.backend->send(peer->link, header, payload);
+	peer->route->module.backend->send(peer->link, header, payload);
 }
 
 void peer_write_parcel(struct peer *peer, const struct parcel *parcel)
@@ -129,6 +137,7 @@ void peer_write_parcel(struct peer *peer, const struct parcel *parcel)
 			       .yours = stream_report(&peer->stream) };
 
 	peer_write_frame(peer, frame, parcel->payload);
+	silence_watch(peer);
 }
 
 void peer_write_receipt(struct peer *peer)
@@ -136,6 +145,16 @@ void peer_write_receipt(struct peer *peer)
 	struct frame frame = { .kind = FRAME_RECEIPT, .yours = stream_report(&peer->stream) };
 
 	peer_write_frame(peer, frame, NULL);
+}
+
+void peer_replay(struct peer *peer)
+{
+	const struct parcel *parcel;
+
+	if (peer->stream.received) /* the last receipt may have gone down with the last link */
+		peer_write_receipt(peer);
+	TAILQ_FOREACH(parcel, &peer->stream.unconfirmed, by_number)
+		peer_write_parcel(peer, parcel);
 }
 
 static void wish_locked(struct peer *peer, enum wish wish)
@@ -271,12 +290,12 @@ dconn_status dconn_peer_gone(struct dconn *dc, dconn_node node)
 const char *dconn_peer_backend(struct dconn *dc, dconn_node node)
 {
 	struct peer *peer = peer_is_valid(dc, node) ? peer_find(dc, node) : NULL;
-	bool connected;
+	const struct route *route;
 
 	if (!peer)
 		return NULL;
 	pthread_mutex_lock(&peer->lock);
-	connected = peer->was_connected;
+	route = peer->last_connected;
 	pthread_mutex_unlock(&peer->lock);
-	return connected ? dc->module.backend->name : NULL;
+	return route ? route->name : NULL;
 }

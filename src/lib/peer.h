@@ -2,12 +2,14 @@
  * One entry a node, each with its own lock.
  *
  * Any thread may queue a message, and write it to a link that is up. Only the progress thread
- * changes the wire-up, the link or the proofs, so it may read those without the lock.
+ * changes the wire-up, the route, the link or the proofs, so it may read those without the lock.
  */
 #ifndef DCONN_LIB_PEER_H
 #define DCONN_LIB_PEER_H
 
+#include "lib/fallback.h"
 #include "lib/instance.h"
+#include "lib/silence.h"
 #include "lib/stream.h"
 #include "lib/wireup.h"
 
@@ -18,15 +20,18 @@ struct peer {
 
 	pthread_mutex_t lock;
 	struct wireup wireup;
+	struct route *route; /* of the latest attempt, and so of the link */
 	struct dconn_link *link;
 	struct proof our_proof, their_proof; /* for that link */
 	struct stream stream;
 	unsigned wishes;
-	bool was_connected;
+	const struct route *last_connected; /* NULL if there was never a connection */
+	struct silence silence;
 
 	/* The progress thread's alone. */
 	struct event *tick; /* each second, while a connect is under way */
 	unsigned seconds_left;
+	struct fallback fallback;
 	bool disconnecting;  /* once the queue is empty */
 	uint64_t flush_mark; /* the confirmed count that a flush waits for; 0 for none */
 };
@@ -48,6 +53,9 @@ bool peer_has_failed(struct dconn *dc, dconn_node node);
 void peer_write_frame(struct peer *peer, struct frame frame, struct dconn_blob *payload);
 void peer_write_parcel(struct peer *peer, const struct parcel *parcel);
 void peer_write_receipt(struct peer *peer);
+/* Writes all that is not confirmed to a link that has just come up. */
+void peer_replay(struct peer *peer);
+void peer_hang_up(struct peer *peer);
 
 /*
  * Gets each side to confirm what it has. Returns the count that the peer has yet to confirm up to,

@@ -20,6 +20,9 @@ const char *dconn_status_text(dconn_status status)
 		[DCONN_EUNSORTED] = "the members are not in ascending order",
 		[DCONN_EDUPLICATE] = "a member is listed twice",
 		[DCONN_ENOTMEMBER] = "the caller is not among the members",
+		[DCONN_EBOUNDS] = "the access reaches outside its region",
+		[DCONN_ESTALE] = "the region is not registered",
+		[DCONN_EDENIED] = "no write access to the region",
 	};
 
 	return (size_t)status < COUNT_OF(texts) ? texts[status] : "unknown status";

@@ -2,6 +2,7 @@
 
 #include "lib/connect.h"
 #include "lib/group.h"
+#include "lib/memory.h"
 #include "util/text.h"
 
 static bool is_greeting(const struct frame *frame)
@@ -10,16 +11,18 @@ static bool is_greeting(const struct frame *frame)
 }
 
 /* The peer that sent this header, if its proof holds. Allocates nothing, and takes no lock. */
-static struct peer *authenticate(struct dconn *dc, const uint8_t header[DCONN_HEADER_SIZE],
+static struct peer *authenticate(struct dconn_host *host, const uint8_t header[DCONN_HEADER_SIZE],
 				 struct frame *frame)
 {
+	const struct route *route = CONTAINER_OF(host, struct route, host);
+	struct dconn *dc = route->dc;
 	struct peer *peer;
 	struct proof proof;
 
 	if (!frame_decode(header, frame) || !peer_is_valid(dc, frame->from))
 		return NULL;
 	peer = peer_find(dc, frame->from);
-	if (!peer)
+	if (!peer || peer->route != route)
 		return NULL;
 	if (is_greeting(frame))
 		proof = proof_create(dc->options.secret, frame->from, dc->options.self, frame->ours,
@@ -35,7 +38,7 @@ bool upcall_admits(struct dconn_host *host, const uint8_t header[DCONN_HEADER_SI
 {
 	struct frame frame;
 
-	return authenticate(CONTAINER_OF(host, struct dconn, host), header, &frame) != NULL;
+	return authenticate(host, header, &frame) != NULL;
 }
 
 static struct bytes bytes_of(const struct dconn_blob *blob)
@@ -50,7 +53,7 @@ static bool on_greeting(struct peer *peer, struct dconn_link *link, const struct
 	struct connect_input input = {
 		.event = { frame->kind == FRAME_REPLY ? WIREUP_REPLY : WIREUP_ACK,
 			   .theirs = frame->ours, .mine = frame->yours },
-		.backend = peer->dc->module.backend->name,
+		.route_name = "",
 		.address = bytes_of(payload),
 		.link = link,
 		.why = "",
@@ -68,6 +71,8 @@ static void deliver(struct peer *peer, const struct parcel *parcel)
 		options->on_message(options->context, peer->node, bytes.data, bytes.size);
 	else if (parcel->channel == CHANNEL_GROUP && parcel->payload)
 		groups_on_message(peer->dc, peer->node, parcel->payload);
+	else if (parcel->channel == CHANNEL_MEMORY && parcel->payload)
+		memory_on_message(peer, parcel->payload);
 }
 
 /* Any frame with this link's proof says all that the ACK would, and may have overtaken it. */
@@ -111,7 +116,7 @@ bool upcall_received(struct dconn_host *host, struct dconn_link *link,
 		     const uint8_t header[DCONN_HEADER_SIZE], struct dconn_blob *payload)
 {
 	struct frame frame;
-	struct peer *peer = authenticate(CONTAINER_OF(host, struct dconn, host), header, &frame);
+	struct peer *peer = authenticate(host, header, &frame);
 
 	if (!peer)
 		return false;
@@ -126,10 +131,13 @@ bool upcall_received(struct dconn_host *host, struct dconn_link *link,
 
 void upcall_dropped(struct dconn_host *host, struct dconn_link *link, bool reached, const char *why)
 {
-	struct dconn *dc = CONTAINER_OF(host, struct dconn, host);
+	const struct route *route = CONTAINER_OF(host, struct route, host);
+	struct peer *peer = peer_find(route->dc, link->node);
 	struct dconn_error cause;
 
-	error_set(&cause, "%s %s", dc->module.backend->name, why);
-	connect_on(peer_find(dc, link->node), reached ? WIREUP_DROPPED : WIREUP_DIAL_FAILED,
-		   cause.text);
+	error_set(&cause, "%s %s", route->name, why);
+	if (reached)
+		connect_on(peer, WIREUP_DROPPED, cause.text);
+	else
+		connect_on_failure(peer, fallback_judge_refusal(peer), cause.text);
 }

@@ -6,6 +6,18 @@ static bool has_link(const struct wireup *state)
 	return state->phase == WIREUP_GREETED || state->phase == WIREUP_CONNECTED;
 }
 
+static bool has_begun(const struct wireup *state)
+{
+	return state->phase == WIREUP_ASKED || state->phase == WIREUP_EP_SENT;
+}
+
+static void take_route(struct wireup_step *step, struct wireup_route route)
+{
+	if (route.id != step->next.route.id)
+		step->next.restarts = 0;
+	step->next.route = route;
+}
+
 static void tell(struct wireup_step *step, enum wireup_action what)
 {
 	step->actions |= what;
@@ -34,22 +46,35 @@ static void give_up(struct wireup_step *step)
 	step->actions |= WIREUP_GIVE_UP;
 }
 
-/* A failure that no message waits on is forgotten, and the next send tries again. */
-static void fail_attempt(struct wireup_step *step, bool pending)
+/* The node that began goes on. The other joins in only if it has messages of its own. */
+static void fail_attempt(struct wireup_step *step, struct wireup_event event)
 {
-	if (pending)
+	const bool began = has_begun(&step->next);
+
+	leave_attempt(step);
+	if (event.recourse == WIREUP_NEXT_ROUTE) {
+		step->actions |= WIREUP_RULE_OUT | (began || event.pending ? WIREUP_WANT_NEXT : 0);
+	} else if (event.recourse == WIREUP_TURN && began) {
+		step->next.mine++;
+		step->next.phase = WIREUP_ASKED;
+		step->actions |= WIREUP_SEND_PRE_REQUEST;
+	} else if (event.recourse == WIREUP_TURN && event.pending) {
+		request(step);
+	} else if (event.pending) { /* else it is forgotten, and the next send tries again */
 		give_up(step);
-	else
-		leave_attempt(step);
+	}
 }
 
-static void restart(struct wireup_step *step, bool pending)
+static void restart(struct wireup_step *step, struct wireup_event event)
 {
+	const unsigned most = event.recourse == WIREUP_NEXT_ROUTE ? WIREUP_RESTARTS_PER_ROUTE
+								  : WIREUP_MAX_RESTARTS;
+
 	leave_attempt(step);
-	if (!pending)
+	if (!event.pending)
 		return;
-	if (step->next.restarts == WIREUP_MAX_RESTARTS) {
-		give_up(step);
+	if (step->next.restarts >= most) {
+		fail_attempt(step, event);
 		return;
 	}
 	step->next.restarts++;
@@ -68,14 +93,15 @@ static void greet(struct wireup_step *step, enum wireup_action greeting)
 	step->actions |= WIREUP_DIAL | greeting;
 }
 
-/* Both nodes began at once, so each has the other's endpoint data. */
-static void on_crossed_request(struct wireup_step *step)
+/* Both nodes began at once, so each has the other's endpoint data. The lower one's route holds. */
+static void on_crossed_request(struct wireup_step *step, struct wireup_route route)
 {
-	if (step->next.one_sided) {
+	if (route.one_sided && route.id == step->next.route.id) {
 		greet(step, WIREUP_SEND_ACK);
 		if (step->next.early == step->next.theirs)
 			establish(step);
 	} else if (step->next.outranks) {
+		take_route(step, route);
 		greet(step, WIREUP_SEND_REPLY);
 	}
 }
@@ -88,11 +114,26 @@ static void on_request(struct wireup_step *step, struct wireup_event event)
 	if (step->next.phase == WIREUP_FAILED) {
 		tell(step, WIREUP_TELL_FAILED);
 	} else if (step->next.phase == WIREUP_EP_SENT) {
-		on_crossed_request(step);
+		on_crossed_request(step, event.route);
 	} else {
 		leave_attempt(step);
 		step->next.mine++;
+		take_route(step, event.route);
 		greet(step, WIREUP_SEND_REPLY);
+	}
+}
+
+static void on_pre_request(struct wireup_step *step, struct wireup_event event)
+{
+	if (event.theirs <= step->next.theirs)
+		return;
+	step->next.theirs = event.theirs;
+	if (step->next.phase == WIREUP_FAILED) {
+		tell(step, WIREUP_TELL_FAILED);
+	} else if (step->next.phase != WIREUP_EP_SENT) {
+		leave_attempt(step);
+		take_route(step, event.route);
+		request(step);
 	}
 }
 
@@ -104,7 +145,7 @@ static void on_reply(struct wireup_step *step, struct wireup_event event)
 		return;
 	}
 	step->next.theirs = event.theirs;
-	step->actions = (step->next.one_sided ? WIREUP_DIAL : WIREUP_ADOPT) | WIREUP_SEND_ACK;
+	step->actions = (step->next.route.one_sided ? WIREUP_DIAL : WIREUP_ADOPT) | WIREUP_SEND_ACK;
 	establish(step);
 }
 
@@ -116,7 +157,7 @@ static void on_ack(struct wireup_step *step, struct wireup_event event)
 	if (current && has_link(state) && event.theirs == state->theirs) {
 		if (state->phase == WIREUP_GREETED)
 			establish(step);
-	} else if (current && state->phase == WIREUP_EP_SENT && state->one_sided &&
+	} else if (current && state->phase == WIREUP_EP_SENT && state->route.one_sided &&
 		   event.theirs > state->theirs) {
 		state->early = event.theirs;
 	} else {
@@ -128,13 +169,12 @@ static void on_notice(struct wireup_step *step, struct wireup_event event)
 {
 	if (event.theirs > step->next.theirs)
 		step->next.theirs = event.theirs;
-	if (event.mine != step->next.mine ||
-	    !(step->next.phase == WIREUP_EP_SENT || has_link(&step->next)))
+	if (event.mine != step->next.mine || !(has_begun(&step->next) || has_link(&step->next)))
 		return;
 	if (event.kind == WIREUP_PEER_CLOSED)
-		restart(step, event.pending);
+		restart(step, event);
 	else
-		fail_attempt(step, event.pending);
+		fail_attempt(step, event);
 }
 
 struct wireup_step wireup_transition(struct wireup state, struct wireup_event event)
@@ -143,20 +183,26 @@ struct wireup_step wireup_transition(struct wireup state, struct wireup_event ev
 
 	switch (event.kind) {
 	case WIREUP_WANT:
-		if (state.phase == WIREUP_INIT)
+		if (state.phase == WIREUP_INIT) {
+			take_route(&step, event.route);
 			request(&step);
+		}
+		break;
+	case WIREUP_EXHAUSTED:
+		if (state.phase == WIREUP_INIT && event.pending)
+			give_up(&step);
 		break;
 	case WIREUP_DISCONNECT:
 	case WIREUP_DROPPED:
 		if (has_link(&state)) {
 			tell(&step, WIREUP_TELL_CLOSED);
-			restart(&step, event.pending);
+			restart(&step, event);
 		}
 		break;
 	case WIREUP_DIAL_FAILED:
 		if (has_link(&state)) {
 			tell(&step, WIREUP_TELL_FAILED);
-			fail_attempt(&step, event.pending);
+			fail_attempt(&step, event);
 		}
 		break;
 	case WIREUP_GONE:
@@ -165,6 +211,9 @@ struct wireup_step wireup_transition(struct wireup state, struct wireup_event ev
 		break;
 	case WIREUP_CONFIRMED:
 		step.next.restarts = 0;
+		break;
+	case WIREUP_PRE_REQUEST:
+		on_pre_request(&step, event);
 		break;
 	case WIREUP_REQUEST:
 		on_request(&step, event);

@@ -6,6 +6,9 @@
  * numbers its attempts, and a link is named by the pair of numbers, so a message from an old
  * attempt is known for what it is. A node that gives up a link says so by the sideband, which keeps
  * the order of one node's messages. Nothing is assumed of the order between sideband and links.
+ *
+ * A request offers one route. If that fails, both nodes may try it the other way round, which the
+ * first asks for with a PRE_REQUEST, or rule it out and go on to the next.
  */
 #ifndef DCONN_LIB_WIREUP_H
 #define DCONN_LIB_WIREUP_H
@@ -15,33 +18,51 @@
 
 /* Links that may drop in a row, with no message confirmed, before the peer counts as failed. */
 #define WIREUP_MAX_RESTARTS 16
+/* Likewise, before another route is tried. */
+#define WIREUP_RESTARTS_PER_ROUTE 2
 
 enum wireup_phase {
 	WIREUP_INIT,
+	WIREUP_ASKED,     /* our pre-request is out */
 	WIREUP_EP_SENT,   /* our request is out; no link */
 	WIREUP_GREETED,   /* we dialled and greeted, and wait for the ACK */
 	WIREUP_CONNECTED, /* both ends have proved themselves; messages flow */
 	WIREUP_FAILED,    /* for good */
 };
 
+struct wireup_route {
+	uint8_t id; /* as this node numbers them */
+	bool one_sided;
+};
+
+/* What is left to try, should the current attempt fail. */
+enum wireup_recourse {
+	WIREUP_NO_RECOURSE,
+	WIREUP_TURN, /* the same route, with the other node dialling */
+	WIREUP_NEXT_ROUTE,
+};
+
 struct wireup {
 	enum wireup_phase phase;
-	bool one_sided;   /* fixed: the backend's connect type */
-	bool outranks;    /* fixed: our node id is the higher */
-	uint8_t restarts; /* since a message was last confirmed */
-	uint64_t mine;    /* our latest attempt */
-	uint64_t theirs;  /* the latest attempt of the peer's that we know; 0 for none */
-	uint64_t early;   /* an attempt of the peer's whose ACK overtook its request */
+	struct wireup_route route; /* of our latest attempt */
+	bool outranks;             /* fixed: our node id is the higher */
+	uint8_t restarts;          /* since a message was last confirmed */
+	uint64_t mine;             /* our latest attempt */
+	uint64_t theirs;           /* the latest attempt of the peer's that we know; 0 for none */
+	uint64_t early;            /* an attempt of the peer's whose ACK overtook its request */
 };
 
 enum wireup_event_kind {
-	WIREUP_WANT,        /* there is a message to send, or the caller asked to connect */
+	WIREUP_WANT,        /* route. There is a message to send, or the caller asked to connect */
+	WIREUP_EXHAUSTED,   /* as WANT, but no route is left */
 	WIREUP_DISCONNECT,  /* the caller asked to disconnect */
 	WIREUP_GONE,        /* the caller says that the peer has ended */
 	WIREUP_CONFIRMED,   /* the peer confirmed a message */
 	WIREUP_DROPPED,     /* our current link broke */
 	WIREUP_DIAL_FAILED, /* our current link could not be made, or timed out */
-	WIREUP_REQUEST,     /* sideband: theirs */
+	WIREUP_PRE_REQUEST, /* sideband: theirs; the peer asks for a request. The route is our best
+			     */
+	WIREUP_REQUEST,     /* sideband: theirs, route */
 	WIREUP_PEER_CLOSED, /* sideband: theirs, mine; the peer gave up that link */
 	WIREUP_PEER_FAILED, /* sideband: theirs, mine; the peer cannot make that link */
 	WIREUP_REPLY,       /* on a link: theirs, mine */
@@ -52,6 +73,8 @@ struct wireup_event {
 	enum wireup_event_kind kind;
 	uint64_t theirs, mine; /* the attempts that a message names */
 	bool pending;          /* we hold messages that the peer has not confirmed */
+	struct wireup_route route;
+	enum wireup_recourse recourse;
 };
 
 /* To be carried out in this order. */
@@ -67,6 +90,9 @@ enum wireup_action {
 	WIREUP_REPLAY = 1 << 8,  /* send every message that is not yet confirmed */
 	WIREUP_GIVE_UP = 1 << 9, /* drop them instead */
 	WIREUP_REJECT = 1 << 10, /* the frame does not fit: close the link that it came on */
+	WIREUP_SEND_PRE_REQUEST = 1 << 11,
+	WIREUP_RULE_OUT = 1 << 12,  /* the route */
+	WIREUP_WANT_NEXT = 1 << 13, /* follow with WANT or EXHAUSTED */
 };
 
 struct wireup_step {

@@ -45,6 +45,15 @@ static bool parse_backends(struct settings *settings, const char *value, struct 
 	return true;
 }
 
+static bool parse_device(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	const bool any = strcasecmp(value, "auto") == 0;
+	struct device_wish wish;
+
+	text_format(settings->device, sizeof(settings->device), "%s", any ? "" : value);
+	return device_wish_parse(value, &wish, error);
+}
+
 static bool parse_fallback(struct settings *settings, const char *value, struct dconn_error *error)
 {
 	return parse_switch(&settings->fallback, value, error);
@@ -67,14 +76,15 @@ const struct setting setting_table[SETTING_COUNT] = {
 	{ "DCONN_BACKEND_DIR", "DconnBackendDir", DCONN_BACKEND_DIR,
 	  "where backends are loaded from", parse_backend_dir },
 	{ "DCONN_BACKEND", "DconnBackend", "auto",
-	  "auto, or a list from " DCONN_BACKENDS "; the first that starts is used",
-	  parse_backends },
-	{ "DCONN_FALLBACK", "DconnFallback", "no", "no: a connect that fails ends the step",
-	  parse_fallback },
+	  "auto, or a list from " DCONN_BACKENDS ", in order of preference", parse_backends },
+	{ "DCONN_DEVICE", "DconnDevice", "auto",
+	  "the RDMA device: auto, NAME, NAME:PORT or NAME:PORT:GID-INDEX", parse_device },
+	{ "DCONN_FALLBACK", "DconnFallback", "yes",
+	  "no: try only the backends listed, and end the step if they fail", parse_fallback },
 	{ "DCONN_REPORT", "DconnReport", "no",
 	  "yes: print the backends used, and where start-up time went", parse_report },
-	{ "DCONN_CONNECT_TIMEOUT", "DconnConnectTimeout", "20", "seconds that one connect may take",
-	  parse_connect_timeout },
+	{ "DCONN_CONNECT_TIMEOUT", "DconnConnectTimeout", "20",
+	  "seconds that one connect may take; half of it with fallback", parse_connect_timeout },
 };
 
 bool setting_is_given(const char *value)

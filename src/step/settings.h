@@ -5,13 +5,14 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#include <dconn/dconn.h>
+#include "util/device.h"
 
-#define SETTING_COUNT 5
+#define SETTING_COUNT 6
 
 struct settings {
 	char backend_dir[PATH_MAX];
 	char backends[512];
+	char device[DEVICE_TEXT_SIZE]; /* empty for the best one */
 	bool fallback;
 	bool report;
 	uint32_t connect_timeout;

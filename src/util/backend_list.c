@@ -44,23 +44,24 @@ static bool is_valid(const char *name, const char *directory)
 	return found;
 }
 
-static bool add(struct backend_list *list, const char *name, struct dconn_error *error)
+static bool add(struct backend_list *list, const char *name, bool named, struct dconn_error *error)
 {
 	for (unsigned i = 0; i < list->count; i++)
 		if (strcmp(list->names[i], name) == 0)
 			return true;
 	if (list->count == MAX_BACKENDS)
 		return error_set(error, "at most %d backends may be listed", MAX_BACKENDS);
+	list->named[list->count] = named;
 	text_format(list->names[list->count++], BACKEND_NAME_SIZE, "%s", name);
 	return true;
 }
 
-static bool add_built(struct backend_list *list, struct dconn_error *error)
+bool backend_list_add_built(struct backend_list *list, struct dconn_error *error)
 {
 	char name[BACKEND_NAME_SIZE];
 
 	for (const char *rest = DCONN_BACKENDS; next_name(&rest, name);)
-		if (!add(list, name, error))
+		if (!add(list, name, false, error))
 			return false;
 	return true;
 }
@@ -77,7 +78,7 @@ bool backend_list_parse(const char *text, const char *directory, struct backend_
 
 		if (!all && !is_valid(name, directory))
 			return error_set(error, "there is no backend \"%s\"; %s", name, valid);
-		if (!(all ? add_built(list, error) : add(list, name, error)))
+		if (!(all ? backend_list_add_built(list, error) : add(list, name, true, error)))
 			return false;
 	}
 	return list->count || error_set(error, "no backend is named; %s", valid);

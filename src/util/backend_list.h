@@ -12,6 +12,7 @@
 struct backend_list {
 	unsigned count;
 	char names[MAX_BACKENDS][BACKEND_NAME_SIZE]; /* lower case, each once */
+	bool named[MAX_BACKENDS];                    /* and not just brought in by "auto" */
 };
 
 /*
@@ -20,6 +21,8 @@ struct backend_list {
  */
 bool backend_list_parse(const char *text, const char *directory, struct backend_list *list,
 			struct dconn_error *error);
+/* Appends what "auto" stands for, as far as the list has room. */
+bool backend_list_add_built(struct backend_list *list, struct dconn_error *error);
 /* The caller frees it. NULL if out of memory. */
 char *backend_path(const char *directory, const char *name);
 

@@ -5,7 +5,7 @@ load cluster
 
 refused_ports_end_the_step() {
 	firewall 'reject with tcp reset' n1 n2 n3 n4
-	DCONN_BACKEND=$1 step -N4 ending-probe wait-in-fence
+	DCONN_FALLBACK=no DCONN_BACKEND=$1 step -N4 ending-probe wait-in-fence
 	assert_status 1
 	assert_ended_by "n[1-4] cannot be reached from n[1-4] \($1 $2"
 	assert_within_5s
@@ -21,7 +21,7 @@ refused_ports_end_the_step() {
 
 @test "dropped packets end the step after DCONN_CONNECT_TIMEOUT" {
 	firewall drop n1 n2
-	JOB_LIMIT=15 DCONN_CONNECT_TIMEOUT=1 step -N2 ending-probe wait-in-fence
+	JOB_LIMIT=15 DCONN_FALLBACK=no DCONN_CONNECT_TIMEOUT=1 step -N2 ending-probe wait-in-fence
 	assert_status 1
 	assert_ended_by 'n[12] cannot be reached from n[12] \(tcp.*timed out'
 }

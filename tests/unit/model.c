@@ -201,14 +201,15 @@ static void feed(struct scene *scene, enum wireup_event_kind kind, struct note n
 	struct peer *self = scene->self;
 	const struct wireup before = {
 		.phase = self->phase,
-		.one_sided = scene->world->one_sided,
+		.route.one_sided = scene->world->one_sided,
 		.outranks = scene->node == 1,
 		.restarts = self->restarts,
 		.mine = self->mine,
 		.theirs = self->theirs,
 		.early = self->early,
 	};
-	const struct wireup_event event = { kind, note.sender, note.receiver, is_pending(self) };
+	const struct wireup_event event = { kind, note.sender, note.receiver, is_pending(self),
+					    .route = before.route };
 	const struct wireup_step step = wireup_transition(before, event);
 
 	self->phase = step.next.phase;

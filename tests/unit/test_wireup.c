@@ -10,7 +10,7 @@ static struct wireup in_phase(enum wireup_phase phase, bool one_sided, bool outr
 {
 	return (struct wireup){
 		.phase = phase,
-		.one_sided = one_sided,
+		.route.one_sided = one_sided,
 		.outranks = outranks,
 		.mine = REQUESTED,
 		.theirs = KNOWN,
@@ -29,7 +29,9 @@ static struct wireup_step expect(struct wireup state, struct wireup_event event,
 
 static const struct wireup_event want = { .kind = WIREUP_WANT, .pending = true };
 static const struct wireup_event request = { .kind = WIREUP_REQUEST, .theirs = KNOWN + 1 };
-static const struct wireup_event reply = { WIREUP_REPLY, KNOWN + 1, REQUESTED, true };
+static const struct wireup_event one_sided_request = { WIREUP_REQUEST, KNOWN + 1,
+						       .route.one_sided = true };
+static const struct wireup_event reply = { WIREUP_REPLY, KNOWN + 1, REQUESTED, .pending = true };
 static const struct wireup_event drop = { .kind = WIREUP_DROPPED, .pending = true };
 
 static void the_first_send_makes_one_request(void **state)
@@ -71,17 +73,18 @@ static void crossed_two_sided_the_higher_dials(void **state)
 static void crossed_one_sided_needs_no_second_greeting(void **state)
 {
 	for (int outranks = 0; outranks < 2; outranks++)
-		expect(in_phase(WIREUP_EP_SENT, true, outranks), request, WIREUP_GREETED,
+		expect(in_phase(WIREUP_EP_SENT, true, outranks), one_sided_request, WIREUP_GREETED,
 		       WIREUP_DIAL | WIREUP_SEND_ACK);
 }
 
 static void an_ack_that_overtakes_its_request_is_kept(void **state)
 {
-	const struct wireup_event ack = { WIREUP_ACK, KNOWN + 1, REQUESTED, true };
+	const struct wireup_event ack = { WIREUP_ACK, KNOWN + 1, REQUESTED, .pending = true };
 	const struct wireup_step step =
 		expect(in_phase(WIREUP_EP_SENT, true, false), ack, WIREUP_EP_SENT, 0);
 
-	expect(step.next, request, WIREUP_CONNECTED, WIREUP_DIAL | WIREUP_SEND_ACK | WIREUP_REPLAY);
+	expect(step.next, one_sided_request, WIREUP_CONNECTED,
+	       WIREUP_DIAL | WIREUP_SEND_ACK | WIREUP_REPLAY);
 }
 
 static void a_duplicate_request_is_ignored(void **state)
@@ -100,8 +103,9 @@ static void a_newer_request_replaces_the_link(void **state)
 
 static void greetings_of_an_old_attempt_are_rejected(void **state)
 {
-	const struct wireup_event old_reply = { WIREUP_REPLY, KNOWN + 1, REQUESTED - 1, true };
-	const struct wireup_event old_ack = { WIREUP_ACK, KNOWN - 1, REQUESTED, true };
+	const struct wireup_event old_reply = { WIREUP_REPLY, KNOWN + 1, REQUESTED - 1,
+						.pending = true };
+	const struct wireup_event old_ack = { WIREUP_ACK, KNOWN - 1, REQUESTED, .pending = true };
 
 	expect(in_phase(WIREUP_EP_SENT, false, false), old_reply, WIREUP_EP_SENT, WIREUP_REJECT);
 	expect(in_phase(WIREUP_GREETED, true, false), old_ack, WIREUP_GREETED, WIREUP_REJECT);
@@ -148,7 +152,7 @@ static struct wireup reconnect(struct wireup wireup, unsigned times)
 	for (unsigned i = 0; i < times; i++) {
 		wireup = wireup_transition(wireup, drop).next;
 		const struct wireup_event next = { WIREUP_REPLY, wireup.theirs + 1, wireup.mine,
-						   true };
+						   .pending = true };
 
 		wireup = wireup_transition(wireup, next).next;
 		assert_int_equal(wireup.phase, WIREUP_CONNECTED);
@@ -196,10 +200,14 @@ static void every_event_in_every_phase_keeps_the_books(void **state)
 {
 	for (enum wireup_phase phase = WIREUP_INIT; phase <= WIREUP_FAILED; phase++)
 		for (enum wireup_event_kind kind = WIREUP_WANT; kind <= WIREUP_ACK; kind++)
-			for (unsigned i = 0; i < 8 * 3 * 3; i++)
+			for (unsigned i = 0; i < 8 * 3 * 3 * 2 * 3; i++)
 				check_step(in_phase(phase, i & 1, i & 2),
-					   (struct wireup_event){ kind, KNOWN - 1 + i / 8 % 3,
-								  REQUESTED - 1 + i / 24, i & 4 });
+					   (struct wireup_event){ kind,
+								  KNOWN - 1 + i / 8 % 3,
+								  REQUESTED - 1 + i / 24 % 3,
+								  i & 4,
+								  { i / 72 % 2, i & 1 },
+								  i / 144 });
 }
 
 int main(void)

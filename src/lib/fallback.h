@@ -1,0 +1,37 @@
+/* Which route to try with one peer, from what has failed so far. Progress thread, unlocked. */
+#ifndef DCONN_LIB_FALLBACK_H
+#define DCONN_LIB_FALLBACK_H
+
+#include "lib/route.h"
+#include "lib/wireup.h"
+
+struct peer;
+
+/* How an attempt failed. The node that saw it tells the other, so both draw one conclusion. */
+enum failure {
+	FAILURE_OF_ROUTE,
+	FAILURE_OF_DIRECTION, /* the other node may be able to dial */
+	FAILURE_BY_TIMEOUT,
+	FAILURE_FOR_GOOD, /* the node has given the other up */
+	FAILURES,
+};
+
+struct fallback {
+	route_set ruled_out, turned;
+	route_set told;              /* what was ruled out when the caller was last told */
+	struct dconn_error *reasons; /* owned; NULL until something fails */
+};
+
+/* NULL if every route is ruled out or broken. */
+struct route *fallback_choose(struct peer *peer);
+/* What to make of a dial that was refused on the current route. */
+enum failure fallback_judge_refusal(const struct peer *peer);
+enum wireup_recourse fallback_recourse(const struct peer *peer, enum failure failure);
+/* The current route has failed. Returns the reasons of all that did, valid until the next call. */
+const char *fallback_on_failure(struct peer *peer, enum failure failure, const char *why);
+/* Tells the caller if the route is a lesser one. */
+void fallback_on_connected(struct peer *peer);
+/* Forgets every failure. */
+void fallback_reset(struct fallback *fallback);
+
+#endif

@@ -1,0 +1,18 @@
+/* The last resort: a one-sided backend, built in, whose frames travel by the sideband in pieces. */
+#ifndef DCONN_LIB_RELAY_H
+#define DCONN_LIB_RELAY_H
+
+#include "lib/notice.h"
+
+extern const struct dconn_backend relay_backend;
+
+/* A relay is as reliable and as slow as the sideband, so nothing times it. */
+static inline bool route_is_relay(const struct route *route)
+{
+	return route->module.backend == &relay_backend;
+}
+
+/* Takes a NOTICE_RELAY. Progress thread, unlocked. */
+void relay_on_piece(struct dconn *dc, dconn_node from, const struct notice *piece);
+
+#endif

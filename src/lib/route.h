@@ -1,0 +1,59 @@
+/*
+ * The ways in which this node can reach others: its backends in order of preference, and last the
+ * relay. Each is loaded and opened on first need, so a healthy job pays for one. Progress thread,
+ * but any thread may read the fixed part of a route that it learnt of under a peer's lock.
+ */
+#ifndef DCONN_LIB_ROUTE_H
+#define DCONN_LIB_ROUTE_H
+
+#include "lib/loader.h"
+#include "util/backend_list.h"
+
+#define MAX_ROUTES (MAX_BACKENDS + 1)
+
+/* A bit for each route, by id. */
+typedef uint16_t route_set;
+
+struct route {
+	/* Fixed once `transport` is set. */
+	struct dconn *dc;
+	uint8_t id; /* its place in the order */
+	char name[BACKEND_NAME_SIZE];
+	bool named; /* by the caller */
+	struct module module;
+	struct dconn_host host;
+	struct dconn_transport *transport; /* NULL until it is open */
+	uint64_t capabilities;             /* that hold here */
+
+	bool broken;
+	struct dconn_error why; /* it is broken; begins with its name */
+	bool has_connected, has_timed_out;
+};
+
+struct routes {
+	unsigned count;
+	struct route all[MAX_ROUTES];
+	char *directory;
+	bool told_of_broken;
+};
+
+/* Opens the first route that starts. On failure `error` has the reason of each. */
+dconn_status routes_open(struct dconn *dc, struct backend_list *list, const char *directory,
+			 struct dconn_error *error);
+void routes_close(struct routes *routes);
+
+/* NULL if this node has no such route. */
+struct route *routes_find(struct routes *routes, const char *name);
+/* Whether a route outside `excluded` may yet work. Opens nothing. */
+bool routes_remain(const struct routes *routes, route_set excluded);
+/* The best route outside `excluded` that starts; NULL if there is none. */
+struct route *routes_choose(struct routes *routes, route_set excluded);
+/* Opens the route if that was never tried. False if it is broken. */
+bool route_start(struct route *route);
+
+static inline route_set route_bit(const struct route *route)
+{
+	return (route_set)(1U << route->id);
+}
+
+#endif

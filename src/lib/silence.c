@@ -1,0 +1,95 @@
+#include "lib/silence.h"
+
+#include "lib/connect.h"
+#include "lib/relay.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+/* A link that moves less than this counts as silent. */
+#define LEAST_BYTES_PER_SECOND (1 << 20)
+/* For a peer that has just woken up to read what waits for it. */
+#define SECONDS_AFTER_ANSWER 2
+
+void silence_watch(struct peer *peer)
+{
+	if (peer->silence.ticking || route_is_relay(peer->route))
+		return;
+	peer->silence.ticking = true;
+	timer_start(peer->silence.tick, 1000);
+}
+
+static void count_anew(struct peer *peer)
+{
+	struct silence *silence = &peer->silence;
+
+	silence->attempt = peer->wireup.mine;
+	silence->confirmed = peer->stream.confirmed;
+	silence->seconds = 0;
+	silence->checked = silence->answered = false;
+}
+
+/* Sets the next tick, if there is still something to wait for. */
+static bool keep_ticking(struct peer *peer, size_t *unconfirmed_bytes)
+{
+	bool waiting;
+
+	pthread_mutex_lock(&peer->lock);
+	waiting = peer->wireup.phase == WIREUP_CONNECTED && stream_is_pending(&peer->stream);
+	*unconfirmed_bytes = peer->stream.unconfirmed_bytes;
+	peer->silence.ticking = false;
+	if (waiting)
+		silence_watch(peer);
+	waiting = peer->silence.ticking;
+	pthread_mutex_unlock(&peer->lock);
+	return waiting;
+}
+
+void silence_on_tick(evutil_socket_t fd, short what, void *argument)
+{
+	struct peer *peer = argument;
+	struct silence *silence = &peer->silence;
+	struct notice check = { NOTICE_CHECK, .ours = peer->wireup.mine, .text = "" };
+	struct dconn_error why;
+	size_t bytes;
+
+	if (!keep_ticking(peer, &bytes))
+		return;
+	if (silence->attempt != peer->wireup.mine || silence->confirmed != peer->stream.confirmed)
+		count_anew(peer);
+	peer_settle(peer);
+	silence->seconds++;
+	if (silence->answered && silence->seconds > SECONDS_AFTER_ANSWER) {
+		error_set(&why, "%s link: it went silent", peer->route->name);
+		connect_on(peer, WIREUP_DROPPED, why.text);
+	} else if (!silence->checked &&
+		   silence->seconds > connect_seconds(peer->dc) + bytes / LEAST_BYTES_PER_SECOND) {
+		silence->checked = notice_send(peer->dc, peer->node, &check);
+	}
+}
+
+void silence_on_check(struct peer *peer, const struct notice *check)
+{
+	struct notice alive = { NOTICE_ALIVE, .yours = check->ours, .text = "" };
+
+	pthread_mutex_lock(&peer->lock);
+	alive.number = peer->stream.received;
+	pthread_mutex_unlock(&peer->lock);
+	notice_send(peer->dc, peer->node, &alive);
+}
+
+/* If the messages did arrive, their receipt may just be queued behind a large one of the peer's. */
+void silence_on_alive(struct peer *peer, const struct notice *alive)
+{
+	struct silence *silence = &peer->silence;
+	bool confirmed;
+
+	pthread_mutex_lock(&peer->lock);
+	confirmed = stream_confirm(&peer->stream, alive->number);
+	pthread_mutex_unlock(&peer->lock);
+	if (confirmed) {
+		peer_on_confirmed(peer);
+	} else if (silence->checked && alive->yours == silence->attempt) {
+		silence->answered = true;
+		silence->seconds = 0;
+	}
+}

@@ -1,0 +1,36 @@
+/*
+ * Finds a link that has gone silent, as behind a firewall that drops packets.
+ *
+ * While messages stay unconfirmed, we probe the link, then check by the sideband that the peer's
+ * endpoint is alive. Only if it answers there, and still not on the link, is the link given up. So
+ * a peer that is merely stopped keeps its link, and an idle link costs nothing. Time is counted in
+ * ticks, so that a pause of our own is one second.
+ */
+#ifndef DCONN_LIB_SILENCE_H
+#define DCONN_LIB_SILENCE_H
+
+#include <event2/util.h>
+
+#include "lib/notice.h"
+
+struct peer;
+
+struct silence {
+	struct event *tick;
+	bool ticking; /* under the peer's lock */
+
+	/* The progress thread's alone. */
+	uint64_t attempt, confirmed; /* as they stood when the count began */
+	unsigned seconds;
+	bool checked, answered;
+};
+
+/* A message was written to the link. Any thread, with the peer's lock. */
+void silence_watch(struct peer *peer);
+
+/* Progress thread, unlocked. */
+void silence_on_tick(evutil_socket_t fd, short what, void *peer);
+void silence_on_check(struct peer *peer, const struct notice *check);
+void silence_on_alive(struct peer *peer, const struct notice *alive);
+
+#endif
