@@ -43,15 +43,39 @@ const char *cluster_backend(void)
 	return backend;
 }
 
+static bool lacks_device(void)
+{
+	return strcmp(backend, "verbs") == 0 && access("/dev/infiniband", F_OK) != 0;
+}
+
+static void the_lack_of_a_device_is_named(void **state)
+{
+	struct cluster *cluster = *state;
+	struct dconn_error error;
+
+	cluster->nodes = 2;
+	assert_int_equal(cluster_open(cluster, 0, &error), DCONN_EBACKEND);
+	assert_contains(error.text, "no RDMA device");
+}
+
+static int run_without_device(void)
+{
+	const struct CMUnitTest tests[] = { cluster_test(the_lack_of_a_device_is_named) };
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
 int cluster_for_each_backend(int (*run)(void))
 {
-	char names[] = DCONN_BACKENDS, *rest = names;
+	const char *asked = getenv("DCONN_TEST_BACKENDS");
+	char names[128], *rest = names;
 	int failed = 0;
 
+	snprintf(names, sizeof(names), "%s", asked ? asked : DCONN_BACKENDS);
 	while (rest) {
 		cluster_use_backend(strsep(&rest, ","));
 		print_message("Backend: %s\n", backend);
-		failed |= run();
+		failed |= !asked && lacks_device() ? run_without_device() : run();
 	}
 	return failed != 0;
 }
@@ -145,8 +169,11 @@ static void on_unreachable(void *context, dconn_node peer, const char *why)
 int cluster_set_up(void **state)
 {
 	struct cluster *cluster = or_abort(calloc(1, sizeof(*cluster)));
+	const char *address = getenv("DCONN_TEST_ADDRESS");
 
-	cluster->address = "127.0.0.1";
+	cluster->address = address ? address : "127.0.0.1";
+	cluster->device = getenv("DCONN_TEST_DEVICE");
+	cluster->connect_timeout = scaled(0, PATIENCE_SECONDS);
 	memset(cluster->secret, 's', sizeof(cluster->secret));
 	cluster->records = or_abort(calloc(1, sizeof(*cluster->records)));
 	pthread_mutex_init(&cluster->records->lock, NULL);
@@ -207,6 +234,8 @@ static struct dconn_options *options_for(struct cluster *cluster, dconn_node nod
 	assert_ok(dconn_options_set_backend_dir(options, directory));
 	assert_ok(dconn_options_set_address(options, cluster->address));
 	assert_ok(dconn_options_set_ports(options, cluster->first_port, cluster->last_port));
+	if (cluster->device)
+		assert_ok(dconn_options_set_device(options, cluster->device));
 	if (cluster->connect_timeout)
 		assert_ok(dconn_options_set_connect_timeout(options, cluster->connect_timeout));
 	return options;

@@ -1,6 +1,10 @@
 /*
  * Several instances of libdconn in one process, on the loopback device, with a sideband that a test
  * can hold back. It records what the callbacks bring. It uses the public API alone.
+ *
+ *   DCONN_TEST_BACKENDS   the backends to run, such as "verbs,ucx"; by default all that were built
+ *   DCONN_TEST_ADDRESS    every node's address, in place of 127.0.0.1
+ *   DCONN_TEST_DEVICE     every node's RDMA device
  */
 #ifndef DCONN_TESTS_CLUSTER_H
 #define DCONN_TESTS_CLUSTER_H
@@ -21,6 +25,7 @@ struct cluster {
 	/* Read by each cluster_open(). */
 	uint32_t nodes;
 	const char *address;
+	const char *device; /* NULL for the default */
 	uint8_t secret[DCONN_SECRET_SIZE];
 	uint16_t first_port, last_port;
 	unsigned connect_timeout; /* 0 for the default */
@@ -46,7 +51,10 @@ struct ending {
 /* The backend of the clusters to come: one of this build's. */
 void cluster_use_backend(const char *name);
 const char *cluster_backend(void);
-/* Calls `run` with each backend of this build in use. Returns 0 if it always did. */
+/*
+ * Calls `run` with each backend in use, and returns 0 if it always did. A backend that lacks its
+ * device here is tested for saying so, unless DCONN_TEST_BACKENDS asks for it.
+ */
 int cluster_for_each_backend(int (*run)(void));
 
 int cluster_set_up(void **state);

@@ -15,8 +15,14 @@
 
 #include "util/macros.h"
 
+/* A size or a number of rounds: `usual`, or `emulated` if DCONN_TEST_EMULATED is set. */
+static inline uint32_t scaled(uint32_t usual, uint32_t emulated)
+{
+	return getenv("DCONN_TEST_EMULATED") ? emulated : usual;
+}
+
 /* How long a test waits for what must happen. Only a failing test takes this long. */
-#define PATIENCE_SECONDS 60
+#define PATIENCE_SECONDS scaled(60, 120)
 
 /* Like all assertions, these are for the test's own thread. */
 
