@@ -15,7 +15,7 @@ noinst_LTLIBRARIES =
 pkglib_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md contrib docs
+EXTRA_DIST = README.md contrib docs tests/guest
 
 include src/Makefile.inc
 include plugins/tcp/Makefile.inc
