@@ -9,6 +9,13 @@ enum {
 	NOTE_CONFIRM,
 };
 
+/* The number in the note of a failure. */
+enum {
+	TRY_NEXT,
+	TRY_TURNING,
+	TRY_NOTHING,
+};
+
 /* Far above what the budgets need: a protocol that gets here chases its own tail. */
 #define MAX_ATTEMPT 12
 
@@ -18,6 +25,7 @@ struct scene {
 	unsigned node;
 	struct peer *self;
 	struct wire *arrival; /* the link that the frame in hand came on */
+	uint8_t advice;       /* of the failure in hand */
 	struct outcome outcome;
 };
 
@@ -43,6 +51,21 @@ static struct note pop(struct fifo *fifo)
 	memmove(fifo->notes, fifo->notes + 1, fifo->count * sizeof(first));
 	fifo->notes[fifo->count] = (struct note){ 0 };
 	return first;
+}
+
+static bool is_one_sided(const struct world *world, uint8_t route)
+{
+	return world->one_sided >> route & 1;
+}
+
+/* The number of routes if none is left. */
+static uint8_t first_route(const struct world *world, unsigned excluded)
+{
+	uint8_t route = 0;
+
+	while (route < world->routes && excluded >> route & 1)
+		route++;
+	return route;
 }
 
 static bool has_link(const struct peer *peer)
@@ -114,12 +137,13 @@ static void dial(struct scene *scene)
 	wire->name[0] = scene->node + 1;
 	wire->name[1] = scene->self->mine;
 	wire->name[2] = scene->self->theirs;
+	wire->route = scene->self->route;
 	wire->held[scene->node] = true;
 }
 
 static void adopt(struct scene *scene)
 {
-	if (!scene->arrival || scene->world->one_sided)
+	if (!scene->arrival || is_one_sided(scene->world, scene->arrival->route))
 		violate(scene, "a node adopted a link that it was not offered");
 	else
 		scene->arrival->held[scene->node] = true;
@@ -130,25 +154,29 @@ static void reject(struct scene *scene)
 {
 	if (!scene->arrival) {
 		violate(scene, "a node rejected what came on no link");
-	} else if (!scene->world->one_sided) {
+	} else if (!is_one_sided(scene->world, scene->arrival->route)) {
 		scene->arrival->broken = true;
 		scene->arrival->from[!scene->node] = (struct fifo){ 0 };
 	}
 }
 
-static void tell(struct scene *scene, uint8_t kind, uint64_t mine, uint64_t theirs)
+static void tell(struct scene *scene, uint8_t kind, uint64_t mine, uint64_t theirs, uint8_t number)
 {
-	push(scene, &scene->world->sideband[scene->node], (struct note){ kind, mine, theirs, 0 });
+	push(scene, &scene->world->sideband[scene->node],
+	     (struct note){ kind, mine, theirs, number });
 }
 
 static void act_on_sideband(struct scene *scene, const struct wireup_step *step)
 {
 	if (step->actions & WIREUP_TELL_CLOSED)
-		tell(scene, WIREUP_PEER_CLOSED, step->told_mine, step->told_theirs);
+		tell(scene, WIREUP_PEER_CLOSED, step->told_mine, step->told_theirs, 0);
 	if (step->actions & WIREUP_TELL_FAILED)
-		tell(scene, WIREUP_PEER_FAILED, step->told_mine, step->told_theirs);
+		tell(scene, WIREUP_PEER_FAILED, step->told_mine, step->told_theirs,
+		     step->next.phase == WIREUP_FAILED ? TRY_NOTHING : scene->advice);
+	if (step->actions & WIREUP_SEND_PRE_REQUEST)
+		tell(scene, WIREUP_PRE_REQUEST, scene->self->mine, 0, 0);
 	if (step->actions & WIREUP_SEND_REQUEST) {
-		tell(scene, WIREUP_REQUEST, scene->self->mine, 0);
+		tell(scene, WIREUP_REQUEST, scene->self->mine, 0, scene->self->route);
 		scene->self->last_request = scene->self->mine;
 		scene->world->closed_idle = false;
 	}
@@ -178,6 +206,8 @@ static unsigned request_sights(struct wireup before, struct wireup_event event, 
 {
 	if (event.theirs <= before.theirs)
 		return SAW_DUPLICATE_REQUEST;
+	if (before.phase == WIREUP_EP_SENT && before.route.id != event.route.id)
+		return SAW_CROSSED_ROUTES;
 	if (before.phase == WIREUP_EP_SENT)
 		return actions & WIREUP_DIAL ? SAW_CROSSED_AND_DIALLED : SAW_CROSSED_AND_WAITED;
 	return 0;
@@ -188,6 +218,10 @@ static unsigned sights_of(struct wireup before, struct wireup_event event,
 {
 	if (event.kind == WIREUP_REQUEST)
 		return request_sights(before, event, step->actions);
+	if (event.kind == WIREUP_PRE_REQUEST)
+		return step->actions ? SAW_PRE_REQUEST : 0;
+	if (step->actions & WIREUP_WANT_NEXT)
+		return SAW_NEXT_ROUTE;
 	if (step->next.early != before.early)
 		return SAW_EARLY_ACK;
 	if (step->actions & WIREUP_REJECT)
@@ -195,24 +229,64 @@ static unsigned sights_of(struct wireup before, struct wireup_event event,
 	return step->actions & WIREUP_GIVE_UP ? SAW_GIVING_UP : 0;
 }
 
-/* `note` supplies the attempts, for the kinds that name them. */
-static void feed(struct scene *scene, enum wireup_event_kind kind, struct note note)
+static enum wireup_recourse recourse_of(const struct scene *scene)
+{
+	const unsigned spent = scene->self->ruled_out | 1U << scene->self->route;
+
+	if (scene->advice == TRY_TURNING)
+		return WIREUP_TURN;
+	if (scene->advice == TRY_NEXT && first_route(scene->world, spent) < scene->world->routes)
+		return WIREUP_NEXT_ROUTE;
+	return WIREUP_NO_RECOURSE;
+}
+
+static struct wireup_event event_of(const struct scene *scene, enum wireup_event_kind kind,
+				    struct note note)
+{
+	const uint8_t route = kind == WIREUP_REQUEST
+				      ? note.number
+				      : first_route(scene->world, scene->self->ruled_out);
+
+	return (struct wireup_event){ kind,
+				      note.sender,
+				      note.receiver,
+				      is_pending(scene->self),
+				      { route, is_one_sided(scene->world, route) },
+				      recourse_of(scene) };
+}
+
+static void remember_failures(struct peer *self, struct wireup before, struct wireup_event event,
+			      unsigned actions)
+{
+	const bool failed =
+		(event.kind == WIREUP_DIAL_FAILED || event.kind == WIREUP_PEER_FAILED) &&
+		self->phase != before.phase;
+
+	if (actions & WIREUP_RULE_OUT)
+		self->ruled_out |= 1 << before.route.id;
+	else if (failed && event.recourse == WIREUP_TURN)
+		self->turned |= 1 << before.route.id;
+	else if (failed)
+		self->ruled_out = self->turned = 0;
+}
+
+static unsigned feed_once(struct scene *scene, enum wireup_event_kind kind, struct note note)
 {
 	struct peer *self = scene->self;
 	const struct wireup before = {
 		.phase = self->phase,
-		.route.one_sided = scene->world->one_sided,
+		.route = { self->route, is_one_sided(scene->world, self->route) },
 		.outranks = scene->node == 1,
 		.restarts = self->restarts,
 		.mine = self->mine,
 		.theirs = self->theirs,
 		.early = self->early,
 	};
-	const struct wireup_event event = { kind, note.sender, note.receiver, is_pending(self),
-					    .route = before.route };
+	const struct wireup_event event = event_of(scene, kind, note);
 	const struct wireup_step step = wireup_transition(before, event);
 
 	self->phase = step.next.phase;
+	self->route = step.next.route.id;
 	self->restarts = step.next.restarts;
 	self->mine = step.next.mine;
 	self->theirs = step.next.theirs;
@@ -220,7 +294,16 @@ static void feed(struct scene *scene, enum wireup_event_kind kind, struct note n
 	if (before.phase != WIREUP_INIT && self->phase == WIREUP_INIT)
 		scene->world->closed_idle = true;
 	scene->outcome.sights |= sights_of(before, event, &step);
+	remember_failures(self, before, event, step.actions);
 	act(scene, &step);
+	return step.actions;
+}
+
+/* `note` supplies the attempts, for the kinds that name them. */
+static void feed(struct scene *scene, enum wireup_event_kind kind, struct note note)
+{
+	if (feed_once(scene, kind, note) & WIREUP_WANT_NEXT)
+		feed_once(scene, WIREUP_WANT, (struct note){ 0 });
 }
 
 static void feed_local(struct scene *scene, enum wireup_event_kind kind)
@@ -268,6 +351,8 @@ static void take_frame(struct scene *scene, struct wire *wire)
 	wire->heard = true;
 	if (note.kind >= NOTE_DATA)
 		take_stream_frame(scene, note);
+	else if (wire->route != scene->self->route)
+		reject(scene);
 	else
 		feed(scene, note.kind, note);
 }
@@ -276,6 +361,8 @@ static void take_sideband(struct scene *scene)
 {
 	const struct note note = pop(&scene->world->sideband[!scene->node]);
 
+	if (note.kind == WIREUP_PEER_FAILED)
+		scene->advice = note.number;
 	feed(scene, note.kind, note);
 }
 
@@ -302,7 +389,7 @@ static void inject_fault(struct scene *scene, enum move_kind kind)
 	world->budget.faults--;
 	if (kind == MOVE_DUPLICATE) {
 		world->budget.duplicates--;
-		tell(scene, WIREUP_REQUEST, scene->self->last_request, 0);
+		tell(scene, WIREUP_REQUEST, scene->self->last_request, 0, 0);
 	} else if (kind == MOVE_DROP) {
 		world->budget.drops--;
 		cut(&world->wires[held_wire(world, scene->node)]);
@@ -312,6 +399,9 @@ static void inject_fault(struct scene *scene, enum move_kind kind)
 	} else {
 		world->budget.dial_failures--;
 		world->dial_failed = true;
+		if (world->may_turn &&
+		    !((world->one_sided | scene->self->turned) >> scene->self->route & 1))
+			scene->advice = TRY_TURNING;
 		feed_local(scene, WIREUP_DIAL_FAILED);
 	}
 }
@@ -385,8 +475,8 @@ struct outcome move_make(struct world *world, struct move move)
 		violate(&scene, "a node's links do not fit its phase");
 	if (scene.self->mine > MAX_ATTEMPT)
 		violate(&scene, "the attempts do not end");
-	if (scene.self->phase == WIREUP_FAILED && !world->dial_failed)
-		violate(&scene, "a node gave up, though no dial failed");
+	if (scene.self->phase == WIREUP_FAILED && (!world->dial_failed || world->last_is_sure))
+		violate(&scene, "a node gave up, though a route was left");
 	return scene.outcome;
 }
 
@@ -410,6 +500,8 @@ static bool fault_is_possible(const struct world *world, struct move move)
 		return world->budget.drops && !wire->broken;
 	if (move.kind == MOVE_DISCONNECT)
 		return world->budget.disconnects;
+	if (world->last_is_sure && self->route == world->routes - 1)
+		return false;
 	return world->budget.dial_failures && dial_may_fail(wire, self, move.node);
 }
 
@@ -469,11 +561,13 @@ const char *move_name(enum move_kind kind)
 
 static const char *peer_verdict(const struct peer *self, const struct peer *other)
 {
-	if (self->phase == WIREUP_EP_SENT || self->phase == WIREUP_GREETED)
+	if (self->phase == WIREUP_ASKED || self->phase == WIREUP_EP_SENT ||
+	    self->phase == WIREUP_GREETED)
 		return "a node waits for ever";
 	if (self->phase == WIREUP_CONNECTED && other->phase != WIREUP_CONNECTED)
 		return "only one end is connected";
-	if (self->phase == WIREUP_CONNECTED && self->theirs != other->mine)
+	if (self->phase == WIREUP_CONNECTED &&
+	    (self->theirs != other->mine || self->route != other->route))
 		return "the ends are on different links";
 	if (self->phase != WIREUP_FAILED && other->delivered != self->sent)
 		return "a message was not delivered";
@@ -487,7 +581,7 @@ static const char *link_verdict(const struct world *world)
 	const struct peer *peers = world->peers;
 	const bool connected = peers[0].phase == WIREUP_CONNECTED;
 	const bool failed = peers[0].phase == WIREUP_FAILED || peers[1].phase == WIREUP_FAILED;
-	const unsigned per_connection = world->one_sided ? 2 : 1;
+	const unsigned per_connection = is_one_sided(world, peers[0].route) ? 2 : 1;
 	unsigned links = 0;
 
 	for (unsigned i = 0; i < MODEL_LINKS; i++)

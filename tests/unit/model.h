@@ -3,7 +3,8 @@
  *
  * Each peer runs the real wireup_transition(), under a sketch of the stream layer: it numbers its
  * messages, replays those not confirmed, drops duplicates, and confirms when it pleases. The
- * sideband and each direction of a link keep their order. Nothing else does.
+ * sideband and each direction of a link keep their order. Nothing else does. With several routes,
+ * a sketch of the fallback layer picks the first that is not ruled out.
  */
 #ifndef DCONN_TESTS_MODEL_H
 #define DCONN_TESTS_MODEL_H
@@ -17,7 +18,7 @@
 struct note {
 	uint8_t kind;             /* a wireup_event_kind, or one of the stream's own */
 	uint8_t sender, receiver; /* their attempts */
-	uint8_t number;           /* of the message sent or confirmed */
+	uint8_t number;           /* of the message sent or confirmed, or of the route offered */
 };
 
 struct fifo {
@@ -27,14 +28,16 @@ struct fifo {
 
 struct wire {
 	uint8_t name[3]; /* 1 + the node that dialled, its attempt, the other's; all 0 if free */
-	bool held[2];    /* it is that node's current link */
-	bool heard;      /* a frame has crossed it */
-	bool broken;     /* it takes no more frames */
+	uint8_t route;
+	bool held[2]; /* it is that node's current link */
+	bool heard;   /* a frame has crossed it */
+	bool broken;  /* it takes no more frames */
 	struct fifo from[2];
 };
 
 struct peer {
-	uint8_t phase, restarts, mine, theirs, early; /* a struct wireup */
+	uint8_t phase, route, restarts, mine, theirs, early; /* a struct wireup */
+	uint8_t ruled_out, turned;                           /* a bit for each route */
 	uint8_t last_request;
 	uint8_t sent, confirmed, delivered;
 	bool owes_confirmation;
@@ -53,9 +56,12 @@ struct budget {
 
 /* Bytes only, so that equal worlds are equal in memory. */
 struct world {
-	bool one_sided;
-	bool dial_failed; /* a dial failure was injected */
-	bool closed_idle; /* a node gave up a link that it did not need, and none asked since */
+	uint8_t routes;
+	uint8_t one_sided; /* a bit for each route */
+	bool may_turn;
+	bool last_is_sure; /* no dial fails on the last route */
+	bool dial_failed;  /* a dial failure was injected */
+	bool closed_idle;  /* a node gave up a link that it did not need, and none asked since */
 	struct budget budget;
 	struct peer peers[2];
 	struct fifo sideband[2]; /* by sender */
@@ -95,6 +101,9 @@ enum sight {
 	SAW_STALE_DATA = 1 << 5,
 	SAW_DUPLICATE_DATA = 1 << 6,
 	SAW_GIVING_UP = 1 << 7,
+	SAW_CROSSED_ROUTES = 1 << 8,
+	SAW_PRE_REQUEST = 1 << 9,
+	SAW_NEXT_ROUTE = 1 << 10,
 };
 
 struct outcome {

@@ -95,16 +95,14 @@ static void explore(struct search *search, const struct world *world)
 	}
 }
 
-static void search_one_type(bool one_sided, struct budget budget, unsigned expected)
+static void search_from(struct world start, unsigned expected)
 {
-	const struct world start = { .one_sided = one_sided, .budget = budget };
 	struct search search = { .visited = calloc(VISITED_SLOTS, sizeof(uint64_t)) };
 
 	assert_non_null(search.visited);
 	explore(&search, &start);
 	free(search.visited);
-	print_message("%s-sided: %u worlds, %u at rest\n", one_sided ? "one" : "two", search.worlds,
-		      search.resting);
+	print_message("%u worlds, %u at rest\n", search.worlds, search.resting);
 	assert_int_equal(search.sights & expected, expected);
 }
 
@@ -113,8 +111,10 @@ static void search_both_types(struct budget budget, unsigned expected)
 {
 	expected |= SAW_CROSSED_AND_DIALLED;
 	/* A two-sided link is closed with its stale frames; only its greeting can come late. */
-	search_one_type(false, budget, (expected & ~SAW_STALE_DATA) | SAW_CROSSED_AND_WAITED);
-	search_one_type(true, budget, expected | SAW_EARLY_ACK);
+	search_from((struct world){ .routes = 1, .budget = budget },
+		    (expected & ~SAW_STALE_DATA) | SAW_CROSSED_AND_WAITED);
+	search_from((struct world){ .routes = 1, .one_sided = 1, .budget = budget },
+		    expected | SAW_EARLY_ACK);
 }
 
 static void sends_from_either_or_both_ends(void **state)
@@ -168,6 +168,51 @@ static void three_drops(void **state)
 	search_both_types(budget, SAW_DUPLICATE_DATA);
 }
 
+/* Each pairing of connect types, over two routes. */
+static void search_with_fallback(struct world start, unsigned expected)
+{
+	start.routes = 2;
+	for (start.one_sided = 0; start.one_sided < 4; start.one_sided++)
+		search_from(start,
+			    expected | (start.may_turn && !(start.one_sided & 1) ? SAW_PRE_REQUEST
+										 : 0));
+}
+
+static void nobody_gives_up_while_a_route_is_left(void **state)
+{
+	const struct budget budget = { .sends = { 1, 1 }, .dial_failures = 3, .faults = 3 };
+
+	search_with_fallback(
+		(struct world){ .may_turn = true, .last_is_sure = true, .budget = budget },
+		SAW_NEXT_ROUTE);
+}
+
+static void every_route_may_fail(void **state)
+{
+	const struct budget budget = {
+		.sends = { 1, 0 }, .connects = 1, .dial_failures = 4, .faults = 4
+	};
+
+	search_with_fallback((struct world){ .may_turn = true, .budget = budget }, SAW_GIVING_UP);
+}
+
+static void the_ends_prefer_different_routes(void **state)
+{
+	for (unsigned node = 0; node < 2; node++) {
+		struct world start = { .last_is_sure = true, .budget = any_faults(1, 1, 1) };
+
+		start.peers[node].ruled_out = 1;
+		search_with_fallback(start, SAW_CROSSED_ROUTES);
+	}
+}
+
+static void a_route_that_keeps_dropping_is_left(void **state)
+{
+	const struct budget budget = { .sends = { 1, 0 }, .drops = 3, .faults = 3 };
+
+	search_with_fallback((struct world){ .budget = budget }, SAW_NEXT_ROUTE);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -177,6 +222,10 @@ int main(void)
 		cmocka_unit_test(any_two_faults),
 		cmocka_unit_test(any_three_faults_on_links_made_ahead_of_need),
 		cmocka_unit_test(three_drops),
+		cmocka_unit_test(nobody_gives_up_while_a_route_is_left),
+		cmocka_unit_test(every_route_may_fail),
+		cmocka_unit_test(the_ends_prefer_different_routes),
+		cmocka_unit_test(a_route_that_keeps_dropping_is_left),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,7 +49,8 @@ static void a_request_is_dialled_and_the_ack_connects(void **state)
 		const struct wireup_step step =
 			expect(in_phase(WIREUP_INIT, one_sided, false), request, WIREUP_GREETED,
 			       WIREUP_DIAL | WIREUP_SEND_REPLY);
-		const struct wireup_event ack = { WIREUP_ACK, KNOWN + 1, step.next.mine, false };
+		const struct wireup_event ack = { WIREUP_ACK, KNOWN + 1, step.next.mine,
+						  .pending = false };
 
 		expect(step.next, ack, WIREUP_CONNECTED, WIREUP_REPLAY);
 	}
