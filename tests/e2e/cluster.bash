@@ -9,9 +9,8 @@ setup() { enter_test_folder; }
 
 # Whatever a test did, and however its step ended, the nodes must be clean afterwards.
 teardown() {
-	local node
 	leave_test_folder
-	for node in "${firewalled[@]}"; do on "$node" nft delete table inet test; done
+	lift_firewall
 	cluster_is_idle || scancel --user=nobody
 	eventually cluster_is_idle && assert_nothing_left
 }
@@ -71,6 +70,12 @@ firewall() {
 			}
 		END
 	done
+}
+
+lift_firewall() {
+	local node
+	for node in "${firewalled[@]}"; do on "$node" nft delete table inet test; done
+	firewalled=()
 }
 
 leftover_files() {

@@ -116,7 +116,7 @@ check_probes() {
 	local backend=$1 nodes=$2 ranks=$3 check
 	shift 3
 	for check in modex dmodex allgather waits subfence; do
-		DCONN_BACKEND=$backend DCONN_REPORT=yes "$@" pmix-probe "$check"
+		DCONN_FALLBACK=no DCONN_BACKEND=$backend DCONN_REPORT=yes "$@" pmix-probe "$check"
 		assert_passed "$check" "$ranks"
 		assert_report "$backend" "$nodes" "$ranks"
 	done
@@ -124,7 +124,7 @@ check_probes() {
 
 # check_mpi BACKEND NODES RANKS LAUNCHER...
 check_mpi() {
-	DCONN_BACKEND=$1 DCONN_REPORT=yes "${@:4}" mpi-probe hello
+	DCONN_FALLBACK=no DCONN_BACKEND=$1 DCONN_REPORT=yes "${@:4}" mpi-probe hello
 	assert_passed hello "$3"
 	assert_report "$1" "$2" "$3"
 }

@@ -57,18 +57,15 @@ break_ucx() {
 	done
 }
 
-@test "DCONN_FALLBACK=yes gives one warning, and no is silent" {
-	DCONN_FALLBACK=yes step -N2 pmix-probe modex
-	assert_passed modex 2
-	assert_says '[Ff]allback|FALLBACK'
-	DCONN_FALLBACK=no step -N2 pmix-probe modex
-	assert_passed modex 2
-	assert_silent
+@test "a bad device gets the valid forms" {
+	for value in mlx5_0:0 mlx5_0:1:x mlx5_0,mlx5_1 :1; do
+		refuses DCONN_DEVICE=$value 'NAME:PORT:GID-INDEX'
+	done
 }
 
 @test "a backend that will not load gives its path and the loader's reason" {
 	break_ucx
-	DCONN_BACKEND=ucx step -N2 ending-probe wait-in-fence
+	DCONN_FALLBACK=no DCONN_BACKEND=ucx step -N2 ending-probe wait-in-fence
 	assert_status 1
 	assert_ended_by "n[12] has no usable backend \(.*$PWD/backends/ucx.so: invalid ELF header"
 }
@@ -91,7 +88,7 @@ break_ucx() {
 }
 
 @test "UCX without a usable device ends the step, and says so" {
-	DCONN_BACKEND=ucx UCX_TLS=no_such_transport step -N2 ending-probe wait-in-fence
+	DCONN_FALLBACK=no DCONN_BACKEND=ucx UCX_TLS=no_such_transport step -N2 ending-probe wait-in-fence
 	assert_status 1
 	assert_ended_by 'n[12] has no usable backend \(.*ucx'
 }

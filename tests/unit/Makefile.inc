@@ -59,6 +59,17 @@ tests_unit_future_la_SOURCES = tests/unit/fake_backend.c
 tests_unit_future_la_CPPFLAGS = $(AM_CPPFLAGS) -DFAKE_AHEAD=1
 tests_unit_future_la_LDFLAGS = $(BACKEND_LDFLAGS) -rpath $(pkglibdir)
 
+UNIT_TESTS += tests/unit/test_fallback
+tests_unit_test_fallback_SOURCES = tests/unit/test_fallback.c
+tests_unit_test_fallback_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_fallback_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_fallback_LDADD = $(UNIT_INTERNAL)
+
+check_LTLIBRARIES += tests/unit/shaky.la
+tests_unit_shaky_la_SOURCES = tests/unit/shaky_backend.c tests/unit/shaky_backend.h
+tests_unit_shaky_la_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_shaky_la_LDFLAGS = -module -avoid-version -rpath $(pkglibdir)
+
 # The conformance suite. Each program runs its tests once for each backend in $(BACKENDS).
 
 UNIT_TESTS += tests/unit/test_conformance_messages

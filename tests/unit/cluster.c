@@ -238,6 +238,8 @@ static struct dconn_options *options_for(struct cluster *cluster, dconn_node nod
 		assert_ok(dconn_options_set_device(options, cluster->device));
 	if (cluster->connect_timeout)
 		assert_ok(dconn_options_set_connect_timeout(options, cluster->connect_timeout));
+	if (cluster->configure)
+		cluster->configure(options, node);
 	return options;
 }
 

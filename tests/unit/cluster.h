@@ -28,7 +28,8 @@ struct cluster {
 	const char *device; /* NULL for the default */
 	uint8_t secret[DCONN_SECRET_SIZE];
 	uint16_t first_port, last_port;
-	unsigned connect_timeout; /* 0 for the default */
+	unsigned connect_timeout;                                          /* 0 for the default */
+	void (*configure)(struct dconn_options *options, dconn_node node); /* last; may be NULL */
 
 	struct dconn *dc[CLUSTER_MAX_NODES]; /* NULL unless open */
 	struct records *records;
