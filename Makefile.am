@@ -9,7 +9,8 @@ AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wformat=2 \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter $(WERROR)
 BACKEND_LDFLAGS = -module -avoid-version -export-symbols-regex '^dconn_backend$$'
 
-pkginclude_HEADERS = include/dconn/dconn.h include/dconn/backend.h
+pkginclude_HEADERS = include/dconn/dconn.h include/dconn/backend.h \
+	include/dconn/barrier.h include/dconn/memory.h
 pkgconfig_DATA = dconn.pc
 noinst_LTLIBRARIES =
 pkglib_LTLIBRARIES =
