@@ -8,6 +8,7 @@
 
 #include <ucs/debug/debug.h>
 
+#include "devices.h"
 #include "log.h"
 #include "util/text.h"
 
@@ -45,14 +46,20 @@ static const struct setting tcp_settings[] = {
 };
 
 /* Older releases know a transport's setting only without its prefix, and newer ones only with. */
-static bool set_tcp(ucp_config_t *config, const char *name, const char *value)
+static bool set_prefixed(ucp_config_t *config, const char *prefix, const char *name,
+			 const char *value)
 {
 	char prefixed[32];
 
-	text_format(prefixed, sizeof(prefixed), "TCP_%s", name);
+	text_format(prefixed, sizeof(prefixed), "%s_%s", prefix, name);
 	const ucs_status_t bare = ucp_config_modify(config, name, value);
 
 	return ucp_config_modify(config, prefixed, value) == UCS_OK || bare == UCS_OK;
+}
+
+static bool set_tcp(ucp_config_t *config, const char *name, const char *value)
+{
+	return set_prefixed(config, "TCP", name, value);
 }
 
 static bool set_core(ucp_config_t *config, const char *name, const char *value)
@@ -69,45 +76,47 @@ static bool set_all(ucp_config_t *config, bool (*set)(ucp_config_t *, const char
 	return true;
 }
 
-static bool configure(ucp_config_t *config, const struct dconn_host *host, uint16_t port)
+static bool configure(ucp_config_t *config, const struct devices *devices, uint16_t port)
 {
 	char port_text[sizeof("65535")];
 
 	text_format(port_text, sizeof(port_text), "%u", port);
 	if (port && !set_tcp(config, "PORT_RANGE", port_text))
 		return false;
-	if (host->loopback_only && !set_core(config, "NET_DEVICES", "lo"))
+	if (devices->names[0] && !set_core(config, "NET_DEVICES", devices->names))
+		return false;
+	if (devices->gid_index[0] && !set_prefixed(config, "IB", "GID_INDEX", devices->gid_index))
 		return false;
 	return set_all(config, set_core, core_settings, COUNT_OF(core_settings)) &&
 	       set_all(config, set_tcp, tcp_settings, COUNT_OF(tcp_settings));
 }
 
-static ucs_status_t create_ucp(struct context *context, const struct dconn_host *host,
+static ucs_status_t create_ucp(struct context *context, const struct devices *devices,
 			       uint16_t port)
 {
 	const ucp_params_t params = {
 		.field_mask = UCP_PARAM_FIELD_FEATURES,
-		.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP,
+		.features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP,
 	};
 	ucp_config_t *config;
 	ucs_status_t status = ucp_config_read(NULL, NULL, &config);
 
 	if (status != UCS_OK)
 		return status;
-	status = configure(config, host, port) ? ucp_init(&params, config, &context->ucp)
-					       : UCS_ERR_INVALID_PARAM;
+	status = configure(config, devices, port) ? ucp_init(&params, config, &context->ucp)
+						  : UCS_ERR_INVALID_PARAM;
 	ucp_config_release(config);
 	return status;
 }
 
 /* A `port` of 0 is any. UCS_ERR_BUSY if it is taken. */
-static ucs_status_t start(struct context *context, const struct dconn_host *host, uint16_t port)
+static ucs_status_t start(struct context *context, const struct devices *devices, uint16_t port)
 {
 	const ucp_worker_params_t params = {
 		.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
 		.thread_mode = UCS_THREAD_MODE_SERIALIZED,
 	};
-	ucs_status_t status = create_ucp(context, host, port);
+	ucs_status_t status = create_ucp(context, devices, port);
 
 	if (status == UCS_OK)
 		status = ucp_worker_create(context->ucp, &params, &context->worker);
@@ -131,7 +140,8 @@ static bool port_is_free(uint16_t port)
 }
 
 /* UCX gets one port at a time: given a range that is full, it would draw from it for ever. */
-static ucs_status_t start_in_range(struct context *context, const struct dconn_host *host)
+static ucs_status_t start_in_range(struct context *context, const struct devices *devices,
+				   const struct dconn_host *host)
 {
 	const uint32_t count = (uint32_t)(host->last_port - host->first_port) + 1;
 	const uint32_t offset = (uint32_t)getpid(); /* so that neighbours begin apart */
@@ -142,7 +152,7 @@ static ucs_status_t start_in_range(struct context *context, const struct dconn_h
 		const uint16_t port = (uint16_t)(host->first_port + (offset + i) % count);
 
 		if (port_is_free(port)) {
-			status = start(context, host, port);
+			status = start(context, devices, port);
 			attempts++;
 		}
 	}
@@ -157,7 +167,8 @@ static void append_variable(char *text, size_t size, const char *name)
 		text_append(text, size, "%s%s=%s", text[0] ? " and " : " with ", name, value);
 }
 
-static bool explain(ucs_status_t status, const struct dconn_host *host, struct dconn_error *error)
+static bool explain(ucs_status_t status, const struct devices *devices,
+		    const struct dconn_host *host, struct dconn_error *error)
 {
 	char variables[256] = "";
 
@@ -165,11 +176,11 @@ static bool explain(ucs_status_t status, const struct dconn_host *host, struct d
 		return error_set(error, "no port from %u to %u is free", host->first_port,
 				 host->last_port);
 	append_variable(variables, sizeof(variables), "UCX_TLS");
-	if (!host->loopback_only)
+	if (!devices->names[0])
 		append_variable(variables, sizeof(variables), "UCX_NET_DEVICES");
 	if (status == UCS_ERR_NO_DEVICE)
-		return error_set(error, "UCX has no usable network transport%s%s",
-				 host->loopback_only ? " on the loopback device" : "", variables);
+		return error_set(error, "UCX has no usable network transport%s%s%s",
+				 devices->names[0] ? " on " : "", devices->names, variables);
 	return error_set(error, "UCX does not start%s: %s", variables,
 			 log_first_error(ucs_status_string(status)));
 }
@@ -184,12 +195,15 @@ static void restore_hangup(void)
 bool context_open(struct context *context, const struct dconn_host *host, struct dconn_error *error)
 {
 	static pthread_once_t restored = PTHREAD_ONCE_INIT;
+	struct devices devices;
 
 	pthread_once(&restored, restore_hangup);
-	const ucs_status_t status =
-		host->first_port ? start_in_range(context, host) : start(context, host, 0);
+	if (!devices_choose(&devices, host, error))
+		return false;
+	const ucs_status_t status = host->first_port ? start_in_range(context, &devices, host)
+						     : start(context, &devices, 0);
 
-	return status == UCS_OK || explain(status, host, error);
+	return status == UCS_OK || explain(status, &devices, host, error);
 }
 
 void context_close(struct context *context)

@@ -1,6 +1,7 @@
 /* The handler table, and the life of a transport. */
 #include "transport.h"
 
+#include "devices.h"
 #include "util/text.h"
 
 static bool fetch_address(struct dconn_transport *transport, struct dconn_error *error)
@@ -84,12 +85,18 @@ static const uint8_t *transport_address(const struct dconn_transport *transport,
 	return (const uint8_t *)transport->address;
 }
 
+static uint64_t transport_capabilities(const struct dconn_transport *transport)
+{
+	return DCONN_CAN_MESSAGE | DCONN_CAN_ACCESS |
+	       (devices_include_fabric(transport->context.ucp) ? DCONN_CAN_BYPASS_SOCKETS : 0);
+}
+
 const struct dconn_backend dconn_backend = {
 	.version = DCONN_BACKEND_VERSION,
 	.name = "ucx",
 	.progress = DCONN_PROGRESS_HARDWARE,
 	.connect = DCONN_CONNECT_ONE_SIDED,
-	.capabilities = DCONN_CAN_MESSAGE,
+	.capabilities = DCONN_CAN_MESSAGE | DCONN_CAN_ACCESS | DCONN_CAN_BYPASS_SOCKETS,
 	.open = transport_open,
 	.close = transport_close,
 	.address = transport_address,
@@ -97,4 +104,8 @@ const struct dconn_backend dconn_backend = {
 	.send = link_send,
 	.hang_up = link_hang_up,
 	.costs = { .setup_us = 100000, .latency_ns = 6000, .megabytes_per_second = 11000 },
+	.capabilities_here = transport_capabilities,
+	.expose = window_expose,
+	.withdraw = window_withdraw,
+	.access = link_access,
 };

@@ -21,6 +21,8 @@
 #include "log.h"
 
 #define FRAME_MESSAGE_ID 0
+/* A window's key is its address (8), and then UCX's packed key. */
+#define KEY_RKEY_AT 8
 
 TAILQ_HEAD(arrivals, arrival);
 
@@ -60,21 +62,28 @@ void progress_stop(struct dconn_transport *transport);
 /* Has the progress thread drive the worker soon. Any thread. */
 void progress_wake(struct dconn_transport *transport);
 
-/* link.c. The first three are handlers of the table. */
+/* link.c. The first two are handlers of the table. */
 
 struct dconn_link *link_dial(struct dconn_transport *transport, const uint8_t *address, size_t size,
 			     struct dconn_error *error);
-void link_send(struct dconn_link *base, const uint8_t header[DCONN_HEADER_SIZE],
-	       struct dconn_blob *payload);
 void link_hang_up(struct dconn_link *base);
 /* Has every link in use reported as dropped. Lock held. */
 void links_drop_all(struct dconn_transport *transport, ucs_status_t status);
-/* Sends what waited for a connection, and reports drops. Progress thread; lock not held. */
+/* Sends what waited for a connection, and reports what ended. Progress thread; lock not held. */
 void links_attend(struct dconn_transport *transport);
 /* Closes every endpoint, before the worker is destroyed. Lock held. */
 void links_close(struct dconn_transport *transport);
 /* Frees what the worker still held when it was destroyed. */
 void links_free(struct dconn_transport *transport);
+
+/* departure.c and window.c: handlers of the table. */
+
+void link_send(struct dconn_link *base, const uint8_t header[DCONN_HEADER_SIZE],
+	       struct dconn_blob *payload);
+void link_access(struct dconn_link *base, const struct dconn_access *access);
+struct dconn_window *window_expose(struct dconn_transport *transport, uint8_t *base, size_t size,
+				   bool writable, struct dconn_key *key, struct dconn_error *error);
+void window_withdraw(struct dconn_window *window);
 
 /* inbox.c */
 
