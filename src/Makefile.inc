@@ -19,6 +19,7 @@ src_libutil_la_LIBADD = $(EVENT_LIBS) $(SODIUM_LIBS)
 # libdconn with its internals in reach, for the unit tests.
 noinst_LTLIBRARIES += src/libcore.la
 src_libcore_la_SOURCES = \
+	src/lib/buffer.c \
 	src/lib/collective.c src/lib/collective.h \
 	src/lib/connect.c src/lib/connect.h \
 	src/lib/fallback.c src/lib/fallback.h \
@@ -86,6 +87,21 @@ src_dconn_agent_SOURCES = \
 	src/agent/warning.c src/agent/warning.h
 src_dconn_agent_LDADD = src/libstep.la src/libutil.la src/libdconn.la \
 	$(PMIX_LIBS) $(HWLOC_LIBS) $(EVENT_THREADS_LIBS)
+
+# What `dconn bench` runs: a PMIx client, apart so that dconn itself links no PMIx.
+pkglibexec_PROGRAMS += src/dconn-bench
+src_dconn_bench_SOURCES = \
+	src/bench/bench.h \
+	src/bench/hub.c src/bench/hub.h \
+	src/bench/main.c \
+	src/bench/pingpong.c \
+	src/bench/report.c src/bench/report.h \
+	src/bench/samples.c src/bench/samples.h \
+	src/bench/star.c src/bench/star.h \
+	src/bench/team.c src/bench/team.h \
+	src/bench/world.c src/bench/world.h
+src_dconn_bench_LDADD = src/libstep.la src/libutil.la src/libdconn.la \
+	$(PMIX_LIBS) $(JANSSON_LIBS) $(EVENT_THREADS_LIBS)
 
 # What a launcher holds. It links no PMIx and no backend, because it runs as root under Slurm.
 noinst_LTLIBRARIES += src/liblaunch.la

@@ -59,6 +59,7 @@ struct dconn_error {
 
 struct dconn;
 struct dconn_options;
+struct dconn_buffer;
 struct dconn_group;
 struct dconn_gathered;
 
@@ -149,6 +150,17 @@ dconn_status dconn_disconnect(struct dconn *dc, dconn_node node);
 dconn_status dconn_peer_gone(struct dconn *dc, dconn_node node);
 /* The backend of the latest connection to `node`, valid until dconn_close(); NULL if none yet. */
 const char *dconn_peer_backend(struct dconn *dc, dconn_node node);
+
+/* Buffers: messages that are sent without a copy. They belong to no instance. */
+
+/* Room for a message of `size` bytes, which are not set. */
+dconn_status dconn_buffer_create(size_t size, struct dconn_buffer **buffer);
+/* The bytes. Once the buffer has been sent, they must never change. */
+void *dconn_buffer_data(struct dconn_buffer *buffer);
+/* As dconn_send(). The buffer stays the caller's, who may send it again, to any node. */
+dconn_status dconn_send_buffer(struct dconn *dc, dconn_node node, struct dconn_buffer *buffer);
+/* At any time: the library keeps the bytes while it needs them. Accepts NULL. */
+void dconn_buffer_release(struct dconn_buffer *buffer);
 
 typedef void dconn_done_fn(void *context, dconn_status status);
 

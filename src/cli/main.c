@@ -1,18 +1,22 @@
 /* The dconn command: its options, and the choice of a subcommand. */
+#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/run.h"
 #include "step/settings.h"
 #include "util/text.h"
 
 #define EXIT_USAGE 2
+#define COMMANDS "run, bench, --help and --version"
 
 static int print_help(void)
 {
 	printf("Usage: dconn run [-N NODES] [-n RANKS] PROGRAM [ARGUMENT]...\n"
+	       "       dconn bench BENCHMARK [OPTION]...    (see dconn bench --help)\n"
 	       "       dconn --help | --version\n"
 	       "\n"
 	       "Runs an MPI or PMIx program on simulated nodes of this machine, with no Slurm.\n"
@@ -81,20 +85,33 @@ static int run_command(int argc, char **argv)
 	return run_job(nodes, ranks ? ranks : nodes, argv + optind);
 }
 
+/* The benchmarks are a program of their own, because they link libpmix. */
+static int bench_command(char **argv)
+{
+	static char name[] = "dconn-bench";
+
+	argv[0] = name;
+	execv(DCONN_BENCH_PATH, argv);
+	say("cannot run %s: %s", DCONN_BENCH_PATH, strerror(errno));
+	return EXIT_FAILURE;
+}
+
 int main(int argc, char **argv)
 {
 	const char *command = argc > 1 ? argv[1] : NULL;
 
 	if (!command) {
-		say("no command is named; valid are run, --help and --version");
+		say("no command is named; valid are " COMMANDS);
 		return EXIT_USAGE;
 	}
 	if (strcmp(command, "run") == 0)
 		return run_command(argc - 1, argv + 1);
+	if (strcmp(command, "bench") == 0)
+		return bench_command(argv + 1);
 	if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0)
 		return print_help();
 	if (strcmp(command, "--version") == 0)
 		return puts(PACKAGE_STRING) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
-	say("there is no command \"%.100s\"; valid are run, --help and --version", command);
+	say("there is no command \"%.100s\"; valid are " COMMANDS, command);
 	return EXIT_USAGE;
 }

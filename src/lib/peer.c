@@ -247,18 +247,6 @@ void peer_on_confirmed(struct peer *peer)
 	disconnect_if_drained(peer);
 }
 
-dconn_status dconn_send(struct dconn *dc, dconn_node node, const void *data, size_t size)
-{
-	struct dconn_blob *payload;
-	dconn_status status = payload_copy(data, size, &payload);
-
-	if (status != DCONN_OK)
-		return status;
-	status = peer_send(dc, node, CHANNEL_USER, payload);
-	dconn_blob_release(payload);
-	return status;
-}
-
 static dconn_status make_wish(struct dconn *dc, dconn_node node, enum wish wish)
 {
 	struct peer *peer;

@@ -1,0 +1,205 @@
+/*
+ * Messages between the first rank and the last. The last only answers, from its message callback;
+ * the ranks between them sleep.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/report.h"
+#include "bench/samples.h"
+#include "bench/team.h"
+#include "bench/world.h"
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define SMALL_SIZE 8
+#define WINDOW 16
+
+enum node {
+	PINGER,
+	ANSWERER
+};
+
+/* The first byte of a message. */
+enum kind {
+	KIND_PING, /* is sent back */
+	KIND_BULK, /* is dropped */
+	KIND_MARK, /* is sent back, and so acknowledges all before it */
+};
+
+/* Round trips. The progress thread has them from volley_start() until it posts `over`. */
+static struct {
+	uint8_t *ping;
+	size_t size;
+	uint64_t sent_ns;
+	struct samples samples;
+	sem_t over;
+} volley;
+
+static sem_t acknowledged;
+
+static void serve(struct dconn *dc)
+{
+	volley.sent_ns = clock_ns();
+	world_check(dconn_send(dc, ANSWERER, volley.ping, volley.size), "send");
+}
+
+static void on_pong(struct dconn *dc, size_t size)
+{
+	samples_add(&volley.samples, volley.sent_ns, 2);
+	if (size != volley.size)
+		world_fail("%zu bytes came back for %zu", size, volley.size);
+	if (samples_suffice(&volley.samples))
+		sem_post(&volley.over);
+	else
+		serve(dc);
+}
+
+static void on_message(void *context, dconn_node from, const void *data, size_t size)
+{
+	const struct team_node *node = context;
+	const uint8_t kind = size ? *(const uint8_t *)data : KIND_BULK;
+
+	if (kind == KIND_BULK)
+		return;
+	if (node->id == ANSWERER)
+		world_check(dconn_send(node->dc, from, data, size), "answer");
+	else if (kind == KIND_PING)
+		on_pong(node->dc, size);
+	else
+		sem_post(&acknowledged);
+}
+
+static void volley_start(const struct plan *plan, size_t size)
+{
+	volley.ping = memset(must(malloc(size)), KIND_PING, size);
+	volley.size = size;
+	sem_init(&volley.over, 0, 0);
+	samples_start(&volley.samples, plan);
+	serve(team_instance(PINGER));
+}
+
+/* Adds the one-way times to `row`, and returns it. */
+static json_t *volley_finish(const struct plan *plan, json_t *row)
+{
+	world_await(&volley.over, 2 * plan->row_ms, "answer from the last rank");
+	samples_describe(&volley.samples, row);
+	samples_free(&volley.samples);
+	sem_destroy(&volley.over);
+	free(volley.ping);
+	return row;
+}
+
+static void await_acknowledgement(dconn_node sender)
+{
+	const uint8_t mark = KIND_MARK;
+
+	world_check(dconn_send(team_instance(sender), ANSWERER, &mark, sizeof(mark)), "send");
+	world_await(&acknowledged, 0, "answer from the last rank");
+}
+
+/* Runs `lead` on rank 0, once the link is up. */
+static void with_pair(const struct plan *plan, void (*lead)(const struct plan *plan))
+{
+	const uint32_t ranks[] = { [PINGER] = 0, [ANSWERER] = world.size - 1 };
+	const struct team_plan team = { COUNT_OF(ranks), ranks, on_message };
+
+	sem_init(&acknowledged, 0, 0);
+	team_open(&team);
+	if (world.rank == 0) {
+		await_acknowledgement(PINGER);
+		lead(plan);
+	}
+	team_close();
+	sem_destroy(&acknowledged);
+}
+
+static void lead_latency(const struct plan *plan)
+{
+	static const size_t sizes[] = { SMALL_SIZE, 64, 512, 4 * KIB, 32 * KIB, 256 * KIB, MIB };
+
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+		volley_start(plan, sizes[i]);
+		report_row(volley_finish(plan, json_pack("{sI}", "bytes", (json_int_t)sizes[i])));
+	}
+}
+
+static void measure_latency(const struct plan *plan)
+{
+	with_pair(plan, lead_latency);
+}
+
+struct bulk {
+	dconn_node sender;
+	size_t size;
+	unsigned window;
+	bool copied;
+	struct dconn_buffer *buffer;
+};
+
+static void bulk_fill(struct bulk *bulk)
+{
+	world_check(dconn_buffer_create(bulk->size, &bulk->buffer), "make a buffer");
+	memset(dconn_buffer_data(bulk->buffer), KIND_BULK, bulk->size);
+}
+
+static void send_window(const struct bulk *bulk)
+{
+	struct dconn *dc = team_instance(bulk->sender);
+	const void *data = dconn_buffer_data(bulk->buffer);
+
+	for (unsigned i = 0; i < bulk->window; i++)
+		world_check(bulk->copied ? dconn_send(dc, ANSWERER, data, bulk->size)
+					 : dconn_send_buffer(dc, ANSWERER, bulk->buffer),
+			    "send");
+	await_acknowledgement(bulk->sender);
+}
+
+/* Sends windows for the time of a row. Returns the rate, in millions of bytes a second. */
+static double stream(const struct plan *plan, const struct bulk *bulk)
+{
+	struct samples samples;
+	double rate;
+
+	samples_start(&samples, plan);
+	while (!samples_suffice(&samples)) {
+		const uint64_t start_ns = clock_ns();
+
+		send_window(bulk);
+		samples_add(&samples, start_ns, bulk->window);
+	}
+	rate = (double)bulk->size / samples_mean_us(&samples);
+	samples_free(&samples);
+	return rate;
+}
+
+static void report_bandwidth(const struct plan *plan, const struct bulk *bulk)
+{
+	report_row(json_pack("{ss sI sI sf}", "call",
+			     bulk->copied ? "dconn_send" : "dconn_send_buffer", "bytes",
+			     (json_int_t)bulk->size, "window", (json_int_t)bulk->window, "mb_per_s",
+			     stream(plan, bulk)));
+}
+
+static void lead_bandwidth(const struct plan *plan)
+{
+	struct bulk bulk = { .sender = PINGER, .size = MIB, .window = WINDOW };
+
+	bulk_fill(&bulk);
+	report_bandwidth(plan, &bulk);
+	bulk.copied = true;
+	report_bandwidth(plan, &bulk);
+	dconn_buffer_release(bulk.buffer);
+}
+
+static void measure_bandwidth(const struct plan *plan)
+{
+	with_pair(plan, lead_bandwidth);
+}
+
+const struct section pingpong_sections[] = {
+	{ "latency", "One-way latency: half of a round trip", measure_latency },
+	{ "bandwidth", "Bandwidth: each window is acknowledged, and each message checksummed",
+	  measure_bandwidth },
+	{ 0 },
+};

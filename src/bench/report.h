@@ -1,0 +1,22 @@
+/*
+ * The results, on the main thread. They are kept as JSON, and the table for people is drawn from
+ * that, so the two never differ.
+ */
+#ifndef DCONN_BENCH_REPORT_H
+#define DCONN_BENCH_REPORT_H
+
+#include <jansson.h>
+
+#include "bench/bench.h"
+
+void report_start(const char *benchmark);
+/* A backend that carried traffic. */
+void report_backend(const char *name);
+void report_section(const struct section *section);
+/* Takes the object, as a row of the latest section. The rows of a section have the same keys. */
+void report_row(json_t *row);
+/* To standard output. False if that fails. */
+bool report_print(bool as_json);
+void report_free(void);
+
+#endif
