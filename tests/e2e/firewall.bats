@@ -28,10 +28,10 @@ refused_ports_end_the_step() {
 
 @test "refused ports end nothing if nothing waits" {
 	firewall 'reject with tcp reset' n1 n2 n3 n4
-	step -N4 sleep 0.5
+	DCONN_FALLBACK=no step -N4 sleep 0.5
 	assert_status 0
 	assert_lines 0 . err
-	step -N4 ending-probe alone
+	DCONN_FALLBACK=no step -N4 ending-probe alone
 	assert_passed alone 4
 	assert_silent
 }
