@@ -31,13 +31,13 @@ block_srun() {
 	touch end
 	finish
 	assert_status 0
-	assert_lines 1 '^get SUCCESS$'
+	assert_lines 1 '^get (PMIX_)?SUCCESS$'
 }
 
 @test "a get from a finished rank that committed nothing is not found while its node is up" {
 	start_step -N2 --ntasks-per-node=2 script-probe 'init fence get=2 get=2 finalize' 'init fence finalize' \
 		'init fence finalize' 'init fence await=end finalize'
-	eventually has_lines 2 '^get NOT-FOUND$'
+	eventually has_lines 2 '^get (PMIX_ERR_)?NOT.FOUND$'
 	touch end
 	finish
 	assert_status 0
@@ -81,7 +81,7 @@ block_srun() {
 	eventually has_lines 1 'ending step' err
 	nft flush chain inet test input
 	eventually has_agents 0
-	kill "${job_pid:?}"
+	kill "${job_pid:?}" 2>/dev/null || true # srun may have ended by itself
 	finish
 	assert_ended_by 'the agent on n1 died'
 }
