@@ -20,6 +20,7 @@ src_libutil_la_LIBADD = $(EVENT_LIBS) $(SODIUM_LIBS)
 noinst_LTLIBRARIES += src/libcore.la
 src_libcore_la_SOURCES = \
 	src/lib/buffer.c \
+	src/lib/checksum.c src/lib/checksum.h \
 	src/lib/collective.c src/lib/collective.h \
 	src/lib/connect.c src/lib/connect.h \
 	src/lib/fallback.c src/lib/fallback.h \
@@ -31,18 +32,22 @@ src_libcore_la_SOURCES = \
 	src/lib/loader.c src/lib/loader.h \
 	src/lib/memory.c src/lib/memory.h \
 	src/lib/notice.c src/lib/notice.h \
+	src/lib/offload.c src/lib/offload.h \
 	src/lib/options.c src/lib/options.h \
 	src/lib/peer.c src/lib/peer.h \
+	src/lib/pool.c src/lib/pool.h \
+	src/lib/receive.c src/lib/receive.h \
 	src/lib/relay.c src/lib/relay.h \
 	src/lib/route.c src/lib/route.h \
 	src/lib/schedule.c src/lib/schedule.h \
 	src/lib/score.c src/lib/score.h \
+	src/lib/send.c \
 	src/lib/silence.c src/lib/silence.h \
 	src/lib/status.c \
 	src/lib/stream.c src/lib/stream.h \
 	src/lib/upcalls.c src/lib/upcalls.h \
 	src/lib/wireup.c src/lib/wireup.h
-src_libcore_la_LIBADD = src/libutil.la $(EVENT_THREADS_LIBS) -ldl
+src_libcore_la_LIBADD = src/libutil.la $(EVENT_THREADS_LIBS) $(ISAL_LIBS) -ldl
 
 lib_LTLIBRARIES = src/libdconn.la
 src_libdconn_la_SOURCES =

@@ -2,8 +2,6 @@
 
 #include <sodium.h>
 
-#include "util/wire.h"
-
 enum {
 	AT_VERSION = 0,
 	AT_KIND = 1,
@@ -58,6 +56,12 @@ dconn_status payload_copy(const void *data, size_t size, struct dconn_blob **pay
 		return DCONN_ENOMEM;
 	memcpy((*payload)->bytes, data, size);
 	return DCONN_OK;
+}
+
+struct bytes payload_bytes(const struct dconn_blob *payload)
+{
+	return payload ? (struct bytes){ payload->bytes, payload->size }
+		       : (struct bytes){ (const uint8_t *)"", 0 };
 }
 
 struct proof proof_create(const uint8_t secret[DCONN_SECRET_SIZE], dconn_node from, dconn_node to,

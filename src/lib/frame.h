@@ -12,6 +12,8 @@
 
 #include <dconn/backend.h>
 
+#include "util/wire.h"
+
 #define PROTOCOL_VERSION 1
 
 enum frame_kind {
@@ -26,7 +28,7 @@ enum channel {
 	CHANNEL_USER,
 	CHANNEL_GROUP,
 	CHANNEL_MEMORY,
-	CHANNEL_PROBE, /* empty; asks for a receipt once all before it has arrived */
+	CHANNEL_PROBE, /* asks for a receipt; may carry a hint for remote memory */
 	CHANNELS,
 };
 
@@ -40,7 +42,7 @@ struct frame {
 	dconn_node from;
 	struct proof proof;
 	uint64_t ours, yours; /* as its sender sees them */
-	uint32_t checksum;
+	uint32_t checksum;    /* of a message: the CRC32C of its payload */
 };
 
 void frame_encode(const struct frame *frame, uint8_t header[DCONN_HEADER_SIZE]);
@@ -48,6 +50,8 @@ bool frame_decode(const uint8_t header[DCONN_HEADER_SIZE], struct frame *frame);
 
 /* A payload with a copy of a caller's data. *payload is NULL if there is none. */
 dconn_status payload_copy(const void *data, size_t size, struct dconn_blob **payload);
+/* Accepts NULL, and never gives a null pointer. */
+struct bytes payload_bytes(const struct dconn_blob *payload);
 
 struct proof proof_create(const uint8_t secret[DCONN_SECRET_SIZE], dconn_node from, dconn_node to,
 			  uint64_t from_attempt, uint64_t to_attempt);

@@ -8,12 +8,15 @@
 #include "lib/group.h"
 #include "lib/memory.h"
 #include "lib/notice.h"
-#include "lib/peer.h"
+#include "lib/offload.h"
+#include "lib/pool.h"
+#include "lib/receive.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/thread.h"
 
 static bool libraries_ready;
+static _Thread_local const struct dconn *progressed; /* by this thread */
 
 static void start_libraries(void)
 {
@@ -24,17 +27,34 @@ static void *run_progress(void *argument)
 {
 	struct dconn *dc = argument;
 
+	progressed = dc;
 	event_base_loop(dc->events, EVLOOP_NO_EXIT_ON_EMPTY);
 	return NULL;
 }
 
+bool instance_is_progress_thread(const struct dconn *dc)
+{
+	return progressed == dc;
+}
+
+/* What the pool has confirmed is delivered: its sender takes it to have arrived. */
 static void on_stop(evutil_socket_t fd, short what, void *argument)
 {
-	event_base_loopbreak(argument);
+	struct dconn *dc = argument;
+
+	pool_shut_down(dc->pool);
+	for (dconn_node node = 0; node < dc->options.nodes; node++) {
+		struct peer *peer = peer_find(dc, node);
+
+		if (peer)
+			receive_catch_up(peer);
+	}
+	event_base_loopbreak(dc->events);
 }
 
 static void destroy(struct dconn *dc)
 {
+	pool_destroy(dc->pool);
 	dc->closing = true;
 	groups_destroy(dc->groups);
 	memory_destroy(dc->memory);
@@ -59,14 +79,16 @@ static struct dconn *create(const struct dconn_options *options)
 	dc->options.backends = dc->options.backend_dir = NULL;
 	dc->events = event_base_new();
 	if (dc->events) {
-		dc->stop = event_new(dc->events, -1, 0, on_stop, dc->events);
+		dc->stop = event_new(dc->events, -1, 0, on_stop, dc);
 		dc->peers = calloc(options->nodes, sizeof(*dc->peers));
 		dc->groups = groups_create(dc);
 		dc->memory = memory_create(dc);
 		dc->flush = flush_create(dc);
 		dc->notices = notices_create(dc);
+		dc->pool = pool_create(OFFLOAD_THREADS);
 	}
-	if (dc->stop && dc->peers && dc->groups && dc->memory && dc->flush && dc->notices)
+	if (dc->stop && dc->peers && dc->groups && dc->memory && dc->flush && dc->notices &&
+	    dc->pool)
 		return dc;
 	destroy(dc);
 	return NULL;

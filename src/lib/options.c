@@ -7,6 +7,8 @@
 #include "util/text.h"
 
 #define DEFAULT_CONNECT_TIMEOUT 20
+/* Below this, to wake a thread takes longer than the checksum. */
+#define DEFAULT_POOL_THRESHOLD ((size_t)256 << 10)
 
 struct dconn_options *dconn_options_create(dconn_node self, uint32_t nodes,
 					   const uint8_t secret[DCONN_SECRET_SIZE], void *context)
@@ -19,6 +21,7 @@ struct dconn_options *dconn_options_create(dconn_node self, uint32_t nodes,
 	options->nodes = nodes;
 	options->context = context;
 	options->connect_timeout = DEFAULT_CONNECT_TIMEOUT;
+	options->pool_threshold = DEFAULT_POOL_THRESHOLD;
 	memcpy(options->secret, secret, sizeof(options->secret));
 	return options;
 }
@@ -125,6 +128,11 @@ dconn_status dconn_options_set_connect_timeout(struct dconn_options *options, un
 		return DCONN_EINVAL;
 	options->connect_timeout = seconds;
 	return DCONN_OK;
+}
+
+void dconn_options_set_pool_threshold(struct dconn_options *options, size_t size)
+{
+	options->pool_threshold = size;
 }
 
 const char *options_backend_dir(const struct dconn_options *options)

@@ -24,6 +24,7 @@ struct dconn_options {
 	bool loopback_only;
 	struct port_range ports;
 	unsigned connect_timeout;
+	size_t pool_threshold;
 };
 
 /* Checks the options as a whole, and gives the backends to try. */

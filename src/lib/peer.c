@@ -2,17 +2,11 @@
 #include "lib/peer.h"
 
 #include <sodium.h>
-#include <string.h>
 
 #include "lib/connect.h"
 #include "lib/flush.h"
+#include "lib/receive.h"
 #include "util/clock.h"
-
-enum wish {
-	WISH_CONNECT = 1 << 0,
-	WISH_DISCONNECT = 1 << 1,
-	WISH_GONE = 1 << 2,
-};
 
 static void disconnect_if_drained(struct peer *peer)
 {
@@ -31,6 +25,7 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
 	wishes = peer->wishes;
 	peer->wishes = 0;
 	pthread_mutex_unlock(&peer->lock);
+	receive_catch_up(peer); /* first: a peer may end as soon as the pool has confirmed all */
 	if (wishes & WISH_GONE)
 		connect_on(peer, WIREUP_GONE, "it has ended");
 	if (wishes & WISH_CONNECT)
@@ -53,7 +48,7 @@ static void destroy(struct peer *peer)
 	peer_hang_up(peer);
 	fallback_reset(&peer->fallback);
 	event_discard(peer->silence.tick);
-	stream_clear(&peer->stream);
+	stream_destroy(&peer->stream);
 	event_discard(peer->wake);
 	event_discard(peer->tick);
 	pthread_mutex_destroy(&peer->lock);
@@ -117,47 +112,7 @@ void peers_destroy(struct dconn *dc)
 	free(dc->peers);
 }
 
-void peer_write_frame(struct peer *peer, struct frame frame, struct dconn_blob *payload)
-{
-	uint8_t header[DCONN_HEADER_SIZE];
-
-	if (!peer->link)
-		return;
-	frame.from = peer->dc->options.self;
-	frame.proof = peer->our_proof;
-	frame_encode(&frame, header);
-	peer->route->module.backend->send(peer->link, header, payload);
-}
-
-void peer_write_parcel(struct peer *peer, const struct parcel *parcel)
-{
-	struct frame frame = { .kind = FRAME_MESSAGE,
-			       .channel = parcel->channel,
-			       .ours = parcel->number,
-			       .yours = stream_report(&peer->stream) };
-
-	peer_write_frame(peer, frame, parcel->payload);
-	silence_watch(peer);
-}
-
-void peer_write_receipt(struct peer *peer)
-{
-	struct frame frame = { .kind = FRAME_RECEIPT, .yours = stream_report(&peer->stream) };
-
-	peer_write_frame(peer, frame, NULL);
-}
-
-void peer_replay(struct peer *peer)
-{
-	const struct parcel *parcel;
-
-	if (peer->stream.received) /* the last receipt may have gone down with the last link */
-		peer_write_receipt(peer);
-	TAILQ_FOREACH(parcel, &peer->stream.unconfirmed, by_number)
-		peer_write_parcel(peer, parcel);
-}
-
-static void wish_locked(struct peer *peer, enum wish wish)
+void peer_wish(struct peer *peer, enum wish wish)
 {
 	if (wish == WISH_CONNECT) /* it overrules a disconnect that was wished for earlier */
 		peer->wishes &= ~(unsigned)WISH_DISCONNECT;
@@ -165,26 +120,7 @@ static void wish_locked(struct peer *peer, enum wish wish)
 	event_active(peer->wake, 0, 0);
 }
 
-static dconn_status send_locked(struct peer *peer, enum channel channel, struct dconn_blob *payload)
-{
-	const struct parcel *parcel;
-
-	if (peer->wireup.phase == WIREUP_FAILED)
-		return DCONN_EUNREACH;
-	if (channel == CHANNEL_USER && stream_is_full(&peer->stream))
-		return DCONN_EFULL;
-	parcel = stream_queue(&peer->stream, channel, payload);
-	if (!parcel)
-		return DCONN_ENOMEM;
-	if (peer->wireup.phase == WIREUP_CONNECTED)
-		peer_write_parcel(peer, parcel);
-	else if (peer->wireup.phase == WIREUP_INIT)
-		wish_locked(peer, WISH_CONNECT);
-	return DCONN_OK;
-}
-
-/* On DCONN_OK, *peer is the node's entry. */
-static dconn_status look_up(struct dconn *dc, dconn_node node, struct peer **peer)
+dconn_status peer_look_up(struct dconn *dc, dconn_node node, struct peer **peer)
 {
 	if (!peer_is_valid(dc, node))
 		return DCONN_EINVAL;
@@ -192,20 +128,6 @@ static dconn_status look_up(struct dconn *dc, dconn_node node, struct peer **pee
 		return DCONN_ECANCELED;
 	*peer = peer_get(dc, node);
 	return *peer ? DCONN_OK : DCONN_ENOMEM;
-}
-
-dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
-		       struct dconn_blob *payload)
-{
-	struct peer *peer;
-	dconn_status status = look_up(dc, node, &peer);
-
-	if (status != DCONN_OK)
-		return status;
-	pthread_mutex_lock(&peer->lock);
-	status = send_locked(peer, channel, payload);
-	pthread_mutex_unlock(&peer->lock);
-	return status;
 }
 
 bool peer_has_failed(struct dconn *dc, dconn_node node)
@@ -221,23 +143,6 @@ bool peer_has_failed(struct dconn *dc, dconn_node node)
 	return failed;
 }
 
-uint64_t peer_settle(struct peer *peer)
-{
-	const struct stream *stream = &peer->stream;
-	uint64_t awaited = 0;
-
-	pthread_mutex_lock(&peer->lock);
-	if (stream_is_pending(stream)) {
-		awaited = stream->needed;
-		if (stream->queued == stream->needed) /* else a probe is last already */
-			send_locked(peer, CHANNEL_PROBE, NULL);
-	}
-	if (peer->wireup.phase == WIREUP_CONNECTED && stream->reported < stream->received)
-		peer_write_receipt(peer);
-	pthread_mutex_unlock(&peer->lock);
-	return awaited;
-}
-
 void peer_on_confirmed(struct peer *peer)
 {
 	if (peer->wireup.restarts)
@@ -250,12 +155,12 @@ void peer_on_confirmed(struct peer *peer)
 static dconn_status make_wish(struct dconn *dc, dconn_node node, enum wish wish)
 {
 	struct peer *peer;
-	dconn_status status = look_up(dc, node, &peer);
+	dconn_status status = peer_look_up(dc, node, &peer);
 
 	if (status != DCONN_OK)
 		return status;
 	pthread_mutex_lock(&peer->lock);
-	wish_locked(peer, wish);
+	peer_wish(peer, wish);
 	pthread_mutex_unlock(&peer->lock);
 	return DCONN_OK;
 }

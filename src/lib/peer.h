@@ -13,10 +13,16 @@
 #include "lib/stream.h"
 #include "lib/wireup.h"
 
+enum wish {
+	WISH_CONNECT = 1 << 0,
+	WISH_DISCONNECT = 1 << 1,
+	WISH_GONE = 1 << 2,
+};
+
 struct peer {
 	struct dconn *dc;
 	dconn_node node;
-	struct event *wake; /* has the progress thread act on `wishes` */
+	struct event *wake; /* has the progress thread act on `wishes`, and on the pool's work */
 
 	pthread_mutex_t lock;
 	struct wireup wireup;
@@ -42,27 +48,32 @@ bool peer_is_valid(const struct dconn *dc, dconn_node node);
 struct peer *peer_find(struct dconn *dc, dconn_node node);
 /* For a valid node. Makes its entry on first use; NULL if out of memory. */
 struct peer *peer_get(struct dconn *dc, dconn_node node);
+/* The same for any node that a caller names. On DCONN_OK, *peer is its entry. */
+dconn_status peer_look_up(struct dconn *dc, dconn_node node, struct peer **peer);
 void peers_destroy(struct dconn *dc);
+bool peer_has_failed(struct dconn *dc, dconn_node node);
+/* These two need the lock. */
+void peer_wish(struct peer *peer, enum wish wish);
+void peer_hang_up(struct peer *peer);
+/* Goes on with what waited for the peer to confirm messages. Progress thread. */
+void peer_on_confirmed(struct peer *peer);
 
-/* Holds `payload`. Only CHANNEL_USER is subject to the queue's limit. */
+/* The way out, in send.c. */
+
+/* Holds `payload`, which must not change. Only CHANNEL_USER is subject to the queue's limit. */
 dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
 		       struct dconn_blob *payload);
-bool peer_has_failed(struct dconn *dc, dconn_node node);
 
 /* These need the lock, and do nothing while there is no link. */
 void peer_write_frame(struct peer *peer, struct frame frame, struct dconn_blob *payload);
-void peer_write_parcel(struct peer *peer, const struct parcel *parcel);
 void peer_write_receipt(struct peer *peer);
 /* Writes all that is not confirmed to a link that has just come up. */
 void peer_replay(struct peer *peer);
-void peer_hang_up(struct peer *peer);
 
 /*
  * Gets each side to confirm what it has. Returns the count that the peer has yet to confirm up to,
  * or 0 if it has all. Progress thread.
  */
 uint64_t peer_settle(struct peer *peer);
-/* Goes on with what waited for the peer to confirm messages. Progress thread. */
-void peer_on_confirmed(struct peer *peer);
 
 #endif

@@ -23,12 +23,30 @@ static struct parcel *parcel_create(uint64_t number, enum channel channel,
 	return parcel;
 }
 
+static void parcel_free(struct parcel *parcel)
+{
+	dconn_blob_release(parcel->payload);
+	free(parcel);
+}
+
+bool parcel_take_back(struct parcel *parcel)
+{
+	if (parcel->state == PARCEL_ABANDONED) {
+		parcel_free(parcel);
+		return false;
+	}
+	parcel->state = PARCEL_NEW;
+	return true;
+}
+
 void parcels_free(struct parcels *parcels)
 {
 	for (struct parcel *parcel = TAILQ_FIRST(parcels), *next; parcel; parcel = next) {
 		next = TAILQ_NEXT(parcel, by_number);
-		dconn_blob_release(parcel->payload);
-		free(parcel);
+		if (parcel->state == PARCEL_LENT)
+			parcel->state = PARCEL_ABANDONED;
+		else
+			parcel_free(parcel);
 	}
 	TAILQ_INIT(parcels);
 }
@@ -47,13 +65,24 @@ void stream_init(struct stream *stream)
 	*stream = (struct stream){ 0 };
 	TAILQ_INIT(&stream->unconfirmed);
 	TAILQ_INIT(&stream->early);
+	TAILQ_INIT(&stream->ready);
 }
 
 void stream_clear(struct stream *stream)
 {
+	struct parcels ready = TAILQ_HEAD_INITIALIZER(ready);
+
+	TAILQ_CONCAT(&ready, &stream->ready, by_number);
+	stream_destroy(stream);
+	stream_init(stream);
+	TAILQ_CONCAT(&stream->ready, &ready, by_number);
+}
+
+void stream_destroy(struct stream *stream)
+{
 	parcels_free(&stream->unconfirmed);
 	parcels_free(&stream->early);
-	stream_init(stream);
+	parcels_free(&stream->ready);
 }
 
 bool stream_is_full(const struct stream *stream)
@@ -67,8 +96,7 @@ bool stream_is_pending(const struct stream *stream)
 	return stream->confirmed < stream->needed;
 }
 
-const struct parcel *stream_queue(struct stream *stream, enum channel channel,
-				  struct dconn_blob *payload)
+struct parcel *stream_queue(struct stream *stream, enum channel channel, struct dconn_blob *payload)
 {
 	struct parcel *parcel = parcel_create(stream->queued, channel, payload);
 
@@ -95,40 +123,64 @@ bool stream_confirm(struct stream *stream, uint64_t count)
 }
 
 /* Keeps the list sorted, and each number once. */
-static bool hold(struct stream *stream, const struct frame *frame, struct dconn_blob *payload)
+bool stream_hold(struct stream *stream, const struct frame *frame, struct dconn_blob *payload,
+		 struct parcel **parcel)
 {
-	struct parcel *before = TAILQ_LAST(&stream->early, parcels), *parcel;
+	struct parcel *before = TAILQ_LAST(&stream->early, parcels);
 
+	*parcel = NULL;
+	if (frame->ours < stream->received)
+		return true;
+	if (frame->ours - stream->received > FURTHEST_AHEAD)
+		return false;
 	while (before && before->number > frame->ours)
 		before = TAILQ_PREV(before, parcels, by_number);
 	if (before && before->number == frame->ours)
 		return true;
-	parcel = parcel_create(frame->ours, frame->channel, payload);
-	if (!parcel)
+	*parcel = parcel_create(frame->ours, frame->channel, payload);
+	if (!*parcel)
 		return false;
+	(*parcel)->checksum = frame->checksum;
 	if (before)
-		TAILQ_INSERT_AFTER(&stream->early, before, parcel, by_number);
+		TAILQ_INSERT_AFTER(&stream->early, before, *parcel, by_number);
 	else
-		TAILQ_INSERT_HEAD(&stream->early, parcel, by_number);
+		TAILQ_INSERT_HEAD(&stream->early, *parcel, by_number);
 	return true;
 }
 
-bool stream_receive(struct stream *stream, const struct frame *frame, struct dconn_blob *payload,
-		    struct parcels *ready)
+static bool is_next(const struct stream *stream, const struct parcel *parcel)
 {
-	if (frame->ours < stream->received)
-		return true;
-	if (frame->ours - stream->received > FURTHEST_AHEAD || !hold(stream, frame, payload))
-		return false;
-	while (!TAILQ_EMPTY(&stream->early) &&
-	       TAILQ_FIRST(&stream->early)->number == stream->received) {
-		const struct parcel *parcel = move_first(&stream->early, ready);
+	return parcel && parcel->number == stream->received && parcel->state == PARCEL_READY;
+}
+
+bool stream_judge(struct stream *stream, struct parcel *parcel, bool intact)
+{
+	const uint64_t before = stream->received;
+
+	if (intact)
+		parcel->state = PARCEL_READY;
+	else
+		stream->corrupt = true;
+	while (is_next(stream, TAILQ_FIRST(&stream->early))) {
+		const struct parcel *next = move_first(&stream->early, &stream->ready);
 
 		stream->received++;
-		stream->unreported_bytes += size_of(parcel);
-		stream->probed |= parcel->channel == CHANNEL_PROBE;
+		stream->unreported_bytes += size_of(next);
+		stream->probed |= next->channel == CHANNEL_PROBE;
 	}
-	return true;
+	return !intact || stream->received != before;
+}
+
+/* Dropping all means that other bad messages of the same link cannot cost the next link too. */
+bool stream_collect(struct stream *stream, struct parcels *ready)
+{
+	const bool intact = !stream->corrupt;
+
+	TAILQ_CONCAT(ready, &stream->ready, by_number);
+	if (!intact)
+		parcels_free(&stream->early);
+	stream->corrupt = false;
+	return intact;
 }
 
 bool stream_owes_receipt(const struct stream *stream)

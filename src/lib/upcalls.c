@@ -1,8 +1,7 @@
 #include "lib/upcalls.h"
 
 #include "lib/connect.h"
-#include "lib/group.h"
-#include "lib/memory.h"
+#include "lib/receive.h"
 #include "util/text.h"
 
 static bool is_greeting(const struct frame *frame)
@@ -41,12 +40,6 @@ bool upcall_admits(struct dconn_host *host, const uint8_t header[DCONN_HEADER_SI
 	return authenticate(host, header, &frame) != NULL;
 }
 
-static struct bytes bytes_of(const struct dconn_blob *blob)
-{
-	return blob ? (struct bytes){ blob->bytes, blob->size }
-		    : (struct bytes){ (const uint8_t *)"", 0 };
-}
-
 static bool on_greeting(struct peer *peer, struct dconn_link *link, const struct frame *frame,
 			const struct dconn_blob *payload)
 {
@@ -54,25 +47,12 @@ static bool on_greeting(struct peer *peer, struct dconn_link *link, const struct
 		.event = { frame->kind == FRAME_REPLY ? WIREUP_REPLY : WIREUP_ACK,
 			   .theirs = frame->ours, .mine = frame->yours },
 		.route_name = "",
-		.address = bytes_of(payload),
+		.address = payload_bytes(payload),
 		.link = link,
 		.why = "",
 	};
 
 	return connect_apply(peer, input);
-}
-
-static void deliver(struct peer *peer, const struct parcel *parcel)
-{
-	const struct dconn_options *options = &peer->dc->options;
-	struct bytes bytes = bytes_of(parcel->payload);
-
-	if (parcel->channel == CHANNEL_USER && options->on_message)
-		options->on_message(options->context, peer->node, bytes.data, bytes.size);
-	else if (parcel->channel == CHANNEL_GROUP && parcel->payload)
-		groups_on_message(peer->dc, peer->node, parcel->payload);
-	else if (parcel->channel == CHANNEL_MEMORY && parcel->payload)
-		memory_on_message(peer, parcel->payload);
 }
 
 /* Any frame with this link's proof says all that the ACK would, and may have overtaken it. */
@@ -81,35 +61,6 @@ static void take_as_ack(struct peer *peer)
 	struct frame ack = { FRAME_ACK, .ours = peer->wireup.theirs, .yours = peer->wireup.mine };
 
 	on_greeting(peer, peer->link, &ack, NULL);
-}
-
-static void on_traffic(struct peer *peer, const struct frame *frame, struct dconn_blob *payload)
-{
-	struct parcels ready = TAILQ_HEAD_INITIALIZER(ready);
-	const struct parcel *parcel;
-	bool confirmed, kept;
-
-	if (peer->wireup.phase == WIREUP_GREETED)
-		take_as_ack(peer);
-	pthread_mutex_lock(&peer->lock);
-	confirmed = stream_confirm(&peer->stream, frame->yours);
-	kept = frame->kind != FRAME_MESSAGE ||
-	       stream_receive(&peer->stream, frame, payload, &ready);
-	pthread_mutex_unlock(&peer->lock);
-
-	TAILQ_FOREACH(parcel, &ready, by_number)
-		deliver(peer, parcel);
-	parcels_free(&ready);
-
-	/* After delivery, because an answer carries the receipt for free. */
-	pthread_mutex_lock(&peer->lock);
-	if (stream_owes_receipt(&peer->stream))
-		peer_write_receipt(peer);
-	pthread_mutex_unlock(&peer->lock);
-	if (confirmed)
-		peer_on_confirmed(peer);
-	if (!kept)
-		connect_on(peer, WIREUP_DROPPED, "no memory for a message");
 }
 
 bool upcall_received(struct dconn_host *host, struct dconn_link *link,
@@ -125,7 +76,9 @@ bool upcall_received(struct dconn_host *host, struct dconn_link *link,
 		return false;
 	if (is_greeting(&frame))
 		return on_greeting(peer, link, &frame, payload);
-	on_traffic(peer, &frame, payload);
+	if (peer->wireup.phase == WIREUP_GREETED)
+		take_as_ack(peer);
+	receive_frame(peer, &frame, payload);
 	return true;
 }
 

@@ -38,6 +38,23 @@ tests_unit_test_schedule_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_schedule_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_schedule_LDADD = $(UNIT_INTERNAL)
 
+UNIT_TESTS += tests/unit/test_pool
+tests_unit_test_pool_SOURCES = tests/unit/test_pool.c
+tests_unit_test_pool_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_pool_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_pool_LDADD = $(UNIT_INTERNAL)
+
+UNIT_TESTS += tests/unit/test_checksum
+tests_unit_test_checksum_SOURCES = tests/unit/test_checksum.c
+tests_unit_test_checksum_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_checksum_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_checksum_LDADD = $(UNIT_INTERNAL)
+
+check_LTLIBRARIES += tests/unit/noisy.la
+tests_unit_noisy_la_SOURCES = tests/unit/noisy_backend.c tests/unit/noisy_backend.h
+tests_unit_noisy_la_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_noisy_la_LDFLAGS = -module -avoid-version -rpath $(pkglibdir)
+
 UNIT_TESTS += tests/unit/test_sideband
 tests_unit_test_sideband_SOURCES = tests/unit/test_sideband.c
 tests_unit_test_sideband_CPPFLAGS = $(UNIT_CPPFLAGS)
