@@ -14,10 +14,14 @@
 #define MIB ((size_t)1 << 20)
 #define SMALL_SIZE 8
 #define WINDOW 16
+#define HEAVY_SIZE (16 * MIB)
+#define HEAVY_WINDOW 2
 
+/* One peer's messages keep their order, so bulk that is to run beside pings needs its own node. */
 enum node {
 	PINGER,
-	ANSWERER
+	ANSWERER,
+	HAULER,
 };
 
 /* The first byte of a message. */
@@ -98,20 +102,32 @@ static void await_acknowledgement(dconn_node sender)
 	world_await(&acknowledged, 0, "answer from the last rank");
 }
 
+static void open_team(const struct team_plan *team)
+{
+	sem_init(&acknowledged, 0, 0);
+	team_open(team);
+}
+
+static void close_team(void)
+{
+	team_close();
+	sem_destroy(&acknowledged);
+}
+
 /* Runs `lead` on rank 0, once the link is up. */
 static void with_pair(const struct plan *plan, void (*lead)(const struct plan *plan))
 {
 	const uint32_t ranks[] = { [PINGER] = 0, [ANSWERER] = world.size - 1 };
-	const struct team_plan team = { COUNT_OF(ranks), ranks, on_message };
+	const struct team_plan team = { .nodes = COUNT_OF(ranks),
+					.ranks = ranks,
+					.on_message = on_message };
 
-	sem_init(&acknowledged, 0, 0);
-	team_open(&team);
+	open_team(&team);
 	if (world.rank == 0) {
 		await_acknowledgement(PINGER);
 		lead(plan);
 	}
-	team_close();
-	sem_destroy(&acknowledged);
+	close_team();
 }
 
 static void lead_latency(const struct plan *plan)
@@ -197,9 +213,43 @@ static void measure_bandwidth(const struct plan *plan)
 	with_pair(plan, lead_bandwidth);
 }
 
+static void lead_beside_bulk(const struct plan *plan, const char *checksums)
+{
+	struct bulk bulk = { .sender = HAULER, .size = HEAVY_SIZE, .window = HEAVY_WINDOW };
+	double rate;
+
+	bulk_fill(&bulk);
+	send_window(&bulk);
+	await_acknowledgement(PINGER);
+	volley_start(plan, SMALL_SIZE);
+	rate = stream(plan, &bulk);
+	report_row(volley_finish(
+		plan, json_pack("{ss sf}", "checksums_on", checksums, "bulk_mb_per_s", rate)));
+	dconn_buffer_release(bulk.buffer);
+}
+
+static void measure_beside_bulk(const struct plan *plan, bool without_pool)
+{
+	const uint32_t ranks[] = { [PINGER] = 0, [ANSWERER] = world.size - 1, [HAULER] = 0 };
+	const struct team_plan team = { COUNT_OF(ranks), ranks, on_message, without_pool };
+
+	open_team(&team);
+	if (world.rank == 0)
+		lead_beside_bulk(plan, without_pool ? "progress thread" : "pool");
+	close_team();
+}
+
+static void measure_pool(const struct plan *plan)
+{
+	measure_beside_bulk(plan, false);
+	measure_beside_bulk(plan, true);
+}
+
 const struct section pingpong_sections[] = {
 	{ "latency", "One-way latency: half of a round trip", measure_latency },
 	{ "bandwidth", "Bandwidth: each window is acknowledged, and each message checksummed",
 	  measure_bandwidth },
+	{ "pool", "One-way latency of 8 bytes, while the answerer takes in 16 MiB messages",
+	  measure_pool },
 	{ 0 },
 };

@@ -81,6 +81,8 @@ static void open_node(struct team_node *node, const struct team_plan *plan)
 	dconn_options_on_message(options, plan->on_message);
 	dconn_options_on_unreachable(options, on_unreachable);
 	dconn_options_on_fallback(options, on_fallback);
+	if (plan->without_pool)
+		dconn_options_set_pool_threshold(options, SIZE_MAX);
 	apply_settings(options, &world.settings);
 	if (dconn_open(options, &node->dc, &error) != DCONN_OK)
 		world_fail("no usable backend (%s)", error.text);

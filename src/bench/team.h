@@ -11,6 +11,7 @@ struct team_plan {
 	uint32_t nodes;
 	const uint32_t *ranks;        /* by node; NULL for one node on each rank */
 	dconn_message_fn *on_message; /* its context is the receiver's struct team_node */
+	bool without_pool;
 };
 
 struct team_node {
