@@ -20,6 +20,7 @@ src_libutil_la_LIBADD = $(EVENT_LIBS) $(SODIUM_LIBS)
 noinst_LTLIBRARIES += src/libcore.la
 src_libcore_la_SOURCES = \
 	src/lib/buffer.c \
+	src/lib/barrier.c src/lib/barrier.h \
 	src/lib/checksum.c src/lib/checksum.h \
 	src/lib/collective.c src/lib/collective.h \
 	src/lib/connect.c src/lib/connect.h \
@@ -30,7 +31,17 @@ src_libcore_la_SOURCES = \
 	src/lib/group.c src/lib/group.h \
 	src/lib/instance.c src/lib/instance.h \
 	src/lib/loader.c src/lib/loader.h \
-	src/lib/memory.c src/lib/memory.h \
+	src/lib/members.c src/lib/members.h \
+	src/lib/memory.h \
+	src/lib/memory/access.c src/lib/memory/access.h \
+	src/lib/memory/counter.c src/lib/memory/counter.h \
+	src/lib/memory/memory.c src/lib/memory/state.h \
+	src/lib/memory/native.c src/lib/memory/native.h \
+	src/lib/memory/note.c src/lib/memory/note.h \
+	src/lib/memory/permit.c src/lib/memory/permit.h \
+	src/lib/memory/region.c src/lib/memory/region.h \
+	src/lib/memory/serve.c src/lib/memory/serve.h \
+	src/lib/memory/transfer.c src/lib/memory/transfer.h \
 	src/lib/notice.c src/lib/notice.h \
 	src/lib/offload.c src/lib/offload.h \
 	src/lib/options.c src/lib/options.h \

@@ -1,11 +1,12 @@
 #include "lib/flush.h"
 
+#include "lib/memory.h"
 #include "lib/peer.h"
 #include "util/clock.h"
 
 struct flush {
 	struct dconn *dc;
-	struct event *start, *deadline;
+	struct event *start, *drained, *deadline;
 	/* Whoever sets this fills in the call, and hands it to the progress thread by `start`. */
 	atomic_bool busy;
 	unsigned timeout_ms;
@@ -26,7 +27,17 @@ static void finish(struct flush *flush, dconn_status status)
 	done(context, status);
 }
 
+/* Native accesses come first, because one that fails becomes a message. */
 static void on_start(evutil_socket_t fd, short what, void *argument)
+{
+	struct flush *flush = argument;
+
+	if (flush->timeout_ms)
+		timer_start(flush->deadline, flush->timeout_ms);
+	memory_drain(flush->dc->memory, flush->drained);
+}
+
+static void on_drained(evutil_socket_t fd, short what, void *argument)
 {
 	struct flush *flush = argument;
 
@@ -42,14 +53,14 @@ static void on_start(evutil_socket_t fd, short what, void *argument)
 	}
 	if (!flush->awaited)
 		finish(flush, DCONN_OK);
-	else if (flush->timeout_ms)
-		timer_start(flush->deadline, flush->timeout_ms);
 }
 
 static void on_deadline(evutil_socket_t fd, short what, void *argument)
 {
 	struct flush *flush = argument;
 
+	memory_drain(flush->dc->memory, NULL);
+	event_del(flush->drained);
 	for (dconn_node node = 0; node < flush->dc->options.nodes; node++) {
 		struct peer *peer = peer_find(flush->dc, node);
 
@@ -95,8 +106,9 @@ struct flush *flush_create(struct dconn *dc)
 		return NULL;
 	flush->dc = dc;
 	flush->start = event_new(dc->events, -1, 0, on_start, flush);
+	flush->drained = event_new(dc->events, -1, 0, on_drained, flush);
 	flush->deadline = evtimer_new(dc->events, on_deadline, flush);
-	if (flush->start && flush->deadline)
+	if (flush->start && flush->drained && flush->deadline)
 		return flush;
 	flush_destroy(flush);
 	return NULL;
@@ -109,6 +121,7 @@ void flush_destroy(struct flush *flush)
 	if (atomic_load(&flush->busy))
 		finish(flush, DCONN_ECANCELED);
 	event_discard(flush->start);
+	event_discard(flush->drained);
 	event_discard(flush->deadline);
 	free(flush);
 }

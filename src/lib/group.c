@@ -1,11 +1,11 @@
 #include "lib/group.h"
 
 #include <search.h>
-#include <sodium.h>
 #include <sys/queue.h>
 
 #include "lib/collective.h"
 #include "lib/frame.h"
+#include "lib/members.h"
 #include "util/clock.h"
 
 /* A message for a group that this node has yet to create. */
@@ -172,39 +172,6 @@ void groups_on_peer_failed(struct dconn *dc)
 	} while (group);
 }
 
-static dconn_status find_self(const struct dconn *dc, const dconn_node *members, uint32_t count,
-			      uint32_t *index)
-{
-	*index = count;
-	for (uint32_t i = 0; i < count; i++) {
-		if (members[i] >= dc->options.nodes)
-			return DCONN_EINVAL;
-		if (i && members[i] <= members[i - 1])
-			return members[i] == members[i - 1] ? DCONN_EDUPLICATE : DCONN_EUNSORTED;
-		if (members[i] == dc->options.self)
-			*index = i;
-	}
-	return *index < count ? DCONN_OK : DCONN_ENOTMEMBER;
-}
-
-static struct group_id identify(struct bytes name, const dconn_node *members, uint32_t count)
-{
-	crypto_generichash_state state;
-	uint8_t number[sizeof(uint32_t)];
-	struct group_id id;
-
-	crypto_generichash_init(&state, NULL, 0, sizeof(id.bytes));
-	store_u32(number, count);
-	crypto_generichash_update(&state, number, sizeof(number));
-	for (uint32_t i = 0; i < count; i++) {
-		store_u32(number, members[i]);
-		crypto_generichash_update(&state, number, sizeof(number));
-	}
-	crypto_generichash_update(&state, name.data, name.size);
-	crypto_generichash_final(&state, id.bytes, sizeof(id.bytes));
-	return id;
-}
-
 static dconn_status install(struct groups *groups, struct dconn_group *group)
 {
 	struct slot *slot = get_slot(groups, &group->collective.group);
@@ -230,9 +197,9 @@ dconn_status dconn_group_create(struct dconn *dc, const void *name, size_t name_
 	uint32_t index;
 
 	*group = NULL;
-	if ((name_size && !name) || (count && !members))
+	if (name_size && !name)
 		return DCONN_EINVAL;
-	status = dc->closing ? DCONN_ECANCELED : find_self(dc, members, count, &index);
+	status = dc->closing ? DCONN_ECANCELED : members_find_self(dc, members, count, &index);
 	if (status != DCONN_OK)
 		return status;
 	made = calloc(1, sizeof(*made));
@@ -240,7 +207,8 @@ dconn_status dconn_group_create(struct dconn *dc, const void *name, size_t name_
 		return DCONN_ENOMEM;
 	made->groups = dc->groups;
 	made->collective.dc = dc;
-	made->collective.group = identify((struct bytes){ name, name_size }, members, count);
+	members_digest((struct bytes){ name, name_size }, members, count,
+		       made->collective.group.bytes, sizeof(made->collective.group.bytes));
 	collective_place(&made->collective, members, count, index);
 	made->timer = evtimer_new(dc->events, on_timer, made);
 	pthread_mutex_lock(&dc->groups->lock);

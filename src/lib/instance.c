@@ -57,10 +57,11 @@ static void destroy(struct dconn *dc)
 	pool_destroy(dc->pool);
 	dc->closing = true;
 	groups_destroy(dc->groups);
-	memory_destroy(dc->memory);
+	memory_close(dc->memory);
 	flush_destroy(dc->flush);
 	peers_destroy(dc);
 	routes_close(&dc->routes);
+	memory_destroy(dc->memory);
 	notices_destroy(dc->notices);
 	event_discard(dc->stop);
 	if (dc->events)

@@ -1,4 +1,4 @@
-/* Remote memory, as the rest of the library sees it. */
+/* Remote memory, as the rest of the library sees it. memory/state.h tells how it works. */
 #ifndef DCONN_LIB_MEMORY_H
 #define DCONN_LIB_MEMORY_H
 
@@ -6,8 +6,19 @@
 
 /* NULL if out of memory. */
 struct memory *memory_create(struct dconn *dc);
-/* After the progress thread has ended, and before links and routes are closed. Accepts NULL. */
+/*
+ * Cancels the accesses and withdraws the windows: after the progress thread has ended, and before
+ * links and routes are closed. Accepts NULL.
+ */
+void memory_close(struct memory *memory);
+/* After the routes are closed, since until then one may write to a counter. Accepts NULL. */
 void memory_destroy(struct memory *memory);
+
+/*
+ * Activates `drained` once the native accesses that are under way have ended or become messages.
+ * NULL cancels. Progress thread.
+ */
+void memory_drain(struct memory *memory, struct event *drained);
 
 /* Progress thread, unlocked. */
 void memory_on_message(struct peer *peer, struct dconn_blob *message);

@@ -30,3 +30,86 @@ struct tree_place schedule_tree(uint32_t index, uint32_t count)
 	}
 	return place;
 }
+
+struct plan {
+	struct barrier_step *steps; /* NULL to count only */
+	uint32_t length;
+	uint32_t counters;
+};
+
+static void add_step(struct plan *plan, struct barrier_step step)
+{
+	if (plan->steps)
+		plan->steps[plan->length] = step;
+	plan->length++;
+}
+
+static void add_signal(struct plan *plan, uint32_t member, uint32_t counter)
+{
+	add_step(plan, (struct barrier_step){ STEP_SIGNAL, member, counter });
+}
+
+static void add_await(struct plan *plan, uint32_t member)
+{
+	add_step(plan, (struct barrier_step){ STEP_AWAIT, member, plan->counters++ });
+}
+
+/* Members are numbered level by level, so the children of each are a run from this index. */
+static uint32_t first_child(uint32_t index, uint32_t fanout)
+{
+	return index * fanout + 1;
+}
+
+static uint32_t count_children(uint32_t index, uint32_t count, uint32_t fanout)
+{
+	const uint64_t first = (uint64_t)index * fanout + 1;
+
+	if (first >= count)
+		return 0;
+	return count - first < fanout ? (uint32_t)(count - first) : fanout;
+}
+
+/* Collects the children, reports to the parent and awaits its word, then releases the children. */
+static void plan_tree(struct plan *plan, uint32_t index, uint32_t count, uint32_t fanout)
+{
+	const uint32_t children = count_children(index, count, fanout);
+
+	for (uint32_t i = 0; i < children; i++)
+		add_await(plan, first_child(index, fanout) + i);
+	if (index) {
+		add_signal(plan, (index - 1) / fanout, (index - 1) % fanout);
+		add_await(plan, (index - 1) / fanout);
+	}
+	for (uint32_t i = 0; i < children; i++) {
+		const uint32_t child = first_child(index, fanout) + i;
+
+		add_signal(plan, child, count_children(child, count, fanout));
+	}
+}
+
+static void plan_dissemination(struct plan *plan, uint32_t index, uint32_t count)
+{
+	for (uint32_t distance = 1; distance < count; distance *= 2) {
+		add_signal(plan, (index + distance) % count, plan->counters);
+		add_await(plan, (index + count - distance) % count);
+	}
+}
+
+uint32_t schedule_barrier(enum dconn_barrier_algorithm algorithm, uint32_t index, uint32_t count,
+			  struct barrier_step *steps)
+{
+	struct plan plan = { .steps = steps };
+
+	switch (algorithm) {
+	case DCONN_BARRIER_LINEAR: /* a tree in which all are the root's children */
+		plan_tree(&plan, index, count, count);
+		break;
+	case DCONN_BARRIER_TREE:
+		plan_tree(&plan, index, count, 2);
+		break;
+	case DCONN_BARRIER_DISSEMINATION:
+		plan_dissemination(&plan, index, count);
+		break;
+	}
+	return plan.length;
+}

@@ -1,13 +1,13 @@
 /*
  * Who talks to whom in a collective. Pure functions of a member's index and the group's size.
  *
- * The tree numbers its members in pre-order, so every subtree is one run of indices. Data joined on
- * the way up is then already in the members' order.
+ * The tree of a group numbers its members in pre-order, so every subtree is one run of indices.
+ * Data joined on the way up is then already in the members' order.
  */
 #ifndef DCONN_LIB_SCHEDULE_H
 #define DCONN_LIB_SCHEDULE_H
 
-#include <stdint.h>
+#include <dconn/barrier.h>
 
 #define TREE_FANOUT 8
 
@@ -25,5 +25,19 @@ struct tree_place {
 
 /* `index` is below `count`. */
 struct tree_place schedule_tree(uint32_t index, uint32_t count);
+
+/* A member's counters are numbered in the order in which it waits for them. Each has one writer. */
+struct barrier_step {
+	enum {
+		STEP_SIGNAL,
+		STEP_AWAIT
+	} action;
+	uint32_t member;  /* the index of the other end */
+	uint32_t counter; /* among those of the member that waits */
+};
+
+/* One pass through a barrier. Returns the number of steps, and fills `steps` unless it is NULL. */
+uint32_t schedule_barrier(enum dconn_barrier_algorithm algorithm, uint32_t index, uint32_t count,
+			  struct barrier_step *steps);
 
 #endif

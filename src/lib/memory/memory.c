@@ -1,0 +1,194 @@
+/* Keeps the state of remote memory, and passes the library's events to its parts. */
+#include "lib/memory.h"
+
+#include "lib/barrier.h"
+#include "lib/memory/access.h"
+#include "lib/memory/counter.h"
+#include "lib/memory/native.h"
+#include "lib/memory/permit.h"
+#include "lib/memory/serve.h"
+#include "lib/memory/transfer.h"
+#include "util/clock.h"
+#include "util/macros.h"
+
+struct remote *remote_get(struct memory *memory, dconn_node node)
+{
+	struct remote *remote = memory->by_node[node];
+	struct peer *peer;
+
+	if (remote)
+		return remote;
+	peer = peer_get(memory->dc, node);
+	remote = peer ? calloc(1, sizeof(*remote)) : NULL;
+	if (!remote)
+		return NULL;
+	remote->memory = memory;
+	remote->peer = peer;
+	TAILQ_INIT(&remote->native);
+	TAILQ_INIT(&remote->by_message);
+	LIST_INSERT_HEAD(&memory->remotes, remote, all);
+	memory->by_node[node] = remote;
+	return remote;
+}
+
+dconn_status remote_send(struct remote *remote, const struct note *note, struct dconn_blob *data)
+{
+	/* No flush waits for a probe. The peer did not ask for news of keys, and may have closed.
+	 */
+	const bool is_hint = note->kind == NOTE_KEY || note->kind == NOTE_FORGET;
+	dconn_status status;
+
+	if (!data)
+		return DCONN_ENOMEM;
+	note_append(data, note);
+	status = peer_send(remote->memory->dc, remote->peer->node,
+			   is_hint ? CHANNEL_PROBE : CHANNEL_MEMORY, data);
+	dconn_blob_release(data);
+	return status;
+}
+
+uint64_t remote_link_serial(const struct remote *remote)
+{
+	const struct peer *peer = remote->peer;
+
+	if (peer->wireup.phase != WIREUP_CONNECTED || !peer->link)
+		return 0;
+	return peer->wireup.mine + peer->wireup.theirs;
+}
+
+static void dispatch(struct remote *remote, const struct note *note, struct dconn_blob *message,
+		     size_t data_size)
+{
+	switch (note->kind) {
+	case NOTE_ACCESS:
+		serve_access(remote, note, message->bytes);
+		break;
+	case NOTE_RAISE:
+		serve_raise(remote, note);
+		break;
+	case NOTE_RESULT:
+		access_on_result(remote, note, message, data_size);
+		break;
+	case NOTE_KEY:
+		native_on_key(remote, note, message->bytes, data_size);
+		break;
+	default:
+		native_forget(remote, &note->region, note->mode);
+	}
+}
+
+void memory_on_message(struct peer *peer, struct dconn_blob *message)
+{
+	struct memory *memory = peer->dc->memory;
+	struct remote *remote;
+	struct note note;
+	size_t data_size;
+
+	if (!note_decode(message, &note, &data_size))
+		return;
+	pthread_mutex_lock(&memory->lock);
+	remote = remote_get(memory, peer->node);
+	if (remote)
+		dispatch(remote, &note, message, data_size);
+	pthread_mutex_unlock(&memory->lock);
+	if (note.kind == NOTE_RAISE)
+		counters_ring(memory->counters);
+}
+
+void memory_on_accessed(struct dconn_host *host, struct dconn_link *link, uint64_t ticket,
+			bool done)
+{
+	struct memory *memory = CONTAINER_OF(host, struct route, host)->dc->memory;
+	struct remote *remote;
+
+	pthread_mutex_lock(&memory->lock);
+	remote = memory->by_node[link->node];
+	if (remote && !access_on_native_end(remote, ticket, done))
+		counter_on_native_end(remote, ticket, done);
+	pthread_mutex_unlock(&memory->lock);
+}
+
+void memory_on_link_lost(struct peer *peer)
+{
+	struct memory *memory = peer->dc->memory;
+	struct remote *remote;
+
+	pthread_mutex_lock(&memory->lock);
+	remote = memory->by_node[peer->node];
+	if (remote) {
+		permits_on_link_lost(remote);
+		native_forget_all(remote);
+		accesses_on_link_lost(remote);
+		counters_on_link_lost(remote);
+	}
+	pthread_mutex_unlock(&memory->lock);
+}
+
+void memory_on_peer_failed(struct peer *peer)
+{
+	struct memory *memory = peer->dc->memory;
+
+	pthread_mutex_lock(&memory->lock);
+	if (memory->by_node[peer->node])
+		accesses_fail(memory->by_node[peer->node], DCONN_EUNREACH);
+	pthread_mutex_unlock(&memory->lock);
+}
+
+static void on_announce(evutil_socket_t fd, short what, void *memory)
+{
+	transfers_announce(memory);
+}
+
+struct memory *memory_create(struct dconn *dc)
+{
+	struct memory *memory = calloc(1, sizeof(*memory));
+
+	if (!memory)
+		return NULL;
+	memory->dc = dc;
+	pthread_mutex_init(&memory->lock, NULL);
+	STAILQ_INIT(&memory->ended);
+	memory->by_node = calloc(dc->options.nodes, sizeof(struct remote *));
+	memory->counters = counters_create();
+	memory->announce = event_new(dc->events, -1, 0, on_announce, memory);
+	if (memory->by_node && memory->counters && memory->announce)
+		return memory;
+	memory_destroy(memory);
+	return NULL;
+}
+
+void memory_close(struct memory *memory)
+{
+	struct remote *remote;
+
+	if (!memory)
+		return;
+	pthread_mutex_lock(&memory->lock);
+	memory->drain.drained = NULL;
+	LIST_FOREACH(remote, &memory->remotes, all) {
+		permits_on_link_lost(remote);
+		accesses_fail(remote, DCONN_ECANCELED);
+	}
+	regions_withdraw(memory);
+	pthread_mutex_unlock(&memory->lock);
+	transfers_announce(memory);
+}
+
+void memory_destroy(struct memory *memory)
+{
+	if (!memory)
+		return;
+	barriers_destroy(memory);
+	regions_destroy(memory);
+	for (struct remote *remote = LIST_FIRST(&memory->remotes), *next; remote; remote = next) {
+		next = LIST_NEXT(remote, all);
+		native_forget_all(remote);
+		counters_forget(remote);
+		free(remote);
+	}
+	counters_destroy(memory->counters);
+	event_discard(memory->announce);
+	pthread_mutex_destroy(&memory->lock);
+	free(memory->by_node);
+	free(memory);
+}
