@@ -113,6 +113,32 @@ tests_unit_test_conformance_groups_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_conformance_groups_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_conformance_groups_LDADD = $(UNIT_PUBLIC)
 
+# Remote memory and its barriers.
+check_LTLIBRARIES += tests/unit/libareas.la
+tests_unit_libareas_la_SOURCES = \
+	tests/unit/areas.c tests/unit/areas.h \
+	tests/unit/party.c tests/unit/party.h
+tests_unit_libareas_la_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_libareas_la_CFLAGS = $(UNIT_CFLAGS)
+
+UNIT_TESTS += tests/unit/test_conformance_memory
+tests_unit_test_conformance_memory_SOURCES = tests/unit/test_conformance_memory.c
+tests_unit_test_conformance_memory_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_conformance_memory_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_conformance_memory_LDADD = tests/unit/libareas.la $(UNIT_INTERNAL)
+
+UNIT_TESTS += tests/unit/test_conformance_memory_loss
+tests_unit_test_conformance_memory_loss_SOURCES = tests/unit/test_conformance_memory_loss.c
+tests_unit_test_conformance_memory_loss_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_conformance_memory_loss_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_conformance_memory_loss_LDADD = tests/unit/libareas.la $(UNIT_INTERNAL)
+
+UNIT_TESTS += tests/unit/test_conformance_barriers
+tests_unit_test_conformance_barriers_SOURCES = tests/unit/test_conformance_barriers.c
+tests_unit_test_conformance_barriers_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_conformance_barriers_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_conformance_barriers_LDADD = tests/unit/libareas.la $(UNIT_INTERNAL)
+
 # Each backend's own.
 UNIT_TESTS += tests/unit/test_tcp
 tests_unit_test_tcp_SOURCES = tests/unit/test_tcp.c
