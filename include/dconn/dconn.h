@@ -122,7 +122,7 @@ dconn_status dconn_options_set_ports(struct dconn_options *options, uint16_t fir
 /* How long one connect may take once both nodes are up: 20 s by default, halved with fallback. */
 dconn_status dconn_options_set_connect_timeout(struct dconn_options *options, unsigned seconds);
 /*
- * Every message has a checksum, and is sent again if that is bad. From this size on, 256 KiB by
+ * Every message has a checksum, and is sent again if that is bad. From this size on, 2 MiB by
  * default, the progress thread leaves checksums to a pool of two threads, which start on first
  * need. With SIZE_MAX they never do.
  */

@@ -7,8 +7,8 @@
 #include "util/text.h"
 
 #define DEFAULT_CONNECT_TIMEOUT 20
-/* Below this, to wake a thread takes longer than the checksum. */
-#define DEFAULT_POOL_THRESHOLD ((size_t)256 << 10)
+/* Below this, the checksum takes little longer than to wake a thread and be woken by it. */
+#define DEFAULT_POOL_THRESHOLD ((size_t)2 << 20)
 
 struct dconn_options *dconn_options_create(dconn_node self, uint32_t nodes,
 					   const uint8_t secret[DCONN_SECRET_SIZE], void *context)

@@ -5,6 +5,7 @@
  * messages may then reach the link first, and wait for it at the receiver.
  */
 #include "lib/checksum.h"
+#include "lib/heap.h"
 #include "lib/offload.h"
 #include "lib/peer.h"
 
@@ -102,6 +103,7 @@ dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
 
 	if (status != DCONN_OK)
 		return status;
+	heap_note_traffic(payload);
 	if (!may_offload) /* before the lock, which the progress thread may need meanwhile */
 		checksum = checksum_of(payload);
 	pthread_mutex_lock(&peer->lock);

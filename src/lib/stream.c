@@ -2,7 +2,7 @@
 
 /* Far below the limits of a queue, so that a full queue always has a receipt on its way. */
 #define RECEIPT_MESSAGES 1024
-#define RECEIPT_BYTES (1 << 20)
+#define RECEIPT_BYTES (2 << 20)
 /* Collectives may exceed a queue's limit, but by no such amount. */
 #define FURTHEST_AHEAD (UINT64_C(16) * DCONN_QUEUE_MESSAGES)
 

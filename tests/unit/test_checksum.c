@@ -14,7 +14,7 @@
 #define FAKES BUILD_DIR "/tests/unit/" LT_OBJDIR
 #define MIB ((size_t)1 << 20)
 #define SMALL 100
-#define LARGE MIB
+#define LARGE (2 * MIB) /* the least that goes to the pool */
 #define ALWAYS INT_MAX
 #define noisy_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
