@@ -22,6 +22,7 @@ EXTRA_DIST = README.md contrib docs tests/guest
 include src/Makefile.inc
 include plugins/tcp/Makefile.inc
 include plugins/ucx/Makefile.inc
+include plugins/ofi/Makefile.inc
 include plugins/slurm/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/step/Makefile.inc

@@ -27,6 +27,7 @@ DCONN_REQUIRE([JANSSON], [jansson >= 2.10], [libjansson-dev], [jansson-devel])
 # In the order of their score for start-up, which is how DCONN_BACKEND=auto tries them.
 BACKENDS=tcp
 DCONN_BACKEND([ucx], [UCX], [ucx >= 1.12], [libucx-dev], [ucx-devel])
+DCONN_BACKEND([ofi], [OFI], [libfabric >= 1.11], [libfabric-dev], [libfabric-devel])
 AC_SUBST([BACKENDS])
 
 DCONN_WISH([CMOCKA], [cmocka >= 1.1], [libcmocka-dev], [libcmocka-devel], [build_tests])

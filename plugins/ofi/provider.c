@@ -1,0 +1,161 @@
+#include "provider.h"
+
+#include <string.h>
+
+#include "util/device.h"
+#include "util/text.h"
+
+/* What makes one offer better than another, least first. */
+enum merit {
+	MERIT_USABLE = 1 << 0,
+	MERIT_ROUTABLE = 1 << 1,  /* its address is neither loopback nor link-local */
+	MERIT_PREFERRED = 1 << 2, /* its address is the host's */
+	MERIT_FABRIC = 1 << 3,
+};
+
+/* A provider's name lists its layers, as in "tcp;ofi_rxm". */
+static bool has_layer(const struct fi_info *info, const char *layer)
+{
+	char name[64], *rest = name;
+
+	text_format(name, sizeof(name), "%s", info->fabric_attr->prov_name);
+	while (rest)
+		if (strcasecmp(strsep(&rest, ";"), layer) == 0)
+			return true;
+	return false;
+}
+
+bool provider_uses_sockets(const struct fi_info *info)
+{
+	return has_layer(info, "tcp") || has_layer(info, "net");
+}
+
+bool provider_keeps_order(const struct fi_info *info)
+{
+	return provider_uses_sockets(info) || has_layer(info, "ofi_rxm");
+}
+
+/* ofi_rxd retransmits only while it is polled, and sockets has a thread that spins. */
+static bool needs_polling(const struct fi_info *info)
+{
+	return has_layer(info, "ofi_rxd") || has_layer(info, "sockets");
+}
+
+bool provider_endpoint(const struct fi_info *info, const void *name, size_t size,
+		       struct endpoint *endpoint)
+{
+	const uint32_t format = info->addr_format;
+	union socket_address address = { 0 };
+
+	if ((format != FI_SOCKADDR && format != FI_SOCKADDR_IN && format != FI_SOCKADDR_IN6) ||
+	    !name || size > sizeof(address))
+		return false;
+	memcpy(&address, name, size);
+	return endpoint_of(&address.any, endpoint);
+}
+
+void provider_set_port(struct fi_info *info, uint16_t port)
+{
+	struct sockaddr *address = info->src_addr;
+
+	if (address->sa_family == AF_INET)
+		((struct sockaddr_in *)info->src_addr)->sin_port = htons(port);
+	else
+		((struct sockaddr_in6 *)info->src_addr)->sin6_port = htons(port);
+}
+
+static unsigned merit_of_address(const struct in6_addr *ip, const struct dconn_host *host)
+{
+	struct in6_addr preferred;
+
+	if (host->address && ip_parse(host->address, &preferred) &&
+	    IN6_ARE_ADDR_EQUAL(ip, &preferred))
+		return MERIT_PREFERRED;
+	return ip_is_loopback(ip) || IN6_IS_ADDR_LINKLOCAL(ip) ? 0 : MERIT_ROUTABLE;
+}
+
+/* A set of enum merit; 0 if it will not do. `device` may be NULL. */
+static unsigned merit_of(const struct fi_info *info, const struct dconn_host *host,
+			 const char *device)
+{
+	struct endpoint own;
+	const bool has_ip = provider_endpoint(info, info->src_addr, info->src_addrlen, &own);
+	const unsigned merit = MERIT_USABLE | (has_ip ? merit_of_address(&own.ip, host) : 0);
+
+	if (needs_polling(info))
+		return 0;
+	if (!provider_uses_sockets(info))
+		return !device || strcasecmp(device, info->domain_attr->name) == 0
+			       ? merit | MERIT_FABRIC
+			       : 0;
+	if (device || !has_ip || (host->loopback_only && !ip_is_loopback(&own.ip)))
+		return 0;
+	return merit;
+}
+
+/* Among equals, libfabric's own order holds. */
+static const struct fi_info *best_of(const struct fi_info *offers, const struct dconn_host *host,
+				     const char *device)
+{
+	const struct fi_info *best = NULL;
+	unsigned best_merit = 0;
+
+	for (const struct fi_info *offer = offers; offer; offer = offer->next) {
+		const unsigned merit = merit_of(offer, host, device);
+
+		if (merit > best_merit) {
+			best = offer;
+			best_merit = merit;
+		}
+	}
+	return best;
+}
+
+/* NULL if there are none. */
+static struct fi_info *list_offers(void)
+{
+	struct fi_info *hints = libfabric.dupinfo(NULL), *offers = NULL;
+
+	if (!hints)
+		return NULL;
+	hints->caps = FI_MSG | FI_RMA | FI_LOCAL_COMM | FI_REMOTE_COMM;
+	hints->mode = PROVIDER_MODE;
+	hints->ep_attr->type = FI_EP_RDM;
+	hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;
+	hints->domain_attr->mr_mode = PROVIDER_MR_MODE;
+	hints->domain_attr->threading = FI_THREAD_DOMAIN;
+	hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
+	hints->domain_attr->data_progress = FI_PROGRESS_MANUAL; /* no thread of the provider's */
+	if (libfabric.getinfo(LIBRARY_API, NULL, NULL, 0, hints, &offers) != 0)
+		offers = NULL;
+	libfabric.freeinfo(hints);
+	return offers;
+}
+
+static void explain_lack(const struct dconn_host *host, struct dconn_error *error)
+{
+	const char *wanted = getenv("FI_PROVIDER");
+
+	error_set(error, "libfabric has no usable provider%s%s%s%s",
+		  host->device ? " for the RDMA device " : "", host->device ? host->device : "",
+		  wanted ? " with FI_PROVIDER=" : "", wanted ? wanted : "");
+}
+
+struct fi_info *provider_choose(const struct dconn_host *host, struct dconn_error *error)
+{
+	struct device_wish wish;
+
+	if (!library_load(error) ||
+	    (host->device && !device_wish_parse(host->device, &wish, error)))
+		return NULL;
+	struct fi_info *offers = list_offers();
+	const struct fi_info *best = best_of(offers, host, host->device ? wish.name : NULL);
+	struct fi_info *chosen = best ? libfabric.dupinfo(best) : NULL;
+
+	if (!best)
+		explain_lack(host, error);
+	else if (!chosen)
+		error_set(error, "out of memory");
+	libfabric.freeinfo(offers);
+	return chosen;
+}

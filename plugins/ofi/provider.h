@@ -1,0 +1,26 @@
+/* Which of libfabric's providers and devices to use. FI_PROVIDER narrows the choice. */
+#ifndef DCONN_OFI_PROVIDER_H
+#define DCONN_OFI_PROVIDER_H
+
+#include <dconn/backend.h>
+
+#include "library.h"
+#include "util/net.h"
+
+/* The duties that a provider may lay on us. */
+#define PROVIDER_MODE (FI_CONTEXT | FI_CONTEXT2)
+#define PROVIDER_MR_MODE \
+	(FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT)
+
+/* The best, for libfabric.freeinfo(). NULL on failure. */
+struct fi_info *provider_choose(const struct dconn_host *host, struct dconn_error *error);
+bool provider_uses_sockets(const struct fi_info *info);
+/* Whether messages from one peer also complete in the order in which they were sent. */
+bool provider_keeps_order(const struct fi_info *info);
+/* Reads a name in the provider's format. False if that is not an IP address and a port. */
+bool provider_endpoint(const struct fi_info *info, const void *name, size_t size,
+		       struct endpoint *endpoint);
+/* For a provider whose own address is an IP address. */
+void provider_set_port(struct fi_info *info, uint16_t port);
+
+#endif

@@ -1,0 +1,256 @@
+/*
+ * Reads and writes: libdconn's accesses, and our own fetches of offered payloads. One that is
+ * larger than the provider's largest message goes in pieces, one after another.
+ */
+#include <rdma/fi_rma.h>
+
+#include "link.h"
+#include "util/macros.h"
+
+#define MOST_TRANSFERS 32
+
+enum errand {
+	ERRAND_FETCH,
+	ERRAND_READ,
+	ERRAND_WRITE,
+};
+
+enum stage {
+	STAGE_READY, /* for its next piece */
+	STAGE_POSTED,
+	STAGE_ABANDONED, /* posted, and nobody waits for it */
+	STAGE_DONE,
+};
+
+struct transfer {
+	struct operation operation;
+	TAILQ_ENTRY(transfer) entry;
+	struct link *link;
+	enum errand errand;
+	enum stage stage;
+	struct dconn_blob *local;
+	struct fid_mr *region; /* of `local` */
+	struct place remote;
+	size_t moved;                      /* once the posted piece has ended */
+	uint64_t ticket;                   /* of an access; for a fetch, its offer's number */
+	uint8_t header[DCONN_HEADER_SIZE]; /* of a fetch */
+};
+
+static void transfer_destroy(struct transfer *transfer)
+{
+	CLOSE_FID(transfer->region);
+	dconn_blob_release(transfer->local);
+	free(transfer);
+}
+
+static void destroy_all(struct transfers *transfers)
+{
+	for (struct transfer *transfer = TAILQ_FIRST(transfers), *next; transfer; transfer = next) {
+		next = TAILQ_NEXT(transfer, entry);
+		transfer_destroy(transfer);
+	}
+	TAILQ_INIT(transfers);
+}
+
+/* Ending. */
+
+static void finish_fetch(struct link *link, struct transfer *fetch)
+{
+	if (!inbox_add(link->transport, fetch->header, fetch->local))
+		link_fail(link, FI_ENOMEM);
+	link->audit.taken = fetch->ticket + 1;
+	link->audit.owes_answer = true;
+	transfer_destroy(fetch);
+}
+
+/* In the order of their start, since to tell the peer of one fetch tells it of all before. */
+static void retire(struct link *link)
+{
+	struct traffic *traffic = &link->traffic;
+
+	for (struct transfer *transfer = TAILQ_FIRST(&traffic->flying), *next;
+	     transfer && transfer->stage == STAGE_DONE; transfer = next) {
+		next = TAILQ_NEXT(transfer, entry);
+		TAILQ_REMOVE(&traffic->flying, transfer, entry);
+		traffic->count--;
+		if (transfer->errand == ERRAND_FETCH)
+			finish_fetch(link, transfer);
+		else
+			TAILQ_INSERT_TAIL(&traffic->landed, transfer, entry);
+	}
+}
+
+/* A provider gives up its connection over any failed transfer, so that fails the link. */
+static void on_piece_ended(struct operation *operation, int error, size_t size)
+{
+	struct transfer *transfer = CONTAINER_OF(operation, struct transfer, operation);
+	struct link *link = transfer->link;
+
+	if (transfer->stage == STAGE_ABANDONED) {
+		TAILQ_REMOVE(&link->traffic.abandoned, transfer, entry);
+		transfer_destroy(transfer);
+		return;
+	}
+	transfer->stage =
+		!error && transfer->moved == transfer->local->size ? STAGE_DONE : STAGE_READY;
+	if (error)
+		link_fail(link, error);
+	retire(link);
+	link_set_due(link);
+}
+
+bool transfers_take_landing(struct link *link, struct landing *landing)
+{
+	struct transfer *access = TAILQ_FIRST(&link->traffic.landed);
+
+	if (!access)
+		return false;
+	*landing = (struct landing){ access->ticket, access->moved == access->local->size };
+	TAILQ_REMOVE(&link->traffic.landed, access, entry);
+	transfer_destroy(access);
+	return true;
+}
+
+void transfers_hang_up(struct link *link)
+{
+	struct traffic *traffic = &link->traffic;
+
+	for (struct transfer *transfer = TAILQ_FIRST(&traffic->flying), *next; transfer;
+	     transfer = next) {
+		next = TAILQ_NEXT(transfer, entry);
+		if (transfer->stage == STAGE_POSTED) {
+			transfer->stage = STAGE_ABANDONED;
+			TAILQ_REMOVE(&traffic->flying, transfer, entry);
+			TAILQ_INSERT_TAIL(&traffic->abandoned, transfer, entry);
+		}
+	}
+	destroy_all(&traffic->waiting);
+	destroy_all(&traffic->flying);
+	destroy_all(&traffic->landed);
+	traffic->count = 0;
+}
+
+void transfers_free(struct link *link)
+{
+	destroy_all(&link->traffic.abandoned);
+}
+
+/* Starting. */
+
+static int post_piece(struct transfer *transfer)
+{
+	struct link *link = transfer->link;
+	const struct fabric *fabric = &link->transport->fabric;
+	const size_t left = transfer->local->size - transfer->moved;
+	const size_t most = fabric->info->ep_attr->max_msg_size;
+	const struct iovec local = { transfer->local->bytes + transfer->moved,
+				     left < most ? left : most };
+	const struct fi_rma_iov remote = { transfer->remote.address + transfer->moved,
+					   local.iov_len, transfer->remote.key };
+	void *descriptor = fabric_descriptor(transfer->region);
+	const struct fi_msg_rma message = {
+		.msg_iov = &local,
+		.desc = &descriptor,
+		.iov_count = 1,
+		.addr = link->handle,
+		.rma_iov = &remote,
+		.rma_iov_count = 1,
+		.context = &transfer->operation,
+	};
+	const ssize_t result = transfer->errand == ERRAND_WRITE
+				       ? fi_writemsg(fabric->endpoint, &message,
+						     FI_COMPLETION | FI_DELIVERY_COMPLETE)
+				       : fi_readmsg(fabric->endpoint, &message, FI_COMPLETION);
+
+	if (result)
+		return (int)result;
+	transfer->stage = STAGE_POSTED;
+	transfer->moved += local.iov_len;
+	stall_end(link);
+	return 0;
+}
+
+/* An access whose memory cannot be registered ends undone, and libdconn repeats it by messages. */
+static int take_off(struct link *link, struct transfer *transfer)
+{
+	struct traffic *traffic = &link->traffic;
+	const int result = fabric_register(
+		&link->transport->fabric, transfer->local->bytes, transfer->local->size,
+		transfer->errand == ERRAND_WRITE ? FI_WRITE : FI_READ, &transfer->region);
+
+	if (result && transfer->errand == ERRAND_FETCH)
+		return result;
+	TAILQ_REMOVE(&traffic->waiting, transfer, entry);
+	if (result) {
+		TAILQ_INSERT_TAIL(&traffic->landed, transfer, entry);
+		link_set_due(link);
+		return 0;
+	}
+	TAILQ_INSERT_TAIL(&traffic->flying, transfer, entry);
+	traffic->count++;
+	return post_piece(transfer);
+}
+
+int transfers_pump(struct link *link)
+{
+	struct traffic *traffic = &link->traffic;
+	struct transfer *transfer;
+	int result = 0;
+
+	TAILQ_FOREACH(transfer, &traffic->flying, entry)
+		if (!result && transfer->stage == STAGE_READY)
+			result = post_piece(transfer);
+	while (!result && !TAILQ_EMPTY(&traffic->waiting) && traffic->count < MOST_TRANSFERS)
+		result = take_off(link, TAILQ_FIRST(&traffic->waiting));
+	return result;
+}
+
+/* Fails the link if out of memory, which a `local` of NULL also means. */
+static struct transfer *enqueue(struct link *link, enum errand errand, struct dconn_blob *local,
+				struct place remote, uint64_t ticket)
+{
+	struct transfer *transfer = local ? malloc(sizeof(*transfer)) : NULL;
+
+	if (!transfer) {
+		link_fail(link, FI_ENOMEM);
+		return NULL;
+	}
+	*transfer = (struct transfer){ .operation.end = on_piece_ended,
+				       .link = link,
+				       .errand = errand,
+				       .local = dconn_blob_hold(local),
+				       .remote = remote,
+				       .ticket = ticket };
+	TAILQ_INSERT_TAIL(&link->traffic.waiting, transfer, entry);
+	return transfer;
+}
+
+/* Only a greeting is admitted from a peer that we have not dialled, and none is this large. */
+void transfers_fetch(struct link *link, const struct packet *offer)
+{
+	if (!link->in_use)
+		return;
+	struct dconn_blob *payload = dconn_blob_create(offer->payload.size);
+	struct transfer *fetch = enqueue(link, ERRAND_FETCH, payload, offer->place, offer->number);
+
+	if (fetch)
+		memcpy(fetch->header, offer->header, DCONN_HEADER_SIZE);
+	dconn_blob_release(payload);
+	link_set_due(link);
+}
+
+void link_access(struct dconn_link *base, const struct dconn_access *access)
+{
+	struct link *link = CONTAINER_OF(base, struct link, base);
+	const uint8_t *key = access->key->bytes;
+	const struct place remote = { load_u64(key) + access->offset,
+				      load_u64(key + sizeof(remote.address)) };
+
+	pthread_mutex_lock(&link->transport->lock);
+	if (access->key->size != WINDOW_KEY_SIZE)
+		link_fail(link, FI_EKEYREJECTED);
+	else if (enqueue(link, access->write ? ERRAND_WRITE : ERRAND_READ, access->local, remote,
+			 access->ticket))
+		link_pump(link);
+	pthread_mutex_unlock(&link->transport->lock);
+}
