@@ -160,6 +160,8 @@ static void draw_conclusions(struct peer *peer, const struct connect_input *inpu
 	const bool failed = is_failure && (actions || before->phase != peer->wireup.phase);
 	const char *why = input->why;
 
+	if (kind == WIREUP_DROPPED || kind == WIREUP_PEER_CLOSED)
+		why = fallback_explain_drop(peer, kind, why);
 	if (failed || (actions & WIREUP_RULE_OUT))
 		why = fallback_on_failure(peer, input->failure, why);
 	else if (kind == WIREUP_EXHAUSTED && peer->fallback.reasons)

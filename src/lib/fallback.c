@@ -43,6 +43,17 @@ enum wireup_recourse fallback_recourse(const struct peer *peer, enum failure fai
 	return WIREUP_NO_RECOURSE;
 }
 
+const char *fallback_explain_drop(struct peer *peer, enum wireup_event_kind kind, const char *why)
+{
+	char **complaint = &peer->fallback.complaint;
+
+	if (kind == WIREUP_PEER_CLOSED || !peer->wireup.restarts) {
+		free(*complaint);
+		*complaint = peer->wireup.restarts ? strdup(why) : NULL;
+	}
+	return *complaint ? *complaint : why;
+}
+
 const char *fallback_on_failure(struct peer *peer, enum failure failure, const char *why)
 {
 	struct fallback *fallback = &peer->fallback;
@@ -83,7 +94,7 @@ void fallback_on_connected(struct peer *peer)
 	peer->route->has_connected = true;
 	fallback->ruled_out &= (route_set)~route_bit(peer->route);
 	fallback->turned &= (route_set)~route_bit(peer->route);
-	if (!fallback->ruled_out)
+	if (!fallback->ruled_out && !peer->wireup.restarts)
 		fallback_reset(fallback);
 	if (!options->on_fallback)
 		return;
@@ -97,5 +108,6 @@ void fallback_on_connected(struct peer *peer)
 void fallback_reset(struct fallback *fallback)
 {
 	free(fallback->reasons);
+	free(fallback->complaint);
 	*fallback = (struct fallback){ 0 };
 }

@@ -20,6 +20,7 @@ struct fallback {
 	route_set ruled_out, turned;
 	route_set told;              /* what was ruled out when the caller was last told */
 	struct dconn_error *reasons; /* owned; NULL until something fails */
+	char *complaint; /* owned; why the peer last closed a link that we had to remake */
 };
 
 /* NULL if every route is ruled out or broken. */
@@ -27,6 +28,11 @@ struct route *fallback_choose(struct peer *peer);
 /* What to make of a dial that was refused on the current route. */
 enum failure fallback_judge_refusal(const struct peer *peer);
 enum wireup_recourse fallback_recourse(const struct peer *peer, enum failure failure);
+/*
+ * The reason to give for a link that dropped. The peer's is better than ours, which is only that it
+ * hung up; but it comes by the sideband, so it may be that of the drop before.
+ */
+const char *fallback_explain_drop(struct peer *peer, enum wireup_event_kind kind, const char *why);
 /* The current route has failed. Returns the reasons of all that did, valid until the next call. */
 const char *fallback_on_failure(struct peer *peer, enum failure failure, const char *why);
 /* Tells the caller if the route is a lesser one. */

@@ -218,7 +218,7 @@ static void lasting_damage_ends_in_an_error(void **state)
 	damage(LARGE, 0, ALWAYS);
 	send_mixed(cluster, 0, 1, 3);
 	assert_eventually(cluster_unreachable(cluster, 0, 1));
-	assert_contains(cluster_why(cluster, 0).text, "noisy link: ");
+	assert_contains(cluster_why(cluster, 0).text, "noisy link: a message had a bad checksum");
 	assert_int_equal(cluster_send(cluster, 0, 1, 0, SMALL), DCONN_EUNREACH);
 	cluster_expect(cluster, 0, 1, 0, mixed_size(0));
 	assert_int_equal(cluster_received(cluster, 0, 1), 1);

@@ -15,6 +15,7 @@ static size_t mixed_size(uint32_t tag)
 static void expect_total(struct cluster *cluster, dconn_node from, dconn_node to, size_t count)
 {
 	assert_ok(cluster_flush(cluster, from, 0));
+	assert_eventually(cluster_received(cluster, from, to) >= count);
 	assert_int_equal(cluster_received(cluster, from, to), count);
 	assert_int_equal(cluster_unreachable(cluster, from, to), 0);
 }
