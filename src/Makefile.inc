@@ -20,7 +20,7 @@ src_libutil_la_LIBADD = $(EVENT_LIBS) $(SODIUM_LIBS)
 noinst_LTLIBRARIES += src/libcore.la
 src_libcore_la_SOURCES = \
 	src/lib/buffer.c \
-	src/lib/barrier.c src/lib/barrier.h \
+	src/lib/barrier.c src/lib/barrier.h src/lib/barrier_wait.c \
 	src/lib/checksum.c src/lib/checksum.h \
 	src/lib/collective.c src/lib/collective.h \
 	src/lib/connect.c src/lib/connect.h \

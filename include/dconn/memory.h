@@ -63,7 +63,7 @@ dconn_status dconn_region_deregister(struct dconn_region *region);
  *
  * Accesses have no order, among themselves or with messages: to order two, wait for the first.
  * A write that was under way when its grant, its region or its peer went may have landed, wholly
- * or in part. One that was under way when a link broke may land twice: both times before `done`,
+ * or in part. One that was under way when its link ended may land twice: both times before `done`,
  * except in a permanent region.
  */
 

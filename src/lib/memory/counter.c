@@ -103,15 +103,26 @@ static uint64_t seal_of(uint64_t value)
 	return value * UINT64_C(0x9e3779b97f4a7c15);
 }
 
+/*
+ * 0 while a write has half landed. A device, or a library in its place, writes a lane with no
+ * regard to our threads. The seal makes that race harmless, which no sanitizer can know.
+ */
+__attribute__((no_sanitize("thread"))) static uint64_t lane_read(const volatile struct lane *lane)
+{
+	const uint64_t value = be64toh(lane->value), seal = be64toh(lane->seal);
+
+	atomic_thread_fence(memory_order_acquire);
+	return seal == seal_of(value) ? value : 0;
+}
+
 uint64_t counter_read(const struct counter *counter)
 {
 	uint64_t greatest = atomic_load(&counter->by_message);
 
 	for (unsigned i = 0; i < COUNTER_LANES; i++) {
-		const uint64_t value = be64toh(atomic_load(&counter->lanes[i].value));
+		const uint64_t value = lane_read(&counter->lanes[i]);
 
-		if (value > greatest &&
-		    be64toh(atomic_load(&counter->lanes[i].seal)) == seal_of(value))
+		if (value > greatest)
 			greatest = value;
 	}
 	return greatest;

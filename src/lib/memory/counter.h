@@ -14,8 +14,8 @@
 #define COUNTER_LANES 3
 
 struct lane {
-	_Atomic uint64_t value; /* big-endian */
-	_Atomic uint64_t seal;  /* follows from the value, and so shows that all of it has landed */
+	uint64_t value; /* big-endian */
+	uint64_t seal;  /* follows from the value, and so shows that all of it has landed */
 };
 
 /* One cache line. */
