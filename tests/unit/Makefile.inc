@@ -145,6 +145,18 @@ tests_unit_test_conformance_barriers_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_conformance_barriers_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_conformance_barriers_LDADD = tests/unit/libareas.la $(UNIT_INTERNAL)
 
+UNIT_TESTS += tests/unit/test_memory
+tests_unit_test_memory_SOURCES = tests/unit/test_memory.c
+tests_unit_test_memory_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_memory_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_memory_LDADD = tests/unit/libareas.la $(UNIT_INTERNAL)
+
+check_LTLIBRARIES += tests/unit/manual.la
+tests_unit_manual_la_SOURCES = tests/unit/manual_backend.c tests/unit/manual_backend.h
+tests_unit_manual_la_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_manual_la_LDFLAGS = -module -avoid-version -rpath $(pkglibdir)
+tests_unit_manual_la_LIBADD = $(EVENT_LIBS)
+
 # Each backend's own.
 UNIT_TESTS += tests/unit/test_tcp
 tests_unit_test_tcp_SOURCES = tests/unit/test_tcp.c

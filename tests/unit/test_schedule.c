@@ -1,4 +1,4 @@
-/* The tree of the collectives. */
+/* The tree of the collectives, and the schedules of the barriers. */
 #include "unit.h"
 
 #include <dconn/dconn.h>
@@ -67,12 +67,93 @@ static void the_largest_tree_is_shallow(void **state)
 	check_place(DCONN_MAX_NODES - 1, DCONN_MAX_NODES);
 }
 
+#define MOST 64
+
+/* A barrier run on paper. A set of members is a mask, and a signal tells whom its sender heard of.
+ */
+struct paper {
+	struct barrier_step steps[MOST][2 * MOST];
+	uint32_t length[MOST], next[MOST];
+	uint64_t heard[MOST];
+	struct {
+		uint64_t news; /* 0 until it is signalled */
+		uint32_t writer;
+	} counters[MOST][MOST];
+};
+
+/* False if the member has ended, or must wait. */
+static bool take_step(struct paper *paper, uint32_t index)
+{
+	const struct barrier_step *step = &paper->steps[index][paper->next[index]];
+
+	if (paper->next[index] == paper->length[index])
+		return false;
+	assert_int_not_equal(step->member, index);
+	if (step->action == STEP_SIGNAL) {
+		assert_int_equal(paper->counters[step->member][step->counter].news, 0);
+		paper->counters[step->member][step->counter].news = paper->heard[index];
+		paper->counters[step->member][step->counter].writer = index;
+	} else if (paper->counters[index][step->counter].news) {
+		assert_int_equal(paper->counters[index][step->counter].writer, step->member);
+		paper->heard[index] |= paper->counters[index][step->counter].news;
+	} else {
+		return false;
+	}
+	paper->next[index]++;
+	return true;
+}
+
+static void check_barrier(enum dconn_barrier_algorithm algorithm, uint32_t count)
+{
+	static struct paper paper;
+	bool moved = true;
+
+	memset(&paper, 0, sizeof(paper));
+	for (uint32_t index = 0; index < count; index++) {
+		paper.length[index] = schedule_barrier(algorithm, index, count, paper.steps[index]);
+		paper.heard[index] = UINT64_C(1) << index;
+	}
+	while (moved) {
+		moved = false;
+		for (uint32_t index = 0; index < count; index++)
+			moved |= take_step(&paper, index);
+	}
+	for (uint32_t index = 0; index < count; index++) {
+		assert_int_equal(paper.next[index], paper.length[index]);
+		assert_int_equal(paper.heard[index], UINT64_MAX >> (MOST - count));
+	}
+}
+
+static void in_every_barrier_each_member_hears_of_all(void **state)
+{
+	for (uint32_t count = 1; count <= MOST; count++) {
+		check_barrier(DCONN_BARRIER_LINEAR, count);
+		check_barrier(DCONN_BARRIER_TREE, count);
+		check_barrier(DCONN_BARRIER_DISSEMINATION, count);
+	}
+}
+
+static void the_largest_barriers_have_the_steps_of_their_kind(void **state)
+{
+	const uint32_t count = DCONN_MAX_NODES;
+
+	assert_int_equal(schedule_barrier(DCONN_BARRIER_LINEAR, 0, count, NULL), 2 * (count - 1));
+	for (uint32_t index = 1; index < count; index += 4095) {
+		assert_int_equal(schedule_barrier(DCONN_BARRIER_LINEAR, index, count, NULL), 2);
+		assert_in_range(schedule_barrier(DCONN_BARRIER_TREE, index, count, NULL), 2, 6);
+		assert_int_equal(schedule_barrier(DCONN_BARRIER_DISSEMINATION, index, count, NULL),
+				 2 * 20);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_small_tree_spans_its_members),
 		cmocka_unit_test(a_few_members_all_report_to_the_root),
 		cmocka_unit_test(the_largest_tree_is_shallow),
+		cmocka_unit_test(in_every_barrier_each_member_hears_of_all),
+		cmocka_unit_test(the_largest_barriers_have_the_steps_of_their_kind),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
