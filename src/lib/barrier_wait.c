@@ -130,7 +130,7 @@ dconn_status dconn_barrier_wait(struct dconn_barrier *barrier, unsigned timeout_
 	if (barrier->count < 2)
 		return DCONN_OK;
 	dc = barrier->memory->dc;
-	if (!barrier->linked || dc->closing || pthread_equal(pthread_self(), dc->thread))
+	if (!barrier->linked || dc->closing || instance_is_progress_thread(dc))
 		return DCONN_EINVAL;
 	if (atomic_exchange(&barrier->waiting, true))
 		return DCONN_EBUSY;
