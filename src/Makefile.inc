@@ -108,6 +108,7 @@ src_dconn_agent_LDADD = src/libstep.la src/libutil.la src/libdconn.la \
 # What `dconn bench` runs: a PMIx client, apart so that dconn itself links no PMIx.
 pkglibexec_PROGRAMS += src/dconn-bench
 src_dconn_bench_SOURCES = \
+	src/bench/barrier.c \
 	src/bench/bench.h \
 	src/bench/hub.c src/bench/hub.h \
 	src/bench/main.c \

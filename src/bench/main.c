@@ -21,6 +21,7 @@ struct benchmark {
 
 static const struct benchmark benchmarks[] = {
 	{ "pingpong", "messages between the first rank and the last", pingpong_sections },
+	{ "barrier", "barriers of all ranks, by each algorithm", barrier_sections },
 };
 
 struct request {

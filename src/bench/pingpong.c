@@ -191,8 +191,9 @@ static double stream(const struct plan *plan, const struct bulk *bulk)
 
 static void report_bandwidth(const struct plan *plan, const struct bulk *bulk)
 {
-	report_row(json_pack("{ss sI sI sf}", "call",
-			     bulk->copied ? "dconn_send" : "dconn_send_buffer", "bytes",
+	report_row(json_pack("{ss ss sI sI sf}", "call",
+			     bulk->copied ? "dconn_send" : "dconn_send_buffer", "sender_checksums",
+			     bulk->copied ? "each copy" : "one buffer, once", "bytes",
 			     (json_int_t)bulk->size, "window", (json_int_t)bulk->window, "mb_per_s",
 			     stream(plan, bulk)));
 }
@@ -247,7 +248,8 @@ static void measure_pool(const struct plan *plan)
 
 const struct section pingpong_sections[] = {
 	{ "latency", "One-way latency: half of a round trip", measure_latency },
-	{ "bandwidth", "Bandwidth: each window is acknowledged, and each message checksummed",
+	{ "bandwidth",
+	  "Bandwidth: each window is acknowledged, and the receiver checks every message",
 	  measure_bandwidth },
 	{ "pool", "One-way latency of 8 bytes, while the answerer takes in 16 MiB messages",
 	  measure_pool },

@@ -63,6 +63,9 @@ void peer_on_confirmed(struct peer *peer);
 /* Holds `payload`, which must not change. Only CHANNEL_USER is subject to the queue's limit. */
 dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
 		       struct dconn_blob *payload);
+/* The same, for a payload whose checksum is known. */
+dconn_status peer_send_summed(struct dconn *dc, dconn_node node, enum channel channel,
+			      struct dconn_blob *payload, uint32_t checksum);
 
 /* These need the lock, and do nothing while there is no link. */
 void peer_write_frame(struct peer *peer, struct frame frame, struct dconn_blob *payload);

@@ -93,23 +93,34 @@ static dconn_status send_locked(struct peer *peer, enum channel channel, struct 
 	return DCONN_OK;
 }
 
-dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
-		       struct dconn_blob *payload)
+static dconn_status send_to(struct dconn *dc, dconn_node node, enum channel channel,
+			    struct dconn_blob *payload, const uint32_t *checksum)
 {
 	struct peer *peer;
 	dconn_status status = peer_look_up(dc, node, &peer);
-	const bool may_offload = instance_is_progress_thread(dc);
-	uint32_t checksum;
 
 	if (status != DCONN_OK)
 		return status;
 	heap_note_traffic(payload);
-	if (!may_offload) /* before the lock, which the progress thread may need meanwhile */
-		checksum = checksum_of(payload);
 	pthread_mutex_lock(&peer->lock);
-	status = send_locked(peer, channel, payload, may_offload ? NULL : &checksum);
+	status = send_locked(peer, channel, payload, checksum);
 	pthread_mutex_unlock(&peer->lock);
 	return status;
+}
+
+dconn_status peer_send_summed(struct dconn *dc, dconn_node node, enum channel channel,
+			      struct dconn_blob *payload, uint32_t checksum)
+{
+	return send_to(dc, node, channel, payload, &checksum);
+}
+
+/* Other threads compute before they lock, since the progress thread may need the lock meanwhile. */
+dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
+		       struct dconn_blob *payload)
+{
+	if (instance_is_progress_thread(dc))
+		return send_to(dc, node, channel, payload, NULL);
+	return peer_send_summed(dc, node, channel, payload, checksum_of(payload));
 }
 
 uint64_t peer_settle(struct peer *peer)

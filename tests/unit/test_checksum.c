@@ -390,6 +390,22 @@ static void a_buffer_goes_to_many_and_may_be_released_at_once(void **state)
 	assert_null(buffer);
 }
 
+static void a_buffer_that_was_refused_may_still_change(void **state)
+{
+	struct cluster *cluster = cluster_start(state, 2);
+	uint8_t *pattern = pattern_create(7, SMALL);
+	struct dconn_buffer *buffer;
+
+	assert_ok(dconn_buffer_create(SMALL, &buffer));
+	memset(dconn_buffer_data(buffer), 0, SMALL);
+	assert_int_equal(dconn_send_buffer(cluster->dc[0], 2, buffer), DCONN_EINVAL);
+	memcpy(dconn_buffer_data(buffer), pattern, SMALL);
+	assert_ok(dconn_send_buffer(cluster->dc[0], 1, buffer));
+	cluster_expect(cluster, 0, 1, 7, SMALL);
+	dconn_buffer_release(buffer);
+	free(pattern);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -410,6 +426,7 @@ int main(void)
 		noisy_test(a_peer_may_end_while_the_pool_has_its_messages),
 		noisy_test(a_close_delivers_what_the_pool_confirms),
 		noisy_test(a_buffer_goes_to_many_and_may_be_released_at_once),
+		noisy_test(a_buffer_that_was_refused_may_still_change),
 	};
 
 	cluster_use_backend("tcp");
