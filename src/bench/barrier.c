@@ -70,7 +70,7 @@ static void pass(struct dconn_group *group, struct dconn_barrier *barrier)
 }
 
 /* The barrier before each batch is not timed: ranks come to it at different times. */
-static void measure(const struct plan *plan, json_t *row, struct dconn_group *group,
+static void measure(const struct plan *plan, const char *name, struct dconn_group *group,
 		    struct dconn_barrier *barrier)
 {
 	struct samples samples;
@@ -89,9 +89,9 @@ static void measure(const struct plan *plan, json_t *row, struct dconn_group *gr
 		batch = batch < LONGEST_BATCH ? 2 * batch : batch;
 	} while (!agree(group, samples_suffice(&samples)));
 	if (world.rank == 0)
-		report_row(samples_describe(&samples, row));
-	else
-		json_decref(row);
+		report_row(json_pack("{ss ss}", "algorithm", name, "by",
+				     barrier ? "remote memory" : "messages"),
+			   samples_describe(&samples));
 	samples_free(&samples);
 }
 
@@ -116,11 +116,6 @@ static struct dconn_barrier *link_barrier(struct dconn_group *group, const dconn
 	return barrier;
 }
 
-static json_t *row_for(const char *algorithm, const char *means)
-{
-	return json_pack("{ss ss}", "algorithm", algorithm, "by", means);
-}
-
 static void measure_each(const struct plan *plan, struct dconn_group *group,
 			 const dconn_node *members)
 {
@@ -133,10 +128,10 @@ static void measure_each(const struct plan *plan, struct dconn_group *group,
 	for (size_t i = 0; i < COUNT_OF(algorithms); i++) {
 		struct dconn_barrier *barrier = link_barrier(group, members, algorithms[i].id);
 
-		measure(plan, row_for(algorithms[i].name, "remote memory"), group, barrier);
+		measure(plan, algorithms[i].name, group, barrier);
 		dconn_barrier_destroy(barrier);
 	}
-	measure(plan, row_for("group", "messages"), group, NULL);
+	measure(plan, "group", group, NULL);
 }
 
 static void measure_barriers(const struct plan *plan)

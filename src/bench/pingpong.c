@@ -4,11 +4,13 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "bench/report.h"
 #include "bench/samples.h"
 #include "bench/team.h"
 #include "bench/world.h"
+#include "util/thread.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -16,6 +18,7 @@
 #define WINDOW 16
 #define HEAVY_SIZE (16 * MIB)
 #define HEAVY_WINDOW 2
+#define PAUSE_US 200 /* between pings beside bulk */
 
 /* One peer's messages keep their order, so bulk that is to run beside pings needs its own node. */
 enum node {
@@ -31,10 +34,11 @@ enum kind {
 	KIND_MARK, /* is sent back, and so acknowledges all before it */
 };
 
-/* Round trips. The progress thread has them from volley_start() until it posts `over`. */
+/* Round trips. The progress thread has them from serve() until it posts `over`. */
 static struct {
 	uint8_t *ping;
 	size_t size;
+	bool paced; /* each round trip ends in a post */
 	uint64_t sent_ns;
 	struct samples samples;
 	sem_t over;
@@ -53,7 +57,7 @@ static void on_pong(struct dconn *dc, size_t size)
 	samples_add(&volley.samples, volley.sent_ns, 2);
 	if (size != volley.size)
 		world_fail("%zu bytes came back for %zu", size, volley.size);
-	if (samples_suffice(&volley.samples))
+	if (volley.paced || samples_suffice(&volley.samples))
 		sem_post(&volley.over);
 	else
 		serve(dc);
@@ -74,24 +78,27 @@ static void on_message(void *context, dconn_node from, const void *data, size_t 
 		sem_post(&acknowledged);
 }
 
-static void volley_start(const struct plan *plan, size_t size)
+/* Plays round trips for the time of a row, and describes their one-way times. */
+static json_t *play(const struct plan *plan, size_t size, bool paced)
 {
+	json_t *figures;
+
 	volley.ping = memset(must(malloc(size)), KIND_PING, size);
 	volley.size = size;
+	volley.paced = paced;
 	sem_init(&volley.over, 0, 0);
 	samples_start(&volley.samples, plan);
-	serve(team_instance(PINGER));
-}
-
-/* Adds the one-way times to `row`, and returns it. */
-static json_t *volley_finish(const struct plan *plan, json_t *row)
-{
-	world_await(&volley.over, 2 * plan->row_ms, "answer from the last rank");
-	samples_describe(&volley.samples, row);
+	while (!samples_suffice(&volley.samples)) {
+		if (paced)
+			usleep(PAUSE_US);
+		serve(team_instance(PINGER));
+		world_await(&volley.over, 2 * plan->row_ms, "answer from the last rank");
+	}
+	figures = samples_describe(&volley.samples);
 	samples_free(&volley.samples);
 	sem_destroy(&volley.over);
 	free(volley.ping);
-	return row;
+	return figures;
 }
 
 static void await_acknowledgement(dconn_node sender)
@@ -134,10 +141,9 @@ static void lead_latency(const struct plan *plan)
 {
 	static const size_t sizes[] = { SMALL_SIZE, 64, 512, 4 * KIB, 32 * KIB, 256 * KIB, MIB };
 
-	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-		volley_start(plan, sizes[i]);
-		report_row(volley_finish(plan, json_pack("{sI}", "bytes", (json_int_t)sizes[i])));
-	}
+	for (size_t i = 0; i < COUNT_OF(sizes); i++)
+		report_row(json_pack("{sI}", "bytes", (json_int_t)sizes[i]),
+			   play(plan, sizes[i], false));
 }
 
 static void measure_latency(const struct plan *plan)
@@ -191,11 +197,10 @@ static double stream(const struct plan *plan, const struct bulk *bulk)
 
 static void report_bandwidth(const struct plan *plan, const struct bulk *bulk)
 {
-	report_row(json_pack("{ss ss sI sI sf}", "call",
-			     bulk->copied ? "dconn_send" : "dconn_send_buffer", "sender_checksums",
-			     bulk->copied ? "each copy" : "one buffer, once", "bytes",
-			     (json_int_t)bulk->size, "window", (json_int_t)bulk->window, "mb_per_s",
-			     stream(plan, bulk)));
+	report_row(json_pack("{ss ss}", "call", bulk->copied ? "dconn_send" : "dconn_send_buffer",
+			     "sender_checksums", bulk->copied ? "each copy" : "one buffer, once"),
+		   json_pack("{sI sI sf}", "bytes", (json_int_t)bulk->size, "window",
+			     (json_int_t)bulk->window, "mb_per_s", stream(plan, bulk)));
 }
 
 static void lead_bandwidth(const struct plan *plan)
@@ -214,19 +219,40 @@ static void measure_bandwidth(const struct plan *plan)
 	with_pair(plan, lead_bandwidth);
 }
 
+struct haul {
+	const struct plan *plan;
+	struct bulk bulk;
+	double rate;
+};
+
+static void *run_haul(void *argument)
+{
+	struct haul *haul = argument;
+
+	haul->rate = stream(haul->plan, &haul->bulk);
+	return NULL;
+}
+
+/* The pings are paced. Back to back, hundreds would pass between two stalls, and hide them. */
 static void lead_beside_bulk(const struct plan *plan, const char *checksums)
 {
-	struct bulk bulk = { .sender = HAULER, .size = HEAVY_SIZE, .window = HEAVY_WINDOW };
-	double rate;
+	struct haul haul = { plan,
+			     { .sender = HAULER, .size = HEAVY_SIZE, .window = HEAVY_WINDOW },
+			     0 };
+	struct dconn_error error;
+	pthread_t hauler;
+	json_t *figures;
 
-	bulk_fill(&bulk);
-	send_window(&bulk);
+	bulk_fill(&haul.bulk);
+	send_window(&haul.bulk);
 	await_acknowledgement(PINGER);
-	volley_start(plan, SMALL_SIZE);
-	rate = stream(plan, &bulk);
-	report_row(volley_finish(
-		plan, json_pack("{ss sf}", "checksums_on", checksums, "bulk_mb_per_s", rate)));
-	dconn_buffer_release(bulk.buffer);
+	if (!thread_start(&hauler, "dconn-hauler", run_haul, &haul, &error))
+		world_fail("%s", error.text);
+	figures = play(plan, SMALL_SIZE, true);
+	pthread_join(hauler, NULL);
+	report_row(json_pack("{ss sf}", "checksums_on", checksums, "bulk_mb_per_s", haul.rate),
+		   figures);
+	dconn_buffer_release(haul.bulk.buffer);
 }
 
 static void measure_beside_bulk(const struct plan *plan, bool without_pool)

@@ -59,9 +59,12 @@ void report_section(const struct section *section)
 	put(report.titles, section->name, json_string(section->title));
 }
 
-void report_row(json_t *row)
+void report_row(json_t *labels, json_t *figures)
 {
-	append(report.rows, row);
+	if (json_object_update(labels, figures) != 0)
+		world_fail("out of memory");
+	json_decref(figures);
+	append(report.rows, labels);
 }
 
 /* With no row, the column's heading. */

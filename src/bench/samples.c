@@ -59,18 +59,12 @@ static double percentile(const struct samples *sorted, unsigned percent)
 	return sorted->us[(sorted->count * percent + 99) / 100 - 1];
 }
 
-json_t *samples_describe(struct samples *samples, json_t *row)
+json_t *samples_describe(struct samples *samples)
 {
-	json_t *figures;
-
 	qsort(samples->us, samples->count, sizeof(*samples->us), compare);
-	figures = json_pack("{sf sf sf sI}", "median_us", percentile(samples, 50), "p99_us",
-			    percentile(samples, 99), "mean_us", samples_mean_us(samples), "samples",
-			    (json_int_t)samples->count);
-	if (json_object_update(row, figures) != 0)
-		world_fail("out of memory");
-	json_decref(figures);
-	return row;
+	return json_pack("{sf sf sf sI}", "median_us", percentile(samples, 50), "p99_us",
+			 percentile(samples, 99), "mean_us", samples_mean_us(samples), "samples",
+			 (json_int_t)samples->count);
 }
 
 void samples_free(struct samples *samples)

@@ -22,8 +22,8 @@ void samples_add(struct samples *samples, uint64_t start_ns, unsigned parts);
 /* Once the time is up and there are a few, or there is no room for more. */
 bool samples_suffice(const struct samples *samples);
 double samples_mean_us(const struct samples *samples);
-/* Adds the median, the 99th percentile, the mean and the count to `row`, and returns it. */
-json_t *samples_describe(struct samples *samples, json_t *row);
+/* The median, the 99th percentile, the mean and the count, for report_row(). */
+json_t *samples_describe(struct samples *samples);
 void samples_free(struct samples *samples);
 
 #endif
