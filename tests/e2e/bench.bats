@@ -98,7 +98,8 @@ is_measuring() { has_lines "$1" dconn-progress <(thread_names); }
 	eventually is_measuring 3
 	kill -KILL "$(benches | tail -n 1)"
 	finish
-	assert_failed
+	assert_status 137
+	assert_ended_by 'rank [0-2] .* was killed by signal 9'
 	assert_lines 0 .
 }
 

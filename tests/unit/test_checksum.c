@@ -14,12 +14,13 @@
 #define FAKES BUILD_DIR "/tests/unit/" LT_OBJDIR
 #define MIB ((size_t)1 << 20)
 #define SMALL 100
-#define LARGE (2 * MIB) /* the least that goes to the pool */
+#define LARGE (MIB / 8) /* the least that goes to the pool, in most tests */
 #define ALWAYS INT_MAX
 #define noisy_test(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 static struct noisy *noise;
-static bool fallback, without_pool;
+static bool fallback;
+static size_t pool_threshold; /* 0 for the default */
 
 /* Jobs that keep the threads of one node's pool busy. */
 static struct pool_job plugs[OFFLOAD_THREADS];
@@ -30,8 +31,8 @@ static void configure(struct dconn_options *options, dconn_node node)
 	assert_ok(dconn_options_set_backends(options, "noisy"));
 	assert_ok(dconn_options_set_backend_dir(options, FAKES));
 	dconn_options_set_fallback(options, fallback);
-	if (without_pool)
-		dconn_options_set_pool_threshold(options, SIZE_MAX);
+	if (pool_threshold)
+		dconn_options_set_pool_threshold(options, pool_threshold);
 }
 
 static bool stay_plugged(struct pool_job *job)
@@ -62,7 +63,8 @@ static int set_up(void **state)
 	cluster_set_up(state);
 	((struct cluster *)*state)->configure = configure;
 	*noise = (struct noisy){ 0 };
-	fallback = without_pool = false;
+	fallback = false;
+	pool_threshold = LARGE;
 	sem_init(&unplugged, 0, 0);
 	return 0;
 }
@@ -127,15 +129,18 @@ static void the_checksum_reaches_past_2_gib(void **state)
 	munmap(payload, mapped);
 }
 
-static void small_messages_start_no_pool(void **state)
+static void the_pool_starts_at_2_mib_and_sends_the_receipt(void **state)
 {
+	pool_threshold = 0;
 	struct cluster *cluster = cluster_start(state, 2);
 
 	assert_eventually(count_pool_threads() == 0);
 	cluster_exchange(cluster, 0, 1);
+	assert_ok(cluster_send(cluster, 0, 1, 0, 2 * MIB - 1));
+	cluster_expect(cluster, 0, 1, 0, 2 * MIB - 1);
 	assert_int_equal(count_pool_threads(), 0);
-	assert_ok(cluster_send(cluster, 0, 1, 0, LARGE));
-	cluster_expect(cluster, 0, 1, 0, LARGE);
+	assert_ok(cluster_send(cluster, 0, 1, 1, 2 * MIB));
+	cluster_expect(cluster, 0, 1, 1, 2 * MIB);
 	assert_int_equal(count_pool_threads(), 1);
 	assert_int_equal(noise->receipts_from_pool, 1);
 }
@@ -166,7 +171,7 @@ static void a_damaged_small_message_comes_again(void **state)
 
 static void damage_is_caught_without_the_pool(void **state)
 {
-	without_pool = true;
+	pool_threshold = SIZE_MAX;
 	assert_eventually(count_pool_threads() == 0);
 	damaged_messages_come_again(state, LARGE);
 	assert_int_equal(count_pool_threads(), 0);
@@ -411,7 +416,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_checksum_is_crc32c),
 		cmocka_unit_test(the_checksum_reaches_past_2_gib),
-		noisy_test(small_messages_start_no_pool),
+		noisy_test(the_pool_starts_at_2_mib_and_sends_the_receipt),
 		noisy_test(a_damaged_large_message_comes_again),
 		noisy_test(a_damaged_small_message_comes_again),
 		noisy_test(damage_is_caught_without_the_pool),
