@@ -21,6 +21,7 @@ EXTRA_DIST = README.md contrib docs tests/guest
 
 include src/Makefile.inc
 include plugins/tcp/Makefile.inc
+include plugins/verbs/Makefile.inc
 include plugins/ucx/Makefile.inc
 include plugins/ofi/Makefile.inc
 include plugins/slurm/Makefile.inc

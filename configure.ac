@@ -26,6 +26,7 @@ DCONN_REQUIRE([JANSSON], [jansson >= 2.10], [libjansson-dev], [jansson-devel])
 
 # In the order of their score for start-up, which is how DCONN_BACKEND=auto tries them.
 BACKENDS=tcp
+DCONN_BACKEND([verbs], [VERBS], [libibverbs >= 1.11], [libibverbs-dev], [rdma-core-devel])
 DCONN_BACKEND([ucx], [UCX], [ucx >= 1.12], [libucx-dev], [ucx-devel])
 DCONN_BACKEND([ofi], [OFI], [libfabric >= 1.11], [libfabric-dev], [libfabric-devel])
 AC_SUBST([BACKENDS])

@@ -1,0 +1,49 @@
+#include "port.h"
+
+#include <string.h>
+
+#include "util/macros.h"
+
+/* A port reports its width and its speed each as one bit. These are the values, from bit 0 up. */
+static const uint32_t lanes[] = { 1, 4, 8, 12, 2 };
+static const uint32_t lane_megabits[] = { 2500, 5000, 10000, 10312, 14062, 25781, 53125, 106250 };
+
+static uint64_t value_of_bit(const uint32_t *values, size_t count, unsigned bits)
+{
+	for (size_t i = 0; i < count; i++)
+		if (bits == 1U << i)
+			return values[i];
+	return 1;
+}
+
+static uint64_t megabits(const struct ibv_port_attr *attributes)
+{
+	return value_of_bit(lanes, COUNT_OF(lanes), attributes->active_width) *
+	       value_of_bit(lane_megabits, COUNT_OF(lane_megabits), attributes->active_speed);
+}
+
+struct in6_addr gid_as_ip(const union ibv_gid *gid)
+{
+	struct in6_addr ip;
+
+	memcpy(&ip, gid->raw, sizeof(ip));
+	return ip;
+}
+
+/* From 0 to 15. InfiniBand needs no configured address, so it equals the best of RoCE. */
+static unsigned gid_merit(const struct ibv_gid_entry *entry, const struct in6_addr *own_ip)
+{
+	const struct in6_addr ip = gid_as_ip(&entry->gid);
+	const bool routable = entry->gid_type == IBV_GID_TYPE_ROCE_V2;
+	const bool own = own_ip && memcmp(&ip, own_ip, sizeof(ip)) == 0;
+
+	if (entry->gid_type == IBV_GID_TYPE_IB)
+		return 15;
+	return (routable ? 8U : 0) | (own ? 4U : 0) | (IN6_IS_ADDR_V4MAPPED(&ip) ? 2U : 0) |
+	       (IN6_IS_ADDR_LINKLOCAL(&ip) ? 0 : 1U);
+}
+
+uint64_t port_merit(const struct port *port, const struct in6_addr *own_ip)
+{
+	return megabits(&port->attributes) << 4 | gid_merit(&port->gid, own_ip);
+}

@@ -1,0 +1,58 @@
+#include "window.h"
+
+#include <errno.h>
+
+#include "packet.h"
+#include "pinning.h"
+#include "transport.h"
+#include "util/text.h"
+
+/* A region's address must have the offset in a page that its memory has, in a huge page too. */
+#define ALIGNMENT (UINT64_C(2) << 20)
+/* Above the pools, which are known by their virtual addresses. */
+#define FIRST_ADDRESS (UINT64_C(1) << 48)
+
+struct dconn_window {
+	struct ibv_mr *region;
+};
+
+/*
+ * A device hands out the key of a withdrawn region again. So each window gets addresses that no
+ * other ever had, and a late access with the old key is out of bounds.
+ */
+static uint64_t fresh_address(struct dconn_transport *transport, const uint8_t *base, size_t size)
+{
+	const uint64_t offset = (uintptr_t)base % ALIGNMENT;
+	const uint64_t span = ((offset + size) / ALIGNMENT + 1) * ALIGNMENT;
+
+	return FIRST_ADDRESS + atomic_fetch_add(&transport->window_space, span) + offset;
+}
+
+struct dconn_window *verbs_expose(struct dconn_transport *transport, uint8_t *base, size_t size,
+				  bool writable, struct dconn_key *key, struct dconn_error *error)
+{
+	const unsigned write = writable ? IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE : 0;
+	const uint64_t address = fresh_address(transport, base, size);
+	struct dconn_window *window = malloc(sizeof(*window));
+
+	if (!window) {
+		error_set(error, "out of memory");
+		return NULL;
+	}
+	window->region = ibv_reg_mr_iova2(transport->domain, base, size, address,
+					  IBV_ACCESS_REMOTE_READ | write);
+	if (!window->region) {
+		pinning_explain(error, "cannot register the memory", errno, size);
+		free(window);
+		return NULL;
+	}
+	key->size = PLACE_SIZE;
+	store_place(key->bytes, (struct place){ address, window->region->rkey });
+	return window;
+}
+
+void verbs_withdraw(struct dconn_window *window)
+{
+	ibv_dereg_mr(window->region);
+	free(window);
+}
