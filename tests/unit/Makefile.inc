@@ -1,6 +1,8 @@
 # To add a test: write test_NAME.c, and copy one of the blocks below.
 
 UNIT_TESTS =
+# These need an RDMA device, so "make check" only builds them, and tests/guest/run runs them.
+GUEST_TESTS =
 check_LTLIBRARIES =
 
 if WITH_TESTS
@@ -102,10 +104,15 @@ tests_unit_test_conformance_messages_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_conformance_messages_LDADD = $(UNIT_PUBLIC)
 
 UNIT_TESTS += tests/unit/test_conformance_failures
-tests_unit_test_conformance_failures_SOURCES = tests/unit/test_conformance_failures.c
+tests_unit_test_conformance_failures_SOURCES = tests/unit/test_conformance_failures.c \
+	tests/unit/cut.c tests/unit/cut.h
 tests_unit_test_conformance_failures_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_conformance_failures_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_conformance_failures_LDADD = $(UNIT_PUBLIC)
+tests_unit_test_conformance_failures_LDADD = $(UNIT_PUBLIC) -ldl
+tests_unit_test_conformance_failures_LDFLAGS = -export-dynamic
+if WITH_VERBS
+tests_unit_test_conformance_failures_CPPFLAGS += -DWITH_VERBS $(VERBS_CFLAGS)
+endif
 
 UNIT_TESTS += tests/unit/test_conformance_footprint
 tests_unit_test_conformance_footprint_SOURCES = tests/unit/test_conformance_footprint.c
@@ -164,6 +171,30 @@ tests_unit_test_tcp_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_tcp_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_tcp_LDADD = $(UNIT_INTERNAL)
 
+if WITH_VERBS
+VERBS_INTERNAL = tests/unit/libharness.la plugins/verbs/libverbs.la src/libcore.la
+
+UNIT_TESTS += tests/unit/test_verbs_addressing
+tests_unit_test_verbs_addressing_SOURCES = tests/unit/test_verbs_addressing.c
+tests_unit_test_verbs_addressing_CPPFLAGS = $(UNIT_CPPFLAGS) $(VERBS_CFLAGS)
+tests_unit_test_verbs_addressing_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_verbs_addressing_LDADD = $(VERBS_INTERNAL)
+
+GUEST_TESTS += tests/unit/test_verbs_setup
+tests_unit_test_verbs_setup_SOURCES = tests/unit/test_verbs_setup.c \
+	tests/unit/verbs_ends.c tests/unit/verbs_ends.h
+tests_unit_test_verbs_setup_CPPFLAGS = $(UNIT_CPPFLAGS) $(VERBS_CFLAGS)
+tests_unit_test_verbs_setup_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_verbs_setup_LDADD = $(VERBS_INTERNAL)
+
+GUEST_TESTS += tests/unit/test_verbs_links
+tests_unit_test_verbs_links_SOURCES = tests/unit/test_verbs_links.c \
+	tests/unit/verbs_ends.c tests/unit/verbs_ends.h
+tests_unit_test_verbs_links_CPPFLAGS = $(UNIT_CPPFLAGS) $(VERBS_CFLAGS)
+tests_unit_test_verbs_links_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_verbs_links_LDADD = $(VERBS_INTERNAL)
+endif
+
 if WITH_UCX
 UNIT_TESTS += tests/unit/test_ucx
 tests_unit_test_ucx_SOURCES = tests/unit/test_ucx.c
@@ -173,5 +204,5 @@ tests_unit_test_ucx_LDADD = $(UNIT_PUBLIC)
 endif
 endif
 
-check_PROGRAMS = $(UNIT_TESTS)
+check_PROGRAMS = $(UNIT_TESTS) $(GUEST_TESTS)
 TESTS = $(UNIT_TESTS)

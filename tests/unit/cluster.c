@@ -71,6 +71,7 @@ int cluster_for_each_backend(int (*run)(void))
 	char names[128], *rest = names;
 	int failed = 0;
 
+	cmocka_set_test_filter(getenv("DCONN_TEST_ONLY"));
 	snprintf(names, sizeof(names), "%s", asked ? asked : DCONN_BACKENDS);
 	while (rest) {
 		cluster_use_backend(strsep(&rest, ","));

@@ -3,6 +3,7 @@
  * can hold back. It records what the callbacks bring. It uses the public API alone.
  *
  *   DCONN_TEST_BACKENDS   the backends to run, such as "verbs,ucx"; by default all that were built
+ *   DCONN_TEST_ONLY       the tests to run on them, such as "a_queue_*"
  *   DCONN_TEST_ADDRESS    every node's address, in place of 127.0.0.1
  *   DCONN_TEST_DEVICE     every node's RDMA device
  */

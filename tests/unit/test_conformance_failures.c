@@ -1,10 +1,8 @@
 /* What every backend must do when a peer is false, stopped or gone. */
-#include <sys/socket.h>
-
 #include "cluster.h"
-#include "sockets.h"
+#include "cut.h"
 
-#define LARGE ((size_t)8 << 20)
+#define LARGE ((size_t)scaled(8, 1) << 20)
 
 static void expect_unreachable(struct cluster *cluster, dconn_node at, dconn_node node)
 {
@@ -63,9 +61,25 @@ static void hold_request_of_node_0(struct cluster *cluster)
 	assert_eventually(cluster_letter_count(cluster) == 1);
 }
 
+/*
+ * Node 1 is to dial a node that has closed. A socket refuses that at once. A fabric stays silent,
+ * so there the dial needs a time limit.
+ */
+static struct cluster *start_for_refusal(void **state, uint32_t nodes)
+{
+	struct cluster *cluster = *state;
+
+	cluster->nodes = nodes;
+	for (dconn_node node = 0; node < nodes; node++) {
+		cluster->connect_timeout = cluster->device && node == 1 ? 1 : 10 * PATIENCE_SECONDS;
+		assert_ok(cluster_open(cluster, node, NULL));
+	}
+	return cluster;
+}
+
 static void a_peer_that_closed_is_unreachable_at_once(void **state)
 {
-	struct cluster *cluster = start_patient(state, 3);
+	struct cluster *cluster = start_for_refusal(state, 3);
 	struct ending *flush = cluster_ending(cluster);
 
 	hold_request_of_node_0(cluster);
@@ -81,7 +95,7 @@ static void a_peer_that_closed_is_unreachable_at_once(void **state)
 
 static void a_failure_that_nothing_waits_on_is_not_reported(void **state)
 {
-	struct cluster *cluster = start_patient(state, 2);
+	struct cluster *cluster = start_for_refusal(state, 2);
 
 	hold_request_of_node_0(cluster);
 	cluster_close(cluster, 0);
@@ -128,21 +142,19 @@ static void a_peer_that_closes_under_traffic_is_noticed(void **state)
 
 static size_t burst_size(uint32_t tag)
 {
-	return tag % 8 == 3 ? 400000 : tag * 100;
+	return tag % 8 == 3 ? scaled(400000, 150000) : tag * 100;
 }
 
-/* Breaks a socket of the link, if it has one, once `moment` messages are sent each way. */
+/* Breaks the link once `moment` messages are sent each way. */
 static void cut_during_burst(struct cluster *cluster, uint32_t count, uint32_t moment)
 {
-	const int socket = dup(sockets_census().connection);
+	const struct cut cut = cut_prepare();
 
 	for (uint32_t tag = 0; tag < count; tag++) {
 		for (dconn_node node = 0; node < 2; node++)
 			assert_ok(cluster_send(cluster, node, !node, tag, burst_size(tag)));
-		if (tag == moment && socket >= 0) {
-			shutdown(socket, SHUT_RDWR);
-			close(socket);
-		}
+		if (tag == moment)
+			assert_true(cut_make(cut));
 	}
 }
 
@@ -152,7 +164,7 @@ static void a_link_that_breaks_under_traffic_loses_nothing(void **state)
 	const uint32_t count = 30;
 
 	cluster_exchange(cluster, 0, 1);
-	for (uint32_t moment = 0; moment < count - 1; moment++) {
+	for (uint32_t moment = 0; moment < count - 1; moment += scaled(1, 11)) {
 		cut_during_burst(cluster, count, moment);
 		for (dconn_node node = 0; node < 2; node++) {
 			for (uint32_t tag = 0; tag < count; tag++)
@@ -160,6 +172,7 @@ static void a_link_that_breaks_under_traffic_loses_nothing(void **state)
 			assert_ok(cluster_flush(cluster, node, 0));
 		}
 	}
+	assert_true(cluster_letter_count(cluster) > 1); /* word that a link dropped */
 }
 
 static void a_peer_that_is_gone_takes_no_more(void **state)
@@ -230,7 +243,7 @@ static void closing_cancels_what_is_pending(void **state)
 	cluster_exchange(cluster, 0, 1);
 	cluster_freeze(cluster, 1);
 	cluster_hold_sideband(cluster);
-	for (uint32_t tag = 0; tag < 500; tag++)
+	for (uint32_t tag = 0; tag < scaled(500, 100); tag++)
 		assert_ok(cluster_send(cluster, 0, 1, tag, tag ? 20000 : LARGE));
 	assert_ok(cluster_send(cluster, 0, 2, 0, LARGE));
 	assert_ok(dconn_flush(cluster->dc[0], 0, ending_done, flush));
@@ -246,13 +259,13 @@ static void closing_cancels_what_is_pending(void **state)
 
 static void closing_at_any_moment_of_a_connect_is_clean(void **state)
 {
-	for (unsigned round = 0; round < 30; round++) {
+	for (unsigned round = 0; round < 30; round += scaled(1, 7)) {
 		struct cluster *cluster = cluster_start(state, 2);
 
 		assert_ok(cluster_send(cluster, 0, 1, round, 100000));
 		if (round % 3 == 0)
 			assert_ok(cluster_send(cluster, 1, 0, round, 100000));
-		usleep(round * round * 3);
+		usleep(round * round * scaled(3, 100));
 		cluster_close(cluster, round % 2);
 		cluster_close(cluster, !(round % 2));
 	}

@@ -123,6 +123,14 @@ static double cpu_seconds(void)
 }
 
 /* CPU time, which a busy machine can only lower. */
+static bool spins(void)
+{
+	const double before = cpu_seconds();
+
+	usleep(400000);
+	return cpu_seconds() - before >= 0.2;
+}
+
 static void the_wait_for_a_stopped_peer_does_not_spin(void **state)
 {
 	struct cluster *cluster = cluster_start(state, 2);
@@ -132,11 +140,8 @@ static void the_wait_for_a_stopped_peer_does_not_spin(void **state)
 	assert_eventually(cluster_letter_count(cluster) == 1);
 	cluster_freeze(cluster, 0);
 	cluster_release_sideband(cluster);
-	usleep(100000);
-	const double before = cpu_seconds();
-
-	usleep(400000);
-	assert_true(cpu_seconds() - before < 0.2);
+	for (unsigned tries = 1; spins(); tries++) /* the dial itself takes some */
+		assert_true(tries < scaled(3, 10));
 	cluster_thaw(cluster);
 	cluster_exchange(cluster, 1, 0);
 }
@@ -147,8 +152,8 @@ static void listeners_keep_to_loopback_and_the_port_range(void **state)
 
 	cluster->first_port = 23100;
 	cluster->last_port = 23599;
-	cluster_start(state, 8);
-	cluster_exchange(cluster, 0, 7);
+	cluster_start(state, scaled(8, 2));
+	cluster_exchange(cluster, 0, cluster->nodes - 1);
 	const struct census census = sockets_census();
 
 	assert_int_equal(census.exposed, 0);
@@ -199,7 +204,7 @@ static void reconnecting_takes_no_more_descriptors(void **state)
 	cluster_exchange(cluster, 0, 1);
 	const unsigned connected = sockets_census().descriptors;
 
-	for (unsigned round = 0; round < 20; round++) {
+	for (unsigned round = 0; round < scaled(20, 6); round++) {
 		const size_t letters = cluster_letter_count(cluster);
 
 		assert_ok(dconn_disconnect(cluster->dc[round % 2], !(round % 2)));

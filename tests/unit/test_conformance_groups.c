@@ -3,8 +3,9 @@
 
 #include "cluster.h"
 
-/* Enough for a tree of three levels. */
-#define MANY 20
+/* These make trees of three levels. In an emulator, where a node takes long to start, one does. */
+#define MANY scaled(20, 10)
+#define SEVERAL scaled(11, 5)
 
 /* The same group on each of its members. */
 struct team {
@@ -184,38 +185,39 @@ static void groups_of_every_size(void **state)
 	for (uint32_t count = 1; count <= MANY; count++) {
 		team_plan(&team, cluster, "size", (MANY - count) / 2, 1, count);
 		team_join_all(&team);
-		run_teams(&team, 1, 8, 2000);
+		run_teams(&team, 1, scaled(8, 2), 2000);
 	}
 }
 
 static void overlapping_groups_at_once(void **state)
 {
-	struct cluster *cluster = cluster_start(state, 14);
+	const uint32_t nodes = scaled(14, 6);
+	struct cluster *cluster = cluster_start(state, nodes);
 	struct team teams[5];
 
-	team_plan(&teams[0], cluster, "all", 0, 1, 14);
-	team_plan(&teams[1], cluster, "twin of all", 0, 1, 14);
-	team_plan(&teams[2], cluster, "odd", 1, 2, 7);
-	team_plan(&teams[3], cluster, "odd", 1, 4, 4);
-	team_plan(&teams[4], cluster, "high", 3, 1, 11);
+	team_plan(&teams[0], cluster, "all", 0, 1, nodes);
+	team_plan(&teams[1], cluster, "twin of all", 0, 1, nodes);
+	team_plan(&teams[2], cluster, "odd", 1, 2, nodes / 2);
+	team_plan(&teams[3], cluster, "odd", 1, 4, (nodes + 2) / 4);
+	team_plan(&teams[4], cluster, "high", 3, 1, nodes - 3);
 	for (size_t i = 0; i < COUNT_OF(teams); i++)
 		team_join_all(&teams[i]);
-	run_teams(teams, COUNT_OF(teams), 24, 3000);
+	run_teams(teams, COUNT_OF(teams), scaled(24, 4), 3000);
 }
 
 static void generations_back_to_back_keep_their_data(void **state)
 {
 	struct team team;
 
-	team_of_all(&team, cluster_start(state, 11), "fast");
-	run_teams(&team, 1, 150, 0);
+	team_of_all(&team, cluster_start(state, SEVERAL), "fast");
+	run_teams(&team, 1, scaled(150, 24), 0);
 }
 
 static void a_barrier_waits_for_each_member(void **state)
 {
 	struct team team;
 
-	team_of_all(&team, cluster_start(state, 11), "wait");
+	team_of_all(&team, cluster_start(state, SEVERAL), "wait");
 	for (uint32_t late = 0; late < team.count; late++) {
 		for (uint32_t i = 1; i < team.count; i++)
 			assert_ok(call_barrier(&team, (late + i) % team.count, 0));
@@ -268,7 +270,7 @@ static unsigned count_connected_ends(struct cluster *cluster)
 
 static void a_connected_group_needs_no_sideband(void **state)
 {
-	struct cluster *cluster = cluster_start(state, 12);
+	struct cluster *cluster = cluster_start(state, SEVERAL + 1);
 	struct team team;
 
 	team_of_all(&team, cluster, "ahead");
@@ -291,8 +293,8 @@ static void expect_failure(struct team *team, uint32_t index, dconn_status calle
 
 static void a_time_out_poisons_all_until_they_rebuild(void **state)
 {
-	struct cluster *cluster = cluster_start(state, 11);
-	const uint32_t absent = 1, impatient = 10;
+	struct cluster *cluster = cluster_start(state, SEVERAL);
+	const uint32_t absent = 1, impatient = SEVERAL - 1;
 	struct team team, other;
 
 	team_of_all(&team, cluster, "poisoned");
@@ -335,7 +337,7 @@ static void a_time_limit_ends_with_its_call(void **state)
 
 static void different_collectives_are_a_mismatch(void **state)
 {
-	struct cluster *cluster = cluster_start(state, 11);
+	struct cluster *cluster = cluster_start(state, SEVERAL);
 	dconn_status called[CLUSTER_MAX_NODES] = { 0 };
 	struct team team;
 
@@ -382,7 +384,7 @@ static void destroying_a_group_cancels_its_call_for_all(void **state)
 
 static void a_member_may_close_once_released_and_flushed(void **state)
 {
-	struct cluster *cluster = cluster_start(state, 11);
+	struct cluster *cluster = cluster_start(state, SEVERAL);
 	struct team team;
 
 	team_of_all(&team, cluster, "last");

@@ -1,5 +1,6 @@
 /* What every backend must do for messages while all goes well. */
 #include <pthread.h>
+#include <time.h>
 
 #include "cluster.h"
 
@@ -8,7 +9,7 @@
 /* Mostly small, and now and then large enough for a backend to take another path. */
 static size_t mixed_size(uint32_t tag)
 {
-	return tag % 29 == 7 ? 150000 + tag : tag * 37 % 3000;
+	return tag % 29 == 7 ? scaled(150000, 70000) + tag : tag * 37 % 3000;
 }
 
 /* Nothing more comes once the sender has flushed. */
@@ -47,7 +48,7 @@ static void sizes_around_every_power_of_two(void **state)
 {
 	struct cluster *cluster = cluster_start(state, 2);
 
-	for (size_t power = 1; power <= 2 * MIB; power *= 2) {
+	for (size_t power = 1; power <= scaled(2 * MIB, MIB / 4); power *= 2) {
 		for (size_t size = power - 1; size <= power + 1; size++)
 			assert_ok(cluster_send(cluster, 0, 1, size, size));
 		for (size_t size = power - 1; size <= power + 1; size++)
@@ -60,17 +61,18 @@ static void sizes_around_every_power_of_two(void **state)
 static void large_messages_both_ways_at_once(void **state)
 {
 	struct cluster *cluster = cluster_start(state, 2);
+	const size_t size = scaled(24, 3) * MIB + 3;
 
 	for (dconn_node node = 0; node < 2; node++)
-		assert_ok(cluster_send(cluster, node, !node, node, 24 * MIB + 3));
+		assert_ok(cluster_send(cluster, node, !node, node, size));
 	for (dconn_node node = 0; node < 2; node++)
-		cluster_expect(cluster, node, !node, node, 24 * MIB + 3);
+		cluster_expect(cluster, node, !node, node, size);
 }
 
 static void small_messages_do_not_overtake_large_ones(void **state)
 {
 	struct cluster *cluster = cluster_start(state, 2);
-	const uint32_t count = 2000;
+	const uint32_t count = scaled(2000, 300);
 
 	for (uint32_t tag = 0; tag < count; tag++)
 		assert_ok(cluster_send(cluster, 1, 0, tag, mixed_size(tag)));
@@ -104,7 +106,7 @@ static void expect_all_to_all(struct cluster *cluster, uint32_t count)
 
 static void all_to_all(void **state)
 {
-	struct cluster *cluster = cluster_start(state, 10);
+	struct cluster *cluster = cluster_start(state, scaled(10, 4));
 
 	send_all_to_all(cluster, 10);
 	expect_all_to_all(cluster, 10);
@@ -112,7 +114,7 @@ static void all_to_all(void **state)
 
 static void both_ends_begin_at_once(void **state)
 {
-	struct cluster *cluster = cluster_start(state, 6);
+	struct cluster *cluster = cluster_start(state, scaled(6, 3));
 	const size_t requests = (size_t)cluster->nodes * (cluster->nodes - 1);
 
 	cluster_hold_sideband(cluster);
@@ -136,7 +138,7 @@ static void a_repeated_request_is_ignored(void **state)
 }
 
 #define SENDERS 8
-#define PER_SENDER 400
+#define PER_SENDER scaled(400, 40)
 
 struct sender {
 	pthread_t thread;
@@ -208,7 +210,7 @@ static void either_end_reopens_what_either_closed(void **state)
 {
 	struct cluster *cluster = cluster_start(state, 2);
 
-	for (uint32_t round = 0; round < 100; round++) {
+	for (uint32_t round = 0; round < scaled(100, 12); round++) {
 		const dconn_node opener = round % 2, closer = round / 2 % 2;
 		const size_t size = round % 3 ? 10 : 200000;
 
@@ -223,7 +225,7 @@ static void either_end_reopens_what_either_closed(void **state)
 static void a_disconnect_under_traffic_loses_nothing(void **state)
 {
 	struct cluster *cluster = cluster_start(state, 2);
-	const uint32_t rounds = 60, burst = 60;
+	const uint32_t rounds = scaled(60, 8), burst = scaled(60, 10);
 
 	for (uint32_t round = 0; round < rounds; round++) {
 		const dconn_node from = round % 2;
@@ -245,15 +247,27 @@ static void a_disconnect_under_traffic_loses_nothing(void **state)
 	assert_true(cluster_letter_count(cluster) > 2);
 }
 
+/* Returns how many fitted. The library's own probes, one a second, take up places too. */
+static uint32_t fill(struct cluster *cluster, uint32_t limit, size_t size)
+{
+	const time_t began = time(NULL);
+	uint32_t count = 0;
+
+	while (count < limit && cluster_send(cluster, 0, 1, count, size) == DCONN_OK)
+		count++;
+	assert_int_equal(cluster_send(cluster, 0, 1, count, size), DCONN_EFULL);
+	assert_in_range(limit - count, 0, size < MIB ? time(NULL) - began + 1 : 0);
+	return count;
+}
+
 /* With the peer stopped, so that it confirms nothing. */
-static void fill_and_drain(struct cluster *cluster, uint32_t count, size_t size)
+static void fill_and_drain(struct cluster *cluster, uint32_t limit, size_t size)
 {
 	cluster_exchange(cluster, 0, 1);
 	assert_ok(cluster_flush(cluster, 0, 0));
 	cluster_freeze(cluster, 1);
-	for (uint32_t tag = 0; tag < count; tag++)
-		assert_ok(cluster_send(cluster, 0, 1, tag, size));
-	assert_int_equal(cluster_send(cluster, 0, 1, count, size), DCONN_EFULL);
+	const uint32_t count = fill(cluster, limit, size);
+
 	assert_int_equal(cluster_flush(cluster, 0, 20), DCONN_ETIMEDOUT);
 	cluster_exchange(cluster, 0, 2);
 

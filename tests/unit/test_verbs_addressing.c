@@ -1,0 +1,163 @@
+/* How the verbs backend ranks ports and finds paths, on fabrics that need not exist here. */
+#include <arpa/inet.h>
+
+#include "../../plugins/verbs/address.h"
+#include "unit.h"
+
+enum {
+	WIDTH_1X = 1,
+	WIDTH_4X = 2,
+	WIDTH_2X = 16
+};
+enum {
+	SPEED_FDR = 16,
+	SPEED_EDR = 32,
+	SPEED_HDR = 64,
+	SPEED_NDR = 128
+};
+
+static struct port port_with(enum ibv_gid_type type, const char *gid, uint16_t lid)
+{
+	struct port port = { .number = 2,
+			     .attributes = { .active_width = WIDTH_4X,
+					     .active_speed = SPEED_EDR,
+					     .active_mtu = IBV_MTU_2048,
+					     .lid = lid },
+			     .gid = { .gid_type = type, .gid_index = 3 } };
+
+	assert_int_equal(inet_pton(AF_INET6, gid, port.gid.gid.raw), 1);
+	return port;
+}
+
+static struct port at_speed(struct port port, uint8_t width, uint8_t speed)
+{
+	port.attributes.active_width = width;
+	port.attributes.active_speed = speed;
+	return port;
+}
+
+static void ports_are_ranked(void **state)
+{
+	const struct port own = port_with(IBV_GID_TYPE_ROCE_V2, "2001:db8::1", 0);
+	const struct port infiniband = port_with(IBV_GID_TYPE_IB, "fe80::1", 1);
+	const struct in6_addr own_ip = gid_as_ip(&own.gid.gid);
+	const struct port best_first[] = {
+		at_speed(infiniband, WIDTH_4X, SPEED_NDR),
+		at_speed(infiniband, WIDTH_4X, SPEED_HDR),
+		at_speed(infiniband, WIDTH_2X, SPEED_HDR),
+		infiniband,
+		own,
+		port_with(IBV_GID_TYPE_ROCE_V2, "::ffff:192.0.2.1", 0),
+		port_with(IBV_GID_TYPE_ROCE_V2, "2001:db8::2", 0),
+		port_with(IBV_GID_TYPE_ROCE_V2, "fe80::1", 0),
+		port_with(IBV_GID_TYPE_ROCE_V1, "2001:db8::1", 0),
+		port_with(IBV_GID_TYPE_ROCE_V1, "fe80::1", 0),
+		at_speed(infiniband, WIDTH_4X, SPEED_FDR),
+		at_speed(own, WIDTH_1X, SPEED_EDR),
+		at_speed(own, 0, 0),
+	};
+
+	for (size_t i = 1; i < COUNT_OF(best_first); i++)
+		assert_true(port_merit(&best_first[i - 1], &own_ip) >
+			    port_merit(&best_first[i], &own_ip));
+	assert_true(port_merit(&best_first[COUNT_OF(best_first) - 1], NULL) > 0);
+}
+
+/* As a peer would have it. */
+static struct address address_sent_by(struct port port)
+{
+	struct address address = address_of_port(&port), decoded;
+	uint8_t bytes[ADDRESS_SIZE];
+
+	address.reads = 4;
+	address.qp_number = NUMBER_MASK;
+	address.qkey = QKEY_MASK;
+	address_encode(&address, bytes);
+	assert_true(address_decode(&decoded, bytes, sizeof(bytes)));
+	assert_int_equal(decoded.mtu, port.attributes.active_mtu);
+	assert_int_equal(decoded.reads, 4);
+	assert_int_equal(decoded.qp_number, NUMBER_MASK);
+	assert_int_equal(decoded.qkey, QKEY_MASK);
+	return decoded;
+}
+
+static void expect_path(struct port from, struct port to, bool by_gid)
+{
+	const struct address address = address_sent_by(to);
+	const struct ibv_ah_attr path = address_path(&from, &address);
+
+	assert_int_equal(path.port_num, from.number);
+	assert_int_equal(path.dlid, to.attributes.lid);
+	assert_int_equal(path.is_global, by_gid);
+	if (!by_gid)
+		return;
+	assert_memory_equal(&path.grh.dgid, &to.gid.gid, sizeof(to.gid.gid));
+	assert_int_equal(path.grh.sgid_index, from.gid.gid_index);
+	assert_true(path.grh.hop_limit > 1);
+}
+
+static void a_path_has_a_gid_only_where_it_needs_one(void **state)
+{
+	const struct port here = port_with(IBV_GID_TYPE_IB, "fe80::1", 1);
+	struct port there = port_with(IBV_GID_TYPE_IB, "fe80::2", 0xbfff);
+
+	expect_path(here, there, false);
+	expect_path(here, port_with(IBV_GID_TYPE_IB, "fec0::2", 7), true);
+	there.attributes.flags = IBV_QPF_GRH_REQUIRED;
+	expect_path(here, there, true);
+	expect_path(there, here, true);
+	expect_path(port_with(IBV_GID_TYPE_ROCE_V2, "::ffff:192.0.2.1", 0),
+		    port_with(IBV_GID_TYPE_ROCE_V2, "::ffff:192.0.2.2", 0), true);
+}
+
+static void only_fabrics_of_one_kind_meet(void **state)
+{
+	const struct address all[] = {
+		address_sent_by(port_with(IBV_GID_TYPE_IB, "fe80::1", 9)),
+		address_sent_by(port_with(IBV_GID_TYPE_ROCE_V1, "fe80::1", 0)),
+		address_sent_by(port_with(IBV_GID_TYPE_ROCE_V2, "fe80::1", 0)),
+		address_sent_by(port_with(IBV_GID_TYPE_ROCE_V2, "::ffff:192.0.2.1", 0)),
+	};
+	struct dconn_error error;
+
+	for (size_t a = 0; a < COUNT_OF(all); a++)
+		for (size_t b = 0; b < COUNT_OF(all); b++)
+			assert_int_equal(address_reaches(&all[a], &all[b], &error), a == b);
+	assert_false(address_reaches(&all[3], &all[0], &error));
+	assert_string_equal(error.text, "it is on InfiniBand, and this node on RoCE v2 over IPv4");
+	assert_string_equal(address_text(&all[0]).text, "LID 9");
+	assert_string_equal(address_text(&all[3]).text, "192.0.2.1");
+}
+
+static void a_malformed_address_is_refused(void **state)
+{
+	const struct address good = address_sent_by(port_with(IBV_GID_TYPE_IB, "fe80::1", 1));
+	struct address bad[] = { good, good, good, good, good, good }, decoded;
+	uint8_t bytes[ADDRESS_SIZE + 1] = { 0 };
+
+	bad[0].fabric = IBV_GID_TYPE_ROCE_V2 + 1;
+	bad[1].mtu = IBV_MTU_256 - 1;
+	bad[2].mtu = IBV_MTU_4096 + 1;
+	bad[3].reads = 0;
+	bad[4].qp_number++;
+	bad[5].qkey++;
+	for (size_t i = 0; i < COUNT_OF(bad); i++) {
+		address_encode(&bad[i], bytes);
+		assert_false(address_decode(&decoded, bytes, ADDRESS_SIZE));
+	}
+	address_encode(&good, bytes);
+	for (size_t size = 0; size <= sizeof(bytes); size++)
+		assert_int_equal(address_decode(&decoded, bytes, size), size == ADDRESS_SIZE);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(ports_are_ranked),
+		cmocka_unit_test(a_path_has_a_gid_only_where_it_needs_one),
+		cmocka_unit_test(only_fabrics_of_one_kind_meet),
+		cmocka_unit_test(a_malformed_address_is_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
