@@ -25,7 +25,7 @@ static const struct benchmark benchmarks[] = {
 };
 
 struct request {
-	const struct benchmark *benchmark;
+	const struct benchmark *benchmark; /* NULL for --help */
 	struct plan plan;
 	bool json, help;
 };
@@ -190,7 +190,7 @@ int main(int argc, char **argv)
 
 	if (!parse(&request, argc, argv, &error))
 		return refuse(error.text);
-	if (request.help)
+	if (!request.benchmark)
 		return speaks_for_job() ? print_help() : EXIT_SUCCESS;
 	if (!world_join(&error)) {
 		say("%s", error.text);
