@@ -89,9 +89,11 @@ static dconn_status await(const struct dconn_barrier *barrier, uint32_t step, ui
 		}
 		if (now - start < SPIN_US) /* the progress thread may need this very core */
 			sched_yield();
-		else
+		else if (counters_are_exposed(counters))
 			counters_sleep(counters, rings,
 				       now + least((now - start) / NAP_SHARE, LONGEST_NAP_US));
+		else
+			counters_sleep(counters, rings, least(next_survey, deadline_us));
 	}
 }
 

@@ -102,7 +102,7 @@ uint32_t schedule_barrier(enum dconn_barrier_algorithm algorithm, uint32_t index
 
 	switch (algorithm) {
 	case DCONN_BARRIER_LINEAR: /* a tree in which all are the root's children */
-		plan_tree(&plan, index, count, count);
+		plan_tree(&plan, index, count, UINT32_MAX);
 		break;
 	case DCONN_BARRIER_TREE:
 		plan_tree(&plan, index, count, 2);

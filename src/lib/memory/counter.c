@@ -21,6 +21,7 @@ struct counters {
 	pthread_mutex_t bell_lock;
 	pthread_cond_t bell;
 	_Atomic uint64_t rings;
+	atomic_bool exposed;
 };
 
 /* A native raise: under way, or in doubt for good. Either way it occupies its lane. */
@@ -258,6 +259,16 @@ void counters_forget(struct remote *remote)
 		free(signal);
 	}
 	LIST_INIT(&remote->signals);
+}
+
+void counters_on_exposed(struct counters *counters)
+{
+	atomic_store(&counters->exposed, true);
+}
+
+bool counters_are_exposed(struct counters *counters)
+{
+	return atomic_load(&counters->exposed);
 }
 
 void counters_ring(struct counters *counters)

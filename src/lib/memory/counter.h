@@ -43,6 +43,9 @@ void counters_forget(struct remote *remote);
 
 /* These need no lock. A raise by message rings a bell, and a native one cannot. */
 uint64_t counter_read(const struct counter *counter);
+/* Whether any peer ever got a key. Until then, every raise rings. */
+bool counters_are_exposed(struct counters *counters);
+void counters_on_exposed(struct counters *counters);
 void counters_ring(struct counters *counters);
 uint64_t counters_rings(struct counters *counters);
 /* Until the bell has rung more often than `rings`, or until that time by clock_us(). */

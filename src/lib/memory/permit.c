@@ -129,7 +129,7 @@ static const struct window *window_for(struct dconn_region *region, struct permi
 	return *window;
 }
 
-void permit_offer_key(struct dconn_region *region, struct remote *remote, enum mode mode)
+bool permit_offer_key(struct dconn_region *region, struct remote *remote, enum mode mode)
 {
 	/* The progress thread needs no peer's lock to read the route and the link. */
 	const struct route *route = remote->peer->route;
@@ -139,14 +139,15 @@ void permit_offer_key(struct dconn_region *region, struct remote *remote, enum m
 	struct permit *permit;
 
 	if (!note.ticket || !route_suits(route, region))
-		return;
+		return false;
 	permit = get(region, remote);
 	if (!permit || permit->offered[mode])
-		return;
+		return false;
 	permit->offered[mode] = true;
 	window = window_for(region, permit, route, mode);
-	if (window)
-		remote_send(remote, &note, note_blob_create(window->key.bytes, window->key.size));
+	return window &&
+	       remote_send(remote, &note, note_blob_create(window->key.bytes, window->key.size)) ==
+		       DCONN_OK;
 }
 
 void permit_retract_key(struct dconn_region *region, struct remote *remote, enum mode mode)

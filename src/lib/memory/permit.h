@@ -14,8 +14,8 @@ bool permit_grant(struct dconn_region *region, struct remote *remote);
 void permit_revoke(struct dconn_region *region, struct remote *remote);
 bool permit_allows(const struct dconn_region *region, struct remote *remote, enum mode mode);
 
-/* Sends the peer a key, once a link, if the route suits the region. Progress thread. */
-void permit_offer_key(struct dconn_region *region, struct remote *remote, enum mode mode);
+/* Sends a key, once a link, if the route suits the region. True if it did. Progress thread. */
+bool permit_offer_key(struct dconn_region *region, struct remote *remote, enum mode mode);
 /* Takes that key back. If it had a window of its own, no access with it lands from now on. */
 void permit_retract_key(struct dconn_region *region, struct remote *remote, enum mode mode);
 /* Takes back all of the peer's keys, so that a write that it repeats cannot land again later. */

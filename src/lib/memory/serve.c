@@ -51,8 +51,8 @@ void serve_raise(struct remote *remote, const struct note *request)
 		return;
 	if (request->refused)
 		permit_retract_key(region, remote, MODE_WRITE);
-	else
-		permit_offer_key(region, remote, MODE_WRITE);
+	else if (permit_offer_key(region, remote, MODE_WRITE))
+		counters_on_exposed(remote->memory->counters);
 }
 
 dconn_status serve_self(struct memory *memory, const struct note *request, struct dconn_blob **data)

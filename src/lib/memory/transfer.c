@@ -135,7 +135,8 @@ static dconn_status start(struct dconn *dc, const struct order *order)
 	struct transfer *transfer;
 	dconn_status status;
 
-	if (!order->handles || !order->done || (order->size && !order->source && !order->target))
+	if (!order->count || !order->handles || !order->done ||
+	    (order->size && !order->source && !order->target))
 		return DCONN_EINVAL;
 	if (order->size > DCONN_MAX_MESSAGE)
 		return DCONN_ETOOBIG;
