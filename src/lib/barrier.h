@@ -17,7 +17,8 @@ struct dconn_barrier {
 	bool linked;
 
 	atomic_bool waiting;
-	uint64_t epoch; /* how many waits have begun */
+	uint64_t epoch;   /* how many waits have begun */
+	uint64_t spin_us; /* how long the next wait spins */
 	dconn_status poison;
 };
 

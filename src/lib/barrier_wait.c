@@ -8,12 +8,12 @@
  */
 #include "lib/barrier.h"
 
-#include <sched.h>
-
 #include "util/clock.h"
 
 /* Several round trips on a fabric. */
-#define SPIN_US 50
+#define LONGEST_SPIN_US 50
+/* How often a waiter whose spins have shrunk tries the longest again. */
+#define SPIN_RETRY_EPOCHS 64
 /* A native write wakes nobody, so a waiter naps: for this share of what it has waited so far. */
 #define NAP_SHARE 8
 #define LONGEST_NAP_US 5000
@@ -69,32 +69,58 @@ static uint64_t least(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
-static dconn_status await(const struct dconn_barrier *barrier, uint32_t step, uint64_t deadline_us)
+/* Spins less each time that it was in vain, as when the progress thread needs this very core. */
+static bool spin(struct dconn_barrier *barrier, uint32_t step, uint64_t start_us,
+		 dconn_status *news)
+{
+	const uint64_t budget_us =
+		barrier->epoch % SPIN_RETRY_EPOCHS == 1 ? LONGEST_SPIN_US : barrier->spin_us;
+
+	do {
+		if (has_heard(barrier, step, news)) {
+			barrier->spin_us = least(2 * budget_us, LONGEST_SPIN_US);
+			return true;
+		}
+	} while (clock_us() - start_us < budget_us);
+	barrier->spin_us = barrier->spin_us / 2 + 1;
+	return false;
+}
+
+static dconn_status sleep_until_heard(const struct dconn_barrier *barrier, uint32_t step,
+				      uint64_t start_us, uint64_t deadline_us)
 {
 	struct counters *counters = barrier->memory->counters;
-	const uint64_t start = clock_us();
-	uint64_t next_survey = start + SURVEY_US;
+	uint64_t survey_us = least(start_us + SURVEY_US, deadline_us);
 
-	for (uint64_t now = start;; now = clock_us()) {
-		const uint64_t rings = counters_rings(counters);
+	for (;;) {
+		const uint64_t now_us = clock_us(), rings = counters_rings(counters);
+		const uint64_t nap_us = least((now_us - start_us) / NAP_SHARE + 1, LONGEST_NAP_US);
 		dconn_status news;
 
 		if (has_heard(barrier, step, &news))
 			return news;
-		if (now >= least(next_survey, deadline_us)) {
+		if (now_us >= survey_us) {
 			news = survey(barrier, step);
-			if (news != DCONN_OK || now >= deadline_us)
+			if (news != DCONN_OK || now_us >= deadline_us)
 				return news != DCONN_OK ? news : DCONN_ETIMEDOUT;
-			next_survey = now + SURVEY_US;
+			survey_us = least(now_us + SURVEY_US, deadline_us);
 		}
-		if (now - start < SPIN_US) /* the progress thread may need this very core */
-			sched_yield();
-		else if (counters_are_exposed(counters))
-			counters_sleep(counters, rings,
-				       now + least((now - start) / NAP_SHARE, LONGEST_NAP_US));
-		else
-			counters_sleep(counters, rings, least(next_survey, deadline_us));
+		counters_sleep(counters, rings,
+			       counters_are_exposed(counters) ? now_us + nap_us : survey_us);
 	}
+}
+
+static dconn_status await(struct dconn_barrier *barrier, uint32_t step, uint64_t deadline_us)
+{
+	dconn_status news;
+	uint64_t start_us;
+
+	if (has_heard(barrier, step, &news)) /* which says nothing of whether spinning pays */
+		return news;
+	start_us = clock_us();
+	if (spin(barrier, step, start_us, &news))
+		return news;
+	return sleep_until_heard(barrier, step, start_us, deadline_us);
 }
 
 /* The steps before `reached` have signalled this epoch already. */
