@@ -1,0 +1,19 @@
+# The yardsticks of contrib/compare-bare. "make check" builds them, and does not run them.
+BARE_COMMON = tests/bench/bare.c tests/bench/bare.h
+
+check_PROGRAMS += tests/bench/bare-tcp
+tests_bench_bare_tcp_SOURCES = tests/bench/bare-tcp.c $(BARE_COMMON)
+
+if WITH_UCX
+check_PROGRAMS += tests/bench/bare-ucx
+tests_bench_bare_ucx_SOURCES = tests/bench/bare-ucx.c $(BARE_COMMON)
+tests_bench_bare_ucx_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
+tests_bench_bare_ucx_LDADD = $(UCX_LIBS)
+endif
+
+if WITH_OFI
+check_PROGRAMS += tests/bench/bare-ofi
+tests_bench_bare_ofi_SOURCES = tests/bench/bare-ofi.c $(BARE_COMMON)
+tests_bench_bare_ofi_CPPFLAGS = $(AM_CPPFLAGS) $(OFI_CFLAGS)
+tests_bench_bare_ofi_LDADD = $(OFI_LIBS)
+endif
