@@ -3,6 +3,7 @@ pkglib_LTLIBRARIES += plugins/ofi/ofi.la
 plugins_ofi_ofi_la_SOURCES = \
 	plugins/ofi/address.c plugins/ofi/address.h \
 	plugins/ofi/audit.c \
+	plugins/ofi/defaults.c plugins/ofi/defaults.h \
 	plugins/ofi/fabric.c plugins/ofi/fabric.h \
 	plugins/ofi/inbox.c \
 	plugins/ofi/knock.c plugins/ofi/knock.h \

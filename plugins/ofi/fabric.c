@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "defaults.h"
 #include "util/text.h"
 
 /* How often another process may take a port between our look at it and the provider's bind. */
@@ -84,7 +85,7 @@ static bool start(struct fabric *fabric, const struct dconn_host *host, struct d
 	return !result || explain(fabric, result, error);
 }
 
-bool fabric_open(struct fabric *fabric, const struct dconn_host *host, struct dconn_error *error)
+static bool open_all(struct fabric *fabric, const struct dconn_host *host, struct dconn_error *error)
 {
 	fabric->info = provider_choose(host, error);
 	if (!fabric->info)
@@ -93,6 +94,16 @@ bool fabric_open(struct fabric *fabric, const struct dconn_host *host, struct dc
 	const int result = open_domain(fabric, host->nodes);
 
 	return result ? explain(fabric, result, error) : start(fabric, host, error);
+}
+
+bool fabric_open(struct fabric *fabric, const struct dconn_host *host, struct dconn_error *error)
+{
+	if (!defaults_begin())
+		return error_set(error, "out of memory");
+	const bool opened = open_all(fabric, host, error);
+
+	defaults_end();
+	return opened;
 }
 
 void fabric_stop(struct fabric *fabric)

@@ -1,0 +1,62 @@
+#include "defaults.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/macros.h"
+
+static const struct {
+	const char *name;
+	char *entry;
+} defaults[] = {
+#define DEFAULT(name, value) { name, name "=" value }
+	/*
+	 * One receive queue for all peers. With one for each, ofi_rxm on verbs crashes when it closes
+	 * a connection on which a message has just arrived: it posts to the queue that it has freed.
+	 */
+	DEFAULT("FI_OFI_RXM_USE_SRX", "1"),
+	/* 2 MiB. That queue would otherwise take 64 MiB. */
+	DEFAULT("FI_OFI_RXM_MSG_RX_SIZE", "128"),
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static char **original;
+static char **copy; /* the added entries, then the original's. Kept, since readers may linger */
+static size_t added;
+
+bool defaults_begin(void)
+{
+	size_t count = 0;
+
+	pthread_mutex_lock(&lock);
+	original = environ;
+	while (original && original[count])
+		count++;
+	free(copy);
+	copy = calloc(COUNT_OF(defaults) + count + 1, sizeof(*copy));
+	if (!copy) {
+		pthread_mutex_unlock(&lock);
+		return false;
+	}
+	added = 0;
+	for (size_t i = 0; i < COUNT_OF(defaults); i++)
+		if (!getenv(defaults[i].name))
+			copy[added++] = defaults[i].entry;
+	if (count)
+		memcpy(copy + added, original, count * sizeof(*copy));
+	environ = copy;
+	return true;
+}
+
+void defaults_end(void)
+{
+	if (environ == copy) {
+		environ = original;
+	} else { /* a setenv(), which may have freed the original: the copy takes its place */
+		environ = copy + added;
+		copy = NULL;
+	}
+	pthread_mutex_unlock(&lock);
+}
