@@ -27,6 +27,7 @@ struct traffic {
 	struct transfers landed;    /* accesses whose end is yet to be reported */
 	struct transfers abandoned; /* flying at a hang-up */
 	unsigned count;             /* of `flying` */
+	size_t fetched_bytes;       /* of the fetches in `flying` */
 };
 
 struct audit {

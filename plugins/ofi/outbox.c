@@ -76,6 +76,7 @@ int outbox_post(struct link *link, struct packet *packet)
 		slots_return(&transport->slots, slot);
 		return result;
 	}
+	transport->has_sent = true;
 	if (link->in_use)
 		link->outbox.sends++;
 	stall_end(link);

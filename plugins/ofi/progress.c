@@ -37,17 +37,19 @@ static void take_completions(struct fid_cq *completions)
 		end_operation(entries[i].op_context, 0, entries[i].len);
 }
 
+/* On sockets a send completes at once, and fi_trywait() is the dear way to find that out. */
 static bool may_sleep(struct dconn_transport *transport)
 {
 	struct fid *completions = &transport->fabric.completions->fid;
 
-	return TAILQ_EMPTY(&transport->due) &&
+	return !transport->has_sent && TAILQ_EMPTY(&transport->due) &&
 	       fi_trywait(transport->fabric.fabric, &completions, 1) != -FI_EAGAIN;
 }
 
 /* Frames go first: the answer to one should not wait for our housekeeping. */
 static bool run_round(struct dconn_transport *transport)
 {
+	transport->has_sent = false;
 	take_completions(transport->fabric.completions);
 	inbox_deliver(transport);
 	inbox_refill(transport);

@@ -8,6 +8,8 @@
 #include "util/macros.h"
 
 #define MOST_TRANSFERS 32
+/* No fetch starts beside this much. It fills the wire, and the same memory is soon used again. */
+#define MOST_FETCHED_BYTES ((size_t)2 << 20)
 
 enum errand {
 	ERRAND_FETCH,
@@ -28,8 +30,9 @@ struct transfer {
 	struct link *link;
 	enum errand errand;
 	enum stage stage;
-	struct dconn_blob *local;
-	struct fid_mr *region; /* of `local` */
+	size_t size;
+	struct dconn_blob *local; /* a fetch gets it when it starts */
+	struct fid_mr *region;    /* of `local` */
 	struct place remote;
 	size_t moved;                      /* once the posted piece has ended */
 	uint64_t ticket;                   /* of an access; for a fetch, its offer's number */
@@ -58,6 +61,7 @@ static void finish_fetch(struct link *link, struct transfer *fetch)
 {
 	if (!inbox_add(link->transport, fetch->header, fetch->local))
 		link_fail(link, FI_ENOMEM);
+	link->traffic.fetched_bytes -= fetch->size;
 	link->audit.taken = fetch->ticket + 1;
 	link->audit.owes_answer = true;
 	transfer_destroy(fetch);
@@ -91,8 +95,7 @@ static void on_piece_ended(struct operation *operation, int error, size_t size)
 		transfer_destroy(transfer);
 		return;
 	}
-	transfer->stage =
-		!error && transfer->moved == transfer->local->size ? STAGE_DONE : STAGE_READY;
+	transfer->stage = !error && transfer->moved == transfer->size ? STAGE_DONE : STAGE_READY;
 	if (error)
 		link_fail(link, error);
 	retire(link);
@@ -105,7 +108,7 @@ bool transfers_take_landing(struct link *link, struct landing *landing)
 
 	if (!access)
 		return false;
-	*landing = (struct landing){ access->ticket, access->moved == access->local->size };
+	*landing = (struct landing){ access->ticket, access->moved == access->size };
 	TAILQ_REMOVE(&link->traffic.landed, access, entry);
 	transfer_destroy(access);
 	return true;
@@ -128,6 +131,7 @@ void transfers_hang_up(struct link *link)
 	destroy_all(&traffic->flying);
 	destroy_all(&traffic->landed);
 	traffic->count = 0;
+	traffic->fetched_bytes = 0;
 }
 
 void transfers_free(struct link *link)
@@ -141,7 +145,7 @@ static int post_piece(struct transfer *transfer)
 {
 	struct link *link = transfer->link;
 	const struct fabric *fabric = &link->transport->fabric;
-	const size_t left = transfer->local->size - transfer->moved;
+	const size_t left = transfer->size - transfer->moved;
 	const size_t most = fabric->info->ep_attr->max_msg_size;
 	const struct iovec local = { transfer->local->bytes + transfer->moved,
 				     left < most ? left : most };
@@ -170,13 +174,22 @@ static int post_piece(struct transfer *transfer)
 	return 0;
 }
 
+static int prepare(struct transfer *transfer)
+{
+	if (!transfer->local)
+		transfer->local = dconn_blob_create(transfer->size);
+	if (!transfer->local)
+		return -FI_ENOMEM;
+	return fabric_register(
+		&transfer->link->transport->fabric, transfer->local->bytes, transfer->size,
+		transfer->errand == ERRAND_WRITE ? FI_WRITE : FI_READ, &transfer->region);
+}
+
 /* An access whose memory cannot be registered ends undone, and libdconn repeats it by messages. */
 static int take_off(struct link *link, struct transfer *transfer)
 {
 	struct traffic *traffic = &link->traffic;
-	const int result = fabric_register(
-		&link->transport->fabric, transfer->local->bytes, transfer->local->size,
-		transfer->errand == ERRAND_WRITE ? FI_WRITE : FI_READ, &transfer->region);
+	const int result = prepare(transfer);
 
 	if (result && transfer->errand == ERRAND_FETCH)
 		return result;
@@ -188,7 +201,17 @@ static int take_off(struct link *link, struct transfer *transfer)
 	}
 	TAILQ_INSERT_TAIL(&traffic->flying, transfer, entry);
 	traffic->count++;
+	if (transfer->errand == ERRAND_FETCH)
+		traffic->fetched_bytes += transfer->size;
 	return post_piece(transfer);
+}
+
+static bool next_may_start(const struct traffic *traffic)
+{
+	const struct transfer *next = TAILQ_FIRST(&traffic->waiting);
+
+	return next && traffic->count < MOST_TRANSFERS &&
+	       (next->errand != ERRAND_FETCH || traffic->fetched_bytes < MOST_FETCHED_BYTES);
 }
 
 int transfers_pump(struct link *link)
@@ -200,42 +223,39 @@ int transfers_pump(struct link *link)
 	TAILQ_FOREACH(transfer, &traffic->flying, entry)
 		if (!result && transfer->stage == STAGE_READY)
 			result = post_piece(transfer);
-	while (!result && !TAILQ_EMPTY(&traffic->waiting) && traffic->count < MOST_TRANSFERS)
+	while (!result && next_may_start(traffic))
 		result = take_off(link, TAILQ_FIRST(&traffic->waiting));
 	return result;
 }
 
-/* Fails the link if out of memory, which a `local` of NULL also means. */
-static struct transfer *enqueue(struct link *link, enum errand errand, struct dconn_blob *local,
-				struct place remote, uint64_t ticket)
+/* Copies `model`, and holds its memory. */
+static void enqueue(struct link *link, const struct transfer *model)
 {
-	struct transfer *transfer = local ? malloc(sizeof(*transfer)) : NULL;
+	struct transfer *transfer = malloc(sizeof(*transfer));
 
 	if (!transfer) {
 		link_fail(link, FI_ENOMEM);
-		return NULL;
+		return;
 	}
-	*transfer = (struct transfer){ .operation.end = on_piece_ended,
-				       .link = link,
-				       .errand = errand,
-				       .local = dconn_blob_hold(local),
-				       .remote = remote,
-				       .ticket = ticket };
+	*transfer = *model;
+	transfer->operation.end = on_piece_ended;
+	transfer->link = link;
+	dconn_blob_hold(transfer->local);
 	TAILQ_INSERT_TAIL(&link->traffic.waiting, transfer, entry);
-	return transfer;
 }
 
 /* Only a greeting is admitted from a peer that we have not dialled, and none is this large. */
 void transfers_fetch(struct link *link, const struct packet *offer)
 {
+	struct transfer fetch = { .errand = ERRAND_FETCH,
+				  .size = offer->payload.size,
+				  .remote = offer->place,
+				  .ticket = offer->number };
+
 	if (!link->in_use)
 		return;
-	struct dconn_blob *payload = dconn_blob_create(offer->payload.size);
-	struct transfer *fetch = enqueue(link, ERRAND_FETCH, payload, offer->place, offer->number);
-
-	if (fetch)
-		memcpy(fetch->header, offer->header, DCONN_HEADER_SIZE);
-	dconn_blob_release(payload);
+	memcpy(fetch.header, offer->header, DCONN_HEADER_SIZE);
+	enqueue(link, &fetch);
 	link_set_due(link);
 }
 
@@ -243,14 +263,19 @@ void link_access(struct dconn_link *base, const struct dconn_access *access)
 {
 	struct link *link = CONTAINER_OF(base, struct link, base);
 	const uint8_t *key = access->key->bytes;
-	const struct place remote = { load_u64(key) + access->offset,
-				      load_u64(key + sizeof(remote.address)) };
+	const struct transfer transfer = {
+		.errand = access->write ? ERRAND_WRITE : ERRAND_READ,
+		.size = access->local->size,
+		.local = access->local,
+		.remote = { load_u64(key) + access->offset, load_u64(key + sizeof(uint64_t)) },
+		.ticket = access->ticket,
+	};
 
 	pthread_mutex_lock(&link->transport->lock);
-	if (access->key->size != WINDOW_KEY_SIZE)
+	if (access->key->size == WINDOW_KEY_SIZE)
+		enqueue(link, &transfer);
+	else
 		link_fail(link, FI_EKEYREJECTED);
-	else if (enqueue(link, access->write ? ERRAND_WRITE : ERRAND_READ, access->local, remote,
-			 access->ticket))
-		link_pump(link);
+	link_pump(link);
 	pthread_mutex_unlock(&link->transport->lock);
 }

@@ -37,6 +37,7 @@ struct dconn_transport {
 	void *links;               /* a tree of tsearch(), by the peer's id */
 	struct links due;          /* those that can post again, or have news */
 	struct links stalled;      /* those to try again whenever libfabric stirs */
+	bool has_sent;             /* since completions were last taken */
 	bool awake;                /* the progress thread will look again before it sleeps */
 };
 

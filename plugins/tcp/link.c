@@ -176,13 +176,32 @@ static const char *fill(struct link *link, size_t size)
 	return link->payload ? fill_payload(link, size) : fill_prefix(link, size);
 }
 
+/*
+ * Returns what read() does, of which *direct bytes went where they belong, and the rest to the
+ * staging area. A large payload is likely to have another behind it, which should not be staged.
+ */
+static ssize_t receive(struct link *link, size_t *direct)
+{
+	uint8_t *staging = link->transport->staging;
+
+	*direct = 0;
+	if (!link->payload)
+		return recv(link->fd, staging, TCP_STAGING_SIZE, 0);
+	const bool is_large = link->payload->size > TCP_STAGING_SIZE;
+	const struct iovec spaces[] = { next_space(link),
+					{ staging, is_large ? PREFIX_SIZE : TCP_STAGING_SIZE } };
+	const ssize_t result = readv(link->fd, spaces, COUNT_OF(spaces));
+
+	if (result > 0)
+		*direct = (size_t)result < spaces[0].iov_len ? (size_t)result : spaces[0].iov_len;
+	return result;
+}
+
 static const char *read_frames(struct link *link)
 {
 	const uint8_t *staged = link->transport->staging;
-	struct iovec spaces[] = { next_space(link),
-				  { link->transport->staging, TCP_STAGING_SIZE } };
-	ssize_t result = readv(link->fd, spaces, COUNT_OF(spaces));
 	size_t left, taken;
+	const ssize_t result = receive(link, &taken);
 	const char *reason;
 
 	if (result < 0)
@@ -190,8 +209,7 @@ static const char *read_frames(struct link *link)
 	if (result == 0)
 		return "closed by the peer";
 	left = (size_t)result;
-	taken = left < spaces[0].iov_len ? left : spaces[0].iov_len;
-	reason = fill(link, taken);
+	reason = taken ? fill(link, taken) : NULL;
 	for (left -= taken; left && !reason && !link->hung_up; left -= taken, staged += taken) {
 		struct iovec space = next_space(link);
 

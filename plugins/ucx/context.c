@@ -40,9 +40,9 @@ static const struct setting tcp_settings[] = {
 	{ "CONN_NB", "y" },
 	{ "KEEPIDLE", "inf" },
 	{ "PUT_ENABLE", "n" },
-	/* An eager frame fits one segment, and a copied payload takes few writes. */
-	{ "TX_SEG_SIZE", "64K" },
-	{ "RX_SEG_SIZE", "64K" },
+	/* An eager frame fits one segment, and a copied payload takes few writes and wake-ups. */
+	{ "TX_SEG_SIZE", "512K" },
+	{ "RX_SEG_SIZE", "512K" },
 };
 
 /* Older releases know a transport's setting only without its prefix, and newer ones only with. */

@@ -212,7 +212,7 @@ static void submit(struct dconn_link *base, struct departure *departure, ucs_sta
 	} else {
 		link_note_status(link, failure);
 	}
-	unfinished = link->due || !TAILQ_EMPTY(&link->flying);
+	unfinished = !link->transport->driving && (link->due || !TAILQ_EMPTY(&link->flying));
 	transport_unlock(link->transport);
 	if (unfinished)
 		progress_wake(link->transport);

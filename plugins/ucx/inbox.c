@@ -128,7 +128,8 @@ void inbox_deliver(struct dconn_transport *transport)
 	struct arrivals batch = TAILQ_HEAD_INITIALIZER(batch);
 	struct arrival *arrival;
 
-	transport_lock(transport);
+	if (TAILQ_EMPTY(&transport->arrived))
+		return;
 	TAILQ_CONCAT(&batch, &transport->arrived, entry);
 	transport_unlock(transport);
 	/* A frame comes on no link of ours, so there is none to drop if it is refused. */
@@ -136,6 +137,7 @@ void inbox_deliver(struct dconn_transport *transport)
 		(void)transport->host->received(transport->host, NULL, arrival->header,
 						arrival->payload);
 	destroy_all(&batch);
+	transport_lock(transport);
 }
 
 void inbox_free(struct dconn_transport *transport)

@@ -21,7 +21,8 @@ struct turn {
 
 /*
  * The round that counts is the quiet one after arming: a verbs device does not signal what
- * completed between the last poll and the arming.
+ * completed between the last poll and the arming. Sockets stay readable, and need no such round.
+ * Frames are delivered at once, so that the answer to one waits for none of this.
  */
 static struct turn drive(struct dconn_transport *transport)
 {
@@ -30,16 +31,21 @@ static struct turn drive(struct dconn_transport *transport)
 	bool arming = false;
 
 	transport_lock(transport);
+	transport->driving = true;
 	for (unsigned i = 0; i < ROUNDS_PER_TURN && !turn.armed; i++) {
 		if (ucp_worker_progress(worker)) {
 			turn.worked = true;
 			arming = false;
+			inbox_deliver(transport);
 		} else if (arming) {
 			turn.armed = true;
 		} else {
 			arming = ucp_worker_arm(worker) == UCS_OK;
+			turn.armed = arming && !transport->has_fabric;
 		}
 	}
+	transport->driving = false;
+	inbox_deliver(transport);
 	transport_unlock(transport);
 	return turn;
 }
@@ -80,7 +86,6 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
 	const bool counts = turn.worked || (what & EV_READ);
 
 	schedule_next(transport, turn, counts && should_nap(transport, turn.worked));
-	inbox_deliver(transport);
 	links_attend(transport);
 }
 

@@ -72,6 +72,7 @@ static struct dconn_transport *transport_open(struct dconn_host *host, struct dc
 			    fetch_address(transport, error) && inbox_open(transport, error) &&
 			    progress_start(transport, error);
 
+	transport->has_fabric = opened && devices_include_fabric(transport->context.ucp);
 	transport_unlock(transport);
 	if (opened)
 		return transport;
@@ -88,7 +89,7 @@ static const uint8_t *transport_address(const struct dconn_transport *transport,
 static uint64_t transport_capabilities(const struct dconn_transport *transport)
 {
 	return DCONN_CAN_MESSAGE | DCONN_CAN_ACCESS |
-	       (devices_include_fabric(transport->context.ucp) ? DCONN_CAN_BYPASS_SOCKETS : 0);
+	       (transport->has_fabric ? DCONN_CAN_BYPASS_SOCKETS : 0);
 }
 
 const struct dconn_backend dconn_backend = {

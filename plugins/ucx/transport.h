@@ -30,12 +30,14 @@ struct dconn_transport {
 	struct dconn_host *host;
 	ucp_address_t *address;
 	size_t address_size;
+	bool has_fabric;
 	struct event *readable;   /* the worker's event descriptor */
 	struct event *resume;     /* progress that the descriptor will not ask for */
 	unsigned fruitless_wakes; /* in a row; progress thread only */
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct context context;
+	bool driving; /* the progress thread will call UCX again before it sleeps */
 	LIST_HEAD(, link) links;
 	TAILQ_HEAD(, link) due;   /* links that have connected or failed */
 	struct arrivals fetching; /* frames whose payload is on its way */
@@ -89,7 +91,7 @@ void window_withdraw(struct dconn_window *window);
 
 /* Lock held. */
 bool inbox_open(struct dconn_transport *transport, struct dconn_error *error);
-/* Makes the received() upcalls that are due. Progress thread; lock not held. */
+/* Makes the received() upcalls that are due. Progress thread; lock held, and let go meanwhile. */
 void inbox_deliver(struct dconn_transport *transport);
 /* After the worker is destroyed. */
 void inbox_free(struct dconn_transport *transport);
