@@ -202,6 +202,20 @@ tests_unit_test_ucx_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_ucx_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_ucx_LDADD = $(UNIT_PUBLIC)
 endif
+
+if WITH_OFI
+UNIT_TESTS += tests/unit/test_ofi
+tests_unit_test_ofi_SOURCES = tests/unit/test_ofi.c
+tests_unit_test_ofi_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_ofi_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_ofi_LDADD = $(UNIT_PUBLIC)
+
+UNIT_TESTS += tests/unit/test_ofi_packets
+tests_unit_test_ofi_packets_SOURCES = tests/unit/test_ofi_packets.c plugins/ofi/packet.c
+tests_unit_test_ofi_packets_CPPFLAGS = $(UNIT_CPPFLAGS) $(OFI_CFLAGS)
+tests_unit_test_ofi_packets_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_ofi_packets_LDADD = $(CMOCKA_LIBS)
+endif
 endif
 
 check_PROGRAMS = $(UNIT_TESTS) $(GUEST_TESTS)

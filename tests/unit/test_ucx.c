@@ -63,7 +63,8 @@ static void opening_leaves_the_process_as_it_was(void **state)
 
 static void transports_that_reach_no_other_node_are_an_error(void **state)
 {
-	static const char *const lists[] = { "self,sm", "no_such_transport", "^tcp" };
+	static const char *const lists[] = { "self,sm", "cuda", "sm,cuda_copy,cuda_ipc",
+					     "no_such_transport", "^tcp" };
 	struct dconn_error error;
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++) {
@@ -85,6 +86,16 @@ static void loopback_overrules_the_users_devices(void **state)
 {
 	setenv("UCX_NET_DEVICES", "no_such_device", 1);
 	cluster_exchange(cluster_start(state, 2), 0, 1);
+}
+
+static void a_device_that_is_not_there_is_named(void **state)
+{
+	struct cluster *cluster = *state;
+	struct dconn_error error;
+
+	cluster->device = "no_such_device:1";
+	assert_int_equal(open_in_silence(cluster, &error), DCONN_EBACKEND);
+	assert_contains(error.text, "no RDMA device no_such_device:1");
 }
 
 static void junk_at_the_port_closes_that_connection_alone(void **state)
@@ -114,6 +125,7 @@ int main(void)
 		ucx_test(transports_that_reach_no_other_node_are_an_error),
 		ucx_test(a_list_with_one_usable_transport_will_do),
 		ucx_test(loopback_overrules_the_users_devices),
+		ucx_test(a_device_that_is_not_there_is_named),
 		ucx_test(junk_at_the_port_closes_that_connection_alone),
 	};
 
