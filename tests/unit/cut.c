@@ -29,13 +29,6 @@ static void *original(const char *name)
 	return function;
 }
 
-static int modify(struct ibv_qp *qp, struct ibv_qp_attr *attributes, int mask)
-{
-	__typeof__(ibv_modify_qp) *function = original("ibv_modify_qp");
-
-	return function(qp, attributes, mask);
-}
-
 static void note(struct ibv_qp *qp, bool is_connected)
 {
 	size_t kept = 0;
@@ -52,7 +45,8 @@ static void note(struct ibv_qp *qp, bool is_connected)
 
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 {
-	const int failure = modify(qp, attr, attr_mask);
+	__typeof__(ibv_modify_qp) *function = original("ibv_modify_qp");
+	const int failure = function(qp, attr, attr_mask);
 
 	if (!failure && qp->qp_type == IBV_QPT_RC && (attr_mask & IBV_QP_STATE))
 		note(qp, attr->qp_state == IBV_QPS_RTS);
@@ -67,13 +61,18 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 	return function(qp);
 }
 
+/* By the driver's own function. Like a real fault, that leaves qp->state, which UCX asserts on. */
+static bool halt(struct ibv_qp *qp)
+{
+	__typeof__(ibv_modify_qp) *function = (void *)qp->context->ops._compat_modify_qp;
+
+	return function(qp, &(struct ibv_qp_attr){ .qp_state = IBV_QPS_ERR }, IBV_QP_STATE) == 0;
+}
+
 static bool halt_queue_pair(void)
 {
-	struct ibv_qp_attr halted = { .qp_state = IBV_QPS_ERR };
-
 	pthread_mutex_lock(&lock);
-	const bool done =
-		connected_count && modify(connected[--connected_count], &halted, IBV_QP_STATE) == 0;
+	const bool done = connected_count && halt(connected[--connected_count]);
 
 	pthread_mutex_unlock(&lock);
 	return done;

@@ -68,10 +68,11 @@ static void hold_request_of_node_0(struct cluster *cluster)
 static struct cluster *start_for_refusal(void **state, uint32_t nodes)
 {
 	struct cluster *cluster = *state;
+	const bool on_fabric = cluster->device || strcmp(cluster_backend(), "verbs") == 0;
 
 	cluster->nodes = nodes;
 	for (dconn_node node = 0; node < nodes; node++) {
-		cluster->connect_timeout = cluster->device && node == 1 ? 1 : 10 * PATIENCE_SECONDS;
+		cluster->connect_timeout = on_fabric && node == 1 ? 1 : 10 * PATIENCE_SECONDS;
 		assert_ok(cluster_open(cluster, node, NULL));
 	}
 	return cluster;
