@@ -11,14 +11,19 @@ static const struct {
 	const char *name;
 	char *entry;
 } defaults[] = {
-#define DEFAULT(name, value) { name, name "=" value }
+#define DEFAULT(name, value)         \
+	{                            \
+		name, name "=" value \
+	}
 	/*
-	 * One receive queue for all peers. With one for each, ofi_rxm on verbs crashes when it closes
-	 * a connection on which a message has just arrived: it posts to the queue that it has freed.
+	 * One receive queue for all peers. With one for each, ofi_rxm on verbs crashes when it
+	 * closes a connection on which a message has just arrived: it posts to the queue that it
+	 * has freed.
 	 */
 	DEFAULT("FI_OFI_RXM_USE_SRX", "1"),
 	/* 2 MiB. That queue would otherwise take 64 MiB. */
 	DEFAULT("FI_OFI_RXM_MSG_RX_SIZE", "128"),
+	DEFAULT("FI_AV_REMOVE_CLEANUP", "1"), /* for link_renew() */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

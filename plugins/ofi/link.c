@@ -80,6 +80,23 @@ static bool resolve(struct link *link, const struct address *peer)
 	return true;
 }
 
+/*
+ * ofi_rxm closes a connection when it is told of a disconnect, but keeps one whose queue pair has
+ * merely failed. It also closes it when the address is removed.
+ */
+void link_renew(struct link *link)
+{
+	const struct fabric *fabric = &link->transport->fabric;
+
+	if (provider_uses_sockets(fabric->info) ||
+	    fabric->info->ep_attr->protocol != FI_PROTO_RXM ||
+	    fi_av_remove(fabric->addresses, &link->handle, 1, 0) != 0)
+		return;
+	link->handle = FI_ADDR_NOTAVAIL;
+	if (!resolve(link, &link->peer))
+		link_fail(link, FI_EADDRNOTAVAIL);
+}
+
 static bool take_up(struct link *link, const struct address *peer, struct dconn_error *error)
 {
 	if (!link)

@@ -78,6 +78,8 @@ struct landing {
 struct link *link_find(struct dconn_transport *transport, uint64_t id);
 /* Makes one if there is none. NULL if out of memory. */
 struct link *link_get(struct dconn_transport *transport, uint64_t id);
+/* Makes the provider give up its connection to the peer, if it would not by itself. */
+void link_renew(struct link *link);
 /* Posts all that can go now. */
 void link_pump(struct link *link);
 /* Has the progress thread pump the link, and report its news. */
