@@ -47,11 +47,10 @@ static void on_sent(struct operation *operation, int error, size_t size)
 	slots_return(&link->transport->slots, slot);
 	if (!is_of_this_dial(link, slot->number))
 		return;
-	if (error)
-		if (error && audit_expects(link, error))
-			link_renew(link);
-		else if (error)
-			link_fail(link, error);
+	if (error && audit_expects(link, error))
+		link_renew(link);
+	else if (error)
+		link_fail(link, error);
 	if (!outbox_has_room(link))
 		link_set_due(link);
 	link->outbox.sends--;
