@@ -36,7 +36,7 @@ enum {
 
 #define PACKET_SIZE 4096
 /* The largest offer. */
-#define CHUNK_SIZE (128 << 10)
+#define CHUNK_SIZE ((size_t)128 << 10)
 /* For each direction of a link: packets and offers that the receiver has not yet answered. */
 #define MOST_CREDITS 32
 #define MOST_OFFERS 4

@@ -9,8 +9,6 @@
 
 /* A region's address must have the offset in a page that its memory has, in a huge page too. */
 #define ALIGNMENT (UINT64_C(2) << 20)
-/* Above the pools, which are known by their virtual addresses. */
-#define FIRST_ADDRESS (UINT64_C(1) << 48)
 
 struct dconn_window {
 	struct ibv_mr *region;
@@ -25,7 +23,7 @@ static uint64_t fresh_address(struct dconn_transport *transport, const uint8_t *
 	const uint64_t offset = (uintptr_t)base % ALIGNMENT;
 	const uint64_t span = ((offset + size) / ALIGNMENT + 1) * ALIGNMENT;
 
-	return FIRST_ADDRESS + atomic_fetch_add(&transport->window_space, span) + offset;
+	return ALIGNMENT + atomic_fetch_add(&transport->window_space, span) + offset;
 }
 
 struct dconn_window *verbs_expose(struct dconn_transport *transport, uint8_t *base, size_t size,
