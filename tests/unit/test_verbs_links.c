@@ -216,7 +216,7 @@ static struct dconn_blob *start_access(struct end *end, unsigned number, bool wr
 	const struct dconn_access access = { end->accesses, write, key, offset,
 					     dconn_blob_create(size) };
 
-	for (size_t i = 0; i < size; i++)
+	for (size_t i = 0; access.local && i < size; i++)
 		access.local->bytes[i] = write ? (uint8_t)(i % 251 + size) : 0;
 	dconn_backend.access(end->links[number], &access);
 	return access.local;

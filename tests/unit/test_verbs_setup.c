@@ -2,7 +2,9 @@
  * The verbs backend's choice of a device, and its use of pinned memory. This needs the devices that
  * tests/guest/inside sets up.
  */
+#include <net/if.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 
 #include "verbs_ends.h"
@@ -45,6 +47,29 @@ static void what_is_wrong_with_a_device_is_named(void **state)
 	expect_refusal("rxe0:2", "rxe0 has no port 2");
 	expect_refusal("rxe0:1:200", "port 1 of rxe0 has no GID at index 200");
 	expect_refusal("rxe1", "port 1 of rxe1 is down");
+}
+
+static void set_spare_link(bool up)
+{
+	struct ifreq request = { .ifr_name = "rdma1", .ifr_flags = up ? IFF_UP : 0 };
+	const int fd = socket(AF_INET, SOCK_DGRAM, 0);
+
+	assert_ok(ioctl(fd, SIOCSIFFLAGS, &request));
+	close(fd);
+}
+
+static void a_port_that_goes_down_fails_the_next_dial(void **state)
+{
+	struct dconn_error error;
+	struct end *end;
+
+	set_spare_link(true);
+	assert_eventually((end = ends_try_open("rxe1", NULL, NULL)));
+	set_spare_link(false);
+	assert_soon(end->transport->port_is_down);
+	assert_null(dconn_backend.dial(end->transport, end->transport->encoded_address,
+				       ADDRESS_SIZE, &error));
+	assert_contains(error.text, "port 1 of rxe1 is down");
 }
 
 /* Root may pin any amount. */
@@ -146,6 +171,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		ends_test(the_best_gid_is_chosen_unless_one_is_named),
 		ends_test(what_is_wrong_with_a_device_is_named),
+		ends_test(a_port_that_goes_down_fails_the_next_dial),
 		cmocka_unit_test_teardown(a_low_limit_is_named, lift_limit),
 		cmocka_unit_test_teardown(a_window_above_the_limit_names_it, lift_limit),
 		cmocka_unit_test_teardown(a_frame_above_the_limit_goes_by_reads, lift_limit),
