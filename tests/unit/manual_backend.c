@@ -77,7 +77,7 @@ static void reset(void)
 		dconn_blob_release(jobs[i].access.local);
 	memset(jobs, 0, sizeof(jobs));
 	manual.accesses = manual.exposes = manual.windows = opened = 0;
-	manual.refuses_to_expose = false;
+	manual.refuses_to_expose = manual.refuses_to_dial = false;
 }
 
 static struct dconn_transport *manual_open(struct dconn_host *host, struct dconn_error *error)
@@ -99,7 +99,10 @@ static const uint8_t *manual_address(const struct dconn_transport *transport, si
 static struct dconn_link *manual_dial(struct dconn_transport *transport, const uint8_t *address,
 				      size_t size, struct dconn_error *error)
 {
-	return tcp->dial(transport, address, size, error);
+	if (!manual.refuses_to_dial)
+		return tcp->dial(transport, address, size, error);
+	*error = (struct dconn_error){ "refused" };
+	return NULL;
 }
 
 static void manual_send(struct dconn_link *link, const uint8_t header[DCONN_HEADER_SIZE],

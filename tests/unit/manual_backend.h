@@ -11,7 +11,7 @@
 /* Exported as `manual`. Accesses are numbered from 0, as they begin. */
 struct manual {
 	atomic_uint accesses, exposes, windows;
-	atomic_bool refuses_to_expose;
+	atomic_bool refuses_to_expose, refuses_to_dial;
 
 	/* Moves the bytes, also for a link that is gone. False if the window has been withdrawn. */
 	bool (*land)(unsigned access);

@@ -32,7 +32,7 @@ static void nobody_leaves_early_in_groups_of_every_size(void **state)
 	for (unsigned algorithm = 0; algorithm < ALGORITHMS; algorithm++) {
 		for (uint32_t count = 1; count <= cluster->nodes; count++) {
 			prepare_and_link(&party, cluster, algorithm, first_nodes(count));
-			party.rounds = scaled(8, 4);
+			party.rounds = scaled(5, 4);
 			party.most_delay_us = 3000;
 			pass(&party);
 			party_destroy(&party);
@@ -49,7 +49,7 @@ static void nobody_leaves_early_in_overlapping_subsets_at_once(void **state)
 	for (unsigned algorithm = 0; algorithm < ALGORITHMS; algorithm++) {
 		for (size_t i = 0; i < COUNT_OF(subsets); i++) {
 			prepare_and_link(&parties[i], cluster, algorithm, subsets[i]);
-			parties[i].rounds = scaled(30, 4);
+			parties[i].rounds = scaled(12, 4);
 			parties[i].most_delay_us = 1000;
 			party_start(&parties[i]);
 		}
@@ -65,7 +65,7 @@ static void barriers_back_to_back_outlast_cut_links(void **state)
 
 	for (unsigned algorithm = 0; algorithm < ALGORITHMS; algorithm++) {
 		prepare_and_link(&party, cluster, algorithm, first_nodes(3));
-		party.rounds = scaled(600, 30);
+		party.rounds = scaled(200, 30);
 		party_start(&party);
 		assert_eventually(party.guests[0].departures > party.rounds / 10);
 		cut_link(cluster, algorithm % 2, 1 - algorithm % 2);

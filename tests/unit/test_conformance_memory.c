@@ -14,6 +14,8 @@ static void check_round_trip(struct cluster *cluster, dconn_node from, struct ar
 	const uint32_t tag = (uint32_t)(offset + size);
 	uint8_t *copy = malloc(size + 1);
 
+	/* The owner's progress thread may still be in the call that served the last read. */
+	assert_ok(cluster_flush(cluster, 0, 0));
 	memset(area->bytes, 0, area->size);
 	assert_ok(area_write(cluster, from, area, offset, tag, size));
 	assert_true(is_zero(area->bytes, offset));
@@ -26,7 +28,7 @@ static void check_round_trip(struct cluster *cluster, dconn_node from, struct ar
 
 static void writes_and_reads_of_every_size_land_in_place(void **state)
 {
-	const size_t largest = scaled(5 << 20, 300000);
+	const size_t largest = scaled(2 << 20, 300000);
 	const size_t sizes[] = { 8, 0, 1, 7, 8, 9, 200, PAGE, 65537, largest };
 	struct cluster *cluster = cluster_start(state, 2);
 

@@ -18,6 +18,7 @@ static void use_manual(struct dconn_options *options, dconn_node node)
 {
 	assert_ok(dconn_options_set_backends(options, "manual"));
 	assert_ok(dconn_options_set_backend_dir(options, DIRECTORY));
+	dconn_options_set_fallback(options, true);
 }
 
 static int set_up(void **state)
@@ -121,6 +122,21 @@ static void a_write_that_was_repeated_cannot_land_again(void **state)
 		assert_true(pattern_matches(area->bytes, i, SIZE));
 		assert_false(manual->land(i));
 	}
+}
+
+static void a_handle_and_its_grant_outlast_a_change_of_route(void **state)
+{
+	struct cluster *cluster = *state;
+	struct area *area = warm_area(cluster);
+	struct ending *ending = area_start_write(cluster, 1, area, 0, 1, SIZE);
+
+	manual->refuses_to_dial = true;
+	cut_link(cluster, 1, 0);
+	assert_ok(ending_status(ending));
+	assert_string_equal(dconn_peer_backend(cluster->dc[1], 0), "relay");
+	assert_ok(area_write(cluster, 1, area, 0, 2, SIZE));
+	assert_true(pattern_matches(area->bytes, 2, SIZE));
+	assert_int_equal(manual->accesses, 1);
 }
 
 static void messages_stand_in_when_memory_cannot_be_exposed(void **state)
@@ -319,6 +335,7 @@ int main(void)
 		manual_test(a_revoke_leaves_reads_native),
 		manual_test(a_peer_that_was_told_uses_no_dead_key),
 		manual_test(a_write_that_was_repeated_cannot_land_again),
+		manual_test(a_handle_and_its_grant_outlast_a_change_of_route),
 		manual_test(messages_stand_in_when_memory_cannot_be_exposed),
 		manual_test(a_flush_waits_for_the_native_accesses_before_it),
 		manual_test(a_native_access_ends_with_its_peer),
