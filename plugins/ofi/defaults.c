@@ -21,7 +21,7 @@ static const struct {
 	 * has freed.
 	 */
 	DEFAULT("FI_OFI_RXM_USE_SRX", "1"),
-	/* 2 MiB. That queue would otherwise take 64 MiB. */
+	/* That queue would otherwise hold 4096 buffers of 16 KiB. */
 	DEFAULT("FI_OFI_RXM_MSG_RX_SIZE", "128"),
 	DEFAULT("FI_AV_REMOVE_CLEANUP", "1"), /* for link_renew() */
 };

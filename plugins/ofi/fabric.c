@@ -85,7 +85,8 @@ static bool start(struct fabric *fabric, const struct dconn_host *host, struct d
 	return !result || explain(fabric, result, error);
 }
 
-static bool open_all(struct fabric *fabric, const struct dconn_host *host, struct dconn_error *error)
+static bool open_all(struct fabric *fabric, const struct dconn_host *host,
+		     struct dconn_error *error)
 {
 	fabric->info = provider_choose(host, error);
 	if (!fabric->info)

@@ -28,6 +28,7 @@ struct traffic {
 	struct transfers abandoned; /* flying at a hang-up */
 	unsigned count;             /* of `flying` */
 	size_t fetched_bytes;       /* of the fetches in `flying` */
+	unsigned fetches;           /* that have ended */
 };
 
 struct audit {

@@ -9,7 +9,9 @@
 
 #define MOST_TRANSFERS 32
 /* No fetch starts beside this much. It fills the wire, and the same memory is soon used again. */
-#define MOST_FETCHED_BYTES ((size_t)2 << 20)
+#define MOST_FETCHED_BYTES ((size_t)4 << 20)
+/* While more follow. Well below the offers that a sender may have open. */
+#define FETCHES_PER_ANSWER 6
 
 enum errand {
 	ERRAND_FETCH,
@@ -59,11 +61,15 @@ static void destroy_all(struct transfers *transfers)
 
 static void finish_fetch(struct link *link, struct transfer *fetch)
 {
+	struct traffic *traffic = &link->traffic;
+
 	if (!inbox_add(link->transport, fetch->header, fetch->local))
 		link_fail(link, FI_ENOMEM);
-	link->traffic.fetched_bytes -= fetch->size;
+	traffic->fetched_bytes -= fetch->size;
 	link->audit.taken = fetch->ticket + 1;
-	link->audit.owes_answer = true;
+	if (++traffic->fetches % FETCHES_PER_ANSWER == 0 ||
+	    (!traffic->fetched_bytes && TAILQ_EMPTY(&traffic->waiting)))
+		link->audit.owes_answer = true;
 	transfer_destroy(fetch);
 }
 
