@@ -10,6 +10,15 @@
 #endif
 #endif
 
+/* libfabric 1.17 leaks the connections that it has not yet accepted when an endpoint is closed. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libfabric.so";
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
 void sanitizers_prepare(void)
 {
 #ifdef UNDER_THREAD_SANITIZER
