@@ -10,7 +10,7 @@ enum {
 	AT_MTU = 1,
 	AT_READS = 2,
 	AT_NEEDS_GRH = 3,
-	AT_LID = 4,
+	AT_PKEY_AND_LID = 4,
 	AT_QP_NUMBER = 8,
 	AT_QKEY = 12,
 	AT_GID = 16,
@@ -24,6 +24,7 @@ struct address address_of_port(const struct port *port)
 		.needs_grh = port->gid.gid_type != IBV_GID_TYPE_IB ||
 			     (port->attributes.flags & IBV_QPF_GRH_REQUIRED),
 		.lid = port->attributes.lid,
+		.pkey = port->pkey,
 		.gid = port->gid.gid,
 	};
 }
@@ -34,7 +35,7 @@ void address_encode(const struct address *address, uint8_t bytes[ADDRESS_SIZE])
 	bytes[AT_MTU] = (uint8_t)address->mtu;
 	bytes[AT_READS] = address->reads;
 	bytes[AT_NEEDS_GRH] = address->needs_grh;
-	store_u32(bytes + AT_LID, address->lid);
+	store_u32(bytes + AT_PKEY_AND_LID, (uint32_t)address->pkey << 16 | address->lid);
 	store_u32(bytes + AT_QP_NUMBER, address->qp_number);
 	store_u32(bytes + AT_QKEY, address->qkey);
 	memcpy(bytes + AT_GID, address->gid.raw, sizeof(address->gid.raw));
@@ -43,15 +44,15 @@ void address_encode(const struct address *address, uint8_t bytes[ADDRESS_SIZE])
 bool address_decode(struct address *address, const uint8_t *bytes, size_t size)
 {
 	if (size != ADDRESS_SIZE || bytes[AT_FABRIC] > IBV_GID_TYPE_ROCE_V2 ||
-	    bytes[AT_MTU] < IBV_MTU_256 || bytes[AT_MTU] > IBV_MTU_4096 || !bytes[AT_READS] ||
-	    load_u32(bytes + AT_LID) > UINT16_MAX)
+	    bytes[AT_MTU] < IBV_MTU_256 || bytes[AT_MTU] > IBV_MTU_4096 || !bytes[AT_READS])
 		return false;
 	*address = (struct address){
 		.fabric = bytes[AT_FABRIC],
 		.mtu = bytes[AT_MTU],
 		.reads = bytes[AT_READS],
 		.needs_grh = bytes[AT_NEEDS_GRH],
-		.lid = (uint16_t)load_u32(bytes + AT_LID),
+		.lid = (uint16_t)load_u32(bytes + AT_PKEY_AND_LID),
+		.pkey = (uint16_t)(load_u32(bytes + AT_PKEY_AND_LID) >> 16),
 		.qp_number = load_u32(bytes + AT_QP_NUMBER),
 		.qkey = load_u32(bytes + AT_QKEY),
 	};
@@ -70,7 +71,7 @@ struct endpoint_text address_text(const struct address *address)
 	return lid;
 }
 
-/* Two nodes can meet if, and only if, this is the same for both. */
+/* Two nodes can meet only if this is the same for both. */
 static const char *fabric_name(const struct address *address)
 {
 	const struct in6_addr ip = gid_as_ip(&address->gid);
@@ -85,9 +86,13 @@ static const char *fabric_name(const struct address *address)
 bool address_reaches(const struct address *own, const struct address *peer,
 		     struct dconn_error *error)
 {
-	return strcmp(fabric_name(own), fabric_name(peer)) == 0 ||
-	       error_set(error, "it is on %s, and this node on %s", fabric_name(peer),
-			 fabric_name(own));
+	if (strcmp(fabric_name(own), fabric_name(peer)) != 0)
+		return error_set(error, "it is on %s, and this node on %s", fabric_name(peer),
+				 fabric_name(own));
+	if ((own->pkey ^ peer->pkey) & ~FULL_MEMBER || !((own->pkey | peer->pkey) & FULL_MEMBER))
+		return error_set(error, "its P_Key %#06x and this node's %#06x do not match",
+				 peer->pkey, own->pkey);
+	return true;
 }
 
 struct ibv_ah_attr address_path(const struct port *from, const struct address *to)

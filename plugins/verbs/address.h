@@ -18,7 +18,7 @@ struct address {
 	enum ibv_mtu mtu;
 	uint8_t reads; /* how many RDMA reads its device can have under way, in either role */
 	bool needs_grh;
-	uint16_t lid;
+	uint16_t lid, pkey;
 	union ibv_gid gid;
 	uint32_t qp_number, qkey; /* of its connection manager */
 };
@@ -30,7 +30,7 @@ bool address_decode(struct address *address, const uint8_t *bytes, size_t size);
 /* For the user: an IP address, or on InfiniBand a LID. */
 struct endpoint_text address_text(const struct address *address);
 
-/* False if the two are on fabrics that cannot meet. */
+/* False if the two are on fabrics, or in partitions, that cannot meet. */
 bool address_reaches(const struct address *own, const struct address *peer,
 		     struct dconn_error *error);
 struct ibv_ah_attr address_path(const struct port *from, const struct address *to);

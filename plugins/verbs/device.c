@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
@@ -43,6 +44,17 @@ static bool weigh_gid(struct search *search, struct device *device, uint32_t ind
 	return true;
 }
 
+static void choose_partition(struct device *device)
+{
+	struct port *port = &device->port;
+	__be16 pkey;
+
+	for (uint16_t index = 0; index < port->attributes.pkey_tbl_len; index++)
+		if (ibv_query_pkey(device->context, port->number, index, &pkey) == 0 &&
+		    port_weigh_pkey(port, index, be16toh(pkey)))
+			return;
+}
+
 static bool weigh_port(struct search *search, struct device *device, struct dconn_error *why)
 {
 	struct port *port = &device->port;
@@ -56,6 +68,7 @@ static bool weigh_port(struct search *search, struct device *device, struct dcon
 		return error_set(why, "is not active: no subnet manager has set it up");
 	if (attributes->state != IBV_PORT_ACTIVE)
 		return error_set(why, "is down");
+	choose_partition(device);
 	if (search->wish.has_gid_index)
 		return weigh_gid(search, device, search->wish.gid_index) ||
 		       error_set(why, "has no GID at index %u", search->wish.gid_index);

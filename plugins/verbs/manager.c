@@ -36,8 +36,7 @@ bool manager_open(struct dconn_transport *transport, struct dconn_error *error)
 
 	manager->qkey = randombytes_random() & QKEY_MASK;
 	manager->qp = datagram_create(transport);
-	if (manager->qp &&
-	    datagram_start(manager->qp, transport->device.port.number, manager->qkey))
+	if (manager->qp && datagram_start(manager->qp, &transport->device.port, manager->qkey))
 		return true;
 	return pinning_explain(error, "cannot make a queue pair", errno, PINNED_BY_A_QUEUE);
 }
@@ -112,9 +111,8 @@ void manager_on_error(struct dconn_transport *transport)
 {
 	struct manager *manager = &transport->manager;
 
-	manager->halted =
-		manager->posted ||
-		!datagram_start(manager->qp, transport->device.port.number, manager->qkey);
+	manager->halted = manager->posted ||
+			  !datagram_start(manager->qp, &transport->device.port, manager->qkey);
 }
 
 void manager_on_sent(struct link *link, bool succeeded)
@@ -129,7 +127,10 @@ void manager_on_sent(struct link *link, bool succeeded)
 
 /* Dialling. */
 
-/* On RoCE, this is where the kernel looks for a route and a neighbour. */
+/*
+ * On RoCE the kernel looks for the neighbour here, and waits up to a second for one that does not
+ * answer. The lock is dropped meanwhile, so that other threads can send.
+ */
 static bool find_path(struct link *link, struct dconn_error *error)
 {
 	struct dconn_transport *transport = link->transport;
@@ -142,9 +143,13 @@ static bool find_path(struct link *link, struct dconn_error *error)
 				 device_name(&transport->device));
 	if (!address_reaches(&transport->address, &link->peer, error))
 		return false;
+	pthread_mutex_unlock(&transport->lock);
 	link->path = ibv_create_ah(transport->domain, &path);
+	const int failure = errno;
+
+	pthread_mutex_lock(&transport->lock);
 	return link->path || error_set(error, "no path from %s: %s",
-				       device_name(&transport->device), strerror(errno));
+				       device_name(&transport->device), strerror(failure));
 }
 
 static struct link *dial(struct dconn_transport *transport, const struct address *peer,

@@ -47,3 +47,14 @@ uint64_t port_merit(const struct port *port, const struct in6_addr *own_ip)
 {
 	return megabits(&port->attributes) << 4 | gid_merit(&port->gid, own_ip);
 }
+
+bool port_weigh_pkey(struct port *port, uint16_t index, uint16_t pkey)
+{
+	const bool is_full = pkey > FULL_MEMBER; /* partition 0 is an empty entry */
+
+	if (is_full || index == 0) {
+		port->pkey_index = index;
+		port->pkey = pkey;
+	}
+	return is_full;
+}

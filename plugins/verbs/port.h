@@ -6,10 +6,14 @@
 #include <netinet/in.h>
 #include <stdbool.h>
 
+/* In a P_Key, beside the number of its partition. Two members without it cannot meet. */
+#define FULL_MEMBER 0x8000
+
 struct port {
 	uint8_t number;
 	struct ibv_port_attr attributes;
 	struct ibv_gid_entry gid;
+	uint16_t pkey_index, pkey;
 };
 
 /*
@@ -17,6 +21,9 @@ struct port {
  * `own_ip` (which may be NULL), and IPv4 before global IPv6 before link-local. Never 0.
  */
 uint64_t port_merit(const struct port *port, const struct in6_addr *own_ip);
+
+/* Takes the entries of a port's table in order. True once the first full membership is found. */
+bool port_weigh_pkey(struct port *port, uint16_t index, uint16_t pkey);
 
 struct in6_addr gid_as_ip(const union ibv_gid *gid);
 

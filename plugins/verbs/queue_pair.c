@@ -56,6 +56,7 @@ bool reliable_connect(struct ibv_qp *qp, const struct dconn_transport *transport
 	const struct ibv_qp_attr init = {
 		.qp_state = IBV_QPS_INIT,
 		.port_num = transport->device.port.number,
+		.pkey_index = transport->device.port.pkey_index,
 		.qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
 	};
 	const struct ibv_qp_attr receiving = {
@@ -98,10 +99,11 @@ struct ibv_qp *datagram_create(struct dconn_transport *transport)
 	return ibv_create_qp(transport->domain, &wanted);
 }
 
-bool datagram_start(struct ibv_qp *qp, uint8_t port, uint32_t qkey)
+bool datagram_start(struct ibv_qp *qp, const struct port *port, uint32_t qkey)
 {
 	const struct ibv_qp_attr init = { .qp_state = IBV_QPS_INIT,
-					  .port_num = port,
+					  .port_num = port->number,
+					  .pkey_index = port->pkey_index,
 					  .qkey = qkey };
 
 	return move(qp, (struct ibv_qp_attr){ .qp_state = IBV_QPS_RESET }, 0) &&

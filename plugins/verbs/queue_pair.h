@@ -21,6 +21,6 @@ void reliable_halt(struct ibv_qp *qp);
 
 struct ibv_qp *datagram_create(struct dconn_transport *transport);
 /* From any state, and with its number unchanged. */
-bool datagram_start(struct ibv_qp *qp, uint8_t port, uint32_t qkey);
+bool datagram_start(struct ibv_qp *qp, const struct port *port, uint32_t qkey);
 
 #endif
