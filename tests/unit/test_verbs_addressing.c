@@ -19,6 +19,7 @@ enum {
 static struct port port_with(enum ibv_gid_type type, const char *gid, uint16_t lid)
 {
 	struct port port = { .number = 2,
+			     .pkey = 0xffff,
 			     .attributes = { .active_width = WIDTH_4X,
 					     .active_speed = SPEED_EDR,
 					     .active_mtu = IBV_MTU_2048,
@@ -129,6 +130,32 @@ static void only_fabrics_of_one_kind_meet(void **state)
 	assert_string_equal(address_text(&all[3]).text, "192.0.2.1");
 }
 
+static struct port in_partitions(uint16_t first, uint16_t second, uint16_t third)
+{
+	struct port port = port_with(IBV_GID_TYPE_IB, "fe80::1", 1);
+	const uint16_t table[] = { first, second, third };
+
+	for (size_t i = 0; i < COUNT_OF(table); i++)
+		if (port_weigh_pkey(&port, i, table[i]))
+			break;
+	assert_int_equal(port.pkey, table[port.pkey_index]);
+	return port;
+}
+
+static void the_first_full_membership_is_used(void **state)
+{
+	const struct address full = address_sent_by(in_partitions(0xffff, 0x8001, 0));
+	const struct address limited = address_sent_by(in_partitions(0x7fff, 0x0001, 0));
+	const struct address tenant = address_sent_by(in_partitions(0x7fff, 0x8000, 0x8002));
+	struct dconn_error error;
+
+	assert_true(address_reaches(&full, &limited, NULL));
+	assert_true(address_reaches(&tenant, &tenant, NULL));
+	assert_false(address_reaches(&limited, &limited, NULL));
+	assert_false(address_reaches(&full, &tenant, &error));
+	assert_string_equal(error.text, "its P_Key 0x8002 and this node's 0xffff do not match");
+}
+
 static void a_malformed_address_is_refused(void **state)
 {
 	const struct address good = address_sent_by(port_with(IBV_GID_TYPE_IB, "fe80::1", 1));
@@ -156,6 +183,7 @@ int main(void)
 		cmocka_unit_test(ports_are_ranked),
 		cmocka_unit_test(a_path_has_a_gid_only_where_it_needs_one),
 		cmocka_unit_test(only_fabrics_of_one_kind_meet),
+		cmocka_unit_test(the_first_full_membership_is_used),
 		cmocka_unit_test(a_malformed_address_is_refused),
 	};
 
