@@ -1,15 +1,17 @@
 #include "lib/fallback.h"
 
 #include "lib/peer.h"
+#include "lib/relay.h"
 #include "util/text.h"
 
-/* With a relay to end on, one time-out is enough for a route that has never reached anyone. */
+/* With a relay to end on, a route that has timed out for two peers, and reached none, is skipped.
+ */
 static route_set hopeless(const struct dconn *dc)
 {
 	route_set set = 0;
 
 	for (unsigned i = 0; dc->options.fallback && i < dc->routes.count; i++)
-		if (dc->routes.all[i].has_timed_out && !dc->routes.all[i].has_connected)
+		if (dc->routes.all[i].timeouts >= 2 && !dc->routes.all[i].has_connected)
 			set |= route_bit(&dc->routes.all[i]);
 	return set;
 }
@@ -22,12 +24,22 @@ struct route *fallback_choose(struct peer *peer)
 	return route ? route : routes_choose(routes, peer->fallback.ruled_out);
 }
 
+void fallback_leave_only_relay(struct peer *peer)
+{
+	const struct routes *routes = &peer->dc->routes;
+
+	for (const struct route *route = routes->all; route < routes->all + routes->count; route++)
+		if (route != peer->route && !route_is_relay(route))
+			peer->fallback.ruled_out |= route_bit(route);
+}
+
 enum failure fallback_judge_refusal(const struct peer *peer)
 {
 	const struct route *route = peer->route;
 
 	if (peer->dc->options.fallback && route && route->transport &&
-	    !peer->wireup.route.one_sided && !(peer->fallback.turned & route_bit(route)))
+	    peer->wireup.phase == WIREUP_GREETED && !peer->wireup.route.one_sided &&
+	    !(peer->fallback.turned & route_bit(route)))
 		return FAILURE_OF_DIRECTION;
 	return FAILURE_OF_ROUTE;
 }
@@ -63,7 +75,7 @@ const char *fallback_on_failure(struct peer *peer, enum failure failure, const c
 
 	*(failure == FAILURE_OF_DIRECTION ? &fallback->turned : &fallback->ruled_out) |= bit;
 	if (route && failure == FAILURE_BY_TIMEOUT)
-		route->has_timed_out = true;
+		route->timeouts++;
 	if (!fallback->reasons)
 		fallback->reasons = calloc(1, sizeof(*fallback->reasons));
 	if (!fallback->reasons)

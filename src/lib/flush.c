@@ -1,12 +1,16 @@
 #include "lib/flush.h"
 
+#include "lib/connect.h"
 #include "lib/memory.h"
 #include "lib/peer.h"
 #include "util/clock.h"
 
+/* Long enough for TCP to have sent a lost segment again. */
+#define HURRY_MS 600
+
 struct flush {
 	struct dconn *dc;
-	struct event *start, *drained, *deadline;
+	struct event *start, *drained, *hurry, *deadline;
 	/* Whoever sets this fills in the call, and hands it to the progress thread by `start`. */
 	atomic_bool busy;
 	unsigned timeout_ms;
@@ -22,6 +26,7 @@ static void finish(struct flush *flush, dconn_status status)
 	dconn_done_fn *done = flush->done;
 	void *context = flush->context;
 
+	evtimer_del(flush->hurry);
 	evtimer_del(flush->deadline);
 	atomic_store(&flush->busy, false);
 	done(context, status);
@@ -34,7 +39,23 @@ static void on_start(evutil_socket_t fd, short what, void *argument)
 
 	if (flush->timeout_ms)
 		timer_start(flush->deadline, flush->timeout_ms);
+	if (flush->dc->options.fallback && flush->timeout_ms > HURRY_MS &&
+	    flush->timeout_ms / 1000 < connect_seconds(flush->dc))
+		timer_start(flush->hurry, HURRY_MS);
 	memory_drain(flush->dc->memory, flush->drained);
+}
+
+/* This flush would time out before a silent link is found in the usual way. */
+static void on_hurry(evutil_socket_t fd, short what, void *argument)
+{
+	struct flush *flush = argument;
+
+	for (dconn_node node = 0; node < flush->dc->options.nodes; node++) {
+		struct peer *peer = peer_find(flush->dc, node);
+
+		if (peer && peer->flush_mark)
+			silence_hurry(peer);
+	}
 }
 
 static void on_drained(evutil_socket_t fd, short what, void *argument)
@@ -107,8 +128,9 @@ struct flush *flush_create(struct dconn *dc)
 	flush->dc = dc;
 	flush->start = event_new(dc->events, -1, 0, on_start, flush);
 	flush->drained = event_new(dc->events, -1, 0, on_drained, flush);
+	flush->hurry = evtimer_new(dc->events, on_hurry, flush);
 	flush->deadline = evtimer_new(dc->events, on_deadline, flush);
-	if (flush->start && flush->drained && flush->deadline)
+	if (flush->start && flush->drained && flush->hurry && flush->deadline)
 		return flush;
 	flush_destroy(flush);
 	return NULL;
@@ -122,6 +144,7 @@ void flush_destroy(struct flush *flush)
 		finish(flush, DCONN_ECANCELED);
 	event_discard(flush->start);
 	event_discard(flush->drained);
+	event_discard(flush->hurry);
 	event_discard(flush->deadline);
 	free(flush);
 }

@@ -27,7 +27,8 @@ struct route {
 
 	bool broken;
 	struct dconn_error why; /* it is broken; begins with its name */
-	bool has_connected, has_timed_out;
+	bool has_connected;
+	unsigned timeouts;
 };
 
 struct routes {

@@ -1,6 +1,7 @@
 #include "lib/silence.h"
 
 #include "lib/connect.h"
+#include "lib/memory.h"
 #include "lib/relay.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -28,42 +29,69 @@ static void count_anew(struct peer *peer)
 	silence->checked = silence->answered = false;
 }
 
-/* Sets the next tick, if there is still something to wait for. */
-static bool keep_ticking(struct peer *peer, size_t *unconfirmed_bytes)
+/* Whether a direct link has messages to confirm. Sets the next tick if so. */
+static bool is_waiting(struct peer *peer, size_t *unconfirmed_bytes)
 {
 	bool waiting;
 
 	pthread_mutex_lock(&peer->lock);
-	waiting = peer->wireup.phase == WIREUP_CONNECTED && stream_is_pending(&peer->stream);
+	waiting = peer->wireup.phase == WIREUP_CONNECTED && !route_is_relay(peer->route) &&
+		  stream_is_pending(&peer->stream);
 	*unconfirmed_bytes = peer->stream.unconfirmed_bytes;
-	peer->silence.ticking = false;
 	if (waiting)
 		silence_watch(peer);
-	waiting = peer->silence.ticking;
 	pthread_mutex_unlock(&peer->lock);
 	return waiting;
+}
+
+static bool send_check(struct peer *peer)
+{
+	const struct notice check = { NOTICE_CHECK, .ours = peer->wireup.mine, .text = "" };
+
+	return notice_send(peer->dc, peer->node, &check);
+}
+
+static struct dconn_error complaint(const struct peer *peer)
+{
+	struct dconn_error why;
+
+	error_set(&why, "%s link: it went silent", peer->route->name);
+	return why;
+}
+
+void silence_hurry(struct peer *peer)
+{
+	size_t bytes;
+
+	if (is_waiting(peer, &bytes) && bytes <= LEAST_BYTES_PER_SECOND)
+		peer->silence.hurried = send_check(peer);
 }
 
 void silence_on_tick(evutil_socket_t fd, short what, void *argument)
 {
 	struct peer *peer = argument;
 	struct silence *silence = &peer->silence;
-	struct notice check = { NOTICE_CHECK, .ours = peer->wireup.mine, .text = "" };
-	struct dconn_error why;
 	size_t bytes;
 
-	if (!keep_ticking(peer, &bytes))
+	pthread_mutex_lock(&peer->lock);
+	silence->ticking = false;
+	pthread_mutex_unlock(&peer->lock);
+	if (!is_waiting(peer, &bytes)) {
+		if (memory_is_accessing(peer)) /* an empty message stands in for the accesses */
+			peer_send(peer->dc, peer->node, CHANNEL_MEMORY, NULL);
 		return;
+	}
 	if (silence->attempt != peer->wireup.mine || silence->confirmed != peer->stream.confirmed)
 		count_anew(peer);
 	peer_settle(peer);
 	silence->seconds++;
 	if (silence->answered && silence->seconds > SECONDS_AFTER_ANSWER) {
-		error_set(&why, "%s link: it went silent", peer->route->name);
+		const struct dconn_error why = complaint(peer);
+
 		connect_on(peer, WIREUP_DROPPED, why.text);
 	} else if (!silence->checked &&
 		   silence->seconds > connect_seconds(peer->dc) + bytes / LEAST_BYTES_PER_SECOND) {
-		silence->checked = notice_send(peer->dc, peer->node, &check);
+		silence->checked = send_check(peer);
 	}
 }
 
@@ -81,8 +109,10 @@ void silence_on_check(struct peer *peer, const struct notice *check)
 void silence_on_alive(struct peer *peer, const struct notice *alive)
 {
 	struct silence *silence = &peer->silence;
+	const bool hurried = silence->hurried && alive->yours == peer->wireup.mine;
 	bool confirmed;
 
+	silence->hurried = false;
 	pthread_mutex_lock(&peer->lock);
 	confirmed = stream_confirm(&peer->stream, alive->number);
 	pthread_mutex_unlock(&peer->lock);
@@ -91,5 +121,11 @@ void silence_on_alive(struct peer *peer, const struct notice *alive)
 	} else if (silence->checked && alive->yours == silence->attempt) {
 		silence->answered = true;
 		silence->seconds = 0;
+	}
+	if (hurried && peer->flush_mark && peer->wireup.phase == WIREUP_CONNECTED) {
+		const struct dconn_error why = complaint(peer);
+
+		fallback_leave_only_relay(peer);
+		connect_on_failure(peer, FAILURE_OF_ROUTE, why.text);
 	}
 }

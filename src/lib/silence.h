@@ -22,13 +22,15 @@ struct silence {
 	/* The progress thread's alone. */
 	uint64_t attempt, confirmed; /* as they stood when the count began */
 	unsigned seconds;
-	bool checked, answered;
+	bool checked, answered, hurried;
 };
 
-/* A message was written to the link. Any thread, with the peer's lock. */
+/* A message or an access was given to the link. Any thread, with the peer's lock. */
 void silence_watch(struct peer *peer);
 
 /* Progress thread, unlocked. */
+/* The caller is about to leave. If the peer is alive and still lacks our messages, relay them. */
+void silence_hurry(struct peer *peer);
 void silence_on_tick(evutil_socket_t fd, short what, void *peer);
 void silence_on_check(struct peer *peer, const struct notice *check);
 void silence_on_alive(struct peer *peer, const struct notice *alive);

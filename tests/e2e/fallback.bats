@@ -79,6 +79,19 @@ assert_warned() {
 	assert_warned 'relaying through srun' '1 over relay'
 }
 
+@test "a link that goes silent inside the last fence is replaced before its sender ends" {
+	start_step -N2 script-probe 'init fence await=go fence finalize' \
+		'init fence say=running fence finalize'
+	await_running
+	sleep 1
+	firewall drop n2
+	on n2 nft add rule inet test input ip saddr n1 drop
+	touch go
+	finish
+	assert_status 0
+	assert_lines 4 '^fence (PMIX_)?SUCCESS$'
+}
+
 @test "a step that does not use PMIx hears nothing of a bad network" {
 	firewall 'reject with tcp reset' n1 n2 n3 n4
 	DCONN_REPORT=no DCONN_BACKEND=verbs step -N4 sleep 2

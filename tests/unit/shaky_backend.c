@@ -7,6 +7,7 @@
 
 struct shaky shaky;
 static const struct dconn_backend *tcp;
+static _Thread_local bool muted_here;
 
 __attribute__((constructor)) static void load_tcp(void)
 {
@@ -14,8 +15,27 @@ __attribute__((constructor)) static void load_tcp(void)
 		    "dconn_backend");
 }
 
+static bool (*_Atomic library_received)(struct dconn_host *, struct dconn_link *, const uint8_t *,
+					struct dconn_blob *);
+
+static bool shaky_received(struct dconn_host *host, struct dconn_link *link,
+			   const uint8_t header[DCONN_HEADER_SIZE], struct dconn_blob *payload)
+{
+	const bool fails = shaky.accepts_fail && link->node == DCONN_NO_NODE;
+
+	muted_here = fails;
+	const bool fits = library_received(host, link, header, payload);
+
+	muted_here = false;
+	if (fits && fails)
+		host->dropped(host, link, false, "has no room for a link");
+	return fits;
+}
+
 static struct dconn_transport *shaky_open(struct dconn_host *host, struct dconn_error *error)
 {
+	library_received = host->received;
+	host->received = shaky_received;
 	return tcp->open(host, error);
 }
 
@@ -42,7 +62,7 @@ static struct dconn_link *shaky_dial(struct dconn_transport *transport, const ui
 static void shaky_send(struct dconn_link *link, const uint8_t header[DCONN_HEADER_SIZE],
 		       struct dconn_blob *payload)
 {
-	if (!shaky.mute)
+	if (!shaky.mute && !muted_here)
 		tcp->send(link, header, payload);
 }
 

@@ -5,8 +5,9 @@
 #include <stdatomic.h>
 
 struct shaky {
-	atomic_int refusals; /* dials that are yet to be refused */
-	atomic_bool mute;    /* frames are lost without a word */
+	atomic_int refusals;      /* dials that are yet to be refused */
+	atomic_bool mute;         /* frames are lost without a word */
+	atomic_bool accepts_fail; /* a link fails as soon as it has been accepted */
 	atomic_uint dials;
 };
 

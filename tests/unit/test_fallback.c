@@ -9,7 +9,7 @@
 #include "lib/score.h"
 #include "shaky_backend.h"
 
-#define NODES 3
+#define NODES 4
 #define FAKES BUILD_DIR "/tests/unit/" LT_OBJDIR
 #define BUILT(name) BUILD_DIR "/plugins/" name "/" LT_OBJDIR name ".so"
 #define ALWAYS INT_MAX
@@ -122,7 +122,7 @@ static void a_backend_that_will_not_start_is_passed_over(void **state)
 	assert_int_equal(warnings, 0);
 	expect_link(cluster, 0, 1, "tcp");
 	expect_link(cluster, 0, 2, "tcp");
-	expect_warnings(NODES, "tcp", "fake: no fake device");
+	expect_warnings(3, "tcp", "fake: no fake device");
 }
 
 static void a_refused_dial_is_tried_from_the_other_end(void **state)
@@ -177,10 +177,10 @@ static void ends_with_different_lists_agree(void **state)
 
 	install("tcp", BUILT("tcp"));
 	fallback = false;
-	lists[0] = "shaky,tcp", lists[1] = "tcp", lists[2] = "tcp,shaky";
+	lists[0] = "shaky,tcp", lists[1] = "tcp", lists[2] = lists[3] = "tcp,shaky";
 	cluster_start(state, NODES);
 	cluster_hold_sideband(cluster);
-	for (dconn_node node = 1; node < NODES; node++) {
+	for (dconn_node node = 1; node < 3; node++) {
 		assert_ok(dconn_connect(cluster->dc[0], node));
 		assert_ok(dconn_connect(cluster->dc[node], 0));
 	}
@@ -210,7 +210,7 @@ static void the_relay_carries_every_size_in_order(void **state)
 
 static void a_node_with_no_backend_relays(void **state)
 {
-	lists[0] = "fake", lists[1] = lists[2] = "shaky";
+	lists[0] = "fake", lists[1] = lists[2] = lists[3] = "shaky";
 	struct cluster *cluster = cluster_start(state, NODES);
 
 	expect_link(cluster, 0, 1, "relay");
@@ -218,7 +218,7 @@ static void a_node_with_no_backend_relays(void **state)
 	expect_link(cluster, 1, 2, "shaky");
 }
 
-static void one_timeout_is_enough_for_a_backend_that_reaches_nobody(void **state)
+static void two_timeouts_are_enough_for_a_backend_that_reaches_nobody(void **state)
 {
 	((struct cluster *)*state)->connect_timeout = 1;
 	faults->mute = true;
@@ -227,7 +227,18 @@ static void one_timeout_is_enough_for_a_backend_that_reaches_nobody(void **state
 	expect_link(cluster, 0, 1, "relay");
 	expect_warnings(2, "relay", "shaky: timed out");
 	expect_link(cluster, 0, 2, "relay");
-	assert_int_equal(faults->dials, 1);
+	expect_link(cluster, 0, 3, "relay");
+	assert_int_equal(faults->dials, 2);
+}
+
+static void a_node_that_accepts_and_then_fails_moves_on(void **state)
+{
+	install("tcp", BUILT("tcp"));
+	struct cluster *cluster = start(state, "shaky");
+
+	faults->accepts_fail = true;
+	expect_link(cluster, 0, 1, "tcp");
+	assert_true(faults->dials <= 4);
 }
 
 static void a_link_that_goes_silent_in_mid_stream_loses_nothing(void **state)
@@ -248,6 +259,19 @@ static void a_link_that_goes_silent_in_mid_stream_loses_nothing(void **state)
 			cluster_expect(cluster, node, !node, tag, tag * 10);
 	expect_link(cluster, 0, 1, "relay");
 	assert_int_equal(cluster_received(cluster, 0, 1), count + 2);
+}
+
+static void a_short_flush_takes_the_relay_in_time(void **state)
+{
+	((struct cluster *)*state)->connect_timeout = 4 * PATIENCE_SECONDS;
+	struct cluster *cluster = start(state, "shaky");
+
+	expect_link(cluster, 0, 1, "shaky");
+	faults->mute = true;
+	assert_ok(cluster_send(cluster, 0, 1, 7, 10));
+	assert_ok(cluster_flush(cluster, 0, PATIENCE_SECONDS * 500));
+	cluster_expect(cluster, 0, 1, 7, 10);
+	expect_warnings(2, "relay", "shaky link: it went silent");
 }
 
 static void a_stopped_peer_keeps_its_link(void **state)
@@ -337,8 +361,10 @@ int main(void)
 		fallback_test(ends_with_different_lists_agree),
 		fallback_test(the_relay_carries_every_size_in_order),
 		fallback_test(a_node_with_no_backend_relays),
-		fallback_test(one_timeout_is_enough_for_a_backend_that_reaches_nobody),
+		fallback_test(two_timeouts_are_enough_for_a_backend_that_reaches_nobody),
 		fallback_test(a_link_that_goes_silent_in_mid_stream_loses_nothing),
+		fallback_test(a_node_that_accepts_and_then_fails_moves_on),
+		fallback_test(a_short_flush_takes_the_relay_in_time),
 		fallback_test(a_stopped_peer_keeps_its_link),
 		fallback_test(a_backend_without_what_the_caller_needs_is_not_used),
 		fallback_test(the_build_lists_backends_by_their_score_for_start_up),

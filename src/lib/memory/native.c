@@ -82,9 +82,23 @@ uint64_t native_start(struct remote *remote, const struct place *place, enum mod
 		access.ticket = ++remote->memory->tickets;
 		remote->memory->native_count++;
 		peer->route->module.backend->access(peer->link, &access);
+		silence_watch(peer);
 	}
 	pthread_mutex_unlock(&peer->lock);
 	return access.ticket;
+}
+
+bool memory_is_accessing(struct peer *peer)
+{
+	struct memory *memory = peer->dc->memory;
+	const struct remote *remote;
+	bool accessing;
+
+	pthread_mutex_lock(&memory->lock);
+	remote = memory->by_node ? memory->by_node[peer->node] : NULL;
+	accessing = remote && !TAILQ_EMPTY(&remote->native);
+	pthread_mutex_unlock(&memory->lock);
+	return accessing;
 }
 
 static void announce_if_drained(struct memory *memory)
