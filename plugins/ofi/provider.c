@@ -88,7 +88,8 @@ static unsigned merit_of(const struct fi_info *info, const struct dconn_host *ho
 		return !device || strcasecmp(device, info->domain_attr->name) == 0
 			       ? merit | MERIT_FABRIC
 			       : 0;
-	if (device || !has_ip || (host->loopback_only && !ip_is_loopback(&own.ip)))
+	if (device || host->fabric_only || !has_ip ||
+	    (host->loopback_only && !ip_is_loopback(&own.ip)))
 		return 0;
 	return merit;
 }
@@ -136,7 +137,8 @@ static void explain_lack(const struct dconn_host *host, struct dconn_error *erro
 {
 	const char *wanted = getenv("FI_PROVIDER");
 
-	error_set(error, "libfabric has no usable provider%s%s%s%s",
+	error_set(error, "libfabric has no usable provider%s%s%s%s%s",
+		  host->fabric_only ? " but sockets" : "",
 		  host->device ? " for the RDMA device " : "", host->device ? host->device : "",
 		  wanted ? " with FI_PROVIDER=" : "", wanted ? wanted : "");
 }

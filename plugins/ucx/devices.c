@@ -15,7 +15,7 @@ static void add_if_wished(struct devices *devices, char *path, const struct devi
 	const char *port = strrchr(path, '/') + 1, *name = strsep(&path, "/");
 	uint32_t number;
 
-	if (strcasecmp(name, wish->name) == 0 &&
+	if ((!wish->name[0] || strcasecmp(name, wish->name) == 0) &&
 	    (!wish->port || text_to_number(port, wish->port, wish->port, &number)))
 		text_append(devices->names, sizeof(devices->names), "%s%s:%s",
 			    devices->names[0] ? "," : "", name, port);
@@ -39,6 +39,12 @@ bool devices_choose(struct devices *devices, const struct dconn_host *host,
 	struct device_wish wish;
 
 	*devices = (struct devices){ 0 };
+	if (host->fabric_only && !host->device &&
+	    (host->loopback_only || !getenv("UCX_NET_DEVICES"))) {
+		if (!host->loopback_only)
+			list_ports(devices, &(struct device_wish){ .name = "" });
+		return devices->names[0] || error_set(error, "it found no fabric");
+	}
 	if (!host->loopback_only && (!host->device || getenv("UCX_NET_DEVICES")))
 		return true;
 	if (!host->device) {

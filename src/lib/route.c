@@ -9,8 +9,18 @@
 #include "lib/upcalls.h"
 #include "util/text.h"
 
-static struct dconn_host host_for(const struct dconn *dc)
+/*
+ * On sockets, a fabric's backend has other costs than it states, meets the firewall that the others
+ * met, and opens a port that is not ours to guard. So it runs there only if the caller asks.
+ */
+static bool is_fabric_only(const struct route *route)
 {
+	return !route->named && !(route->dc->options.needs & DCONN_NEED_NATIVE_MEMORY);
+}
+
+static struct dconn_host host_for(const struct route *route)
+{
+	const struct dconn *dc = route->dc;
 	const struct dconn_options *options = &dc->options;
 
 	return (struct dconn_host){
@@ -24,6 +34,7 @@ static struct dconn_host host_for(const struct dconn *dc)
 		.received = upcall_received,
 		.dropped = upcall_dropped,
 		.device = options->device[0] ? options->device : NULL,
+		.fabric_only = is_fabric_only(route),
 		.accessed = memory_on_accessed,
 	};
 }
@@ -55,9 +66,7 @@ static const char *objection(const struct route *route, uint64_t here)
 
 	if (capabilities_for(needs) & ~here)
 		return "it has no native remote memory";
-	/* On sockets its costs do not hold, and it would meet the firewall that the others met. */
-	if ((lost & DCONN_CAN_BYPASS_SOCKETS) && !route->named &&
-	    !(needs & DCONN_NEED_NATIVE_MEMORY))
+	if ((lost & DCONN_CAN_BYPASS_SOCKETS) && is_fabric_only(route))
 		return "it found no fabric";
 	return NULL;
 }
@@ -74,7 +83,7 @@ bool route_start(struct route *route)
 	unfit = objection(route, backend->capabilities);
 	if (unfit)
 		return mark_broken(route, unfit);
-	route->host = host_for(route->dc);
+	route->host = host_for(route);
 	route->transport = backend->open(&route->host, &why);
 	if (!route->transport)
 		return mark_broken(route, why.text);

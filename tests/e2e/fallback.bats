@@ -50,6 +50,16 @@ assert_warned() {
 	done
 }
 
+@test "fallback opens no port of UCX's or libfabric's" {
+	firewall 'reject with tcp reset' n1 n2
+	start_step -N2 ending-probe hold
+	await_running
+	assert_equal "$(listeners n1 "$(agent_on n1)" | grep -cv '^127\.')" 1
+	touch go
+	finish
+	assert_passed hold 2
+}
+
 @test "a node that only dials out is reached without a warning" {
 	for node in n1 n2; do
 		firewall 'reject with tcp reset' $node

@@ -20,6 +20,7 @@ on_each_backend() {
 @test "ucx: the probes pass on 2 nodes" { check_probes ucx 2 4 step -N2 -n4; }
 @test "tcp: the probes pass on 5 nodes" { check_probes tcp 5 5 step -N5; }
 @test "ucx: the probes pass on 5 nodes" { check_probes ucx 5 5 step -N5; }
+@test "ofi: the probes pass on 2 nodes" { check_probes ofi 2 4 step -N2 -n4; }
 
 @test "tcp: the probes pass with an uneven, cyclic layout" {
 	allocate -N3 --ntasks-per-node=3

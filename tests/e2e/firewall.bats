@@ -38,7 +38,7 @@ refused_ports_end_the_step() {
 
 # libpmix's own port, on loopback, is no concern of a firewall.
 listeners_are_in_range() {
-	DCONN_BACKEND=$1 start_step -N2 ending-probe hold
+	DCONN_FALLBACK=no DCONN_BACKEND=$1 start_step -N2 ending-probe hold
 	await_running
 	for node in n1 n2; do
 		listeners $node "$(agent_on $node)" | grep -v '^127\.' | tee $node
@@ -54,3 +54,4 @@ listeners_are_in_range() {
 
 @test "tcp: the head and the agents listen inside SrunPortRange" { listeners_are_in_range tcp; }
 @test "ucx: the head and the agents listen inside SrunPortRange" { listeners_are_in_range ucx; }
+@test "ofi: the head and the agents listen inside SrunPortRange" { listeners_are_in_range ofi; }

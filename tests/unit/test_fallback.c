@@ -271,7 +271,8 @@ static void a_short_flush_takes_the_relay_in_time(void **state)
 	assert_ok(cluster_send(cluster, 0, 1, 7, 10));
 	assert_ok(cluster_flush(cluster, 0, PATIENCE_SECONDS * 500));
 	cluster_expect(cluster, 0, 1, 7, 10);
-	expect_warnings(2, "relay", "shaky link: it went silent");
+	expect_link(cluster, 0, 1, "relay");
+	assert_eventually(warnings);
 }
 
 static void a_stopped_peer_keeps_its_link(void **state)
