@@ -1,0 +1,70 @@
+/*
+ * A leader among a few candidates, and a bounded log that it replicates to them.
+ *
+ * The lowest candidate that is alive leads. It asks each follower for write access, and granting
+ * that revokes the previous leader's, so a deposed leader's writes fail at the follower. An entry is
+ * committed once a majority holds it, and a new leader first recovers what may have been committed.
+ * The log is in memory: a candidate that has closed never takes part again.
+ *
+ * The rules on threads are those of dconn.h.
+ */
+#ifndef DCONN_LOG_H
+#define DCONN_LOG_H
+
+#include <dconn/dconn.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DCONN_MAX_CANDIDATES 9
+#define DCONN_MAX_ENTRY 1024
+#define DCONN_NO_LEADER UINT32_MAX
+
+struct dconn_log;
+
+/*
+ * The leader has changed, as this node sees it. It names this node only once appends are taken, and
+ * after `on_commit` has had all that earlier leaders committed.
+ */
+typedef void dconn_leader_fn(void *context, dconn_node leader);
+/* Each candidate gets the same entries, once, in order from index 0. `data` lasts for the call. */
+typedef void dconn_commit_fn(void *context, uint64_t index, const void *data, size_t size);
+
+/*
+ * Each candidate creates the log with the same name, any bytes, the same `candidates`, which is
+ * ascending and includes the caller, and the same `capacity` in entries. It starts out stopped, and
+ * no message is sent. Either callback may be NULL.
+ */
+dconn_status dconn_log_create(struct dconn *dc, const void *name, size_t name_size,
+			      const dconn_node *candidates, uint32_t count, uint32_t capacity,
+			      dconn_leader_fn *on_leader, dconn_commit_fn *on_commit, void *context,
+			      struct dconn_log **log);
+/* Stops it first. Accepts NULL. dconn_close() frees the logs that remain. */
+void dconn_log_destroy(struct dconn_log *log);
+
+/*
+ * These two return once they have taken effect here, and wait for no peer. A stopped candidate
+ * keeps its entries, but neither leads nor follows, makes no callback, and wakes no thread.
+ *
+ * A candidate counts as dead after a few rounds of silence, or at once if its connection is reset.
+ */
+dconn_status dconn_log_start(struct dconn_log *log, unsigned round_ms);
+dconn_status dconn_log_stop(struct dconn_log *log);
+
+/* What `on_leader` said last. */
+dconn_node dconn_log_leader(struct dconn_log *log);
+
+/*
+ * Copies the entry. DCONN_ETOOBIG above DCONN_MAX_ENTRY, DCONN_ELOGFULL and DCONN_ENOTLEADER leave
+ * the log unchanged. Otherwise `done`, which may be NULL, gets DCONN_OK once the entry is committed.
+ * With DCONN_EDEPOSED or DCONN_ECANCELED it may yet be committed, or never: `on_commit` tells.
+ */
+dconn_status dconn_log_append(struct dconn_log *log, const void *data, size_t size,
+			      dconn_done_fn *done, void *context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
