@@ -11,7 +11,7 @@ AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wformat=2 \
 BACKEND_LDFLAGS = -module -avoid-version -export-symbols-regex '^dconn_backend$$'
 
 pkginclude_HEADERS = include/dconn/dconn.h include/dconn/backend.h \
-	include/dconn/barrier.h include/dconn/memory.h
+	include/dconn/barrier.h include/dconn/log.h include/dconn/memory.h include/dconn/watch.h
 pkgconfig_DATA = dconn.pc
 noinst_LTLIBRARIES =
 pkglib_LTLIBRARIES =

@@ -34,7 +34,7 @@ typedef enum dconn_status {
 	DCONN_ENOMEM,     /* out of memory */
 	DCONN_ESYSTEM,    /* the system refused a thread, socket or descriptor */
 	DCONN_EBACKEND,   /* no backend would load or start */
-	DCONN_ETOOBIG,    /* above DCONN_MAX_MESSAGE */
+	DCONN_ETOOBIG,    /* above DCONN_MAX_MESSAGE, or an entry above DCONN_MAX_ENTRY */
 	DCONN_EFULL,      /* the peer's queue is at its limit */
 	DCONN_EBUSY,      /* the previous operation of this kind has not ended */
 	DCONN_EUNREACH,   /* a peer cannot be reached */
@@ -47,6 +47,9 @@ typedef enum dconn_status {
 	DCONN_EBOUNDS,    /* an access reaches outside its region */
 	DCONN_ESTALE,     /* a handle names no region that is registered */
 	DCONN_EDENIED,    /* write access was never granted, or was revoked */
+	DCONN_ELOGFULL,   /* the log holds as many entries as it can */
+	DCONN_ENOTLEADER, /* this node does not lead the log */
+	DCONN_EDEPOSED,   /* this node lost the lead before the entry was committed */
 } dconn_status;
 
 /* A few words for a status, in static storage. */

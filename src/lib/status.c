@@ -23,6 +23,9 @@ const char *dconn_status_text(dconn_status status)
 		[DCONN_EBOUNDS] = "the access reaches outside its region",
 		[DCONN_ESTALE] = "the region is not registered",
 		[DCONN_EDENIED] = "no write access to the region",
+		[DCONN_ELOGFULL] = "the log is full",
+		[DCONN_ENOTLEADER] = "this node is not the leader",
+		[DCONN_EDEPOSED] = "the leader was deposed",
 	};
 
 	return (size_t)status < COUNT_OF(texts) ? texts[status] : "unknown status";
