@@ -25,7 +25,7 @@ void memory_on_message(struct peer *peer, struct dconn_blob *message);
 /* The peer's link was hung up, and a new one may be there already. Its accesses will never end. */
 void memory_on_link_lost(struct peer *peer);
 void memory_on_peer_failed(struct peer *peer);
-/* Whether a native access to the peer's memory is under way. */
+/* Whether a native access to the peer's memory is under way, be it only a barrier's signal. */
 bool memory_is_accessing(struct peer *peer);
 /* The host's upcall. */
 void memory_on_accessed(struct dconn_host *host, struct dconn_link *link, uint64_t ticket,

@@ -237,6 +237,21 @@ static const struct counter *warm_counter(struct cluster *cluster, struct place 
 	return counter;
 }
 
+static void a_native_raise_that_lasts_is_joined_by_a_message(void **state)
+{
+	struct cluster *cluster = *state;
+	struct place place;
+
+	warm_counter(cluster, &place);
+	assert_ok(cluster_flush(cluster, 1, 0));
+	struct peer *peer = peer_find(cluster->dc[1], 0);
+	const uint64_t before = count_queued(peer);
+
+	raise_to(cluster, &place, 2);
+	assert_eventually(count_queued(peer) > before);
+	assert_int_equal(manual->accesses, 1);
+}
+
 static void a_counter_never_falls_when_raises_land_out_of_order(void **state)
 {
 	struct place place;
@@ -365,6 +380,7 @@ int main(void)
 		manual_test(a_native_access_that_lasts_is_joined_by_a_message),
 		manual_test(a_native_access_ends_with_its_peer),
 		manual_test(a_native_access_ends_with_its_instance),
+		manual_test(a_native_raise_that_lasts_is_joined_by_a_message),
 		manual_test(a_counter_never_falls_when_raises_land_out_of_order),
 		manual_test(a_counter_never_falls_when_a_lost_raise_lands_late),
 		manual_test(a_raise_that_has_half_landed_is_not_seen),

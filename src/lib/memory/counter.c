@@ -226,6 +226,16 @@ static void repeat(struct remote *remote, struct signal *signal, bool refused)
 	signal->ticket = 0;
 }
 
+bool counters_are_raising(const struct remote *remote)
+{
+	const struct signal *signal;
+
+	LIST_FOREACH(signal, &remote->signals, to_peer)
+		if (signal->ticket)
+			return true;
+	return false;
+}
+
 void counter_on_native_end(struct remote *remote, uint64_t ticket, bool done)
 {
 	struct signal *signal;

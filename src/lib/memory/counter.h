@@ -37,6 +37,7 @@ dconn_status counter_raise(struct memory *memory, const struct place *place, uin
 bool counter_raise_here(struct dconn_region *region, uint64_t offset, uint64_t value);
 
 /* The raises to one peer that are native. */
+bool counters_are_raising(const struct remote *remote);
 void counter_on_native_end(struct remote *remote, uint64_t ticket, bool done);
 void counters_on_link_lost(struct remote *remote);
 void counters_forget(struct remote *remote);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/memory.h"
+#include "lib/memory/counter.h"
 
 struct key {
 	struct region_id region; /* first: the key of the tree */
@@ -96,7 +97,7 @@ bool memory_is_accessing(struct peer *peer)
 
 	pthread_mutex_lock(&memory->lock);
 	remote = memory->by_node ? memory->by_node[peer->node] : NULL;
-	accessing = remote && !TAILQ_EMPTY(&remote->native);
+	accessing = remote && (!TAILQ_EMPTY(&remote->native) || counters_are_raising(remote));
 	pthread_mutex_unlock(&memory->lock);
 	return accessing;
 }
