@@ -27,5 +27,6 @@ include plugins/ofi/Makefile.inc
 include plugins/slurm/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/step/Makefile.inc
+include tests/sim/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/e2e/Makefile.inc
