@@ -55,7 +55,7 @@ src_libcore_la_SOURCES = \
 	src/lib/score.c src/lib/score.h \
 	src/lib/send.c \
 	src/lib/silence.c src/lib/silence.h \
-	src/lib/status.c \
+	src/lib/status.c src/lib/status.h \
 	src/lib/stream.c src/lib/stream.h \
 	src/lib/upcalls.c src/lib/upcalls.h \
 	src/lib/wireup.c src/lib/wireup.h

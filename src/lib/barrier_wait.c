@@ -8,6 +8,7 @@
  */
 #include "lib/barrier.h"
 
+#include "lib/status.h"
 #include "util/clock.h"
 
 /* Several round trips on a fabric. */
@@ -41,7 +42,7 @@ static bool has_heard(const struct dconn_barrier *barrier, uint32_t step, dconn_
 	const uint64_t value = counter_read(&barrier->counters[barrier->steps[step].counter]);
 	const uint64_t epoch = value >> STATUS_BITS;
 
-	*news = epoch == barrier->epoch ? (dconn_status)(value & STATUS_MASK) : DCONN_OK;
+	*news = epoch == barrier->epoch ? status_from_wire(value & STATUS_MASK) : DCONN_OK;
 	return epoch >= barrier->epoch;
 }
 

@@ -1,5 +1,7 @@
 #include "lib/gather.h"
 
+#include "lib/status.h"
+
 enum {
 	AT_GROUP = 0,
 	AT_INCARNATION = 16,
@@ -28,7 +30,7 @@ bool gather_read_header(const struct dconn_blob *message, struct gather_header *
 	header->incarnation = load_u32(bytes + AT_INCARNATION);
 	header->kind = bytes[AT_KIND];
 	header->collects = bytes[AT_COLLECTS];
-	header->status = bytes[AT_STATUS];
+	header->status = status_from_wire(bytes[AT_STATUS]);
 	header->generation = load_u64(bytes + AT_GENERATION);
 	return (header->kind == GATHER_POISON) == (header->status != DCONN_OK);
 }

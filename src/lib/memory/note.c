@@ -1,5 +1,6 @@
 #include "lib/memory/note.h"
 
+#include "lib/status.h"
 #include "util/wire.h"
 
 #define HANDLE_VERSION 1
@@ -100,7 +101,7 @@ bool note_decode(const struct dconn_blob *message, struct note *note, size_t *da
 	*note = (struct note){ .kind = at[AT_KIND],
 			       .mode = at[AT_MODE],
 			       .refused = at[AT_REFUSED] != 0,
-			       .status = at[AT_STATUS],
+			       .status = status_from_wire(at[AT_STATUS]),
 			       .ticket = load_u64(at + AT_TICKET),
 			       .offset = load_u64(at + AT_OFFSET),
 			       .number = load_u64(at + AT_NUMBER) };
