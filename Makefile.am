@@ -28,5 +28,6 @@ include plugins/slurm/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/step/Makefile.inc
 include tests/sim/Makefile.inc
+include tests/fuzz/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/e2e/Makefile.inc

@@ -1,0 +1,65 @@
+# The fuzzers. "make check" links each with replay.c. contrib/fuzz adds libFuzzer, whose main() wins.
+FUZZERS = tests/fuzz/frames tests/fuzz/job tests/fuzz/sideband tests/fuzz/wireup
+check_PROGRAMS += $(FUZZERS)
+TESTS += $(FUZZERS)
+EXTRA_DIST += tests/fuzz/findings
+
+FUZZ_CPPFLAGS = $(AM_CPPFLAGS) -DFINDINGS_DIR='"$(abs_srcdir)/tests/fuzz/findings"'
+
+# Each --wrap has its INSTEAD_OF() in the source.
+check_LTLIBRARIES += tests/fuzz/libcommon.la
+tests_fuzz_libcommon_la_SOURCES = \
+	tests/fuzz/common/fuzz.c tests/fuzz/common/fuzz.h \
+	tests/fuzz/common/layouts.h \
+	tests/fuzz/common/replay.c \
+	tests/fuzz/common/world.c tests/fuzz/common/world.h \
+	tests/fuzz/parts.h
+tests_fuzz_libcommon_la_CPPFLAGS = $(FUZZ_CPPFLAGS)
+FUZZ_LIBS = tests/fuzz/libcommon.la src/liblaunch.la
+FUZZ_WRAPS = -Wl,--wrap=malloc,--wrap=net_listen,--wrap=pthread_join,--wrap=thread_start
+
+check_LTLIBRARIES += tests/fuzz/librig.la
+tests_fuzz_librig_la_SOURCES = \
+	tests/fuzz/rig/arrival.c \
+	tests/fuzz/rig/backend.c \
+	tests/fuzz/rig/node.c tests/fuzz/rig/node.h \
+	tests/fuzz/rig/program.c \
+	tests/fuzz/rig/rig.h \
+	tests/fuzz/rig/scene.c
+RIG_LIBS = tests/fuzz/librig.la tests/fuzz/libcommon.la src/libcore.la src/libstep.la src/libutil.la
+RIG_WRAPS = $(FUZZ_WRAPS) -Wl,--wrap=backend_list_parse,--wrap=instance_is_progress_thread \
+	-Wl,--wrap=module_load,--wrap=relay_on_piece
+
+tests_fuzz_frames_SOURCES = tests/fuzz/frames.c tests/fuzz/frames_tcp.c \
+	plugins/tcp/address.c plugins/tcp/link.c
+tests_fuzz_frames_CPPFLAGS = $(FUZZ_CPPFLAGS)
+tests_fuzz_frames_LDADD = $(RIG_LIBS)
+tests_fuzz_frames_LDFLAGS = $(RIG_WRAPS)
+
+tests_fuzz_wireup_SOURCES = tests/fuzz/wireup.c plugins/tcp/address.c
+tests_fuzz_wireup_CPPFLAGS = $(FUZZ_CPPFLAGS)
+tests_fuzz_wireup_LDADD = $(RIG_LIBS)
+tests_fuzz_wireup_LDFLAGS = $(RIG_WRAPS)
+
+if WITH_VERBS
+FUZZ_CPPFLAGS += -DWITH_VERBS $(VERBS_CFLAGS)
+tests_fuzz_frames_SOURCES += tests/fuzz/frames_verbs.c plugins/verbs/inbox.c
+tests_fuzz_wireup_SOURCES += tests/fuzz/wireup_verbs.c plugins/verbs/address.c plugins/verbs/port.c
+endif
+
+if WITH_OFI
+FUZZ_CPPFLAGS += -DWITH_OFI $(OFI_CFLAGS)
+tests_fuzz_frames_SOURCES += tests/fuzz/frames_ofi.c plugins/ofi/packet.c
+tests_fuzz_wireup_SOURCES += tests/fuzz/wireup_ofi.c plugins/ofi/address.c plugins/ofi/library.c
+endif
+
+tests_fuzz_sideband_SOURCES = tests/fuzz/sideband.c tests/fuzz/sideband_head.c \
+	tests/fuzz/sideband_warden.c
+tests_fuzz_sideband_LDADD = $(FUZZ_LIBS)
+tests_fuzz_sideband_LDFLAGS = $(FUZZ_WRAPS) \
+	-Wl,--wrap=dir_create,--wrap=dir_release,--wrap=dir_remove,--wrap=tell_head
+
+tests_fuzz_job_SOURCES = tests/fuzz/job.c plugins/slurm/multi_prog.c
+tests_fuzz_job_CPPFLAGS = $(FUZZ_CPPFLAGS)
+tests_fuzz_job_LDADD = $(FUZZ_LIBS)
+tests_fuzz_job_LDFLAGS = $(FUZZ_WRAPS) -Wl,--wrap=access

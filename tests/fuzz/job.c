@@ -1,0 +1,235 @@
+/* The fuzzer of what describes a job: to an agent, in mpi.conf, and in srun's files. */
+#include "step/job.h"
+
+#include <unistd.h>
+
+#include "../../plugins/slurm/multi_prog.h"
+#include "common/layouts.h"
+#include "step/rank_set.h"
+#include "util/backend_list.h"
+
+#define RANKS 64
+
+INSTEAD_OF(access);
+
+/* No path from an input is looked at. Every backend whose name begins with x is there. */
+int instead_of_access(const char *path, int mode)
+{
+	const char *name = strrchr(path, '/');
+
+	return name && name[1] == 'x' ? 0 : -1;
+}
+
+static void require_sound(const struct layout *layout)
+{
+	uint32_t listed = 0;
+
+	for (dconn_node node = 0; node < layout->node_count; node++) {
+		const struct rank_list list = layout_ranks_on(layout, node);
+
+		require(layout->hosts[node] && list.count > 0);
+		listed += list.count;
+	}
+	require(listed == layout->rank_count);
+	for (uint32_t rank = 0; rank < layout->rank_count; rank++) {
+		const struct rank_list list = layout_ranks_on(layout, layout->node_of[rank]);
+
+		require(rank_list_find(list, rank) < list.count);
+		require(layout->app_of[rank] < layout->app_count);
+	}
+}
+
+/* The description. */
+
+static bool recode_job(struct bytes input, struct writer *output)
+{
+	struct dconn_error error = { "" };
+	struct job job;
+	const bool accepted = job_read(&job, input, &error);
+
+	require(accepted == !error.text[0]);
+	if (accepted) {
+		require_sound(&job.layout);
+		require(job.pass.node < job.layout.node_count);
+		job_write(&job, output);
+	}
+	layout_free(&job.layout);
+	return accepted;
+}
+
+static void run_job(struct bytes input)
+{
+	require_round_trip(recode_job, input);
+}
+
+static void sow_job(uint32_t nodes, uint32_t ranks)
+{
+	struct job job = { .step_name = "17.0",
+			   .nspace = "slurm.17.0",
+			   .launcher = "srun",
+			   .layout = layout_finished(nodes, ranks),
+			   .pass = { .node = nodes - 1, .voucher = BYTES(1, 2, 3) },
+			   .server_dir = "/spool",
+			   .scratch_dir = "/scratch",
+			   .ports = { 60001, 63000 },
+			   .site = { [1] = "tcp" } };
+	struct writer seed = { 0 }, again = { 0 };
+
+	job_write(&job, &seed);
+	require(recode_job(writer_bytes(&seed), &again));
+	require(bytes_equal(writer_bytes(&seed), writer_bytes(&again)));
+	sow(&seed);
+	writer_free(&again);
+	layout_free(&job.layout);
+}
+
+static void sow_jobs(void)
+{
+	sow_job(1, 1);
+	sow_job(3, 7);
+}
+
+/* Sets of ranks. A set that is accepted is the one way to write its ranks. */
+
+static void run_rank_set(struct bytes input)
+{
+	struct reader reader = reader_of(input);
+	struct writer output = { 0 };
+	struct rank_set set, rebuilt;
+	uint32_t ranks[RANKS + 1];
+	size_t count = 0;
+
+	rank_set_read(&set, &reader, RANKS);
+	require(reader.failed == !set.runs);
+	if (reader.failed)
+		return;
+	for (uint32_t rank = RANKS + 1; rank-- > 0;)
+		if (rank_set_has(&set, rank))
+			ranks[count++] = rank;
+	require(count > 0 && ranks[0] < RANKS && rank_set_of(&rebuilt, ranks, count));
+	rank_set_write(&rebuilt, &output);
+	input.size -= reader.rest.size;
+	require(bytes_equal(input, writer_bytes(&output)));
+	writer_free(&output);
+	rank_set_free(&rebuilt);
+	rank_set_free(&set);
+}
+
+static void sow_rank_set(void)
+{
+	uint32_t ranks[] = { 0, 1, 2, 5, 9, 10, RANKS - 1 };
+	struct writer seed = { 0 };
+	struct rank_set set;
+
+	require(rank_set_of(&set, ranks, COUNT_OF(ranks)));
+	rank_set_write(&set, &seed);
+	sow(&seed);
+	rank_set_free(&set);
+}
+
+/* Settings: a step gives the value of the setting that is its kind. */
+
+static char *site[SETTING_COUNT];
+
+static void take_setting(struct step step)
+{
+	free(site[step.kind % SETTING_COUNT]);
+	site[step.kind % SETTING_COUNT] = bytes_as_text(step.body.rest);
+}
+
+/* libdconn parses these again, and must not refuse them then. */
+static void require_usable(const struct settings *settings)
+{
+	struct backend_list list;
+	struct device_wish wish;
+
+	require(backend_list_parse(settings->backends, settings->backend_dir, &list, NULL));
+	require(list.count > 0 && list.count <= MAX_BACKENDS);
+	require(!settings->device[0] || device_wish_parse(settings->device, &wish, NULL));
+	require(settings->connect_timeout > 0);
+}
+
+static void run_settings(struct bytes input)
+{
+	struct dconn_error error = { "" };
+	struct settings settings;
+
+	script_play(input, take_setting);
+	if (settings_load(&settings, (const char *const *)site, &error))
+		require_usable(&settings);
+	else
+		require(strstr(error.text, " in mpi.conf "));
+	for (size_t i = 0; i < SETTING_COUNT; i++) {
+		free(site[i]);
+		site[i] = NULL;
+	}
+}
+
+static void sow_settings(void)
+{
+	static const char *const values[] = { " TCP, xa auto ", "mlx5_0:1:3", "off", "86400" };
+
+	for (uint8_t i = 0; i < SETTING_COUNT; i++) {
+		for (size_t v = 0; v <= COUNT_OF(values); v++) {
+			const char *value = v ? values[v - 1] : setting_table[i].preset;
+			struct writer seed = { 0 };
+
+			script_add(&seed, i, 0,
+				   (struct bytes){ (const uint8_t *)value, strlen(value) });
+			sow(&seed);
+		}
+	}
+}
+
+/* A --multi-prog file. Its applications are numbered with no gap. */
+
+static void run_multi_prog(struct bytes input)
+{
+	struct layout layout = layout_dealt(2, RANKS);
+	char *text = bytes_as_text(input);
+	bool has_rank[RANKS] = { false };
+
+	multi_prog_assign(text, &layout);
+	require(layout_finish(&layout, NULL));
+	require_sound(&layout);
+	for (uint32_t rank = 0; rank < RANKS; rank++)
+		has_rank[layout.app_of[rank]] = true;
+	for (uint32_t app = 0; app < layout.app_count; app++)
+		require(has_rank[app]);
+	layout_free(&layout);
+	free(text);
+}
+
+static void sow_multi_prog(void)
+{
+	sow_text("# a comment\n0,4-7 ./a\n 1-2 ./b \\\n3 goes on\n\n* ./c\n");
+}
+
+/* The ticket in a launch message. */
+
+static void run_ticket(struct bytes input)
+{
+	char *text = bytes_as_text(input);
+	struct ticket ticket, again;
+
+	if (ticket_parse(text, &ticket)) {
+		require(ticket.port && ticket_parse(ticket_text(&ticket).text, &again));
+		require(again.port == ticket.port);
+		require(memcmp(&again.head_key, &ticket.head_key, sizeof(ticket.head_key)) == 0);
+	}
+	free(text);
+}
+
+static void sow_ticket(void)
+{
+	sow_text(ticket_text(&(struct ticket){ 60001, { { 0xab, 0xcd } } }).text);
+}
+
+const char fuzzer_name[] = "job";
+const struct part *const fuzzer_parts[MOST_PARTS] = {
+	&(const struct part){ .run = run_job, .make_seeds = sow_jobs },
+	&(const struct part){ .run = run_rank_set, .make_seeds = sow_rank_set },
+	&(const struct part){ .run = run_settings, .make_seeds = sow_settings },
+	&(const struct part){ .run = run_multi_prog, .make_seeds = sow_multi_prog },
+	&(const struct part){ .run = run_ticket, .make_seeds = sow_ticket },
+};

@@ -1,0 +1,379 @@
+/*
+ * A real head, with its judge, and a connection from each node. An input is a byte that shapes the
+ * step, and a script whose subjects are nodes.
+ */
+#include <event2/bufferevent.h>
+#include <sodium.h>
+#include <sys/wait.h>
+
+#include "common/layouts.h"
+#include "common/world.h"
+#include "head/state.h"
+#include "parts.h"
+#include "util/io.h"
+
+#define MOST_NODES 8
+#define RANKS_PER_NODE 2
+#define TICK_MS 100
+
+enum shape {
+	SHAPE_NODES = MOST_NODES - 1, /* a mask: their number, less one */
+	SHAPE_REPORT = 1 << 3,
+	SHAPE_KILL_FAILS = 1 << 4,
+};
+
+enum action {
+	SAY,   /* a type and a body, from the node's agent, which joins if it is not connected */
+	TELL,  /* the same from its warden, on a connection of its own */
+	SEAL,  /* a new connection, with a word of these bytes */
+	WRITE, /* bytes, as they are */
+	CLOSE,
+	WAIT, /* so many ticks */
+	ACTIONS,
+};
+
+static struct {
+	uint8_t shape;
+	struct layout layout;
+	struct head *head;
+	struct channel agents[MOST_NODES];
+	unsigned vouched, welcomed, kills;
+} test;
+
+static bool vouches(struct bytes voucher, const char *claim)
+{
+	const bool good = bytes_equal(voucher, BYTES('o', 'k'));
+
+	test.vouched += good;
+	return good;
+}
+
+static bool end_step(void)
+{
+	require(++test.kills == 1);
+	return !(test.shape & SHAPE_KILL_FAILS);
+}
+
+/* Whatever it is told, the head says only what an agent or a warden can take. */
+static bool on_message(struct channel *channel, enum sideband_type type, struct reader *body)
+{
+	switch (type) {
+	case SIDEBAND_WELCOME:
+		require(++test.welcomed <= test.vouched);
+		return true;
+	case SIDEBAND_HEARD:
+		break;
+	case SIDEBAND_ROUTE:
+		require(read_u32(body) < test.layout.node_count && !body->failed);
+		return true;
+	case SIDEBAND_NODE_GONE:
+		read_below(body, test.layout.node_count);
+		break;
+	case SIDEBAND_KILL:
+		require(test.kills == 1);
+		read_u32(body);
+		break;
+	default:
+		require(type == SIDEBAND_RANK_GONE);
+		read_u32(body);
+	}
+	require(reader_done(body));
+	return true;
+}
+
+static void on_closed(struct channel *channel, const char *why)
+{
+}
+
+static void turn(void)
+{
+	world_turn(test.head->worker.events);
+}
+
+static void dial(struct channel *channel)
+{
+	int pair[2];
+
+	channel_close(channel);
+	world_connect(pair);
+	*channel = (struct channel){ NULL, MAX_SIDEBAND_BODY, on_message, on_closed };
+	require(caller_arrive(test.head, pair[0]));
+	require(channel_open(channel, test.head->worker.events, pair[1]));
+}
+
+static struct pass pass_of(dconn_node node, struct key head_key)
+{
+	static const uint8_t voucher[] = { 'o', 'k' };
+
+	return (struct pass){ .head_key = head_key,
+			      .node = node,
+			      .node_key = { { (uint8_t)node } },
+			      .voucher = { voucher, sizeof(voucher) } };
+}
+
+static void send_word(struct channel *channel, dconn_node node, uint8_t type, struct bytes body)
+{
+	const struct pass pass = pass_of(node, test.head->public_key);
+	struct writer word = { 0 };
+
+	dial(channel);
+	word_seal(&pass, type, body, &word);
+	channel_send_written(channel, SIDEBAND_WORD, &word);
+	turn();
+}
+
+static void do_say(dconn_node node, struct reader *body)
+{
+	const uint8_t type = read_u8(body);
+
+	/* A word costs more than all else, and this one would be refused. */
+	if (!test.agents[node].stream && !test.head->seats[node].left)
+		send_word(&test.agents[node], node, SIDEBAND_JOIN, NO_BYTES);
+	if (!body->failed)
+		channel_send(&test.agents[node], type, body->rest);
+}
+
+static void do_tell(dconn_node node, struct reader *body)
+{
+	const uint8_t type = read_u8(body);
+	struct channel warden = { 0 };
+
+	send_word(&warden, node, type, body->rest);
+	channel_close(&warden);
+}
+
+static void do_seal(dconn_node node, struct reader *body)
+{
+	const size_t size = body->rest.size + crypto_box_SEALBYTES;
+	uint8_t *box = malloc(size);
+
+	require(box && crypto_box_seal(box, body->rest.data, body->rest.size,
+				       test.head->public_key.bytes) == 0);
+	dial(&test.agents[node]);
+	channel_send(&test.agents[node], SIDEBAND_WORD, (struct bytes){ box, size });
+	free(box);
+}
+
+static void do_write(dconn_node node, struct reader *body)
+{
+	if (!test.agents[node].stream)
+		dial(&test.agents[node]);
+	write_all(bufferevent_getfd(test.agents[node].stream), body->rest);
+}
+
+static void do_close(dconn_node node, struct reader *body)
+{
+	channel_close(&test.agents[node]);
+}
+
+static void do_wait(dconn_node node, struct reader *body)
+{
+	for (unsigned ticks = read_u8(body) % 128; ticks > 0; ticks--) {
+		world_pass_ms(TICK_MS);
+		turn();
+	}
+}
+
+static void take(struct step step)
+{
+	static void (*const actions[ACTIONS])(dconn_node node, struct reader * body) = {
+		[SAY] = do_say,     [TELL] = do_tell,   [SEAL] = do_seal,
+		[WRITE] = do_write, [CLOSE] = do_close, [WAIT] = do_wait,
+	};
+
+	actions[step.kind % ACTIONS](step.subject % test.layout.node_count, &step.body);
+	turn();
+}
+
+/* Returns the step's status. */
+static int play(uint8_t shape, struct bytes script)
+{
+	static const struct head_host host = { vouches, end_step };
+	const uint32_t nodes = 1 + (shape & SHAPE_NODES);
+	const struct head_plan plan = { &host, "17.0", &test.layout,
+					.report = shape & SHAPE_REPORT };
+	struct ticket ticket;
+	int status;
+
+	memset(&test, 0, sizeof(test));
+	test.shape = shape;
+	test.layout = layout_finished(nodes, nodes * RANKS_PER_NODE);
+	test.head = head_start(&plan, &ticket, NULL);
+	require(test.head);
+	script_play(script, take);
+	for (dconn_node node = 0; node < nodes; node++)
+		channel_close(&test.agents[node]);
+	turn();
+	status = head_stop(test.head);
+	require((status != 0) == (test.kills == 1));
+	layout_free(&test.layout);
+	return status;
+}
+
+static void run(struct bytes input)
+{
+	struct reader reader = reader_of(input);
+	const uint8_t shape = read_u8(&reader);
+
+	play(shape, reader.rest);
+}
+
+/* Seeds, for four nodes. Each is a story that begins with all ranks active. */
+
+#define SEED_NODES 4
+
+static struct writer story;
+
+static struct writer body_of(enum sideband_type type)
+{
+	struct writer body = { 0 };
+
+	write_u8(&body, (uint8_t)type);
+	return body;
+}
+
+static void add_progress(uint8_t node, struct progress progress)
+{
+	struct writer body = body_of(SIDEBAND_PROGRESS);
+
+	progress_write(&progress, &body);
+	script_add_written(&story, SAY, node, &body);
+}
+
+static void begin(uint8_t joined)
+{
+	for (uint8_t node = 0; node < joined; node++)
+		add_progress(node, (struct progress){ RANKS_PER_NODE, RANKS_PER_NODE, 0 });
+}
+
+/* The story is played first, to see that it gets as far as it is meant to. */
+static void end(uint8_t shape, int status)
+{
+	struct writer seed = { 0 };
+	struct bytes script;
+
+	shape |= SEED_NODES - 1;
+	script_add(&story, WAIT, 0, BYTES(110));
+	script = writer_bytes(&story);
+	world_enter();
+	require(play(shape, script) == status);
+	world_leave();
+	write_u8(&seed, shape);
+	write_raw(&seed, script.data, script.size);
+	sow(&seed);
+	writer_free(&story);
+}
+
+/* A number, and a text unless that is NULL. */
+static void add_plain(uint8_t node, enum sideband_type type, uint32_t number, const char *text)
+{
+	struct writer body = body_of(type);
+
+	write_u32(&body, number);
+	if (text)
+		write_text(&body, text);
+	script_add_written(&story, SAY, node, &body);
+}
+
+static void add_wait(uint8_t node, bool is_fetch, struct rank_run ranks)
+{
+	struct writer body = body_of(SIDEBAND_WAIT);
+
+	wait_name_write(&(struct wait_name){ .id = 1, .is_fetch = is_fetch }, &body);
+	rank_set_write(&(struct rank_set){ &ranks, 1 }, &body);
+	script_add_written(&story, SAY, node, &body);
+}
+
+static void add_fence(uint8_t node)
+{
+	add_wait(node, false, (struct rank_run){ 0, SEED_NODES * RANKS_PER_NODE });
+}
+
+static void add_exit(struct rank_exit exit)
+{
+	struct writer body = body_of(SIDEBAND_EXITS);
+
+	rank_exit_write(&exit, &body);
+	script_add_written(&story, TELL, exit.rank % SEED_NODES, &body);
+}
+
+static void sow_healthy_step(void)
+{
+	struct writer timings = body_of(SIDEBAND_TIMINGS), done = body_of(SIDEBAND_FENCES_DONE);
+	struct writer warning = body_of(SIDEBAND_WARNING);
+
+	timings_write(&(struct timings){ "auto", "tcp", 1, { 1, 2, 3, 4 } }, &timings);
+	write_raw(&done, &(struct fence_group){ { 0 } }, sizeof(struct fence_group));
+	write_u64(&done, 1);
+	write_text(&warning, "a warning");
+	begin(SEED_NODES - 1);
+	add_plain(0, SIDEBAND_ROUTE, 1, "for one that has joined");
+	add_plain(0, SIDEBAND_ROUTE, 3, "for one that is late");
+	add_fence(0);
+	script_add(&story, WAIT, 0, BYTES(110));
+	script_add_written(&story, SAY, 3, &warning);
+	script_add_written(&story, SAY, 1, &done);
+	add_plain(0, SIDEBAND_WAIT_OVER, 1, NULL);
+	add_wait(0, true, (struct rank_run){ 1, 2 });
+	add_progress(1, (struct progress){ RANKS_PER_NODE, 0, RANKS_PER_NODE });
+	script_add_written(&story, SAY, 1, &timings);
+	script_add(&story, CLOSE, 1, NO_BYTES);
+	add_plain(0, SIDEBAND_ROUTE, 1, "for one that has left");
+	end(SHAPE_REPORT, 0);
+}
+
+static void sow_failures(void)
+{
+	const struct ending ending = ending_of("Advice.", "a cause");
+
+	begin(SEED_NODES);
+	add_fence(0);
+	add_exit((struct rank_exit){ 1, RANK_ACTIVE, W_EXITCODE(3, 0), false });
+	end(SHAPE_KILL_FAILS, 3);
+
+	begin(SEED_NODES);
+	add_fence(0);
+	add_plain(0, SIDEBAND_UNREACHABLE, 1, "refused");
+	end(0, 1);
+
+	for (enum action teller = SAY; teller <= TELL; teller++) {
+		struct writer body = body_of(SIDEBAND_END);
+
+		ending_write(&ending, &body);
+		script_add_written(&story, (uint8_t)teller, 0, &body);
+		end(0, 1);
+	}
+}
+
+/* The bytes inside a word are had by opening one. */
+static void sow_raw_bytes(void)
+{
+	struct writer sealed = { 0 }, frame = { 0 };
+	uint8_t plain[MAX_SEALED_WORD];
+	struct key public_key, secret_key;
+	struct pass pass;
+	struct word word;
+
+	crypto_box_keypair(public_key.bytes, secret_key.bytes);
+	pass = pass_of(0, public_key);
+	word_seal(&pass, SIDEBAND_JOIN, NO_BYTES, &sealed);
+	require(word_open(&public_key, &secret_key, writer_bytes(&sealed), plain, &word));
+	script_add(&story, SEAL, 0,
+		   (struct bytes){ plain, writer_bytes(&sealed).size - crypto_box_SEALBYTES });
+	frame_write(&frame, SIDEBAND_WAIT_OVER, BYTES(0, 0, 0, 1));
+	script_add_written(&story, WRITE, 0, &frame);
+	frame_write(&frame, SIDEBAND_WORD, writer_bytes(&sealed));
+	script_add_written(&story, WRITE, 1, &frame);
+	writer_free(&sealed);
+	end(0, 0);
+	require(test.welcomed == 1);
+}
+
+static void make_seeds(void)
+{
+	sow_healthy_step();
+	sow_failures();
+	sow_raw_bytes();
+}
+
+const struct part sideband_head = { .run = run, .make_seeds = make_seeds };
