@@ -22,6 +22,7 @@ check_LTLIBRARIES += tests/fuzz/librig.la
 tests_fuzz_librig_la_SOURCES = \
 	tests/fuzz/rig/arrival.c \
 	tests/fuzz/rig/backend.c \
+	tests/fuzz/rig/errand.c \
 	tests/fuzz/rig/node.c tests/fuzz/rig/node.h \
 	tests/fuzz/rig/program.c \
 	tests/fuzz/rig/rig.h \

@@ -117,15 +117,25 @@ static struct writer packet_of(enum packet_kind kind)
 	return packet;
 }
 
-/* One frame: a byte in its first packet, a byte in the next, and the rest in two offers. */
-static void make_seeds(void)
+static struct writer frame_of(uint32_t size)
 {
-	static const uint8_t header[DCONN_HEADER_SIZE] = { 1 }, place[PLACE_SIZE];
-	const uint32_t offered = 100, size = 2 + 2 * offered;
-	struct writer seed = { 0 }, packet = packet_of(PACKET_FRAME);
+	static const uint8_t header[DCONN_HEADER_SIZE] = { 1 };
+	struct writer packet = packet_of(PACKET_FRAME);
 
 	write_u32(&packet, size);
 	write_raw(&packet, header, sizeof(header));
+	return packet;
+}
+
+/* An empty frame. Then one with a byte in its first packet, a byte in the next, and two offers. */
+static void make_seeds(void)
+{
+	static const uint8_t place[PLACE_SIZE];
+	const uint32_t offered = 100, size = 2 + 2 * offered;
+	struct writer seed = { 0 }, packet = frame_of(0);
+
+	script_add_written(&seed, PACKET, 0, &packet);
+	packet = frame_of(size);
 	write_u8(&packet, 'a');
 	script_add_written(&seed, PACKET, 0, &packet);
 	packet = packet_of(PACKET_BYTES);

@@ -165,20 +165,25 @@ static void run_settings(struct bytes input)
 	}
 }
 
+static void sow_setting(uint8_t index, const char *value)
+{
+	struct writer seed = { 0 };
+
+	script_add(&seed, index, 0, (struct bytes){ (const uint8_t *)value, strlen(value) });
+	sow(&seed);
+}
+
 static void sow_settings(void)
 {
 	static const char *const values[] = { " TCP, xa auto ", "mlx5_0:1:3", "off", "86400" };
+	char longest[PATH_MAX] = "";
 
 	for (uint8_t i = 0; i < SETTING_COUNT; i++) {
-		for (size_t v = 0; v <= COUNT_OF(values); v++) {
-			const char *value = v ? values[v - 1] : setting_table[i].preset;
-			struct writer seed = { 0 };
-
-			script_add(&seed, i, 0,
-				   (struct bytes){ (const uint8_t *)value, strlen(value) });
-			sow(&seed);
-		}
+		sow_setting(i, setting_table[i].preset);
+		for (size_t v = 0; v < COUNT_OF(values); v++)
+			sow_setting(i, values[v]);
 	}
+	sow_setting(0, memset(longest, 'a', sizeof(longest) - 1));
 }
 
 /* A --multi-prog file. Its applications are numbered with no gap. */

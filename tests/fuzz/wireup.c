@@ -1,4 +1,5 @@
 /* The fuzzer of wire-up: notices, greetings and the relay, and the addresses that they carry. */
+#include "lib/wireup.h"
 #include "../../plugins/tcp/address.h"
 #include "parts.h"
 #include "rig/rig.h"
@@ -63,12 +64,37 @@ static void sow_silence(uint8_t flags)
 	scene_sow(NO_BYTES, 1);
 }
 
+/* The star's messages vanish. A flush turns to the relay, and resets use up one route after
+ * another. */
+static void sow_black_hole(uint8_t flags)
+{
+	const dconn_node star = flags & STAR_IS_ONE;
+	const bool has_relay = flags & FALLBACK;
+
+	scene_begin(flags, false);
+	ACT(1 - star, star, CALL_SEND, 'a');
+	ACT(1 - star, 0, CALL_FLUSH);
+	scene_lose_messages_of_star();
+	ACT(star, 1 - star, CALL_SEND, 'b');
+	ACT(star, 0, CALL_FLUSH);
+	scene_wait(1, 700);
+	for (unsigned i = 0; !has_relay && i <= WIREUP_MAX_RESTARTS + WIREUP_RESTARTS_PER_ROUTE + 1;
+	     i++) {
+		scene_step(star, DROP, 1 - star, BYTES(true));
+		scene_settle();
+	}
+	ACT(1 - star, star, CALL_SEND, 'c');
+	scene_sow(NO_BYTES, has_relay ? 3 : 1);
+}
+
 static void sow_scenes(void)
 {
 	for (uint8_t flags = 0; flags <= (uint8_t)(STAR_IS_ONE | ONE_SIDED_FIRST); flags++) {
 		sow_reconnects(flags);
 		sow_crossing(flags);
 		sow_silence(flags);
+		sow_black_hole(flags);
+		sow_black_hole(flags | FALLBACK);
 		sow_refusals(flags | FALLBACK, 0, 1, 1);
 		sow_refusals(flags | FALLBACK, BOTH_ROUTES, BOTH_ROUTES, 1);
 		sow_refusals(flags, BOTH_ROUTES, BOTH_ROUTES, 0);

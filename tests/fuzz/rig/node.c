@@ -106,7 +106,7 @@ void node_take(struct node *node, struct step step)
 void node_close(struct node *node)
 {
 	dconn_close(node->dc);
-	require(!node->links && !node->windows);
+	require(!node->links && !node->windows && !node->errands);
 	program_end(node->program);
 	free(node->ledger);
 }

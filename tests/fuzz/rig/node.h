@@ -14,7 +14,7 @@ struct node {
 	struct program *program;
 	struct ledger *ledger;
 	uint32_t draws; /* each node counts its own, so a peer's ids are the same as ours */
-	unsigned successes;
+	unsigned errands, successes;
 	bool unreachable[NODES];
 
 	/* The backends'. */
@@ -45,6 +45,20 @@ happening_fn arrive_message, arrive_frame, arrive_notice;
 struct ledger *ledger_create(void);
 /* A message that is delivered arrived intact, and is later than the one before. */
 void ledger_strike(struct ledger *ledger, dconn_node from, struct bytes message);
+
+/* errand.c */
+
+/* The context of a call. Its end frees it, so a second end is seen. */
+struct errand {
+	struct node *node;
+	uint32_t members; /* of a collective */
+	uint8_t data[];   /* for a read */
+};
+
+struct errand *errand_begin(struct node *node, size_t room);
+dconn_done_fn errand_end;
+/* With what the call returned. */
+void errand_end_if_refused(struct errand *errand, dconn_status status);
 
 /* program.c */
 

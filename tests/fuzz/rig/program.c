@@ -14,7 +14,6 @@ enum {
 
 struct program {
 	struct node *node;
-	unsigned pending; /* calls */
 	struct dconn_group *groups[GROUPS];
 
 	uint8_t *memory[REGIONS];
@@ -27,42 +26,9 @@ struct program {
 	uint64_t count;                /* that counter's, after the last step */
 };
 
-/* A call that is under way. Its end frees it, so a second end is seen. */
-struct errand {
-	struct program *program;
-	uint32_t members;
-	uint8_t data[];
-};
-
 typedef void call_fn(struct program *program, dconn_node peer, struct reader *arguments);
 
 static const dconn_node everyone[NODES] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9 };
-
-static struct errand *begin(struct program *program, size_t room)
-{
-	struct errand *errand = calloc(1, sizeof(*errand) + room);
-
-	require(errand);
-	errand->program = program;
-	program->pending++;
-	return errand;
-}
-
-static void on_done(void *context, dconn_status status)
-{
-	struct errand *errand = context;
-
-	require(strcmp(dconn_status_text(status), dconn_status_text((dconn_status)INT32_MAX)) != 0);
-	errand->program->pending--;
-	errand->program->node->successes += status == DCONN_OK;
-	free(errand);
-}
-
-static void end_if_refused(struct errand *errand, dconn_status status)
-{
-	if (status != DCONN_OK)
-		on_done(errand, status);
-}
 
 static void call_send(struct program *program, dconn_node peer, struct reader *arguments)
 {
@@ -86,9 +52,9 @@ static void call_gone(struct program *program, dconn_node peer, struct reader *a
 
 static void call_flush(struct program *program, dconn_node peer, struct reader *arguments)
 {
-	struct errand *errand = begin(program, 0);
+	struct errand *errand = errand_begin(program->node, 0);
 
-	end_if_refused(errand, dconn_flush(program->node->dc, 900, on_done, errand));
+	errand_end_if_refused(errand, dconn_flush(program->node->dc, 900, errand_end, errand));
 }
 
 /* Groups. One is made at first need, so messages may come before it. */
@@ -107,10 +73,10 @@ static struct dconn_group *need_group(struct program *program, struct reader *ar
 
 static void call_barrier(struct program *program, dconn_node peer, struct reader *arguments)
 {
-	struct errand *errand = begin(program, 0);
+	struct errand *errand = errand_begin(program->node, 0);
 	struct dconn_group *group = need_group(program, arguments, &errand->members);
 
-	end_if_refused(errand, dconn_group_barrier(group, TIMEOUT_MS, on_done, errand));
+	errand_end_if_refused(errand, dconn_group_barrier(group, TIMEOUT_MS, errand_end, errand));
 }
 
 /* Each member has a part, and the parts are the whole, end to end. */
@@ -134,17 +100,17 @@ static void on_gathered(void *context, dconn_status status, struct dconn_gathere
 	if (result)
 		require_tiled(result, errand->members);
 	dconn_gathered_free(result);
-	on_done(context, status);
+	errand_end(context, status);
 }
 
 static void call_allgather(struct program *program, dconn_node peer, struct reader *arguments)
 {
-	struct errand *errand = begin(program, 0);
+	struct errand *errand = errand_begin(program->node, 0);
 	struct dconn_group *group = need_group(program, arguments, &errand->members);
 
-	end_if_refused(errand,
-		       dconn_group_allgather(group, arguments->rest.data, arguments->rest.size,
-					     TIMEOUT_MS, on_gathered, errand));
+	errand_end_if_refused(errand, dconn_group_allgather(group, arguments->rest.data,
+							    arguments->rest.size, TIMEOUT_MS,
+							    on_gathered, errand));
 }
 
 static void call_regroup(struct program *program, dconn_node peer, struct reader *arguments)
@@ -162,10 +128,10 @@ static void call_read(struct program *program, dconn_node peer, struct reader *a
 	const struct place *place = &program->places[read_u8(arguments) % REGIONS];
 	const struct dconn_handle handle = handle_encode(peer, &place->region);
 	const uint8_t offset = read_u8(arguments), size = read_u8(arguments);
-	struct errand *errand = begin(program, size);
+	struct errand *errand = errand_begin(program->node, size);
 
-	end_if_refused(errand, dconn_read(program->node->dc, &handle, offset, errand->data, size,
-					  on_done, errand));
+	errand_end_if_refused(errand, dconn_read(program->node->dc, &handle, offset, errand->data,
+						 size, errand_end, errand));
 }
 
 static void call_write(struct program *program, dconn_node peer, struct reader *arguments)
@@ -173,10 +139,11 @@ static void call_write(struct program *program, dconn_node peer, struct reader *
 	const struct place *place = &program->places[read_u8(arguments) % REGIONS];
 	const struct dconn_handle handle = handle_encode(peer, &place->region);
 	const uint8_t offset = read_u8(arguments);
-	struct errand *errand = begin(program, 0);
+	struct errand *errand = errand_begin(program->node, 0);
 
-	end_if_refused(errand, dconn_write(program->node->dc, &handle, offset, arguments->rest.data,
-					   arguments->rest.size, on_done, errand));
+	errand_end_if_refused(errand,
+			      dconn_write(program->node->dc, &handle, offset, arguments->rest.data,
+					  arguments->rest.size, errand_end, errand));
 	memcpy(program->kept, program->memory[ORDINARY], REGION_SIZE); /* the owner may write */
 }
 
@@ -246,7 +213,7 @@ static void call_wait(struct program *program, dconn_node peer, struct reader *a
 	if (counter_read(barrier->counters) >> 8 <= barrier->epoch)
 		return;
 	require(barrier->linked || dconn_barrier_link(barrier, handles, 2) == DCONN_OK);
-	on_done(begin(program, 0), dconn_barrier_wait_unchecked(barrier, 0));
+	errand_end(errand_begin(program->node, 0), dconn_barrier_wait_unchecked(barrier, 0));
 }
 
 static void call_link(struct program *program, dconn_node algorithm, struct reader *flips)
@@ -335,7 +302,6 @@ void program_check(struct program *program)
 
 void program_end(struct program *program)
 {
-	require(program->pending == 0);
 	for (unsigned i = 0; i < REGIONS; i++)
 		free(program->memory[i]);
 	free(program);

@@ -73,6 +73,8 @@ void scene_begin(uint8_t flags, bool as_messages);
 /* What follows from a step happens in scene_settle(). */
 void scene_step(dconn_node node, enum happening happening, dconn_node subject, struct bytes body);
 void scene_settle(void);
+/* From now on, on every link but the relay. */
+void scene_lose_messages_of_star(void);
 void scene_wait(unsigned ticks, unsigned tick_ms);
 /* The script so far becomes the caller's, and a new one begins. */
 struct writer scene_cut(void);

@@ -16,7 +16,7 @@ struct letter {
 };
 
 static struct {
-	bool under_way, as_messages;
+	bool under_way, as_messages, lossy;
 	uint8_t flags;
 	struct node cast[NODES];
 	STAILQ_HEAD(, letter) letters;
@@ -33,6 +33,7 @@ void scene_begin(uint8_t flags, bool as_messages)
 	world_enter();
 	scene.under_way = true;
 	scene.as_messages = as_messages;
+	scene.lossy = false;
 	scene.flags = flags;
 	STAILQ_INIT(&scene.letters);
 	for (dconn_node id = 0; id < NODES; id++)
@@ -69,7 +70,8 @@ void scene_post_frame(dconn_node to, uint8_t route, const struct frame *frame, s
 	uint8_t header[DCONN_HEADER_SIZE];
 	struct writer body = { 0 };
 
-	if (!scene.under_way)
+	if (!scene.under_way ||
+	    (scene.lossy && frame->from == star() && frame->kind == FRAME_MESSAGE))
 		return;
 	if (as_message) {
 		write_u8(&body, (uint8_t)frame->channel);
@@ -82,6 +84,11 @@ void scene_post_frame(dconn_node to, uint8_t route, const struct frame *frame, s
 	write_raw(&body, payload.data, payload.size);
 	scene_post(to, as_message ? MESSAGE : FRAME, frame->from, writer_bytes(&body));
 	writer_free(&body);
+}
+
+void scene_lose_messages_of_star(void)
+{
+	scene.lossy = true;
 }
 
 void scene_settle(void)
