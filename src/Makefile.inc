@@ -58,6 +58,11 @@ src_libcore_la_SOURCES = \
 	src/lib/status.c src/lib/status.h \
 	src/lib/stream.c src/lib/stream.h \
 	src/lib/upcalls.c src/lib/upcalls.h \
+	src/lib/watch.h \
+	src/lib/watch/beacon.c src/lib/watch/beacon.h \
+	src/lib/watch/gauge.c src/lib/watch/gauge.h \
+	src/lib/watch/lease.c src/lib/watch/lease.h \
+	src/lib/watch/watch.c \
 	src/lib/wireup.c src/lib/wireup.h
 src_libcore_la_LIBADD = src/libutil.la $(EVENT_THREADS_LIBS) $(ISAL_LIBS) -ldl
 

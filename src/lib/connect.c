@@ -168,6 +168,8 @@ static void draw_conclusions(struct peer *peer, const struct connect_input *inpu
 		why = peer->fallback.reasons->text;
 	if (actions & WIREUP_HANG_UP)
 		memory_on_link_lost(peer);
+	if (before->phase == WIREUP_CONNECTED && (actions & WIREUP_HANG_UP))
+		gauge_on_reset(peer);
 	if (actions & WIREUP_GIVE_UP)
 		announce_failure(peer, input, why);
 	else if (actions & WIREUP_REPLAY)

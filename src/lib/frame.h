@@ -24,13 +24,25 @@ enum frame_kind {
 	FRAME_KINDS,
 };
 
+/*
+ * From CHANNEL_PROBE on, messages are background traffic. They keep their order and outlast a link
+ * like any other, but no flush waits for them, no link is made again for them, and a connect that
+ * fails with only such messages waiting does not fail the peer.
+ */
 enum channel {
 	CHANNEL_USER,
 	CHANNEL_GROUP,
 	CHANNEL_MEMORY,
 	CHANNEL_PROBE, /* asks for a receipt; may carry a hint for remote memory */
+	CHANNEL_BACKGROUND_MEMORY,
+	CHANNEL_WATCH,
 	CHANNELS,
 };
+
+static inline bool channel_is_background(enum channel channel)
+{
+	return channel >= CHANNEL_PROBE;
+}
 
 struct proof {
 	uint8_t bytes[16];

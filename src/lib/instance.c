@@ -11,6 +11,7 @@
 #include "lib/offload.h"
 #include "lib/pool.h"
 #include "lib/receive.h"
+#include "lib/watch.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/thread.h"
@@ -62,6 +63,7 @@ static void destroy(struct dconn *dc)
 	peers_destroy(dc);
 	routes_close(&dc->routes);
 	memory_destroy(dc->memory);
+	watches_destroy(dc->watches);
 	notices_destroy(dc->notices);
 	event_discard(dc->stop);
 	if (dc->events)
@@ -84,12 +86,13 @@ static struct dconn *create(const struct dconn_options *options)
 		dc->peers = calloc(options->nodes, sizeof(*dc->peers));
 		dc->groups = groups_create(dc);
 		dc->memory = memory_create(dc);
+		dc->watches = watches_create(dc);
 		dc->flush = flush_create(dc);
 		dc->notices = notices_create(dc);
 		dc->pool = pool_create(OFFLOAD_THREADS);
 	}
-	if (dc->stop && dc->peers && dc->groups && dc->memory && dc->flush && dc->notices &&
-	    dc->pool)
+	if (dc->stop && dc->peers && dc->groups && dc->memory && dc->watches && dc->flush &&
+	    dc->notices && dc->pool)
 		return dc;
 	destroy(dc);
 	return NULL;

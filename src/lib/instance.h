@@ -1,8 +1,8 @@
 /*
  * An instance of libdconn, as its parts see it.
  *
- * Locks are taken in this order: the groups' or the memory's, a peer's, a backend's or the pool's.
- * None is held over a callback.
+ * Locks are taken in this order: the watches' or the logs', the groups' or the memory's, a peer's,
+ * a backend's or the pool's. None is held over a callback.
  */
 #ifndef DCONN_LIB_INSTANCE_H
 #define DCONN_LIB_INSTANCE_H
@@ -20,6 +20,7 @@ struct dconn {
 	struct event_base *events;    /* the progress thread's loop */
 	struct groups *groups;
 	struct memory *memory;
+	struct watches *watches;
 	struct flush *flush;
 	struct notices *notices;
 	struct pool *pool;

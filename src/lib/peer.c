@@ -159,6 +159,8 @@ static dconn_status make_wish(struct dconn *dc, dconn_node node, enum wish wish)
 
 	if (status != DCONN_OK)
 		return status;
+	if (wish == WISH_GONE)
+		atomic_store(&peer->gone, true);
 	pthread_mutex_lock(&peer->lock);
 	peer_wish(peer, wish);
 	pthread_mutex_unlock(&peer->lock);

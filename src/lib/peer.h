@@ -11,6 +11,7 @@
 #include "lib/instance.h"
 #include "lib/silence.h"
 #include "lib/stream.h"
+#include "lib/watch/gauge.h"
 #include "lib/wireup.h"
 
 enum wish {
@@ -23,6 +24,7 @@ struct peer {
 	struct dconn *dc;
 	dconn_node node;
 	struct event *wake; /* has the progress thread act on `wishes`, and on the pool's work */
+	atomic_bool gone;   /* dconn_peer_gone() has named it */
 
 	pthread_mutex_t lock;
 	struct wireup wireup;
@@ -38,6 +40,7 @@ struct peer {
 	struct event *tick; /* each second, while a connect is under way */
 	unsigned seconds_left;
 	struct fallback fallback;
+	struct gauge gauge;
 	bool disconnecting;  /* once the queue is empty */
 	uint64_t flush_mark; /* the confirmed count that a flush waits for; 0 for none */
 };
@@ -66,12 +69,18 @@ dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
 /* The same, for a payload whose checksum is known. */
 dconn_status peer_send_summed(struct dconn *dc, dconn_node node, enum channel channel,
 			      struct dconn_blob *payload, uint32_t checksum);
+/* Sends what was written, and frees the writer. False if out of memory, or if the peer has failed.
+ */
+bool peer_send_written(struct peer *peer, enum channel channel, struct writer *writer);
 
 /* These need the lock, and do nothing while there is no link. */
 void peer_write_frame(struct peer *peer, struct frame frame, struct dconn_blob *payload);
 void peer_write_receipt(struct peer *peer);
 /* Writes all that is not confirmed to a link that has just come up. */
 void peer_replay(struct peer *peer);
+
+/* Asks the peer to confirm what it has. Progress thread, with the lock. */
+void peer_probe(struct peer *peer);
 
 /*
  * Gets each side to confirm what it has. Returns the count that the peer has yet to confirm up to,

@@ -6,6 +6,7 @@
 #include "lib/heap.h"
 #include "lib/memory.h"
 #include "lib/offload.h"
+#include "lib/watch.h"
 #include "util/text.h"
 
 static bool is_intact(struct parcel *parcel)
@@ -41,6 +42,20 @@ static bool take_message(struct peer *peer, const struct frame *frame, struct dc
 	return true;
 }
 
+static void deliver_to_library(struct peer *peer, enum channel channel, struct dconn_blob *payload)
+{
+	switch (channel) {
+	case CHANNEL_GROUP:
+		groups_on_message(peer->dc, peer->node, payload);
+		break;
+	case CHANNEL_WATCH:
+		watches_on_message(peer, payload_bytes(payload));
+		break;
+	default:
+		memory_on_message(peer, payload);
+	}
+}
+
 static void deliver(struct peer *peer, const struct parcel *parcel)
 {
 	const struct dconn_options *options = &peer->dc->options;
@@ -49,10 +64,8 @@ static void deliver(struct peer *peer, const struct parcel *parcel)
 	if (parcel->channel == CHANNEL_USER) {
 		if (options->on_message)
 			options->on_message(options->context, peer->node, bytes.data, bytes.size);
-	} else if (parcel->payload && parcel->channel == CHANNEL_GROUP) {
-		groups_on_message(peer->dc, peer->node, parcel->payload);
 	} else if (parcel->payload) {
-		memory_on_message(peer, parcel->payload);
+		deliver_to_library(peer, parcel->channel, parcel->payload);
 	}
 }
 

@@ -123,6 +123,25 @@ dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
 	return peer_send_summed(dc, node, channel, payload, checksum_of(payload));
 }
 
+bool peer_send_written(struct peer *peer, enum channel channel, struct writer *writer)
+{
+	const struct bytes bytes = writer_bytes(writer);
+	struct dconn_blob *payload = NULL;
+	const bool sent = bytes.data &&
+			  payload_copy(bytes.data, bytes.size, &payload) == DCONN_OK &&
+			  peer_send(peer->dc, peer->node, channel, payload) == DCONN_OK;
+
+	dconn_blob_release(payload);
+	writer_free(writer);
+	return sent;
+}
+
+void peer_probe(struct peer *peer)
+{
+	if (peer->stream.queued == peer->stream.loaded) /* else a probe is last already */
+		send_locked(peer, CHANNEL_PROBE, NULL, NULL);
+}
+
 uint64_t peer_settle(struct peer *peer)
 {
 	const struct stream *stream = &peer->stream;
@@ -131,8 +150,7 @@ uint64_t peer_settle(struct peer *peer)
 	pthread_mutex_lock(&peer->lock);
 	if (stream_is_pending(stream)) {
 		awaited = stream->needed;
-		if (stream->queued == stream->needed) /* else a probe is last already */
-			send_locked(peer, CHANNEL_PROBE, NULL, NULL);
+		peer_probe(peer);
 	}
 	if (peer->wireup.phase == WIREUP_CONNECTED && stream->reported < stream->received)
 		peer_write_receipt(peer);

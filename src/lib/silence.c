@@ -29,19 +29,27 @@ static void count_anew(struct peer *peer)
 	silence->checked = silence->answered = false;
 }
 
-/* Whether a direct link has messages to confirm. Sets the next tick if so. */
+/* Whether a direct link has messages to confirm. */
 static bool is_waiting(struct peer *peer, size_t *unconfirmed_bytes)
 {
 	bool waiting;
 
 	pthread_mutex_lock(&peer->lock);
 	waiting = peer->wireup.phase == WIREUP_CONNECTED && !route_is_relay(peer->route) &&
-		  stream_is_pending(&peer->stream);
+		  stream_is_loaded(&peer->stream);
 	*unconfirmed_bytes = peer->stream.unconfirmed_bytes;
-	if (waiting)
-		silence_watch(peer);
 	pthread_mutex_unlock(&peer->lock);
 	return waiting;
+}
+
+static void tick_again(struct peer *peer)
+{
+	pthread_mutex_lock(&peer->lock);
+	if (peer->wireup.phase == WIREUP_CONNECTED && stream_is_loaded(&peer->stream)) {
+		peer_probe(peer);
+		silence_watch(peer);
+	}
+	pthread_mutex_unlock(&peer->lock);
 }
 
 static bool send_check(struct peer *peer)
@@ -77,13 +85,11 @@ void silence_on_tick(evutil_socket_t fd, short what, void *argument)
 	silence->ticking = false;
 	pthread_mutex_unlock(&peer->lock);
 	if (!is_waiting(peer, &bytes)) {
-		if (memory_is_accessing(peer)) /* an empty message stands in for the accesses */
-			peer_send(peer->dc, peer->node, CHANNEL_MEMORY, NULL);
+		memory_stand_in(peer);
 		return;
 	}
 	if (silence->attempt != peer->wireup.mine || silence->confirmed != peer->stream.confirmed)
 		count_anew(peer);
-	peer_settle(peer);
 	silence->seconds++;
 	if (silence->answered && silence->seconds > SECONDS_AFTER_ANSWER) {
 		const struct dconn_error why = complaint(peer);
@@ -93,6 +99,8 @@ void silence_on_tick(evutil_socket_t fd, short what, void *argument)
 		   silence->seconds > connect_seconds(peer->dc) + bytes / LEAST_BYTES_PER_SECOND) {
 		silence->checked = send_check(peer);
 	}
+	if (!silence->checked || silence->answered)
+		tick_again(peer);
 }
 
 void silence_on_check(struct peer *peer, const struct notice *check)
@@ -122,6 +130,7 @@ void silence_on_alive(struct peer *peer, const struct notice *alive)
 		silence->answered = true;
 		silence->seconds = 0;
 	}
+	tick_again(peer);
 	if (hurried && peer->flush_mark && peer->wireup.phase == WIREUP_CONNECTED) {
 		const struct dconn_error why = complaint(peer);
 

@@ -4,7 +4,7 @@
  * While messages stay unconfirmed, we probe the link, then check by the sideband that the peer's
  * endpoint is alive. Only if it answers there, and still not on the link, is the link given up. So
  * a peer that is merely stopped keeps its link, and an idle link costs nothing. Time is counted in
- * ticks, so that a pause of our own is one second.
+ * ticks, so that a pause of our own is one second. There are none while a check is unanswered.
  */
 #ifndef DCONN_LIB_SILENCE_H
 #define DCONN_LIB_SILENCE_H

@@ -96,6 +96,11 @@ bool stream_is_pending(const struct stream *stream)
 	return stream->confirmed < stream->needed;
 }
 
+bool stream_is_loaded(const struct stream *stream)
+{
+	return stream->confirmed < stream->loaded;
+}
+
 struct parcel *stream_queue(struct stream *stream, enum channel channel, struct dconn_blob *payload)
 {
 	struct parcel *parcel = parcel_create(stream->queued, channel, payload);
@@ -106,6 +111,8 @@ struct parcel *stream_queue(struct stream *stream, enum channel channel, struct 
 	stream->unconfirmed_bytes += size_of(parcel);
 	stream->queued++;
 	if (channel != CHANNEL_PROBE)
+		stream->loaded = stream->queued;
+	if (!channel_is_background(channel))
 		stream->needed = stream->queued;
 	return parcel;
 }

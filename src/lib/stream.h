@@ -35,7 +35,8 @@ struct stream {
 	struct parcels unconfirmed;
 	size_t unconfirmed_bytes;
 	uint64_t confirmed; /* how many of ours the peer has */
-	uint64_t needed;    /* how many it must have: probes at the end do not count */
+	uint64_t needed;    /* how many it must have: background at the end does not count */
+	uint64_t loaded;    /* how many were queued, but for probes at the end */
 	uint64_t queued;    /* how many were ever queued */
 
 	struct parcels early; /* not checked, or behind a gap */
@@ -54,6 +55,8 @@ void stream_destroy(struct stream *stream);
 
 bool stream_is_full(const struct stream *stream);
 bool stream_is_pending(const struct stream *stream);
+/* As stream_is_pending(), but of the background only probes are left out. */
+bool stream_is_loaded(const struct stream *stream);
 /* Holds `payload`. NULL if out of memory. */
 struct parcel *stream_queue(struct stream *stream, enum channel channel,
 			    struct dconn_blob *payload);

@@ -152,6 +152,12 @@ tests_unit_test_conformance_barriers_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_conformance_barriers_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_conformance_barriers_LDADD = tests/unit/libareas.la $(UNIT_INTERNAL)
 
+UNIT_TESTS += tests/unit/test_conformance_watch
+tests_unit_test_conformance_watch_SOURCES = tests/unit/test_conformance_watch.c
+tests_unit_test_conformance_watch_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_conformance_watch_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_conformance_watch_LDADD = tests/unit/libareas.la $(UNIT_INTERNAL)
+
 UNIT_TESTS += tests/unit/test_memory
 tests_unit_test_memory_SOURCES = tests/unit/test_memory.c
 tests_unit_test_memory_CPPFLAGS = $(UNIT_CPPFLAGS)

@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include <dconn/watch.h>
+
 #include "cluster.h"
 #include "lib/score.h"
 #include "shaky_backend.h"
@@ -261,6 +263,51 @@ static void a_link_that_goes_silent_in_mid_stream_loses_nothing(void **state)
 	assert_int_equal(cluster_received(cluster, 0, 1), count + 2);
 }
 
+static atomic_uint rounds_alive;
+
+static void count_alive(void *context, dconn_node node, unsigned silent_ms)
+{
+	rounds_alive += !silent_ms;
+}
+
+static void watch_node_1(struct cluster *cluster)
+{
+	struct dconn_watch *watch;
+
+	rounds_alive = 0;
+	assert_ok(dconn_watch_create(cluster->dc[0], 5, count_alive, NULL, &watch));
+	assert_ok(dconn_watch_set(watch, (dconn_node[]){ 1 }, 1));
+}
+
+static void a_watch_that_cannot_connect_fails_no_peer(void **state)
+{
+	fallback = false;
+	faults->refusals = ALWAYS;
+	struct cluster *cluster = start(state, "shaky");
+
+	watch_node_1(cluster);
+	assert_eventually(faults->dials > 20);
+	assert_int_equal(rounds_alive, 0);
+	faults->refusals = 0;
+	assert_eventually(rounds_alive > 0);
+	assert_int_equal(cluster_unreachable(cluster, 0, 1) + cluster_unreachable(cluster, 1, 0),
+			 0);
+	expect_link(cluster, 0, 1, "shaky");
+}
+
+static void a_watch_leaves_a_link_that_goes_silent(void **state)
+{
+	((struct cluster *)*state)->connect_timeout = 2;
+	struct cluster *cluster = start(state, "shaky");
+
+	watch_node_1(cluster);
+	assert_eventually(rounds_alive > 0);
+	faults->mute = true;
+	assert_eventually(strcmp(dconn_peer_backend(cluster->dc[0], 1), "relay") == 0);
+	rounds_alive = 0;
+	assert_eventually(rounds_alive > 1);
+}
+
 static void a_short_flush_takes_the_relay_in_time(void **state)
 {
 	((struct cluster *)*state)->connect_timeout = 4 * PATIENCE_SECONDS;
@@ -365,6 +412,8 @@ int main(void)
 		fallback_test(two_timeouts_are_enough_for_a_backend_that_reaches_nobody),
 		fallback_test(a_link_that_goes_silent_in_mid_stream_loses_nothing),
 		fallback_test(a_node_that_accepts_and_then_fails_moves_on),
+		fallback_test(a_watch_that_cannot_connect_fails_no_peer),
+		fallback_test(a_watch_leaves_a_link_that_goes_silent),
 		fallback_test(a_short_flush_takes_the_relay_in_time),
 		fallback_test(a_stopped_peer_keeps_its_link),
 		fallback_test(a_backend_without_what_the_caller_needs_is_not_used),

@@ -8,6 +8,7 @@ static struct note request_for(const struct access *access)
 {
 	return (struct note){ NOTE_ACCESS,
 			      access->mode,
+			      .background = access->background,
 			      .region = access->place.region,
 			      .ticket = access->ticket,
 			      .offset = access->place.offset,
@@ -21,7 +22,8 @@ static bool start_natively(struct remote *remote, struct access *access)
 	if (access->mode == MODE_READ)
 		access->data = dconn_blob_create(access->size);
 	if (access->data)
-		access->ticket = native_start(remote, &access->place, access->mode, access->data);
+		access->ticket = native_start(remote, &access->place, access->mode, access->data,
+					      access->background);
 	if (access->ticket)
 		TAILQ_INSERT_TAIL(&remote->native, access, under_way);
 	return access->ticket != 0;
@@ -62,12 +64,12 @@ static dconn_status start_at_peer(struct remote *remote, struct access *access)
 {
 	dconn_status status = DCONN_OK;
 
-	if (remote->access_count >= DCONN_QUEUE_ACCESSES ||
-	    remote->access_bytes >= DCONN_QUEUE_BYTES)
+	if (!access->background && (remote->access_count >= DCONN_QUEUE_ACCESSES ||
+				    remote->access_bytes >= DCONN_QUEUE_BYTES))
 		return DCONN_EFULL;
 	if (!start_natively(remote, access))
 		status = start_by_message(remote, access, false);
-	if (status == DCONN_OK) {
+	if (status == DCONN_OK && !access->background) {
 		remote->access_count++;
 		remote->access_bytes += access->size;
 	}
@@ -91,8 +93,10 @@ dconn_status access_start(struct memory *memory, struct access *access)
 /* It is in neither list. */
 static void end(struct remote *remote, struct access *access, dconn_status status)
 {
-	remote->access_count--;
-	remote->access_bytes -= access->size;
+	if (!access->background) {
+		remote->access_count--;
+		remote->access_bytes -= access->size;
+	}
 	access->status = status;
 	transfer_on_access_ended(access->transfer);
 }
@@ -127,7 +131,8 @@ void access_on_result(struct remote *remote, const struct note *result, struct d
 static void leave_native(struct remote *remote, struct access *access)
 {
 	TAILQ_REMOVE(&remote->native, access, under_way);
-	native_on_ended(remote->memory, access->ticket);
+	if (!access->background)
+		native_on_ended(remote->memory, access->ticket);
 }
 
 static void repeat(struct remote *remote, struct access *access, bool refused)
@@ -154,6 +159,17 @@ bool access_on_native_end(struct remote *remote, uint64_t ticket, bool done)
 		repeat(remote, access, true);
 	}
 	return true;
+}
+
+bool accesses_native_channel(const struct remote *remote, enum channel *channel)
+{
+	const struct access *access;
+
+	*channel = CHANNEL_BACKGROUND_MEMORY;
+	TAILQ_FOREACH(access, &remote->native, under_way)
+		if (!access->background)
+			*channel = CHANNEL_MEMORY;
+	return !TAILQ_EMPTY(&remote->native);
 }
 
 void accesses_on_link_lost(struct remote *remote)

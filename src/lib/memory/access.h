@@ -8,6 +8,7 @@ struct access {
 	TAILQ_ENTRY(access) under_way;
 	struct transfer *transfer; /* its owner */
 	enum mode mode;
+	bool background;
 	struct place place;
 	size_t size;
 	/* Held. A write's, from note_blob_create(), until it is sent. A read's, once it has ended.
@@ -25,6 +26,8 @@ void access_on_result(struct remote *remote, const struct note *result, struct d
 		      size_t data_size);
 /* False if no access has this ticket. */
 bool access_on_native_end(struct remote *remote, uint64_t ticket, bool done);
+/* The channel of the most urgent native access. False if there is none. */
+bool accesses_native_channel(const struct remote *remote, enum channel *channel);
 void accesses_on_link_lost(struct remote *remote);
 void accesses_fail(struct remote *remote, dconn_status status);
 

@@ -182,7 +182,7 @@ static uint64_t write_lane(struct remote *remote, const struct signal *signal)
 	store_u64(lane->bytes + offsetof(struct lane, value), signal->value);
 	store_u64(lane->bytes + offsetof(struct lane, seal), seal_of(signal->value));
 	place.offset += signal->lane * sizeof(struct lane);
-	ticket = native_start(remote, &place, MODE_WRITE, lane);
+	ticket = native_start(remote, &place, MODE_WRITE, lane, false);
 	dconn_blob_release(lane);
 	return ticket;
 }

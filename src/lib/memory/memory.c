@@ -31,18 +31,22 @@ struct remote *remote_get(struct memory *memory, dconn_node node)
 	return remote;
 }
 
+static enum channel channel_for(const struct note *note)
+{
+	/* The peer did not ask for news of keys, and may have closed. */
+	if (note->kind == NOTE_KEY || note->kind == NOTE_FORGET)
+		return CHANNEL_PROBE;
+	return note->background ? CHANNEL_BACKGROUND_MEMORY : CHANNEL_MEMORY;
+}
+
 dconn_status remote_send(struct remote *remote, const struct note *note, struct dconn_blob *data)
 {
-	/* No flush waits for a probe. The peer did not ask for news of keys, and may have closed.
-	 */
-	const bool is_hint = note->kind == NOTE_KEY || note->kind == NOTE_FORGET;
 	dconn_status status;
 
 	if (!data)
 		return DCONN_ENOMEM;
 	note_append(data, note);
-	status = peer_send(remote->memory->dc, remote->peer->node,
-			   is_hint ? CHANNEL_PROBE : CHANNEL_MEMORY, data);
+	status = peer_send(remote->memory->dc, remote->peer->node, channel_for(note), data);
 	dconn_blob_release(data);
 	return status;
 }
@@ -105,6 +109,19 @@ void memory_on_accessed(struct dconn_host *host, struct dconn_link *link, uint64
 	remote = memory->by_node[link->node];
 	if (remote && !access_on_native_end(remote, ticket, done))
 		counter_on_native_end(remote, ticket, done);
+	pthread_mutex_unlock(&memory->lock);
+}
+
+void memory_stand_in(struct peer *peer)
+{
+	struct memory *memory = peer->dc->memory;
+	const struct remote *remote;
+	enum channel channel = CHANNEL_MEMORY;
+
+	pthread_mutex_lock(&memory->lock);
+	remote = memory->by_node[peer->node];
+	if (remote && (counters_are_raising(remote) || accesses_native_channel(remote, &channel)))
+		peer_send(peer->dc, peer->node, channel, NULL);
 	pthread_mutex_unlock(&memory->lock);
 }
 

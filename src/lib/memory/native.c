@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "lib/memory.h"
-#include "lib/memory/counter.h"
 
 struct key {
 	struct region_id region; /* first: the key of the tree */
@@ -67,7 +66,7 @@ bool native_is_possible(struct remote *remote, const struct place *place, enum m
 }
 
 uint64_t native_start(struct remote *remote, const struct place *place, enum mode mode,
-		      struct dconn_blob *local)
+		      struct dconn_blob *local, bool background)
 {
 	const struct key *kept = find(remote, &place->region, mode);
 	struct peer *peer = remote->peer;
@@ -81,25 +80,12 @@ uint64_t native_start(struct remote *remote, const struct place *place, enum mod
 	pthread_mutex_lock(&peer->lock);
 	if (remote_link_serial(remote) == kept->link_serial) {
 		access.ticket = ++remote->memory->tickets;
-		remote->memory->native_count++;
+		remote->memory->native_count += !background;
 		peer->route->module.backend->access(peer->link, &access);
 		silence_watch(peer);
 	}
 	pthread_mutex_unlock(&peer->lock);
 	return access.ticket;
-}
-
-bool memory_is_accessing(struct peer *peer)
-{
-	struct memory *memory = peer->dc->memory;
-	const struct remote *remote;
-	bool accessing;
-
-	pthread_mutex_lock(&memory->lock);
-	remote = memory->by_node ? memory->by_node[peer->node] : NULL;
-	accessing = remote && (!TAILQ_EMPTY(&remote->native) || counters_are_raising(remote));
-	pthread_mutex_unlock(&memory->lock);
-	return accessing;
 }
 
 static void announce_if_drained(struct memory *memory)

@@ -14,8 +14,8 @@ bool native_is_possible(struct remote *remote, const struct place *place, enum m
 			size_t size);
 /* If it is possible. Returns a ticket, or 0 if the key's link has gone. */
 uint64_t native_start(struct remote *remote, const struct place *place, enum mode mode,
-		      struct dconn_blob *local);
-/* Once for each ticket, however its access ended. */
+		      struct dconn_blob *local, bool background);
+/* Once for each ticket that is not background, however its access ended. */
 void native_on_ended(struct memory *memory, uint64_t ticket);
 
 #endif

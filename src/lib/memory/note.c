@@ -14,6 +14,7 @@ enum {
 	AT_KIND,
 	AT_MODE,
 	AT_REFUSED,
+	AT_BACKGROUND,
 	AT_STATUS,
 	AT_REGION,
 	AT_TICKET = AT_REGION + sizeof(struct region_id),
@@ -46,6 +47,13 @@ bool handle_decode(const struct dconn_handle *handle, uint32_t nodes, struct pla
 	return place->owner < nodes && memcmp(handle, &proper, sizeof(proper)) == 0;
 }
 
+bool handle_is_of(const struct dconn_handle *handle, dconn_node owner)
+{
+	struct place place;
+
+	return handle_decode(handle, DCONN_MAX_NODES, &place) && place.owner == owner;
+}
+
 struct dconn_blob *note_blob_create(const void *data, size_t size)
 {
 	struct dconn_blob *blob = dconn_blob_create(size + NOTE_SIZE);
@@ -65,6 +73,7 @@ void note_append(struct dconn_blob *blob, const struct note *note)
 	at[AT_KIND] = (uint8_t)note->kind;
 	at[AT_MODE] = (uint8_t)note->mode;
 	at[AT_REFUSED] = note->refused;
+	at[AT_BACKGROUND] = note->background;
 	at[AT_STATUS] = (uint8_t)note->status;
 	memcpy(at + AT_REGION, &note->region, sizeof(note->region));
 	store_u64(at + AT_TICKET, note->ticket);
@@ -101,6 +110,7 @@ bool note_decode(const struct dconn_blob *message, struct note *note, size_t *da
 	*note = (struct note){ .kind = at[AT_KIND],
 			       .mode = at[AT_MODE],
 			       .refused = at[AT_REFUSED] != 0,
+			       .background = at[AT_BACKGROUND] != 0,
 			       .status = status_from_wire(at[AT_STATUS]),
 			       .ticket = load_u64(at + AT_TICKET),
 			       .offset = load_u64(at + AT_OFFSET),

@@ -5,7 +5,8 @@
  *
  * A message is its data, then a note:
  *
- *   kind (1)  mode (1)  refused (1)  status (1)  region (16)  ticket (8)  offset (8)  number (8)
+ *   kind (1)  mode (1)  refused (1)  background (1)  status (1)  region (16)  ticket (8)
+ *   offset (8)  number (8)
  *
  * The note comes last so that one blob can serve, uncopied, as a native write or as a message.
  */
@@ -45,7 +46,8 @@ enum note_kind {
 struct note {
 	enum note_kind kind;
 	enum mode mode;
-	bool refused; /* it repeats a native access that failed */
+	bool refused;    /* it repeats a native access that failed */
+	bool background; /* of an access, and so of its result */
 	dconn_status status;
 	struct region_id region;
 	uint64_t ticket, offset, number;
@@ -57,6 +59,7 @@ int region_id_compare(const void *a, const void *b);
 struct dconn_handle handle_encode(dconn_node owner, const struct region_id *region);
 /* The start of the region. False if this is no handle of an instance of so many nodes. */
 bool handle_decode(const struct dconn_handle *handle, uint32_t nodes, struct place *place);
+bool handle_is_of(const struct dconn_handle *handle, dconn_node owner);
 
 /* A blob of `size` bytes, with room for a note. Copies `data` unless that is NULL. */
 struct dconn_blob *note_blob_create(const void *data, size_t size);

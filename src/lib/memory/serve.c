@@ -30,7 +30,8 @@ static dconn_status perform(struct dconn_region *region, struct remote *remote,
 void serve_access(struct remote *remote, const struct note *request, const uint8_t *data)
 {
 	struct dconn_region *region = region_find(remote->memory, &request->region);
-	struct note result = { NOTE_RESULT, .ticket = request->ticket };
+	struct note result = { NOTE_RESULT, .background = request->background,
+			       .ticket = request->ticket };
 	struct dconn_blob *read = NULL;
 
 	/* First, so that what is left of the native attempt cannot land after its repeat. */

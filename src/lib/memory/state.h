@@ -34,7 +34,7 @@ struct remote {
 	void *keys[MODES]; /* to its regions: tsearch() trees */
 
 	struct accesses native, by_message; /* under way, oldest first */
-	uint32_t access_count;
+	uint32_t access_count;              /* these two leave out the background */
 	uint64_t access_bytes;
 	LIST_HEAD(, signal) signals;
 };
@@ -51,7 +51,7 @@ struct memory {
 	LIST_HEAD(, dconn_barrier) barriers;
 	struct transfers ended;
 	uint64_t tickets;      /* how many were given out */
-	uint64_t native_count; /* under way */
+	uint64_t native_count; /* under way, but for background */
 	struct {
 		struct event *drained; /* NULL unless someone waits */
 		uint64_t last_ticket, awaited;

@@ -3,11 +3,13 @@
 #include <event2/event.h>
 
 #include "lib/members.h"
+#include "lib/memory.h"
 #include "lib/memory/access.h"
 
 /* A caller's arguments. The pointers to its input are good only during the call. */
 struct order {
 	enum mode mode;
+	bool background;
 	const dconn_node *members; /* NULL for a single access */
 	const struct dconn_handle *handles;
 	uint32_t count;
@@ -36,7 +38,10 @@ static void prepare_access(struct transfer *transfer, uint32_t index)
 	struct access *access = &transfer->accesses[index];
 	const size_t start = order->same_for_all ? 0 : index * order->size;
 
-	*access = (struct access){ .transfer = transfer, .mode = order->mode, .size = order->size };
+	*access = (struct access){ .transfer = transfer,
+				   .mode = order->mode,
+				   .background = order->background,
+				   .size = order->size };
 	if (!handle_decode(&order->handles[index], transfer->memory->dc->options.nodes,
 			   &access->place) ||
 	    (order->members && access->place.owner != order->members[index])) {
@@ -161,33 +166,55 @@ static dconn_status start_for_members(struct dconn *dc, const struct order *orde
 	return status == DCONN_OK ? start(dc, order) : status;
 }
 
+static struct order single(enum mode mode, const struct dconn_handle *handle, uint64_t offset,
+			   size_t size, dconn_done_fn *done, void *context)
+{
+	return (struct order){ .mode = mode,
+			       .handles = handle,
+			       .count = 1,
+			       .offset = offset,
+			       .size = size,
+			       .done = done,
+			       .context = context };
+}
+
 dconn_status dconn_write(struct dconn *dc, const struct dconn_handle *handle, uint64_t offset,
 			 const void *data, size_t size, dconn_done_fn *done, void *context)
 {
-	const struct order order = { .mode = MODE_WRITE,
-				     .handles = handle,
-				     .count = 1,
-				     .offset = offset,
-				     .size = size,
-				     .source = data,
-				     .done = done,
-				     .context = context };
+	struct order order = single(MODE_WRITE, handle, offset, size, done, context);
 
+	order.source = data;
 	return start(dc, &order);
 }
 
 dconn_status dconn_read(struct dconn *dc, const struct dconn_handle *handle, uint64_t offset,
 			void *data, size_t size, dconn_done_fn *done, void *context)
 {
-	const struct order order = { .mode = MODE_READ,
-				     .handles = handle,
-				     .count = 1,
-				     .offset = offset,
-				     .size = size,
-				     .target = data,
-				     .done = done,
-				     .context = context };
+	struct order order = single(MODE_READ, handle, offset, size, done, context);
 
+	order.target = data;
+	return start(dc, &order);
+}
+
+dconn_status memory_write_in_background(struct dconn *dc, const struct dconn_handle *handle,
+					uint64_t offset, const void *data, size_t size,
+					dconn_done_fn *done, void *context)
+{
+	struct order order = single(MODE_WRITE, handle, offset, size, done, context);
+
+	order.source = data;
+	order.background = true;
+	return start(dc, &order);
+}
+
+dconn_status memory_read_in_background(struct dconn *dc, const struct dconn_handle *handle,
+				       uint64_t offset, void *data, size_t size,
+				       dconn_done_fn *done, void *context)
+{
+	struct order order = single(MODE_READ, handle, offset, size, done, context);
+
+	order.target = data;
+	order.background = true;
 	return start(dc, &order);
 }
 

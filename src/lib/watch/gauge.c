@@ -1,0 +1,86 @@
+#include "lib/watch/gauge.h"
+
+#include <limits.h>
+
+#include "lib/memory.h"
+#include "lib/memory/note.h"
+#include "lib/watch/lease.h"
+#include "util/clock.h"
+
+static void on_read(void *context, dconn_status status)
+{
+	struct gauge *gauge = context;
+
+	gauge->reading = false;
+	if (status != DCONN_OK || gauge->incoming == gauge->value)
+		return;
+	gauge->value = gauge->incoming;
+	gauge->moves++;
+	gauge->reset = gauge->read_is_outdated;
+}
+
+static void start_read(struct peer *peer)
+{
+	struct gauge *gauge = &peer->gauge;
+
+	if (gauge->reading || !gauge->has_counter)
+		return;
+	gauge->read_is_outdated = false;
+	gauge->reading =
+		memory_read_in_background(peer->dc, &gauge->counter, 0, &gauge->incoming,
+					  sizeof(gauge->incoming), on_read, gauge) == DCONN_OK;
+}
+
+static void renew_lease(struct vigil *vigil, struct peer *peer, unsigned round_ms)
+{
+	const struct lease request = { LEASE_REQUEST, .round_ms = round_ms };
+	const uint64_t now = clock_ms();
+
+	if (peer->gauge.asking || now < vigil->renew_at_ms || !lease_send(peer, &request))
+		return;
+	peer->gauge.asking = true;
+	vigil->renew_at_ms = now + lease_ms(round_ms) / 2;
+}
+
+static void begin_round(struct vigil *vigil, struct peer *peer, unsigned round_ms)
+{
+	if (peer->wireup.phase == WIREUP_FAILED)
+		return;
+	if (peer->wireup.phase == WIREUP_INIT) /* nothing else remakes a link for the background */
+		dconn_connect(peer->dc, peer->node);
+	renew_lease(vigil, peer, round_ms);
+	start_read(peer);
+}
+
+bool vigil_turn(struct vigil *vigil, struct peer *peer, unsigned round_ms)
+{
+	const bool had_begun = vigil->begun;
+
+	if (!had_begun || vigil->moves != peer->gauge.moves)
+		vigil->silent_rounds = 0;
+	else if (vigil->silent_rounds < UINT_MAX / round_ms)
+		vigil->silent_rounds++;
+	vigil->moves = peer->gauge.moves;
+	vigil->begun = true;
+	begin_round(vigil, peer, round_ms);
+	return had_begun;
+}
+
+void gauge_on_answer(struct peer *peer, const struct dconn_handle *counter)
+{
+	struct gauge *gauge = &peer->gauge;
+
+	if (!gauge->asking)
+		return;
+	gauge->asking = false;
+	if (gauge->has_counter || !handle_is_of(counter, peer->node))
+		return;
+	gauge->counter = *counter;
+	gauge->has_counter = true;
+	start_read(peer);
+}
+
+void gauge_on_reset(struct peer *peer)
+{
+	peer->gauge.reset = peer->gauge.read_is_outdated = true;
+}
