@@ -32,6 +32,15 @@ src_libcore_la_SOURCES = \
 	src/lib/heap.c src/lib/heap.h \
 	src/lib/instance.c src/lib/instance.h \
 	src/lib/loader.c src/lib/loader.h \
+	src/lib/log.h \
+	src/lib/log/batch.c src/lib/log/batch.h \
+	src/lib/log/election.c src/lib/log/election.h \
+	src/lib/log/follower.c src/lib/log/follower.h \
+	src/lib/log/leader.c src/lib/log/leader.h \
+	src/lib/log/log.c src/lib/log/logs.c src/lib/log/state.h \
+	src/lib/log/memo.c src/lib/log/memo.h \
+	src/lib/log/news.c src/lib/log/news.h \
+	src/lib/log/store.c src/lib/log/store.h \
 	src/lib/members.c src/lib/members.h \
 	src/lib/memory.h \
 	src/lib/memory/access.c src/lib/memory/access.h \

@@ -2,6 +2,7 @@
 
 #include "lib/flush.h"
 #include "lib/group.h"
+#include "lib/log.h"
 #include "lib/memory.h"
 #include "lib/notice.h"
 #include "lib/relay.h"
@@ -168,8 +169,11 @@ static void draw_conclusions(struct peer *peer, const struct connect_input *inpu
 		why = peer->fallback.reasons->text;
 	if (actions & WIREUP_HANG_UP)
 		memory_on_link_lost(peer);
-	if (before->phase == WIREUP_CONNECTED && (actions & WIREUP_HANG_UP))
+	if ((before->phase == WIREUP_CONNECTED && (actions & WIREUP_HANG_UP)) ||
+	    (actions & WIREUP_GIVE_UP)) {
 		gauge_on_reset(peer);
+		logs_on_reset(peer->dc->logs);
+	}
 	if (actions & WIREUP_GIVE_UP)
 		announce_failure(peer, input, why);
 	else if (actions & WIREUP_REPLAY)

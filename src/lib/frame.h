@@ -36,6 +36,7 @@ enum channel {
 	CHANNEL_PROBE, /* asks for a receipt; may carry a hint for remote memory */
 	CHANNEL_BACKGROUND_MEMORY,
 	CHANNEL_WATCH,
+	CHANNEL_LOG,
 	CHANNELS,
 };
 

@@ -6,6 +6,7 @@
 
 #include "lib/flush.h"
 #include "lib/group.h"
+#include "lib/log.h"
 #include "lib/memory.h"
 #include "lib/notice.h"
 #include "lib/offload.h"
@@ -58,12 +59,14 @@ static void destroy(struct dconn *dc)
 	pool_destroy(dc->pool);
 	dc->closing = true;
 	groups_destroy(dc->groups);
+	logs_close(dc->logs);
 	memory_close(dc->memory);
 	flush_destroy(dc->flush);
 	peers_destroy(dc);
 	routes_close(&dc->routes);
 	memory_destroy(dc->memory);
 	watches_destroy(dc->watches);
+	logs_destroy(dc->logs);
 	notices_destroy(dc->notices);
 	event_discard(dc->stop);
 	if (dc->events)
@@ -87,12 +90,13 @@ static struct dconn *create(const struct dconn_options *options)
 		dc->groups = groups_create(dc);
 		dc->memory = memory_create(dc);
 		dc->watches = watches_create(dc);
+		dc->logs = logs_create(dc);
 		dc->flush = flush_create(dc);
 		dc->notices = notices_create(dc);
 		dc->pool = pool_create(OFFLOAD_THREADS);
 	}
-	if (dc->stop && dc->peers && dc->groups && dc->memory && dc->watches && dc->flush &&
-	    dc->notices && dc->pool)
+	if (dc->stop && dc->peers && dc->groups && dc->memory && dc->watches && dc->logs &&
+	    dc->flush && dc->notices && dc->pool)
 		return dc;
 	destroy(dc);
 	return NULL;

@@ -21,6 +21,7 @@ struct dconn {
 	struct groups *groups;
 	struct memory *memory;
 	struct watches *watches;
+	struct logs *logs;
 	struct flush *flush;
 	struct notices *notices;
 	struct pool *pool;

@@ -143,6 +143,14 @@ bool peer_has_failed(struct dconn *dc, dconn_node node)
 	return failed;
 }
 
+void peer_push_background(struct peer *peer)
+{
+	pthread_mutex_lock(&peer->lock);
+	if (peer->wireup.phase == WIREUP_INIT && stream_is_loaded(&peer->stream))
+		peer_wish(peer, WISH_CONNECT);
+	pthread_mutex_unlock(&peer->lock);
+}
+
 void peer_on_confirmed(struct peer *peer)
 {
 	if (peer->wireup.restarts)

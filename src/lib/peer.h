@@ -58,6 +58,8 @@ bool peer_has_failed(struct dconn *dc, dconn_node node);
 /* These two need the lock. */
 void peer_wish(struct peer *peer, enum wish wish);
 void peer_hang_up(struct peer *peer);
+/* Connects if background messages wait and no connect is under way. Progress thread, unlocked. */
+void peer_push_background(struct peer *peer);
 /* Goes on with what waited for the peer to confirm messages. Progress thread. */
 void peer_on_confirmed(struct peer *peer);
 

@@ -4,6 +4,7 @@
 #include "lib/connect.h"
 #include "lib/group.h"
 #include "lib/heap.h"
+#include "lib/log.h"
 #include "lib/memory.h"
 #include "lib/offload.h"
 #include "lib/watch.h"
@@ -50,6 +51,9 @@ static void deliver_to_library(struct peer *peer, enum channel channel, struct d
 		break;
 	case CHANNEL_WATCH:
 		watches_on_message(peer, payload_bytes(payload));
+		break;
+	case CHANNEL_LOG:
+		logs_on_message(peer, payload_bytes(payload));
 		break;
 	default:
 		memory_on_message(peer, payload);

@@ -158,6 +158,19 @@ tests_unit_test_conformance_watch_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_conformance_watch_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_conformance_watch_LDADD = tests/unit/libareas.la $(UNIT_INTERNAL)
 
+UNIT_TESTS += tests/unit/test_conformance_log
+tests_unit_test_conformance_log_SOURCES = tests/unit/test_conformance_log.c \
+	tests/unit/replicas.c tests/unit/replicas.h
+tests_unit_test_conformance_log_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_conformance_log_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_conformance_log_LDADD = tests/unit/libareas.la $(UNIT_INTERNAL)
+
+UNIT_TESTS += tests/unit/test_log_wire
+tests_unit_test_log_wire_SOURCES = tests/unit/test_log_wire.c
+tests_unit_test_log_wire_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_log_wire_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_log_wire_LDADD = $(UNIT_INTERNAL)
+
 UNIT_TESTS += tests/unit/test_memory
 tests_unit_test_memory_SOURCES = tests/unit/test_memory.c
 tests_unit_test_memory_CPPFLAGS = $(UNIT_CPPFLAGS)

@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <time.h>
 
+#include <dconn/log.h>
+#include <dconn/watch.h>
+
 #include "cluster.h"
 #include "sockets.h"
 
@@ -97,6 +100,34 @@ static bool stays_quiet(const struct threads *others)
 	return slept && all_sleep(others, &after) && before > 0 && after == before;
 }
 
+static void note_alive(void *alive, dconn_node node, unsigned silent_ms)
+{
+	if (!silent_ms)
+		*(atomic_bool *)alive = true;
+}
+
+/* Leaves a watch with no nodes, and a log that is stopped. */
+static void watch_and_elect(struct cluster *cluster)
+{
+	static const dconn_node pair[] = { 0, 1 };
+	static atomic_bool alive;
+	struct dconn_watch *watch;
+	struct dconn_log *logs[2];
+
+	alive = false;
+	assert_ok(dconn_watch_create(cluster->dc[0], scaled(5, 50), note_alive, &alive, &watch));
+	assert_ok(dconn_watch_set(watch, &pair[1], 1));
+	for (dconn_node node = 0; node < 2; node++) {
+		assert_ok(dconn_log_create(cluster->dc[node], "", 0, pair, 2, 1, NULL, NULL, NULL,
+					   &logs[node]));
+		assert_ok(dconn_log_start(logs[node], scaled(5, 50)));
+	}
+	assert_eventually(alive && dconn_log_leader(logs[1]) == 0);
+	assert_ok(dconn_watch_set(watch, NULL, 0));
+	for (dconn_node node = 0; node < 2; node++)
+		assert_ok(dconn_log_stop(logs[node]));
+}
+
 static void idle_nodes_never_wake(void **state)
 {
 	const struct threads others = threads_of_others();
@@ -105,6 +136,7 @@ static void idle_nodes_never_wake(void **state)
 
 	/* One link in use, one closed, and a node that never had one. */
 	cluster_exchange(cluster, 0, 1);
+	watch_and_elect(cluster);
 	assert_ok(cluster_send(cluster, 0, 2, 0, 1000000));
 	cluster_expect(cluster, 0, 2, 0, 1000000);
 	assert_ok(dconn_disconnect(cluster->dc[0], 2));

@@ -14,7 +14,7 @@ struct peer;
 struct gauge {
 	struct dconn_handle counter;
 	bool has_counter, asking, reading;
-	bool reset;            /* a link was lost, and no later read has seen the counter move */
+	bool reset;            /* the link or the peer was lost, and no later read saw a move */
 	bool read_is_outdated; /* the one under way began before that */
 	uint64_t incoming, value;
 	uint64_t moves; /* how many reads saw a new value */

@@ -1,0 +1,20 @@
+/* The replicated logs, as the rest of the library sees them. log/state.h tells how they work. */
+#ifndef DCONN_LIB_LOG_H
+#define DCONN_LIB_LOG_H
+
+#include "lib/peer.h"
+
+/* NULL if out of memory. */
+struct logs *logs_create(struct dconn *dc);
+/* Destroys the logs that remain: after the progress thread has ended, before memory_close().
+ * Accepts NULL. */
+void logs_close(struct logs *logs);
+/* After memory_close(), which ends their writes. Accepts NULL. */
+void logs_destroy(struct logs *logs);
+
+/* Progress thread, unlocked. */
+void logs_on_message(struct peer *peer, struct bytes message);
+/* A link was lost, or a peer has failed. */
+void logs_on_reset(struct logs *logs);
+
+#endif
