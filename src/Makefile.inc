@@ -87,6 +87,7 @@ noinst_LTLIBRARIES += src/libstep.la
 src_libstep_la_SOURCES = \
 	src/step/channel.c src/step/channel.h \
 	src/step/dirs.c src/step/dirs.h \
+	src/step/docket.c src/step/docket.h \
 	src/step/ending.c src/step/ending.h \
 	src/step/job.c src/step/job.h \
 	src/step/layout.c src/step/layout.h \
@@ -99,16 +100,19 @@ src_libstep_la_SOURCES = \
 pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \
 	src/agent/agent.c src/agent/agent.h \
+	src/agent/council.c src/agent/council.h \
 	src/agent/directives.c src/agent/directives.h \
 	src/agent/environment.c src/agent/environment.h \
 	src/agent/fence.c src/agent/fence.h \
 	src/agent/fetch.c src/agent/fetch.h \
 	src/agent/gate.c src/agent/gate.h \
 	src/agent/info_list.c src/agent/info_list.h \
+	src/agent/losses.c src/agent/losses.h \
 	src/agent/main.c \
 	src/agent/mesh.c src/agent/mesh.h \
 	src/agent/namespace.c src/agent/namespace.h \
 	src/agent/ranks.c src/agent/ranks.h \
+	src/agent/sentry.c src/agent/sentry.h \
 	src/agent/server.c src/agent/server.h \
 	src/agent/stopwatch.c src/agent/stopwatch.h \
 	src/agent/tasks.c src/agent/tasks.h \
@@ -138,10 +142,13 @@ src_dconn_bench_LDADD = src/libstep.la src/libutil.la src/libdconn.la \
 # What a launcher holds. It links no PMIx and no backend, because it runs as root under Slurm.
 noinst_LTLIBRARIES += src/liblaunch.la
 src_liblaunch_la_SOURCES = \
+	src/head/blame.c src/head/blame.h \
 	src/head/callers.c \
 	src/head/head.c src/head/head.h \
+	src/head/inquest.c \
 	src/head/judge.c src/head/judge.h \
 	src/head/report.c src/head/report.h \
+	src/head/rulings.c \
 	src/head/seats.c \
 	src/head/state.h \
 	src/warden/last_words.c src/warden/last_words.h \

@@ -199,6 +199,8 @@ dconn_status dconn_group_create(struct dconn *dc, const void *name, size_t name_
 void dconn_group_destroy(struct dconn_group *group);
 /* Connects ahead of need. Once all members have called it, the collectives have their links. */
 dconn_status dconn_group_connect(struct dconn_group *group);
+/* The members that this one talks to in a collective, from `index` 0 on. False past the last. */
+bool dconn_group_neighbour(const struct dconn_group *group, uint32_t index, dconn_node *node);
 /* Ends once every member has called it. */
 dconn_status dconn_group_barrier(struct dconn_group *group, unsigned timeout_ms,
 				 dconn_done_fn *done, void *context);

@@ -1,4 +1,5 @@
 /* The plugin inside srun: it hosts the head. */
+#include <dlfcn.h>
 #include <pthread.h>
 
 #include "head/head.h"
@@ -72,6 +73,27 @@ void client_check_settings(void)
 	exit(EXIT_FAILURE);
 }
 
+static bool option_is(slurm_opt_t *options, const char *name, const char *wanted)
+{
+	char *value = slurm_option_isset(options, name) ? slurm_option_get(options, name) : NULL;
+	bool matches = value && strcmp(value, wanted) == 0;
+
+	xfree(value);
+	return matches;
+}
+
+/*
+ * Slurm tells a plugin neither option, but srun exports its own. Only the user's word counts:
+ * KillOnBadExit=0 is slurm.conf's default, and says nothing of the program.
+ */
+static bool asked_to_go_on(void)
+{
+	slurm_opt_t *options = dlsym(RTLD_DEFAULT, "sropt") ? dlsym(RTLD_DEFAULT, "opt") : NULL;
+
+	return options && (option_is(options, "no-kill", "set") ||
+			   option_is(options, "kill-on-bad-exit", "0"));
+}
+
 static void start_head(const slurm_client_info *step)
 {
 	static const struct head_host host = { voucher_check, end_step };
@@ -86,7 +108,8 @@ static void start_head(const slurm_client_info *step)
 					  .step_name = client.name.text,
 					  .layout = &client.layout,
 					  .ports = conf_srun_ports(),
-					  .report = client.settings.report };
+					  .report = client.settings.report,
+					  .goes_on = asked_to_go_on() };
 	client.head = NULL;
 	if (placement_to_layout(&placement, &client.layout, &error) &&
 	    layout_finish(&client.layout, &error))

@@ -12,6 +12,7 @@
 #include <src/common/pack.h>
 #include <src/common/parse_config.h>
 #include <src/common/read_config.h>
+#include <src/common/slurm_opt.h>
 #include <src/common/slurm_protocol_api.h>
 #include <src/common/xmalloc.h>
 #include <src/common/xstring.h>

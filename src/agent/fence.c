@@ -1,7 +1,7 @@
 /*
  * A fence that can never complete, because a rank has ended or a node is out of reach, is not
  * failed: each rank would then print an error of its own. It stays a wait, and the head ends the
- * step with one line.
+ * step with one line. Only in a step that goes on does it fail, once the loss is decided.
  */
 #include "agent/fence.h"
 
@@ -11,6 +11,7 @@
 
 #include "agent/agent.h"
 #include "agent/directives.h"
+#include "agent/losses.h"
 #include "agent/mesh.h"
 #include "agent/ranks.h"
 #include "agent/stopwatch.h"
@@ -23,11 +24,12 @@ struct circle {
 	struct rank_set ranks;
 	dconn_node *nodes; /* ascending */
 	uint32_t node_count;
-	struct dconn_group *group; /* made at first need, if there are other nodes */
+	_Atomic(struct dconn_group *) group; /* made at first need, if there are other nodes */
 
 	/* Under the lock. */
 	uint64_t ended_count;
 	SLIST_ENTRY(circle) untold;
+	LIST_ENTRY(circle) under_way;
 	bool is_untold, busy;
 
 	/* The fence's, while it is busy. */
@@ -40,6 +42,7 @@ static struct {
 	pthread_mutex_t lock;
 	void *circles; /* a tsearch() tree */
 	struct circle *whole_job;
+	LIST_HEAD(, circle) under_way;
 	SLIST_HEAD(, circle) untold; /* with fences that the head does not know have ended */
 } fences = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
@@ -132,10 +135,15 @@ static struct circle *find_circle(const pmix_proc_t procs[], size_t count)
 
 static dconn_status need_group(struct circle *circle, struct dconn *dc)
 {
+	struct dconn_group *group;
+	dconn_status status;
+
 	if (circle->group)
 		return DCONN_OK;
-	return dconn_group_create(dc, &circle->id, sizeof(circle->id), circle->nodes,
-				  circle->node_count, &circle->group);
+	status = dconn_group_create(dc, &circle->id, sizeof(circle->id), circle->nodes,
+				    circle->node_count, &group);
+	circle->group = group;
+	return status;
 }
 
 void fence_connect_early(struct dconn *dc)
@@ -149,23 +157,60 @@ void fence_connect_early(struct dconn *dc)
 		dconn_group_connect(circle->group);
 }
 
+/* A loss may have ended the fence first. Its circle then never has another. */
 static void finish(struct circle *circle, pmix_status_t status, struct bytes data,
 		   pmix_release_cbfunc_t release, void *owner)
 {
-	pmix_modex_cbfunc_t done = circle->done;
-	void *context = circle->context;
+	pmix_modex_cbfunc_t done;
+	void *context;
 
-	wait_end(&circle->wait);
-	stopwatch_record(STAGE_FENCE, circle->wait.since_us);
 	pthread_mutex_lock(&fences.lock);
-	circle->busy = false;
-	circle->ended_count++;
-	if (!circle->is_untold)
-		SLIST_INSERT_HEAD(&fences.untold, circle, untold);
-	circle->is_untold = true;
+	done = circle->busy ? circle->done : NULL;
+	context = circle->context;
+	if (circle->busy) {
+		wait_end(&circle->wait);
+		stopwatch_record(STAGE_FENCE, circle->wait.since_us);
+		LIST_REMOVE(circle, under_way);
+		circle->busy = false;
+		circle->ended_count++;
+		if (!circle->is_untold)
+			SLIST_INSERT_HEAD(&fences.untold, circle, untold);
+		circle->is_untold = true;
+	}
 	pthread_mutex_unlock(&fences.lock);
-	done(status, data.size ? (const char *)data.data : NULL, data.size, context, release,
-	     owner);
+	if (done)
+		done(status, data.size ? (const char *)data.data : NULL, data.size, context,
+		     release, owner);
+	else if (release)
+		release(owner);
+}
+
+static struct circle *find_doomed(void)
+{
+	struct circle *circle;
+
+	pthread_mutex_lock(&fences.lock);
+	LIST_FOREACH(circle, &fences.under_way, under_way)
+		if (losses_touch(&circle->ranks))
+			break;
+	pthread_mutex_unlock(&fences.lock);
+	return circle;
+}
+
+void fence_on_losses(void)
+{
+	struct circle *circle;
+
+	while ((circle = find_doomed()))
+		finish(circle, LOSS_STATUS, (struct bytes){ 0 }, NULL, NULL);
+}
+
+static void hold_broken(struct circle *circle)
+{
+	pthread_mutex_lock(&fences.lock);
+	if (circle->busy)
+		wait_break(&circle->wait);
+	pthread_mutex_unlock(&fences.lock);
 }
 
 static void on_barrier(void *context, dconn_status status)
@@ -175,7 +220,9 @@ static void on_barrier(void *context, dconn_status status)
 	if (status == DCONN_OK || status == DCONN_ETIMEDOUT) {
 		finish(context, status == DCONN_OK ? PMIX_SUCCESS : PMIX_ERR_TIMEOUT,
 		       (struct bytes){ 0 }, NULL, NULL);
-	} else if (status != DCONN_EUNREACH) {
+	} else if (status == DCONN_EUNREACH) {
+		hold_broken(context);
+	} else {
 		ending = ending_of(status == DCONN_EMISMATCH
 					   ? "Do all ranks agree on PMIX_COLLECT_DATA?"
 					   : "Have the ranks fetch each other's data on demand.",
@@ -218,24 +265,26 @@ static void exchange(struct circle *circle, struct directives directives, struct
 		on_barrier(circle, status);
 }
 
-static pmix_status_t claim(const pmix_proc_t procs[], size_t count, struct circle **circle)
+/* Locked. */
+static pmix_status_t begin(struct circle *circle, pmix_modex_cbfunc_t done, void *context)
 {
-	pmix_status_t status = PMIX_ERR_BAD_PARAM;
-
-	pthread_mutex_lock(&fences.lock);
-	*circle = find_circle(procs, count);
-	if (*circle && (*circle)->busy) {
-		status = PMIX_ERR_RESOURCE_BUSY;
-	} else if (*circle) {
-		status = PMIX_SUCCESS;
-		(*circle)->busy = true;
-		(*circle)->wait = (struct wait){
-			.name = { .group = (*circle)->id, .generation = (*circle)->ended_count },
-			.ranks = &(*circle)->ranks,
-		};
-	}
-	pthread_mutex_unlock(&fences.lock);
-	return status;
+	if (!circle)
+		return PMIX_ERR_BAD_PARAM;
+	if (losses_touch(&circle->ranks))
+		return LOSS_STATUS;
+	if (circle->busy)
+		return PMIX_ERR_RESOURCE_BUSY;
+	circle->busy = true;
+	circle->done = done;
+	circle->context = context;
+	circle->wait = (struct wait){
+		.name = { .group = circle->id, .generation = circle->ended_count },
+		.ranks = &circle->ranks,
+		.group = &circle->group,
+	};
+	LIST_INSERT_HEAD(&fences.under_way, circle, under_way);
+	wait_begin(&circle->wait);
+	return PMIX_SUCCESS;
 }
 
 pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const pmix_info_t info[],
@@ -245,15 +294,16 @@ pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const p
 	struct directives directives = directives_of(info, info_count);
 	struct bytes own = { (const uint8_t *)data, size };
 	struct circle *circle;
-	pmix_status_t status = claim(procs, proc_count, &circle);
+	pmix_status_t status;
 
+	pthread_mutex_lock(&fences.lock);
+	circle = find_circle(procs, proc_count);
+	status = begin(circle, done, context);
+	pthread_mutex_unlock(&fences.lock);
 	if (status != PMIX_SUCCESS) {
 		done(status, NULL, 0, context, free, data);
 		return PMIX_SUCCESS;
 	}
-	circle->done = done;
-	circle->context = context;
-	wait_begin(&circle->wait);
 	if (directives.incomplete || ranks_any_gone(&circle->ranks)) {
 		free(data);
 	} else if (circle->node_count == 1) {

@@ -17,5 +17,7 @@ void fence_connect_early(struct dconn *dc);
  * missed by nodes where they have yet to end.
  */
 void fence_tell_head(void);
+/* Fails the fences that need a rank that is lost. */
+void fence_on_losses(void);
 
 #endif

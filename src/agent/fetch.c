@@ -4,6 +4,7 @@
 
 #include "agent/agent.h"
 #include "agent/directives.h"
+#include "agent/losses.h"
 #include "agent/mesh.h"
 #include "agent/ranks.h"
 #include "agent/waits.h"
@@ -176,6 +177,28 @@ void fetch_on_rank_gone(uint32_t id)
 	finish(id, PMIX_ERR_NOT_FOUND, (struct bytes){ 0 });
 }
 
+static bool find_doomed(uint32_t *id)
+{
+	const struct fetch *fetch;
+
+	pthread_mutex_lock(&fetches.lock);
+	TAILQ_FOREACH(fetch, &fetches.pending, by_age)
+		if (losses_include(fetch->rank.first))
+			break;
+	if (fetch)
+		*id = fetch->wait.name.id;
+	pthread_mutex_unlock(&fetches.lock);
+	return fetch != NULL;
+}
+
+void fetch_on_losses(void)
+{
+	uint32_t id;
+
+	while (find_doomed(&id))
+		finish(id, LOSS_STATUS, (struct bytes){ 0 });
+}
+
 static void on_timeout(void *argument)
 {
 	struct fetch_name *name = argument;
@@ -195,6 +218,8 @@ static uint32_t begin(uint32_t rank, pmix_modex_cbfunc_t done, void *context)
 				 .ranks = { &fetch->rank, 1 },
 				 .done = done,
 				 .context = context };
+	if (agent.job.layout.node_of[rank] != agent.job.pass.node)
+		fetch->wait.node = &agent.job.layout.node_of[rank];
 	pthread_mutex_lock(&fetches.lock);
 	wait_begin(&fetch->wait);
 	id = fetch->wait.name.id;
@@ -216,6 +241,10 @@ pmix_status_t fetch_upcall(const pmix_proc_t *proc, const pmix_info_t info[], si
 		return PMIX_ERR_NOT_FOUND;
 	node = agent.job.layout.node_of[proc->rank];
 	id = begin(proc->rank, done, context);
+	if (losses_include(proc->rank)) {
+		finish(id, LOSS_STATUS, (struct bytes){ 0 });
+		return PMIX_SUCCESS;
+	}
 	if (timeout_ms)
 		agent_post(on_timeout, name_fetch(node, id), timeout_ms);
 	/* libpmix takes a local rank that has disconnected for a remote one. */

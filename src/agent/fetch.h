@@ -18,5 +18,7 @@ void fetch_on_answer(struct reader *message);
 void fetch_on_rank_gone(uint32_t id);
 /* A local rank has ended, so what it has not committed will never come. */
 void fetch_on_local_end(uint32_t rank);
+/* Fails the fetches from ranks that are lost. */
+void fetch_on_losses(void);
 
 #endif

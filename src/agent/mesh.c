@@ -149,9 +149,14 @@ void mesh_open(const uint8_t secret[DCONN_SECRET_SIZE], const struct in6_addr *l
 	settle(dc, NULL);
 }
 
+struct dconn *mesh_if_open(void)
+{
+	return atomic_load(&mesh.dc);
+}
+
 struct dconn *mesh_await(void)
 {
-	struct dconn *dc = atomic_load(&mesh.dc);
+	struct dconn *dc = mesh_if_open();
 
 	if (dc)
 		return dc;
@@ -168,7 +173,7 @@ struct dconn *mesh_await(void)
 /* With no backend we cannot answer. Whether that matters, the head knows. */
 void mesh_on_sideband(dconn_node from, struct bytes bytes)
 {
-	struct dconn *dc = atomic_load(&mesh.dc);
+	struct dconn *dc = mesh_if_open();
 
 	if (dc)
 		dconn_sideband_input(dc, bytes.data, bytes.size);
@@ -178,7 +183,7 @@ void mesh_on_sideband(dconn_node from, struct bytes bytes)
 
 void mesh_on_node_gone(dconn_node node)
 {
-	struct dconn *dc = atomic_load(&mesh.dc);
+	struct dconn *dc = mesh_if_open();
 
 	if (dc)
 		dconn_peer_gone(dc, node);
@@ -218,7 +223,7 @@ void mesh_send(dconn_node node, struct writer *message)
 
 void mesh_flush(dconn_done_fn *done, void *context)
 {
-	struct dconn *dc = atomic_load(&mesh.dc);
+	struct dconn *dc = mesh_if_open();
 	dconn_status status = dc ? dconn_flush(dc, FLUSH_MS, done, context) : DCONN_EUNREACH;
 
 	if (status != DCONN_OK)
@@ -228,7 +233,7 @@ void mesh_flush(dconn_done_fn *done, void *context)
 uint32_t mesh_count_new_connections(const char **backend)
 {
 	static const char **counted; /* by node: the backend that it was counted under */
-	struct dconn *dc = atomic_load(&mesh.dc);
+	struct dconn *dc = mesh_if_open();
 	uint32_t count = 0;
 
 	if (!counted)

@@ -21,6 +21,8 @@ void mesh_fail(const struct ending *why);
 void mesh_on_sideband(dconn_node from, struct bytes bytes);
 void mesh_on_node_gone(dconn_node node);
 
+/* NULL until it is open. Any thread. */
+struct dconn *mesh_if_open(void);
 /*
  * For a thread that needs a peer, other than the main one. Blocks until the mesh is open, which is
  * rarely later than the first rank. If it cannot open, this ends the step and returns NULL.

@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/council.h"
 #include "agent/fetch.h"
+#include "agent/losses.h"
 #include "agent/mesh.h"
 #include "agent/tasks.h"
 #include "step/channel.h"
@@ -147,12 +149,37 @@ static bool on_welcome(struct reader *body)
 	return true;
 }
 
+static bool on_testimony(struct reader *body)
+{
+	struct loss loss = loss_read(body, &agent.job.layout);
+
+	if (reader_done(body))
+		council_on_testimony(loss);
+	return reader_done(body);
+}
+
+static bool on_decision(struct reader *body)
+{
+	struct decision decision;
+
+	decision_read(&decision, body, &agent.job.layout);
+	if (!reader_done(body))
+		return false;
+	losses_apply(&decision);
+	council_on_decision(&decision);
+	return true;
+}
+
 static bool on_message(struct channel *channel, enum sideband_type type, struct reader *body)
 {
 	uint32_t subject;
 
 	if (uplink.state == JOINING)
 		return type == SIDEBAND_WELCOME && on_welcome(body);
+	if (type == SIDEBAND_TESTIMONY)
+		return on_testimony(body);
+	if (type == SIDEBAND_DECISION)
+		return on_decision(body);
 	subject = read_u32(body);
 	if (body->failed)
 		return false;
@@ -164,6 +191,10 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 		fetch_on_rank_gone(subject);
 	else if (type == SIDEBAND_KILL)
 		tasks_kill();
+	else if (type == SIDEBAND_CONVENE)
+		council_on_convene(subject != 0);
+	else if (type == SIDEBAND_PING)
+		channel_send(channel, SIDEBAND_PONG, body->rest);
 	return true;
 }
 

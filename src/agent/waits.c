@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "agent/agent.h"
+#include "agent/sentry.h"
 #include "agent/uplink.h"
 #include "util/clock.h"
 
@@ -11,25 +12,73 @@
 
 static struct {
 	pthread_mutex_t lock;
-	TAILQ_HEAD(, wait) unreported; /* oldest first */
+	TAILQ_HEAD(, wait) unreported, reported; /* oldest first */
 	uint32_t next_id;
 	bool sweeping;
-} waits = { PTHREAD_MUTEX_INITIALIZER, TAILQ_HEAD_INITIALIZER(waits.unreported), 0, false };
+} waits = { .lock = PTHREAD_MUTEX_INITIALIZER,
+	    .unreported = TAILQ_HEAD_INITIALIZER(waits.unreported),
+	    .reported = TAILQ_HEAD_INITIALIZER(waits.reported) };
 
-static void report(struct wait *wait)
+struct awaited {
+	dconn_node nodes[DCONN_MAX_WATCHED];
+	uint32_t count;
+};
+
+static void tell_waiting(const struct wait *wait)
 {
 	struct writer body = { 0 };
 
-	TAILQ_REMOVE(&waits.unreported, wait, by_age);
-	wait->reported = true;
 	wait_name_write(&wait->name, &body);
 	rank_set_write(wait->ranks, &body);
 	uplink_send(SIDEBAND_WAIT, &body);
 }
 
+static void tell_over(const struct wait *wait)
+{
+	struct writer body = { 0 };
+
+	write_u32(&body, wait->name.id);
+	uplink_send(SIDEBAND_WAIT_OVER, &body);
+}
+
+static void report(struct wait *wait)
+{
+	TAILQ_REMOVE(&waits.unreported, wait, by_age);
+	TAILQ_INSERT_TAIL(&waits.reported, wait, by_age);
+	wait->reported = true;
+	tell_waiting(wait);
+}
+
+static void add_awaited(struct awaited *awaited, dconn_node node)
+{
+	for (uint32_t i = 0; i < awaited->count; i++)
+		if (awaited->nodes[i] == node)
+			return;
+	if (awaited->count < DCONN_MAX_WATCHED)
+		awaited->nodes[awaited->count++] = node;
+}
+
+/* Those of the oldest waits. A node that is left out gets its turn once the live ones have
+ * answered. */
+static void list_awaited(struct awaited *awaited)
+{
+	const struct wait *wait = TAILQ_FIRST(&waits.reported);
+
+	for (; wait && awaited->count < DCONN_MAX_WATCHED; wait = TAILQ_NEXT(wait, by_age)) {
+		const struct dconn_group *group = wait->group ? *wait->group : NULL;
+		dconn_node node;
+
+		if (wait->node)
+			add_awaited(awaited, *wait->node);
+		for (uint32_t i = 0; group && dconn_group_neighbour(group, i, &node); i++)
+			add_awaited(awaited, node);
+	}
+}
+
 static void sweep(void *unused)
 {
 	struct wait *wait;
+	struct awaited awaited = { .count = 0 };
 	bool any = false;
 
 	pthread_mutex_lock(&waits.lock);
@@ -38,10 +87,12 @@ static void sweep(void *unused)
 		report(wait);
 		any = true;
 	}
-	waits.sweeping = wait != NULL;
+	list_awaited(&awaited);
+	waits.sweeping = wait || !TAILQ_EMPTY(&waits.reported);
 	if (waits.sweeping)
 		agent_post(sweep, NULL, SWEEP_MS);
 	pthread_mutex_unlock(&waits.lock);
+	sentry_watch(awaited.nodes, awaited.count);
 	if (any)
 		uplink_on_waiting();
 }
@@ -59,14 +110,23 @@ void wait_begin(struct wait *wait)
 	pthread_mutex_unlock(&waits.lock);
 }
 
+void wait_break(struct wait *wait)
+{
+	pthread_mutex_lock(&waits.lock);
+	wait->name.is_broken = true;
+	if (wait->reported) {
+		tell_over(wait);
+		tell_waiting(wait);
+	}
+	pthread_mutex_unlock(&waits.lock);
+}
+
 void wait_end(struct wait *wait)
 {
-	struct writer body = { 0 };
-
 	pthread_mutex_lock(&waits.lock);
 	if (wait->reported) {
-		write_u32(&body, wait->name.id);
-		uplink_send(SIDEBAND_WAIT_OVER, &body);
+		TAILQ_REMOVE(&waits.reported, wait, by_age);
+		tell_over(wait);
 	} else {
 		TAILQ_REMOVE(&waits.unreported, wait, by_age);
 	}

@@ -15,7 +15,7 @@
 
 static int print_help(void)
 {
-	printf("Usage: dconn run [-N NODES] [-n RANKS] PROGRAM [ARGUMENT]...\n"
+	printf("Usage: dconn run [-N NODES] [-n RANKS] [-k] PROGRAM [ARGUMENT]...\n"
 	       "       dconn bench BENCHMARK [OPTION]...    (see dconn bench --help)\n"
 	       "       dconn --help | --version\n"
 	       "\n"
@@ -23,6 +23,7 @@ static int print_help(void)
 	       "\n"
 	       "  -N, --nodes=NODES    how many nodes (default 1, at most %d)\n"
 	       "  -n, --ranks=RANKS    how many ranks, spread in blocks (default one a node)\n"
+	       "  -k, --no-kill        go on without ranks and nodes that are lost\n"
 	       "\n"
 	       "Settings, each with its mpi.conf key and its default:\n",
 	       MAX_SIMULATED_NODES);
@@ -47,8 +48,8 @@ static void refuse_option(int result, const char *argument)
 	if (result == ':')
 		say("%s needs a number", argument);
 	else
-		say("there is no option %.100s; valid are -N (--nodes), -n (--ranks) and -h "
-		    "(--help)",
+		say("there is no option %.100s; valid are -N (--nodes), -n (--ranks), -k "
+		    "(--no-kill) and -h (--help)",
 		    optopt ? letter : argument);
 }
 
@@ -57,15 +58,21 @@ static int run_command(int argc, char **argv)
 	static const struct option options[] = {
 		{ "nodes", required_argument, NULL, 'N' },
 		{ "ranks", required_argument, NULL, 'n' },
+		{ "no-kill", no_argument, NULL, 'k' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
 	uint32_t nodes = 1, ranks = 0;
+	bool goes_on = false;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "+:N:n:h", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "+:N:n:kh", options, NULL)) != -1) {
 		if (option == 'h')
 			return print_help();
+		if (option == 'k') {
+			goes_on = true;
+			continue;
+		}
 		if (option != 'N' && option != 'n') {
 			refuse_option(option, argv[optind - 1]);
 			return EXIT_USAGE;
@@ -82,7 +89,7 @@ static int run_command(int argc, char **argv)
 		say("no program is named; the usage is: dconn run [-N NODES] [-n RANKS] PROGRAM");
 		return EXIT_USAGE;
 	}
-	return run_job(nodes, ranks ? ranks : nodes, argv + optind);
+	return run_job(nodes, ranks ? ranks : nodes, goes_on, argv + optind);
 }
 
 /* The benchmarks are a program of their own, because they link libpmix. */

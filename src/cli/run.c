@@ -24,6 +24,7 @@ struct node {
 
 static struct {
 	char step_name[16], nspace[32];
+	bool goes_on;
 	struct layout layout;
 	struct key voucher_key; /* never leaves this process */
 	struct in6_addr loopback;
@@ -94,7 +95,8 @@ static bool start_head(bool report, struct dconn_error *error)
 					    .step_name = run.step_name,
 					    .layout = &run.layout,
 					    .ip = &run.loopback,
-					    .report = report };
+					    .report = report,
+					    .goes_on = run.goes_on };
 	run.head = head_start(&run.head_plan, &run.ticket, error);
 	return run.head != NULL;
 }
@@ -199,11 +201,12 @@ static void refuse(const struct dconn_error *error)
 	ending_say(&ending, run.step_name);
 }
 
-int run_job(uint32_t node_count, uint32_t rank_count, char *const *command)
+int run_job(uint32_t node_count, uint32_t rank_count, bool goes_on, char *const *command)
 {
 	struct dconn_error error = { "" };
 	int status = EXIT_FAILURE, head_status;
 
+	run.goes_on = goes_on;
 	text_format(run.step_name, sizeof(run.step_name), "%d", getpid());
 	text_format(run.nspace, sizeof(run.nspace), "dconn.%s", run.step_name);
 	if (prepare(node_count, rank_count, &error) && open_wardens())

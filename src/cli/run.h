@@ -2,6 +2,7 @@
 #ifndef DCONN_CLI_RUN_H
 #define DCONN_CLI_RUN_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Each is a process or more on one machine. */
@@ -9,6 +10,6 @@
 #define MAX_SIMULATED_RANKS 65535
 
 /* Returns the exit status. Once in a process's life. */
-int run_job(uint32_t node_count, uint32_t rank_count, char *const *command);
+int run_job(uint32_t node_count, uint32_t rank_count, bool goes_on, char *const *command);
 
 #endif

@@ -14,7 +14,7 @@ static bool on_end(struct head *head, dconn_node node, struct reader *body)
 {
 	struct ending ending = ending_read(body);
 
-	if (reader_done(body))
+	if (reader_done(body) && !(head->seats[node].lost && head->plan->goes_on))
 		head_end(head, &ending);
 	return reader_done(body);
 }
@@ -90,6 +90,33 @@ static bool on_warning(struct head *head, dconn_node node, struct reader *body)
 	return reader_done(body);
 }
 
+static bool on_silence(struct head *head, dconn_node node, struct reader *body)
+{
+	dconn_node silent = read_below(body, head->plan->layout->node_count);
+	uint32_t silent_ms = read_u32(body);
+	uint32_t limit_ms = read_u32(body);
+
+	if (reader_done(body))
+		inquest_on_silence(head, node, silent, silent_ms, limit_ms);
+	return reader_done(body);
+}
+
+static bool on_pong(struct head *head, dconn_node node, struct reader *body)
+{
+	inquest_on_pong(&head->seats[node]);
+	return true;
+}
+
+static bool on_decision(struct head *head, dconn_node node, struct reader *body)
+{
+	struct decision decision;
+
+	decision_read(&decision, body, head->plan->layout);
+	if (reader_done(body))
+		rulings_on_decision(head, &decision);
+	return reader_done(body);
+}
+
 static bool on_agent_message(struct caller *caller, enum sideband_type type, struct reader *body)
 {
 	static handler_fn *const handlers[] = {
@@ -102,6 +129,9 @@ static bool on_agent_message(struct caller *caller, enum sideband_type type, str
 		[SIDEBAND_UNREACHABLE] = on_unreachable,
 		[SIDEBAND_TIMINGS] = on_timings,
 		[SIDEBAND_WARNING] = on_warning,
+		[SIDEBAND_SILENCE] = on_silence,
+		[SIDEBAND_PONG] = on_pong,
+		[SIDEBAND_DECISION] = on_decision,
 	};
 	struct head *head = caller->head;
 

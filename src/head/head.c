@@ -8,6 +8,8 @@
 
 #define REVIEW_MS 200
 #define NOTICE_MS 10000
+/* Enough for the news of a step that is cancelled, or whose ranks all fail, to come in. */
+#define REVIEWS_TO_EXCUSE 2
 
 /*
  * How many reviews in a row a verdict must hold for. News from different nodes comes in any order,
@@ -16,6 +18,7 @@
 static const unsigned reviews_needed[] = {
 	[VERDICT_END] = 3,
 	[VERDICT_END_UNLESS_NEWS] = 5000 / REVIEW_MS,
+	[VERDICT_NODE_LEFT] = 2000 / REVIEW_MS,
 	[VERDICT_END_AFTER_GRACE] = 600000 / REVIEW_MS,
 };
 
@@ -55,6 +58,26 @@ static void on_notice(evutil_socket_t fd, short what, void *argument)
 	}
 }
 
+static void carry_out(struct head *head, enum verdict verdict, const struct ending *ending)
+{
+	if (verdict == VERDICT_NODE_LEFT)
+		rulings_on_loss(
+			head,
+			(struct loss){ .is_node = true, .id = judge_node_that_left(head->judge) },
+			ending);
+	else
+		head_end(head, ending);
+}
+
+static void excuse_ranks(struct head *head)
+{
+	struct ending ending;
+	uint32_t rank;
+
+	while (!head->status && judge_excuse_rank(head->judge, &rank, &ending))
+		rulings_on_loss(head, (struct loss){ .id = rank }, &ending);
+}
+
 static void on_review(evutil_socket_t fd, short what, void *argument)
 {
 	struct head *head = argument;
@@ -62,6 +85,7 @@ static void on_review(evutil_socket_t fd, short what, void *argument)
 	enum verdict verdict;
 	dconn_node node;
 	uint32_t id;
+	bool excusable;
 
 	while (judge_take_futile_fetch(head->judge, &node, &id))
 		seat_send_u32(&head->seats[node], SIDEBAND_RANK_GONE, id);
@@ -72,10 +96,15 @@ static void on_review(evutil_socket_t fd, short what, void *argument)
 	head->verdict = verdict;
 	if (verdict == VERDICT_GO_ON)
 		return;
-	if (++head->reviews_held < reviews_needed[verdict])
-		head_review_soon(head);
+	head_review_soon(head);
+	excusable = head->plan->goes_on && judge_has_excusable(head->judge);
+	if (++head->reviews_held < (excusable ? REVIEWS_TO_EXCUSE : reviews_needed[verdict]))
+		return;
+	head->reviews_held = 0;
+	if (excusable)
+		excuse_ranks(head);
 	else
-		head_end(head, &ending);
+		carry_out(head, verdict, &ending);
 }
 
 static void destroy(struct head *head)
@@ -87,6 +116,10 @@ static void destroy(struct head *head)
 	judge_destroy(head->judge);
 	event_discard(head->review);
 	event_discard(head->notice);
+	event_discard(head->inquest.tick);
+	event_discard(head->rulings.deadline);
+	docket_clear(&head->rulings.docket);
+	writer_free(&head->rulings.history);
 	worker_free(&head->worker);
 	sodium_memzero(head, sizeof(*head));
 	free(head);
@@ -107,7 +140,10 @@ static bool prepare(struct head *head, uint16_t *port, struct dconn_error *error
 	head->judge = judge_create(layout);
 	head->review = evtimer_new(head->worker.events, on_review, head);
 	head->notice = evtimer_new(head->worker.events, on_notice, head);
-	if (!head->seats || !head->judge || !head->review || !head->notice)
+	head->inquest.tick = evtimer_new(head->worker.events, inquest_on_tick, head);
+	head->rulings.deadline = evtimer_new(head->worker.events, rulings_on_deadline, head);
+	if (!head->seats || !head->judge || !head->review || !head->notice || !head->inquest.tick ||
+	    !head->rulings.deadline)
 		return error_set(error, "out of memory");
 	for (dconn_node node = 0; node < layout->node_count; node++)
 		STAILQ_INIT(&head->seats[node].letters);
@@ -129,6 +165,7 @@ struct head *head_start(const struct head_plan *plan, struct ticket *ticket,
 		return NULL;
 	}
 	head->plan = plan;
+	docket_init(&head->rulings.docket);
 	if (prepare(head, &ticket->port, error) &&
 	    worker_start(&head->worker, "dconn-head", error)) {
 		ticket->head_key = head->public_key;
@@ -146,7 +183,7 @@ int head_stop(struct head *head)
 		return 0;
 	worker_stop(&head->worker);
 	status = head->status;
-	if (head->report.heard || (head->plan->report && !status))
+	if (head->report.heard || (head->plan->report && (!status || head->rulings.docket.view)))
 		report_say(&head->report, head->plan->layout, head->plan->step_name);
 	destroy(head);
 	return status;

@@ -25,7 +25,8 @@ struct head_plan {
 	const struct layout *layout;
 	const struct in6_addr *ip; /* to listen at; NULL for every address */
 	struct port_range ports;
-	bool report; /* even if no agent asks for one */
+	bool report;  /* even if no agent asks for one */
+	bool goes_on; /* without the ranks and nodes that are lost */
 };
 
 /* NULL on failure. */

@@ -6,7 +6,7 @@
 #include <sys/queue.h>
 #include <sys/wait.h>
 
-#include "util/process.h"
+#include "head/blame.h"
 #include "util/text.h"
 
 #define MOST_NAMES 8
@@ -44,6 +44,7 @@ struct judge {
 	struct rank_exit *exits; /* in the order of their news */
 	uint32_t exit_count;
 	uint32_t *exit_of; /* by rank: 1 + its place in `exits`; 0 while it runs */
+	bool *excused;     /* by rank */
 	TAILQ_HEAD(, wait) waits;
 	STAILQ_HEAD(, failed_link) failed_links;
 	void *fences_done; /* a tsearch() tree */
@@ -62,7 +63,8 @@ struct judge *judge_create(const struct layout *layout)
 	judge->nodes = calloc(layout->node_count, sizeof(*judge->nodes));
 	judge->exits = calloc(layout->rank_count, sizeof(*judge->exits));
 	judge->exit_of = calloc(layout->rank_count, sizeof(*judge->exit_of));
-	if (judge->nodes && judge->exits && judge->exit_of)
+	judge->excused = calloc(layout->rank_count, sizeof(*judge->excused));
+	if (judge->nodes && judge->exits && judge->exit_of && judge->excused)
 		return judge;
 	judge_destroy(judge);
 	return NULL;
@@ -91,6 +93,7 @@ void judge_destroy(struct judge *judge)
 	free(judge->nodes);
 	free(judge->exits);
 	free(judge->exit_of);
+	free(judge->excused);
 	free(judge);
 }
 
@@ -238,6 +241,7 @@ static const struct rank_exit *find_silently_awaited(const struct judge *judge, 
 		const struct rank_exit *exit = &judge->exits[i];
 
 		if (exit->signalled == signalled && exit->phase != RANK_FINALIZED &&
+		    !judge->excused[exit->rank] &&
 		    (exit->phase != RANK_NEW ||
 		     is_active(judge, judge->layout->node_of[exit->rank])))
 			return exit;
@@ -291,38 +295,14 @@ static const struct rank_exit *find_awaited(const struct judge *judge)
 	const struct rank_exit *exit = find_silently_awaited(judge, false);
 	const struct wait *wait;
 
-	for (wait = TAILQ_FIRST(&judge->waits); wait && !exit; wait = TAILQ_NEXT(wait, by_age))
+	for (wait = TAILQ_FIRST(&judge->waits); wait && !exit; wait = TAILQ_NEXT(wait, by_age)) {
 		if (!judge_has_ended(judge, wait->node) && !is_decided(judge, wait) &&
 		    !find_finished(judge, wait))
 			exit = find_missed(judge, wait);
+		if (exit && judge->excused[exit->rank]) /* the agent is about to fail that wait */
+			exit = NULL;
+	}
 	return exit;
-}
-
-static struct ending blame_rank(const struct judge *judge, const struct rank_exit *exit)
-{
-	static const char *const when[RANK_PHASES] = {
-		[RANK_NEW] = "before PMIx_Init",
-		[RANK_ACTIVE] = "without PMIx_Finalize",
-		[RANK_FINALIZED] = "after PMIx_Finalize",
-		[RANK_LOST] = "without PMIx_Finalize",
-	};
-	const char *advice = exit->phase == RANK_FINALIZED
-				     ? "Do all ranks make the same collective calls?"
-				     : "Look at that rank's own output for the reason.";
-	char how[100] = "ended";
-	struct ending ending;
-
-	if (exit->status != NO_STATUS && WIFSIGNALED(exit->status))
-		text_format(how, sizeof(how), "was killed by signal %d (%s)",
-			    WTERMSIG(exit->status), strsignal(WTERMSIG(exit->status)));
-	else if (exit->status != NO_STATUS)
-		text_format(how, sizeof(how), "exited with status %d", WEXITSTATUS(exit->status));
-	ending = ending_of(advice, "rank %u on %s %s %s, while other ranks wait for it", exit->rank,
-			   judge->layout->hosts[judge->layout->node_of[exit->rank]], how,
-			   when[exit->phase]);
-	if (exit->status != NO_STATUS)
-		ending_set_status(&ending, exit_code_of(exit->status));
-	return ending;
 }
 
 static bool needs_node(const struct judge *judge, const struct wait *wait, dconn_node node)
@@ -358,30 +338,76 @@ static const struct failed_link *find_needed_link(const struct judge *judge)
 	return link;
 }
 
-static struct ending blame_link(const struct judge *judge, const struct failed_link *link)
+static const struct wait *find_broken(const struct judge *judge)
 {
-	return ending_of("Is a firewall blocking the ports between them? Listeners keep to "
-			 "SrunPortRange, if it is set.",
-			 "%s cannot be reached from %s (%s)", judge->layout->hosts[link->to],
-			 judge->layout->hosts[link->from], link->why);
+	const struct wait *wait;
+
+	TAILQ_FOREACH(wait, &judge->waits, by_age)
+		if (wait->name.is_broken && !judge_has_ended(judge, wait->node))
+			break;
+	return wait;
 }
 
 enum verdict judge_verdict(const struct judge *judge, struct ending *ending)
 {
 	const struct rank_exit *exit = find_awaited(judge);
 	const struct failed_link *link = find_needed_link(judge);
+	const struct wait *broken = find_broken(judge);
 
 	if (exit || link) {
-		*ending = exit ? blame_rank(judge, exit) : blame_link(judge, link);
-		return judge->cancelled || (!exit && judge->nodes[link->to].left)
-			       ? VERDICT_END_UNLESS_NEWS
-			       : VERDICT_END;
+		*ending = exit ? blame_rank(judge->layout, exit)
+			       : blame_link(judge->layout, link->from, link->to, link->why);
+		if (!exit && judge->nodes[link->to].left && !judge->cancelled)
+			return VERDICT_NODE_LEFT;
+		return judge->cancelled ? VERDICT_END_UNLESS_NEWS : VERDICT_END;
+	}
+	if (broken) {
+		*ending = blame_fence(judge->layout, broken->node);
+		return VERDICT_END_UNLESS_NEWS;
 	}
 	exit = find_silently_awaited(judge, true);
 	if (!exit)
 		return VERDICT_GO_ON;
-	*ending = blame_rank(judge, exit);
+	*ending = blame_rank(judge->layout, exit);
 	return VERDICT_END_AFTER_GRACE;
+}
+
+dconn_node judge_node_that_left(const struct judge *judge)
+{
+	return find_needed_link(judge)->to;
+}
+
+void judge_excuse_node(struct judge *judge, dconn_node node)
+{
+	struct rank_list local = layout_ranks_on(judge->layout, node);
+
+	forget_waits_of(judge, node);
+	for (uint32_t i = 0; i < local.count; i++) {
+		judge->excused[local.ranks[i]] = true;
+		if (!judge->exit_of[local.ranks[i]])
+			judge_on_exit(judge, (struct rank_exit){ local.ranks[i], RANK_LOST,
+								 NO_STATUS, false });
+	}
+}
+
+bool judge_has_excusable(const struct judge *judge)
+{
+	return find_silently_awaited(judge, true) || find_awaited(judge);
+}
+
+bool judge_excuse_rank(struct judge *judge, uint32_t *rank, struct ending *ending)
+{
+	const struct rank_exit *exit = find_silently_awaited(judge, true);
+
+	if (!exit)
+		exit = find_awaited(judge);
+	if (!exit)
+		return false;
+	*rank = exit->rank;
+	*ending = blame_rank(judge->layout, exit);
+	judge->excused[exit->rank] = true;
+	judge->cancelled = false; /* the kill was meant for some nodes only */
+	return true;
 }
 
 bool judge_take_futile_fetch(struct judge *judge, dconn_node *node, uint32_t *id)

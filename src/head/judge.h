@@ -21,7 +21,9 @@ struct judge;
 enum verdict {
 	VERDICT_GO_ON,
 	VERDICT_END,
-	VERDICT_END_UNLESS_NEWS, /* a kill by the launcher, or a node's exits, may be on the way */
+	VERDICT_END_UNLESS_NEWS, /* a kill by the launcher, or the true cause, seems to be on the
+				    way */
+	VERDICT_NODE_LEFT, /* a node's agent has vanished, though its exits may be on the way */
 	VERDICT_END_AFTER_GRACE, /* the ranks were told to end, and may be writing a checkpoint */
 };
 
@@ -41,6 +43,15 @@ bool judge_on_wait(struct judge *judge, dconn_node node, struct wait_name name,
 void judge_on_wait_over(struct judge *judge, dconn_node node, uint32_t id);
 bool judge_on_fences_done(struct judge *judge, struct fence_group group, uint64_t count);
 bool judge_on_unreachable(struct judge *judge, dconn_node from, dconn_node to, const char *why);
+
+/* For a step that goes on. What is excused is no longer a reason to end it. */
+void judge_excuse_node(struct judge *judge, dconn_node node);
+/* Whether there is a rank that the step would be ended over, at once or after a grace. */
+bool judge_has_excusable(const struct judge *judge);
+/* Excuses one such rank, and gives that ending. False if there is none. */
+bool judge_excuse_rank(struct judge *judge, uint32_t *rank, struct ending *ending);
+/* The node of a VERDICT_NODE_LEFT. */
+dconn_node judge_node_that_left(const struct judge *judge);
 
 /* Whether all of the node's ranks have. */
 bool judge_has_ended(const struct judge *judge, dconn_node node);

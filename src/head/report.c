@@ -70,9 +70,14 @@ void report_say(const struct report *report, const struct layout *layout, const 
 	if (report->heard) {
 		append_connections(report, line, sizeof(line));
 		append_stages(report, layout, line, sizeof(line));
+	} else {
+		text_append(line, sizeof(line), "no node saw its ranks through PMIx_Finalize");
 	}
+	if (report->agents_decisions || report->own_decisions)
+		text_append(line, sizeof(line),
+			    "; decisions on losses: %u by the agents, %u by the launcher",
+			    report->agents_decisions, report->own_decisions);
 	say("step %s: %u rank%s on %u node%s; %s", step_name, layout->rank_count,
 	    layout->rank_count == 1 ? "" : "s", layout->node_count,
-	    layout->node_count == 1 ? "" : "s",
-	    report->heard ? line : "no node saw its ranks through PMIx_Finalize");
+	    layout->node_count == 1 ? "" : "s", line);
 }

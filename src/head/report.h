@@ -18,6 +18,7 @@ struct report {
 		uint64_t us;
 		dconn_node node;
 	} slowest[STAGES];
+	uint32_t agents_decisions, own_decisions; /* on losses */
 };
 
 /* A node may report again, with the connections that it has made since. */

@@ -8,13 +8,18 @@ dconn_node seat_node(const struct head *head, const struct seat *seat)
 	return (dconn_node)(seat - head->seats);
 }
 
+void seat_send(struct seat *seat, enum sideband_type type, struct bytes body)
+{
+	if (seat->agent)
+		channel_send(&seat->agent->channel, type, body);
+}
+
 void seat_send_u32(struct seat *seat, enum sideband_type type, uint32_t value)
 {
 	uint8_t body[sizeof(value)];
 
 	store_u32(body, value);
-	if (seat->agent)
-		channel_send(&seat->agent->channel, type, (struct bytes){ body, sizeof(body) });
+	seat_send(seat, type, (struct bytes){ body, sizeof(body) });
 }
 
 /* The judge hears of it too: if that node's ranks are alive, it is cut off. */
@@ -75,6 +80,7 @@ void seat_take(struct head *head, struct seat *seat, struct caller *agent)
 	channel_send_written(&agent->channel, SIDEBAND_WELCOME, &welcome);
 	if (head->status)
 		seat_send_u32(seat, SIDEBAND_KILL, 0);
+	rulings_tell_history(head, seat);
 	empty_letterbox(head, seat);
 }
 

@@ -2,12 +2,14 @@
 #ifndef DCONN_HEAD_STATE_H
 #define DCONN_HEAD_STATE_H
 
+#include <event2/util.h>
 #include <sys/queue.h>
 
 #include "head/head.h"
 #include "head/judge.h"
 #include "head/report.h"
 #include "step/channel.h"
+#include "step/docket.h"
 #include "util/lobby.h"
 #include "util/worker.h"
 
@@ -27,6 +29,15 @@ struct letter {
 	uint8_t bytes[];
 };
 
+/* While agents report that a node is silent. */
+struct suspicion {
+	LIST_ENTRY(seat) open;
+	bool is_open, pinged;
+	bool confirmed;         /* it does not answer the head either */
+	unsigned unanswered_ms; /* since the ping */
+	unsigned unreported_ms; /* since the last report */
+};
+
 /* One for each node. */
 struct seat {
 	bool vouched; /* for `key`. A voucher is checked once: munge refuses a second look */
@@ -34,6 +45,24 @@ struct seat {
 	struct caller *agent;
 	bool left; /* its agent has gone, or will never come */
 	STAILQ_HEAD(, letter) letters;
+	struct suspicion suspicion;
+	bool lost;
+};
+
+struct inquest {
+	LIST_HEAD(, seat) suspects;
+	struct event *tick;
+	bool warned; /* since a node was last lost */
+};
+
+struct rulings {
+	struct docket docket;
+	struct event *deadline; /* for the council */
+	bool convened;
+	uint64_t convened_ms;
+	struct ending ending;  /* for the first fatal loss; its status is 0 until then */
+	struct writer history; /* the decisions so far, for agents that join late */
+	bool told_of_rank;
 };
 
 struct head {
@@ -45,6 +74,8 @@ struct head {
 	struct seat *seats;
 	struct judge *judge;
 	struct report report;
+	struct inquest inquest;
+	struct rulings rulings;
 
 	struct event *review; /* of the evidence */
 	enum verdict verdict; /* of the last review */
@@ -61,6 +92,25 @@ void head_review_soon(struct head *head);
 /* Only the first ending counts. */
 void head_end(struct head *head, const struct ending *ending);
 
+/* inquest.c */
+
+void inquest_on_silence(struct head *head, dconn_node witness, dconn_node node, uint32_t silent_ms,
+			uint32_t limit_ms);
+void inquest_on_pong(struct seat *seat);
+void inquest_on_tick(evutil_socket_t fd, short what, void *head);
+
+/* rulings.c */
+
+/* Has the council ready its log, or stop it if there is nothing left to decide. */
+void rulings_convene(struct head *head);
+void rulings_adjourn_if_idle(struct head *head);
+/* `ending` says who was lost and how; whether it ends the step, the plan says. */
+void rulings_on_loss(struct head *head, struct loss loss, const struct ending *ending);
+/* From the council. One for a view that has passed is ignored. */
+void rulings_on_decision(struct head *head, const struct decision *decision);
+void rulings_on_deadline(evutil_socket_t fd, short what, void *head);
+void rulings_tell_history(struct head *head, struct seat *seat);
+
 /* callers.c */
 
 lobby_arrive_fn caller_arrive;
@@ -70,7 +120,8 @@ void caller_free(struct caller *caller);
 /* seats.c */
 
 dconn_node seat_node(const struct head *head, const struct seat *seat);
-/* Does nothing unless the node's agent is connected. */
+/* These two do nothing unless the node's agent is connected. */
+void seat_send(struct seat *seat, enum sideband_type type, struct bytes body);
 void seat_send_u32(struct seat *seat, enum sideband_type type, uint32_t value);
 void seat_take(struct head *head, struct seat *seat, struct caller *agent);
 void seat_leave(struct head *head, struct seat *seat);

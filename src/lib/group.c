@@ -251,6 +251,17 @@ dconn_status dconn_group_connect(struct dconn_group *group)
 	return dconn_connect(collective->dc, collective->parent);
 }
 
+bool dconn_group_neighbour(const struct dconn_group *group, uint32_t index, dconn_node *node)
+{
+	const struct collective *collective = &group->collective;
+
+	if (index > collective->child_count)
+		return false;
+	*node = index < collective->child_count ? collective->children[index].node
+						: collective->parent;
+	return *node != DCONN_NO_NODE;
+}
+
 static dconn_status start_call(struct dconn_group *group, struct call call,
 			       struct dconn_blob *own_part, unsigned timeout_ms)
 {

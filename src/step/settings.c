@@ -64,11 +64,22 @@ static bool parse_report(struct settings *settings, const char *value, struct dc
 	return parse_switch(&settings->report, value, error);
 }
 
+static bool parse_seconds(uint32_t *seconds, const char *value, struct dconn_error *error)
+{
+	return text_to_number(value, 1, MOST_SECONDS, seconds) ||
+	       error_set(error, "valid are whole seconds from 1 to %d", MOST_SECONDS);
+}
+
 static bool parse_connect_timeout(struct settings *settings, const char *value,
 				  struct dconn_error *error)
 {
-	return text_to_number(value, 1, MOST_SECONDS, &settings->connect_timeout) ||
-	       error_set(error, "valid are whole seconds from 1 to %d", MOST_SECONDS);
+	return parse_seconds(&settings->connect_timeout, value, error);
+}
+
+static bool parse_lost_after(struct settings *settings, const char *value,
+			     struct dconn_error *error)
+{
+	return parse_seconds(&settings->lost_after, value, error);
 }
 
 /* The directory comes first, because it decides which backends are valid. */
@@ -85,6 +96,8 @@ const struct setting setting_table[SETTING_COUNT] = {
 	  "yes: print the backends used, and where start-up time went", parse_report },
 	{ "DCONN_CONNECT_TIMEOUT", "DconnConnectTimeout", "20",
 	  "seconds that one connect may take; half of it with fallback", parse_connect_timeout },
+	{ "DCONN_LOST_AFTER", "DconnLostAfter", "60",
+	  "seconds of silence after which a node that others wait for is lost", parse_lost_after },
 };
 
 bool setting_is_given(const char *value)

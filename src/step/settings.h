@@ -7,7 +7,7 @@
 
 #include "util/device.h"
 
-#define SETTING_COUNT 6
+#define SETTING_COUNT 7
 
 struct settings {
 	char backend_dir[PATH_MAX];
@@ -16,6 +16,7 @@ struct settings {
 	bool fallback;
 	bool report;
 	uint32_t connect_timeout;
+	uint32_t lost_after;
 };
 
 struct setting {

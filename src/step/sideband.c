@@ -44,6 +44,7 @@ void wait_name_write(const struct wait_name *name, struct writer *writer)
 	write_u8(writer, name->is_fetch);
 	write_raw(writer, &name->group, sizeof(name->group));
 	write_u64(writer, name->generation);
+	write_u8(writer, name->is_broken);
 }
 
 struct wait_name wait_name_read(struct reader *reader)
@@ -54,6 +55,7 @@ struct wait_name wait_name_read(struct reader *reader)
 	name.is_fetch = read_u8(reader);
 	read_raw(reader, &name.group, sizeof(name.group));
 	name.generation = read_u64(reader);
+	name.is_broken = read_u8(reader);
 	return name;
 }
 

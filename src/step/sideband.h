@@ -26,8 +26,12 @@ enum sideband_type {
 	SIDEBAND_NODE_GONE, /* node: a message for it could not be passed on */
 	SIDEBAND_RANK_GONE, /* the id of a wait: the rank that it fetches from has finished */
 	SIDEBAND_KILL,      /* zero: the step is ending, and the launcher may miss this node */
+	SIDEBAND_PING,      /* zero: others cannot hear this node */
+	SIDEBAND_CONVENE,   /* to the council: 1 to start its log, 0 to stop it */
+	SIDEBAND_TESTIMONY, /* to the council: struct loss */
 
-	SIDEBAND_ROUTE, /* both ways: the node at the far end, and libdconn's bytes */
+	SIDEBAND_ROUTE,    /* both ways: the node at the far end, and libdconn's bytes */
+	SIDEBAND_DECISION, /* both ways: struct decision. Only the head's word is acted on */
 
 	/* From an agent. */
 	SIDEBAND_PROGRESS,    /* struct progress */
@@ -37,6 +41,8 @@ enum sideband_type {
 	SIDEBAND_UNREACHABLE, /* node, why */
 	SIDEBAND_TIMINGS,     /* struct timings */
 	SIDEBAND_WARNING,     /* text */
+	SIDEBAND_SILENCE,     /* a node that we wait for, its silence and our limit, in ms */
+	SIDEBAND_PONG,
 };
 
 struct reader;
@@ -76,6 +82,7 @@ struct wait_name {
 	bool is_fetch;
 	struct fence_group group; /* of a fence */
 	uint64_t generation;      /* of a fence: how many came before it in its group */
+	bool is_broken;           /* a fence that can no longer end, since a link has failed */
 };
 
 enum stage {

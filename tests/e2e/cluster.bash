@@ -9,6 +9,7 @@ setup() { enter_test_folder; }
 
 # Whatever a test did, and however its step ended, the nodes must be clean afterwards.
 teardown() {
+	reconnect
 	leave_test_folder
 	lift_firewall
 	cluster_is_idle || scancel --user=nobody
@@ -77,6 +78,24 @@ lift_firewall() {
 	for node in "${firewalled[@]}"; do on "$node" nft delete table inet test; done
 	firewalled=()
 }
+
+# cut_off NODE...: pulls their cables.
+cut_off() {
+	local node
+	for node; do
+		ip link set "$node" down
+		cut+=("$node")
+	done
+}
+
+reconnect() {
+	local node
+	for node in "${cut[@]}"; do ip link set "$node" up; done
+	cut=()
+}
+
+# segments_sent HOST PID: one count for each of the process's TCP connections.
+segments_sent() { on "$1" ss -HOtnpi | grep -F "pid=$2," | grep -o ' data_segs_out:[0-9]*' | sort; }
 
 leftover_files() {
 	local spool

@@ -175,3 +175,10 @@ refuses() {
 	assert_status 0
 	grep -qF "$(pkg-config --modversion dconn)" out
 }
+
+@test "with --no-kill, the survivors of a killed rank go on" {
+	launch dconn run --no-kill -N 3 -n 4 survivor-probe fencing 1 1
+	assert_status 137
+	assert_lines 3 '^rank [023]: lost 1$'
+	assert_says 'rank 1 on node0 was killed by signal 9 .* goes on without it'
+}

@@ -18,7 +18,7 @@ assert_waited_for() {
 
 @test "a node whose prolog takes a minute is named, and the job succeeds" {
 	set_prolog '[ "$SLURMD_NODENAME" != n3 ] || /bin/sleep 60'
-	JOB_LIMIT=120 step -N3 pmix-probe modex
+	DCONN_LOST_AFTER=3 JOB_LIMIT=120 step -N3 pmix-probe modex
 	assert_waited_for n3
 }
 

@@ -8,6 +8,12 @@ tests_step_test_dirs_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_dirs_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_dirs_LDADD = $(STEP_TEST_LIBS)
 
+UNIT_TESTS += tests/step/test_docket
+tests_step_test_docket_SOURCES = tests/step/test_docket.c tests/step/blocks.h
+tests_step_test_docket_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_docket_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_docket_LDADD = $(STEP_TEST_LIBS)
+
 UNIT_TESTS += tests/step/test_head
 tests_step_test_head_SOURCES = tests/step/test_head.c tests/step/blocks.h
 tests_step_test_head_CPPFLAGS = $(UNIT_CPPFLAGS)

@@ -44,7 +44,8 @@ static void wait_for(dconn_node node, struct wait_name name, uint32_t first, uin
 
 static void fence(dconn_node node, uint64_t generation, uint32_t first, uint32_t end)
 {
-	wait_for(node, (struct wait_name){ 1, false, group, generation }, first, end);
+	wait_for(node, (struct wait_name){ .id = 1, .group = group, .generation = generation },
+		 first, end);
 }
 
 static bool may_go_on(void)
@@ -176,6 +177,52 @@ static void laggards_are_the_needed_nodes_that_have_not_started(void **state)
 	assert_false(judge_name_laggards(judge, names, sizeof(names)));
 }
 
+static void broken_fence_ends_the_step_if_nothing_else_explains_it(void **state)
+{
+	start(0);
+	assert_true(judge_on_fences_done(judge, group, 1));
+	judge_on_progress(judge, 2, (struct progress){ .started = 2, .finalized = 2 });
+	judge_on_left(judge, 2);
+	assert_true(judge_on_unreachable(judge, 0, 2, "it has left"));
+	wait_for(0, (struct wait_name){ .id = 1, .group = group, .is_broken = true }, 0, 6);
+	assert_int_equal(judge_verdict(judge, &ending), VERDICT_END_UNLESS_NEWS);
+	assert_contains(ending.cause, "a fence failed on n0");
+	judge_on_wait_over(judge, 0, 1);
+	assert_true(may_go_on());
+}
+
+static void each_lost_rank_is_excused_once(void **state)
+{
+	uint32_t rank;
+
+	start(0);
+	fence(0, 0, 0, 6);
+	assert_false(judge_has_excusable(judge));
+	end_rank(5, RANK_ACTIVE, W_EXITCODE(0, SIGSEGV));
+	judge_on_exit(judge, (struct rank_exit){ 2, RANK_ACTIVE, W_EXITCODE(0, SIGKILL), true });
+	assert_true(judge_excuse_rank(judge, &rank, &ending));
+	assert_int_equal(rank, 2);
+	assert_true(judge_excuse_rank(judge, &rank, &ending));
+	assert_int_equal(rank, 5);
+	assert_false(judge_excuse_rank(judge, &rank, &ending));
+	assert_true(may_go_on());
+}
+
+static void node_that_vanished_is_excused_with_its_ranks(void **state)
+{
+	start(0);
+	start(1);
+	fence(0, 0, 0, 6);
+	judge_on_left(judge, 1);
+	assert_true(may_go_on());
+	assert_true(judge_on_unreachable(judge, 0, 1, "it has left"));
+	assert_int_equal(judge_verdict(judge, &ending), VERDICT_NODE_LEFT);
+	assert_int_equal(judge_node_that_left(judge), 1);
+	judge_excuse_node(judge, 1);
+	assert_true(may_go_on());
+	assert_false(judge_has_excusable(judge));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -190,6 +237,9 @@ int main(void)
 		TEST(fetch_from_a_finished_rank_is_answered_not_punished),
 		TEST(failed_link_counts_only_while_one_end_waits_and_both_live),
 		TEST(laggards_are_the_needed_nodes_that_have_not_started),
+		TEST(broken_fence_ends_the_step_if_nothing_else_explains_it),
+		TEST(each_lost_rank_is_excused_once),
+		TEST(node_that_vanished_is_excused_with_its_ranks),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -85,6 +85,22 @@ static void forever(void)
 	await_kill();
 }
 
+/* Fences until the test makes the file "go". Rank 0 looks for it, and tells the others when to
+ * stop. */
+static void until_told(void)
+{
+	MUST(fence(&job, 1, false));
+	if (self.rank == 0)
+		puts("running");
+	for (bool told = false; !told; usleep(20000)) {
+		if (self.rank == 0 && access("go", F_OK) == 0)
+			rename("go", "last-round");
+		MUST(fence(&job, 1, false));
+		told = access("last-round", F_OK) == 0;
+		MUST(fence(&job, 1, false));
+	}
+}
+
 static void on_usr1(int number)
 {
 	static const char line[] = "got USR1\n";
@@ -116,6 +132,7 @@ const struct check checks[] = {
 	{ "wait-in-get", wait_in_get },
 	{ "alone", alone },
 	{ "forever", forever },
+	{ "until-told", until_told },
 	{ "hold", hold },
 	{ 0 },
 };

@@ -1,0 +1,81 @@
+# Steps that ask to go on without the ranks and nodes that they lose.
+# lab: -N 4
+# idle
+
+load cluster
+
+export DCONN_LOST_AFTER=3
+
+# assert_survivors 'LOSSES' RANK...
+assert_survivors() {
+	local rank
+	assert_lines 0 '^FAIL'
+	assert_lines 0 'ending step' err
+	for rank in "${@:2}"; do assert_lines 1 "^rank $rank: lost $1\$"; done
+}
+
+await_survivors() { eventually has_lines "$1" '^rank '; }
+
+# Slurm waits for a node's tasks until that node is set down.
+set_down() { scontrol update nodename="$1" state=down reason=test; }
+
+@test "the survivors of a killed rank get the event, and fence among themselves" {
+	for option in --no-kill --kill-on-bad-exit=0; do
+		step $option -N3 -n4 survivor-probe fencing 1 1
+		assert_survivors 1 0 2 3
+		assert_says 'rank 1 on n1 was killed by signal 9 .*; step [0-9.]+ goes on without it'
+		assert_status 137
+	done
+}
+
+@test "the event comes though nobody is in a fence, and a get from the lost rank ends" {
+	for check in idle fetching; do
+		step --no-kill -N3 survivor-probe $check 1 2
+		assert_survivors 2 0 1
+	done
+}
+
+@test "all survivors hear of several losses in one order" {
+	step --no-kill -N4 -n6 survivor-probe idle 3 1 3 5
+	assert_survivors "$(sed -n 's/^rank 0: lost //p' out)" 0 2 4
+	assert_says 'goes on without it'
+}
+
+@test "the survivors of a lost node get the events, and fence among themselves" {
+	DCONN_REPORT=yes start_step --no-kill -N4 -n5 survivor-probe fencing 3
+	await_running
+	cut_off n1
+	await_survivors 3
+	reconnect # its ranks must not run on beside those that have given them up
+	finish
+	assert_survivors '0 1 n1' 2 3 4
+	assert_lines 1 '^dconn: n1 is lost: .*; step [0-9.]+ goes on without it' err
+	assert_lines 1 '1 by the agents, 0 by the launcher' err
+	assert_status 137
+}
+
+@test "the launcher decides when most of the agents' candidates are lost" {
+	DCONN_REPORT=yes start_step --no-kill -N3 survivor-probe fencing 4
+	await_running
+	cut_off n2 n3
+	await_survivors 1
+	reconnect
+	finish
+	assert_survivors '(1 n2 2 n3|2 n3 1 n2)' 0
+	assert_lines 1 '0 by the agents, [12] by the launcher' err
+}
+
+@test "a step goes on when Slurm sets one of its nodes down" {
+	start_step --no-kill -N3 survivor-probe fencing 1
+	await_running
+	set_down n3
+	finish
+	scontrol update nodename=n3 state=resume
+	assert_survivors '2( n3)?' 0 1
+}
+
+@test "an abort still ends a step that goes on" {
+	step --no-kill -N3 ending-probe abort
+	assert_status 42
+	assert_ended_by 'rank 2 on n3 aborted with status 42'
+}

@@ -1,0 +1,53 @@
+# A node that goes silent while others wait for it is named once. With 11 nodes, n2 is an inner node
+# of the tree and n3 is its leaf. n1 is the root, and leads the agents' log.
+# lab: -N 11
+# idle
+
+load cluster
+
+export DCONN_LOST_AFTER=3
+
+# cut_during_fences NODE SRUN-OPTION...
+cut_during_fences() {
+	DCONN_REPORT=yes start_step "${@:2}" ending-probe forever
+	await_running
+	cut_off "$1"
+	start_clock
+	eventually has_lines 1 'ending step' err
+	elapsed_ms=$(($(now_ms) - clock))
+	assert_within_5s
+	reconnect
+	finish
+	assert_status 1
+	assert_lines 1 "^dconn: $1 has gone silent while n[0-9]+ waits for it" err
+	assert_lines 1 "^dconn: $1 is lost: it has been silent for 3 s.*; ending step" err
+	assert_lines 3 'dconn: ' err
+}
+
+assert_decided_by_agents() { assert_lines 1 '1 by the agents, 0 by the launcher' err; }
+
+@test "a leaf that is cut off is named within 5 s" {
+	cut_during_fences n11 -N11
+	assert_decided_by_agents
+}
+
+@test "an inner node that is cut off is named within 5 s" {
+	cut_during_fences n2 -N11
+	assert_decided_by_agents
+}
+
+@test "the leader that is cut off is named within 5 s" {
+	cut_during_fences n1 -N11
+	assert_decided_by_agents
+}
+
+@test "in a step of two nodes the launcher names either within 5 s" {
+	for node in n1 n2; do
+		cut_during_fences $node -N2
+		assert_lines 1 '0 by the agents, 1 by the launcher' err
+	done
+}
+
+@test "a node that is cut off is named over ucx too" {
+	DCONN_BACKEND=ucx cut_during_fences n3 -N3
+}
