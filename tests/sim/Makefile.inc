@@ -28,8 +28,10 @@ tests_sim_simulate_SOURCES = \
 	tests/sim/system/thread.c tests/sim/system/thread.h \
 	tests/sim/workloads/barriers.c \
 	tests/sim/workloads/groups.c \
+	tests/sim/workloads/log.c \
 	tests/sim/workloads/memory.c \
 	tests/sim/workloads/messages.c \
+	tests/sim/workloads/watch.c \
 	tests/sim/workloads/workload.c tests/sim/workloads/workload.h
 tests_sim_simulate_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests/sim
 tests_sim_simulate_LDADD = src/libcore.la

@@ -61,6 +61,7 @@ static void pause_node(struct node *victim, struct node *peer)
 	if (end > victim->paused_until)
 		victim->paused_until = end;
 	TRACE("FAULT: n%u pauses for %.6f s", victim->id, (double)(end - now()) / SECOND);
+	victim->pauses++;
 	tallies[TALLY_PAUSES]++;
 }
 

@@ -22,6 +22,7 @@ static void deliver(struct task *task)
 	if (!node_is_alive(news->listener))
 		return;
 	TRACE("n%u is told that n%u is gone", news->listener->id, news->gone);
+	news->listener->told_gone[news->gone] = true;
 	running_node = news->listener;
 	CHECK_OK(dconn_peer_gone(news->listener->dc, news->gone));
 }

@@ -5,6 +5,7 @@
 #include "arena.h"
 #include "faults.h"
 #include "launcher.h"
+#include "network/cut.h"
 #include "network/sideband.h"
 #include "random.h"
 #include "record.h"
@@ -72,6 +73,7 @@ void node_open(struct node *node)
 	struct dconn_error error;
 
 	node->given_up = arena_allocate(scene.node_count, sizeof(*node->given_up));
+	node->told_gone = arena_allocate(scene.node_count, sizeof(*node->told_gone));
 	node->sideband_due = arena_allocate(scene.node_count, sizeof(*node->sideband_due));
 	node->clock_offset = random_between(SECOND, 1000000 * SECOND);
 	running_node = node;
@@ -88,4 +90,14 @@ void node_crash(struct node *node, enum life how)
 	dconn_close(node->dc);
 	node->dc = NULL;
 	threads_release(node);
+}
+
+bool nodes_are_parted(const struct node *a, const struct node *b)
+{
+	return !node_is_alive(a) || !node_is_alive(b) || a->given_up[b->id] || b->given_up[a->id];
+}
+
+bool nodes_may_stay_apart(const struct node *a, const struct node *b)
+{
+	return nodes_are_parted(a, b) || (!scene.fallback && cuts_part_for_good(a, b));
 }

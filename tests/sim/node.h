@@ -20,10 +20,12 @@ struct node {
 	enum life life;
 	struct dconn *dc; /* NULL once it has crashed */
 	bool *given_up;   /* by peer: the library has called it unreachable */
+	bool *told_gone;  /* by peer: the launcher has */
 	/* Set by the workload that sends messages. */
 	void (*on_message)(struct node *node, dconn_node from, const uint8_t *data, size_t size);
 
-	sim_time paused_until; /* 0 if it was never paused */
+	unsigned pauses; /* so far */
+	sim_time paused_until;
 	sim_time clock_offset;
 	struct event_base *loop;
 	LIST_HEAD(, thread) threads;
@@ -45,10 +47,9 @@ static inline bool node_is_alive(const struct node *node)
 	return node->life == LIFE_ALIVE;
 }
 
-/* Whether what one sends to the other may be lost for good. */
-static inline bool nodes_are_parted(const struct node *a, const struct node *b)
-{
-	return !node_is_alive(a) || !node_is_alive(b) || a->given_up[b->id] || b->given_up[a->id];
-}
+/* Whether one has crashed or given up the other, so that calls which need both may fail. */
+bool nodes_are_parted(const struct node *a, const struct node *b);
+/* Whether that is so, or a firewall may keep them apart for good. */
+bool nodes_may_stay_apart(const struct node *a, const struct node *b);
 
 #endif

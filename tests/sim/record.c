@@ -36,6 +36,15 @@ static const char *const tally_names[TALLIES] = {
 	[TALLY_POISONED] = "collectives that failed with cause",
 	[TALLY_ACCESSES] = "reads and writes",
 	[TALLY_DENIED_WRITES] = "writes denied",
+	[TALLY_HEALTHY_ROUNDS] = "rounds of watching a healthy node",
+	[TALLY_ROUNDS_AFTER_PAUSE] = "the same, after a pause of the watcher",
+	[TALLY_SILENT_ROUNDS] = "rounds of long silence",
+	[TALLY_COMMITS] = "entries committed",
+	[TALLY_LEADER_CHANGES] = "changes of leader",
+	[TALLY_DEPOSED_APPENDS] = "appends of a deposed leader",
+	[TALLY_FULL_LOGS] = "appends to a full log",
+	[TALLY_LOG_STOPS] = "logs stopped and started",
+	[TALLY_AGREEMENTS] = "logs on which the survivors agreed",
 };
 
 uint64_t tallies[TALLIES];

@@ -15,10 +15,8 @@
 #define PATIENCE (300 * SECOND)
 
 static const struct workload *const workloads[] = {
-	&messages_workload,
-	&groups_workload,
-	&barriers_workload,
-	&memory_workload,
+	&messages_workload, &groups_workload, &barriers_workload,
+	&memory_workload,   &watch_workload,  &log_workload,
 };
 
 /* One for certain, and each other by chance. Returns a bit for each. */

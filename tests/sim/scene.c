@@ -78,14 +78,14 @@ struct members scene_random_members(uint32_t count)
 	return members;
 }
 
-bool members_are_whole(struct members members)
+bool members_have_pair(struct members members,
+		       bool (*test)(const struct node *a, const struct node *b))
 {
 	for (uint32_t i = 0; i < members.count; i++)
 		for (uint32_t j = 0; j <= i; j++)
-			if (nodes_are_parted(&scene.nodes[members.ids[i]],
-					     &scene.nodes[members.ids[j]]))
-				return false;
-	return true;
+			if (test(&scene.nodes[members.ids[i]], &scene.nodes[members.ids[j]]))
+				return true;
+	return false;
 }
 
 struct members members_alive(struct members members)

@@ -34,8 +34,9 @@ struct node *scene_random_node(void);
 struct node *scene_random_peer(const struct node *node);
 /* `count` of the nodes, or all if there are fewer. */
 struct members scene_random_members(uint32_t count);
-/* Whether all are alive, and none has given up another. */
-bool members_are_whole(struct members members);
+/* A member with itself is a pair too. */
+bool members_have_pair(struct members members,
+		       bool (*test)(const struct node *a, const struct node *b));
 struct members members_alive(struct members members);
 
 #endif

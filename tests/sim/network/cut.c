@@ -106,10 +106,20 @@ bool trip_is_refused(struct trip trip)
 	return false;
 }
 
-bool cuts_ever_parted(const struct node *a, const struct node *b)
+static bool any_lasts_until(sim_time end, const struct node *a, const struct node *b)
 {
 	for (const struct cut *cut = newest; cut; cut = cut->older)
-		if (lies_between(cut, a, b) || lies_between(cut, b, a))
+		if (cut->end >= end && (lies_between(cut, a, b) || lies_between(cut, b, a)))
 			return true;
 	return false;
+}
+
+bool cuts_ever_parted(const struct node *a, const struct node *b)
+{
+	return any_lasts_until(0, a, b);
+}
+
+bool cuts_part_for_good(const struct node *a, const struct node *b)
+{
+	return any_lasts_until(NEVER, a, b);
 }

@@ -36,5 +36,7 @@ sim_time trip_arrival(struct trip trip);
 bool trip_is_refused(struct trip trip);
 /* Whether any cut of this run lay between the two. */
 bool cuts_ever_parted(const struct node *a, const struct node *b);
+/* Whether one that never ends does. */
+bool cuts_part_for_good(const struct node *a, const struct node *b);
 
 #endif

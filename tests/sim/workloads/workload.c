@@ -63,8 +63,9 @@ void check_failure_has_cause(const char *name, dconn_status status, struct membe
 			     unsigned timeout_ms)
 {
 	TRACE("n%u's %s fails: %s", running_node->id, name, dconn_status_text(status));
-	CHECK(status == DCONN_ETIMEDOUT ? timeout_ms != 0
-					: status == DCONN_EUNREACH && !members_are_whole(members),
+	CHECK(status == DCONN_ETIMEDOUT
+		      ? timeout_ms != 0
+		      : status == DCONN_EUNREACH && members_have_pair(members, nodes_are_parted),
 	      "n%u's %s failed for no cause: %s", running_node->id, name,
 	      dconn_status_text(status));
 	tallies[TALLY_POISONED]++;
