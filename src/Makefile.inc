@@ -128,6 +128,10 @@ pkglibexec_PROGRAMS += src/dconn-bench
 src_dconn_bench_SOURCES = \
 	src/bench/barrier.c \
 	src/bench/bench.h \
+	src/bench/failover/candidate.c src/bench/failover/candidate.h \
+	src/bench/failover/director.c \
+	src/bench/failover/keeper.c src/bench/failover/keeper.h \
+	src/bench/failover/ledger.h src/bench/failover/letter.h \
 	src/bench/hub.c src/bench/hub.h \
 	src/bench/main.c \
 	src/bench/pingpong.c \

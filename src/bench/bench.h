@@ -19,5 +19,9 @@ struct section {
 /* Each list ends with a section that has no name. */
 extern const struct section pingpong_sections[];
 extern const struct section barrier_sections[];
+extern const struct section failover_sections[];
+
+/* Opens the star for that benchmark, as team_start() does for the others. */
+void failover_start(void);
 
 #endif

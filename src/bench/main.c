@@ -5,23 +5,32 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/failover/candidate.h"
 #include "bench/report.h"
+#include "bench/star.h"
 #include "bench/team.h"
 #include "bench/world.h"
 
 #define EXIT_USAGE 2
 #define DEFAULT_ROW_MS 100
+#define FAILOVER_ROW_MS 2000
 #define MOST_ROW_MS 60000
 
 struct benchmark {
 	const char *name;
 	const char *help;
 	const struct section *sections;
+	void (*start)(void); /* opens the star */
+	uint32_t least_ranks, default_row_ms;
 };
 
 static const struct benchmark benchmarks[] = {
-	{ "pingpong", "messages between the first rank and the last", pingpong_sections },
-	{ "barrier", "barriers of all ranks, by each algorithm", barrier_sections },
+	{ "pingpong", "messages between the first rank and the last", pingpong_sections, team_start,
+	  2, DEFAULT_ROW_MS },
+	{ "barrier", "barriers of all ranks, by each algorithm", barrier_sections, team_start, 2,
+	  DEFAULT_ROW_MS },
+	{ "failover", "a replicated log, whose leader is killed or stopped", failover_sections,
+	  failover_start, 3, FAILOVER_ROW_MS },
 };
 
 struct request {
@@ -65,9 +74,9 @@ static int print_help(void)
 		       "", section_names(benchmarks[i].sections).text);
 	printf("\n"
 	       "  --json          print JSON, not tables\n"
-	       "  --time=MS       how long to measure each row (default %d)\n"
+	       "  --time=MS       how long to measure each row (default %d; failover %d)\n"
 	       "  --only=SECTION  leave out the other sections\n",
-	       DEFAULT_ROW_MS);
+	       DEFAULT_ROW_MS, FAILOVER_ROW_MS);
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -111,6 +120,8 @@ static bool choose(struct request *request, const char *name, struct dconn_error
 	if (!request->benchmark)
 		return error_set(error, "there is no benchmark \"%.100s\"; valid are %s", name,
 				 benchmark_names().text);
+	if (!request->plan.row_ms)
+		request->plan.row_ms = request->benchmark->default_row_ms;
 	for (const struct section *section = request->benchmark->sections; section->name; section++)
 		if (is_wanted(section, &request->plan))
 			return true;
@@ -160,12 +171,19 @@ static int refuse(const char *why)
 	return EXIT_USAGE;
 }
 
+static bool has_enough_ranks(const struct benchmark *benchmark, struct dconn_error *error)
+{
+	return world.size >= benchmark->least_ranks ||
+	       error_set(error, "%s needs at least %u ranks, and this job has %u", benchmark->name,
+			 benchmark->least_ranks, world.size);
+}
+
 static int run(const struct request *request)
 {
 	int status = EXIT_SUCCESS;
 
 	report_start(request->benchmark->name);
-	team_start();
+	request->benchmark->start();
 	for (const struct section *section = request->benchmark->sections; section->name;
 	     section++) {
 		if (is_wanted(section, &request->plan)) {
@@ -173,7 +191,7 @@ static int run(const struct request *request)
 			section->measure(&request->plan);
 		}
 	}
-	team_stop();
+	star_close();
 	if (world.rank == 0 && !report_print(request->json)) {
 		say("cannot write the results: %s", strerror(errno));
 		status = EXIT_FAILURE;
@@ -184,10 +202,12 @@ static int run(const struct request *request)
 
 int main(int argc, char **argv)
 {
-	struct request request = { .plan.row_ms = DEFAULT_ROW_MS };
+	struct request request = { 0 };
 	struct dconn_error error;
 	int status;
 
+	if (argc == 1 && strcmp(argv[0], CANDIDATE_NAME) == 0)
+		return candidate_main();
 	if (!parse(&request, argc, argv, &error))
 		return refuse(error.text);
 	if (!request.benchmark)
@@ -199,10 +219,7 @@ int main(int argc, char **argv)
 	if (!settings_load(&world.settings, NULL, &error))
 		world_fail("%s", error.text);
 	(void)signal(SIGPIPE, SIG_IGN);
-	if (world.size > 1)
-		status = run(&request);
-	else
-		status = refuse("a benchmark needs at least 2 ranks, and this job has 1");
+	status = has_enough_ranks(request.benchmark, &error) ? run(&request) : refuse(error.text);
 	world_leave();
 	return status;
 }

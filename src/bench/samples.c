@@ -25,10 +25,15 @@ void samples_start(struct samples *samples, const struct plan *plan)
 	samples->end_ns = samples->warm_ns + plan->row_ms * NS_PER_MS;
 }
 
-void samples_add(struct samples *samples, uint64_t start_ns, unsigned parts)
+void samples_add_span(struct samples *samples, uint64_t start_ns, uint64_t span_ns)
 {
 	if (start_ns >= samples->warm_ns && samples->count < MOST_SAMPLES)
-		samples->us[samples->count++] = (double)(clock_ns() - start_ns) / 1e3 / parts;
+		samples->us[samples->count++] = (double)span_ns / 1e3;
+}
+
+void samples_add(struct samples *samples, uint64_t start_ns, unsigned parts)
+{
+	samples_add_span(samples, start_ns, (clock_ns() - start_ns) / parts);
 }
 
 bool samples_suffice(const struct samples *samples)

@@ -19,6 +19,8 @@ uint64_t clock_ns(void);
 void samples_start(struct samples *samples, const struct plan *plan);
 /* Keeps the time since `start_ns`, divided by `parts`. */
 void samples_add(struct samples *samples, uint64_t start_ns, unsigned parts);
+/* Keeps a time that was measured elsewhere. */
+void samples_add_span(struct samples *samples, uint64_t start_ns, uint64_t span_ns);
 /* Once the time is up and there are a few, or there is no room for more. */
 bool samples_suffice(const struct samples *samples);
 double samples_mean_us(const struct samples *samples);

@@ -156,6 +156,11 @@ const uint8_t *star_secret(void)
 	return star.invitation.secret;
 }
 
+struct event_base *star_events(void)
+{
+	return star.worker.events;
+}
+
 static void on_posted(evutil_socket_t fd, short what, void *body)
 {
 	channel_send_written(&star.channel, SIDEBAND_ROUTE, body);

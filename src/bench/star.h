@@ -15,6 +15,8 @@ void star_open(star_letter_fn *on_letter);
 void star_close(void);
 
 const uint8_t *star_secret(void);
+/* The loop of the star's thread. */
+struct event_base *star_events(void);
 /* Sends what was written, and frees the writer. Any thread. */
 void star_send(uint32_t rank, struct writer *letter);
 

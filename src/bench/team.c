@@ -55,7 +55,8 @@ static void on_fallback(void *context, dconn_node node, const char *backend, con
 		say("measuring %s, because a better backend failed (%s)", backend, why);
 }
 
-static void apply_settings(struct dconn_options *options, const struct settings *settings)
+dconn_status team_configure(struct dconn_options *options, const struct settings *settings,
+			    bool simulated)
 {
 	dconn_status status = dconn_options_set_backends(options, settings->backends);
 
@@ -66,9 +67,9 @@ static void apply_settings(struct dconn_options *options, const struct settings 
 		status = dconn_options_set_connect_timeout(options, settings->connect_timeout);
 	if (status == DCONN_OK && settings->device[0])
 		status = dconn_options_set_device(options, settings->device);
-	if (status == DCONN_OK && world.simulated)
+	if (status == DCONN_OK && simulated)
 		status = dconn_options_set_address(options, "127.0.0.1");
-	world_check(status, "apply the settings");
+	return status;
 }
 
 static void open_node(struct team_node *node, const struct team_plan *plan)
@@ -83,7 +84,8 @@ static void open_node(struct team_node *node, const struct team_plan *plan)
 	dconn_options_on_fallback(options, on_fallback);
 	if (plan->without_pool)
 		dconn_options_set_pool_threshold(options, SIZE_MAX);
-	apply_settings(options, &world.settings);
+	world_check(team_configure(options, &world.settings, world.simulated),
+		    "apply the settings");
 	if (dconn_open(options, &node->dc, &error) != DCONN_OK)
 		world_fail("no usable backend (%s)", error.text);
 	dconn_options_destroy(options);
@@ -139,9 +141,4 @@ struct dconn *team_instance(dconn_node node)
 void team_start(void)
 {
 	star_open(on_letter);
-}
-
-void team_stop(void)
-{
-	star_close();
 }

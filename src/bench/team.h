@@ -7,6 +7,8 @@
 
 #include <dconn/dconn.h>
 
+#include "step/settings.h"
+
 struct team_plan {
 	uint32_t nodes;
 	const uint32_t *ranks;        /* by node; NULL for one node on each rank */
@@ -21,10 +23,13 @@ struct team_node {
 
 /* Every rank calls these, and they wait for all. team_start() comes before the first team. */
 void team_start(void);
-void team_stop(void);
 /* `plan` lasts until team_close(), which reports the backends that rank 0's nodes used. */
 void team_open(const struct team_plan *plan);
 void team_close(void);
+
+/* What every node of a benchmark is opened with. It needs no launcher. */
+dconn_status team_configure(struct dconn_options *options, const struct settings *settings,
+			    bool simulated);
 
 /* A node that this rank hosts. */
 struct dconn *team_instance(dconn_node node);

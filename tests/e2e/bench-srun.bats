@@ -3,7 +3,7 @@
 
 load cluster
 
-@test "pingpong and barrier run across nodes" {
+@test "the benchmarks run across nodes" {
 	step -N2 dconn bench pingpong --only=latency --time=5
 	assert_status 0
 	assert_silent
@@ -12,6 +12,10 @@ load cluster
 	assert_status 0
 	assert_silent
 	assert_lines 4 '^  (linear|tree|dissemination|group) '
+	step -N3 dconn bench failover --only=crash --time=5
+	assert_status 0
+	assert_silent
+	assert_lines 1 '^failover over tcp: 3 ranks, the first on n1 and the last on n3$'
 }
 
 @test "a firewall before rank 0 ends the step with the cause" {

@@ -38,10 +38,32 @@ check_barrier() {
 	assert_times .barriers
 }
 
+candidates() { pgrep --exact dconn-candidate; }
+has_no_candidates() { ! candidates; }
+
+check_failover() {
+	DCONN_BACKEND=$1 DCONN_FALLBACK=no bench 3 3 failover --json
+	assert_status 0
+	assert_silent
+	assert_json '[.benchmark, .ranks, .backends]' "[\"failover\",3,[\"$1\"]]"
+	assert_json '[.commit[], .crash[], .stop[] | .candidates]' '[3,3,3]'
+	assert_times '.commit + .crash + .stop'
+	has_no_candidates
+}
+
 @test "tcp: pingpong gives every section as JSON" { check_pingpong tcp; }
 @test "ucx: pingpong gives every section as JSON" { check_pingpong ucx; }
 @test "tcp: barrier names each algorithm" { check_barrier tcp; }
 @test "ucx: barrier names each algorithm" { check_barrier ucx; }
+@test "tcp: failover times commits, crashes and stops" { check_failover tcp; }
+
+@test "failover prints a table, and leaves ranks beyond the ninth idle" {
+	bench 1 10 failover --only=commit
+	assert_status 0
+	assert_silent
+	assert_lines 1 '^ +candidates +bytes +round_ms +median_us +p99_us +mean_us +samples$'
+	assert_lines 1 '^ +9 +64 +10( +[0-9]+\.[0-9]){3} +[0-9]+$'
+}
 
 @test "pingpong prints tables, once, for the first rank and the last" {
 	bench 3 6 pingpong
@@ -87,6 +109,10 @@ check_barrier() {
 	assert_status 1
 	assert_ended_by 'no usable backend \(ucx'
 	assert_lines 0 .
+	DCONN_BACKEND=ucx DCONN_FALLBACK=no UCX_TLS=none bench 1 3 failover
+	assert_status 1
+	assert_ended_by 'no usable backend \(ucx'
+	eventually has_no_candidates
 }
 
 benches() { pgrep --exact dconn-bench; }
@@ -101,6 +127,25 @@ is_measuring() { has_lines "$1" dconn-progress <(thread_names); }
 	assert_status 137
 	assert_ended_by 'rank [0-2] .* was killed by signal 9'
 	assert_lines 0 .
+}
+
+# Blanks the first entry in what one rank's candidate has recorded. True once the job has ended.
+spoil_ledger() {
+	local rank
+	rank=$(benches | tail -n 1)
+	"${AS_USER[@]}" find "/proc/$rank/fd" -lname '/memfd:ledger*' \
+		-exec dd if=/dev/zero of={} bs=8 count=1 conv=notrunc,nocreat status=none ';' || true
+	grep -q 'ending step' err
+}
+
+@test "failover fails if an entry differs between candidates" {
+	start dconn run -N 3 dconn bench failover --only=stop --time=60000
+	eventually spoil_ledger
+	finish
+	assert_status 1
+	assert_ended_by 'entry 0 of the log differs between ranks'
+	assert_lines 0 .
+	eventually has_no_candidates
 }
 
 @test "under dconn run, it listens on loopback alone" {
@@ -125,8 +170,9 @@ refuses() {
 	assert_lines 0 .
 }
 
-@test "one rank, or no launcher, gets one line" {
+@test "too few ranks, or no launcher, gets one line" {
 	refuses 'needs at least 2 ranks' dconn run dconn bench pingpong
+	refuses 'failover needs at least 3 ranks, and this job has 2' dconn run -N 2 dconn bench failover
 	refuses 'needs a launcher.*dconn run' dconn bench barrier
 }
 
@@ -147,5 +193,5 @@ refuses() {
 @test "--help lists the benchmarks, with no launcher" {
 	launch dconn bench --help
 	assert_status 0
-	assert_lines 2 '^  (pingpong|barrier) '
+	assert_lines 3 '^  (pingpong|barrier|failover) '
 }
