@@ -169,11 +169,9 @@ static void draw_conclusions(struct peer *peer, const struct connect_input *inpu
 		why = peer->fallback.reasons->text;
 	if (actions & WIREUP_HANG_UP)
 		memory_on_link_lost(peer);
-	if ((before->phase == WIREUP_CONNECTED && (actions & WIREUP_HANG_UP)) ||
-	    (actions & WIREUP_GIVE_UP)) {
-		gauge_on_reset(peer);
-		logs_on_reset(peer->dc->logs);
-	}
+	if ((before->phase == WIREUP_CONNECTED) != (peer->wireup.phase == WIREUP_CONNECTED) ||
+	    (actions & WIREUP_GIVE_UP))
+		logs_on_link_changed(peer);
 	if (actions & WIREUP_GIVE_UP)
 		announce_failure(peer, input, why);
 	else if (actions & WIREUP_REPLAY)

@@ -14,7 +14,7 @@ void logs_destroy(struct logs *logs);
 
 /* Progress thread, unlocked. */
 void logs_on_message(struct peer *peer, struct bytes message);
-/* A link was lost, or a peer has failed. */
-void logs_on_reset(struct logs *logs);
+/* A link has come up or was lost, or the peer has failed. */
+void logs_on_link_changed(struct peer *peer);
 
 #endif

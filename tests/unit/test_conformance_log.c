@@ -154,6 +154,24 @@ static void a_silent_leader_is_deposed_and_its_writes_fail_at_the_followers(void
 	assert_int_equal(count_tag(0, 99), 0);
 }
 
+static void a_reset_deposes_a_live_leader_only_until_it_is_back(void **state)
+{
+	struct cluster *cluster = replicas_start(state, 3);
+
+	replica_commit(cluster, 0, 0, 2);
+	cluster_exchange(cluster, 1, 2);
+	cluster_hold_sideband(cluster);
+	for (dconn_node node = 1; node < 3; node++)
+		cut_link(cluster, node, 0);
+	await_leader(1, 1);
+	replica_commit(cluster, 1, 2, 4);
+	cluster_release_sideband(cluster);
+	await_leader(2, 0);
+	assert_eventually(commits(cluster, 0, 4));
+	expect_agreement(cluster, 4);
+	assert_int_equal(count_tag(0, 3), 1);
+}
+
 static void a_minority_has_no_leader(void **state)
 {
 	struct cluster *cluster = replicas_start(state, 3);
@@ -347,6 +365,7 @@ static int run(void)
 		cluster_test(after_a_crash_the_next_recovers_what_it_missed),
 		cluster_test(an_entry_that_has_only_landed_is_recovered),
 		cluster_test(a_silent_leader_is_deposed_and_its_writes_fail_at_the_followers),
+		cluster_test(a_reset_deposes_a_live_leader_only_until_it_is_back),
 		cluster_test(a_minority_has_no_leader),
 		cluster_test(a_stop_cancels_the_appends_and_keeps_the_entries),
 		cluster_test(entries_agree_however_candidates_stop_and_start),

@@ -25,10 +25,16 @@ void election_leave(struct dconn_log *log)
 			   (struct memo){ .kind = MEMO_PRESENCE, .presence = PRESENCE_STOPPED });
 }
 
+static bool is_cut_off(const struct peer *peer)
+{
+	return peer->wireup.phase == WIREUP_FAILED ||
+	       (peer->last_connected && peer->wireup.phase != WIREUP_CONNECTED);
+}
+
 bool rival_is_alive(const struct rival *rival)
 {
 	return rival->presence != PRESENCE_STOPPED &&
-	       rival->vigil.silent_rounds < ROUNDS_OF_PATIENCE && !rival->peer->gauge.reset;
+	       rival->vigil.silent_rounds < ROUNDS_OF_PATIENCE && !is_cut_off(rival->peer);
 }
 
 static enum presence own_presence(struct dconn_log *log)
@@ -92,6 +98,23 @@ void election_on_round(struct dconn_log *log)
 		else
 			peer_push_background(rival->peer);
 	}
+}
+
+/*
+ * A reset may be no crash: on some backends a revoked write causes one. So we dial at once, unless
+ * the lost link had carried nothing, which would make a loop of it. The next round dials then.
+ */
+void election_on_link_changed(struct rival *rival)
+{
+	struct peer *peer = rival->peer;
+
+	pthread_mutex_lock(&peer->lock);
+	if (peer->wireup.phase == WIREUP_INIT && rival->presence != PRESENCE_STOPPED &&
+	    rival->confirmed_at_redial != peer->stream.confirmed) {
+		rival->confirmed_at_redial = peer->stream.confirmed;
+		peer_wish(peer, WISH_CONNECT);
+	}
+	pthread_mutex_unlock(&peer->lock);
 }
 
 static void on_presence(struct rival *rival, const struct memo *memo)

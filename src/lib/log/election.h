@@ -14,6 +14,7 @@ bool rival_is_alive(const struct rival *rival);
 void election_review(struct dconn_log *log);
 /* For a log that is started. A review is to follow. */
 void election_on_round(struct dconn_log *log);
+void election_on_link_changed(struct rival *rival);
 void election_on_memo(struct rival *rival, const struct memo *memo);
 
 #endif

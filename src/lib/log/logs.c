@@ -4,17 +4,21 @@
 #include "util/clock.h"
 
 /* NULL unless this log is started here, and the peer is one of its candidates. */
+static struct rival *rival_of(struct dconn_log *log, const struct peer *peer)
+{
+	FOR_EACH_RIVAL(rival, log)
+		if (log->started && rival->peer == peer)
+			return rival;
+	return NULL;
+}
+
 static struct rival *find_rival(struct logs *logs, const struct log_id *id, const struct peer *peer)
 {
 	struct dconn_log *log;
 
-	SLIST_FOREACH(log, &logs->all, older) {
-		if (!log->started || memcmp(&log->id, id, sizeof(*id)) != 0)
-			continue;
-		FOR_EACH_RIVAL(rival, log)
-			if (rival->peer == peer)
-				return rival;
-	}
+	SLIST_FOREACH(log, &logs->all, older)
+		if (memcmp(&log->id, id, sizeof(*id)) == 0)
+			return rival_of(log, peer);
 	return NULL;
 }
 
@@ -39,13 +43,20 @@ void logs_on_message(struct peer *peer, struct bytes message)
 	pthread_mutex_unlock(&logs->lock);
 }
 
-void logs_on_reset(struct logs *logs)
+void logs_on_link_changed(struct peer *peer)
 {
+	struct logs *logs = peer->dc->logs;
 	struct dconn_log *log;
 
 	pthread_mutex_lock(&logs->lock);
-	SLIST_FOREACH(log, &logs->all, older)
-		election_review(log);
+	SLIST_FOREACH(log, &logs->all, older) {
+		struct rival *rival = rival_of(log, peer);
+
+		if (rival) {
+			election_on_link_changed(rival);
+			election_review(log);
+		}
+	}
 	pthread_mutex_unlock(&logs->lock);
 }
 

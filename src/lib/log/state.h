@@ -56,6 +56,7 @@ struct rival {
 	enum presence told;     /* ours, as we said it last; stopped if it is to be said again */
 	bool greeted;
 	struct vigil vigil;
+	uint64_t confirmed_at_redial; /* of the peer's stream */
 
 	bool has_request; /* which waits until we favour it */
 	struct memo request;

@@ -16,7 +16,6 @@ static void on_read(void *context, dconn_status status)
 		return;
 	gauge->value = gauge->incoming;
 	gauge->moves++;
-	gauge->reset = gauge->read_is_outdated;
 }
 
 static void start_read(struct peer *peer)
@@ -25,7 +24,6 @@ static void start_read(struct peer *peer)
 
 	if (gauge->reading || !gauge->has_counter)
 		return;
-	gauge->read_is_outdated = false;
 	gauge->reading =
 		memory_read_in_background(peer->dc, &gauge->counter, 0, &gauge->incoming,
 					  sizeof(gauge->incoming), on_read, gauge) == DCONN_OK;
@@ -78,9 +76,4 @@ void gauge_on_answer(struct peer *peer, const struct dconn_handle *counter)
 	gauge->counter = *counter;
 	gauge->has_counter = true;
 	start_read(peer);
-}
-
-void gauge_on_reset(struct peer *peer)
-{
-	peer->gauge.reset = peer->gauge.read_is_outdated = true;
 }

@@ -14,8 +14,6 @@ struct peer;
 struct gauge {
 	struct dconn_handle counter;
 	bool has_counter, asking, reading;
-	bool reset;            /* the link or the peer was lost, and no later read saw a move */
-	bool read_is_outdated; /* the one under way began before that */
 	uint64_t incoming, value;
 	uint64_t moves; /* how many reads saw a new value */
 };
@@ -32,6 +30,5 @@ struct vigil {
 bool vigil_turn(struct vigil *vigil, struct peer *peer, unsigned round_ms);
 
 void gauge_on_answer(struct peer *peer, const struct dconn_handle *counter);
-void gauge_on_reset(struct peer *peer);
 
 #endif
