@@ -124,6 +124,37 @@ static void sow_memory(uint8_t flags)
 	end(5);
 }
 
+static void sow_watches(uint8_t flags)
+{
+	begin(flags, true);
+	ACT(current.star, current.other, CALL_WATCH);
+	ACT(current.other, current.star, CALL_WATCH);
+	scene_wait(3, ROUND_MS);
+	end(1);
+}
+
+static void start_log(dconn_node node)
+{
+	ACT(node, 0, CALL_LOG_START);
+	scene_wait(1, ROUND_MS);
+}
+
+/* Node 0 leads, stops, and has fallen behind when it takes the lead again. */
+static void sow_log(uint8_t flags)
+{
+	const unsigned commits = 3, own_appends = flags & STAR_IS_ONE ? 1 : 2;
+
+	begin(flags, true);
+	for (dconn_node node = 0; node < TRIO; node++)
+		start_log(node);
+	ACT(0, 0, CALL_LOG_APPEND, 'a');
+	ACT(0, 0, CALL_LOG_STOP, false);
+	ACT(1, 0, CALL_LOG_APPEND, 'b', 'b');
+	start_log(0);
+	ACT(0, 0, CALL_LOG_APPEND);
+	end(commits + own_appends);
+}
+
 static void make_seeds(void)
 {
 	sow_stream(0);
@@ -132,9 +163,13 @@ static void make_seeds(void)
 		sow_collectives(star, 0);
 		sow_collectives(star, 1);
 		sow_poison(star);
+		sow_log(star);
+		sow_log(star | NATIVE_MEMORY);
 	}
 	sow_memory(0);
 	sow_memory(NATIVE_MEMORY);
+	sow_watches(0);
+	sow_watches(NATIVE_MEMORY);
 }
 
 const char fuzzer_name[] = "frames";

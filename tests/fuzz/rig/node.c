@@ -66,6 +66,7 @@ void node_open(struct node *node, dconn_node id, uint8_t flags)
 	require(dconn_open(options, &node->dc, NULL) == DCONN_OK);
 	dconn_options_destroy(options);
 	node->program = program_start(node);
+	node->quorum = quorum_create(node);
 	node->draws = world_swap_draws(0);
 }
 
@@ -108,6 +109,7 @@ void node_close(struct node *node)
 	dconn_close(node->dc);
 	require(!node->links && !node->windows && !node->errands);
 	program_end(node->program);
+	free(node->quorum);
 	free(node->ledger);
 }
 

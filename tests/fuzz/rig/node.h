@@ -12,6 +12,7 @@ struct node {
 	uint8_t flags;
 	struct dconn *dc;
 	struct program *program;
+	struct quorum *quorum;
 	struct ledger *ledger;
 	uint32_t draws; /* each node counts its own, so a peer's ids are the same as ours */
 	unsigned errands, successes;
@@ -68,6 +69,12 @@ struct program *program_start(struct node *node);
 void program_check(struct program *program);
 /* After dconn_close(). */
 void program_end(struct program *program);
+
+/* quorum.c */
+
+happening_fn quorum_watch, quorum_start, quorum_stop, quorum_append;
+/* free() ends it, after dconn_close(). */
+struct quorum *quorum_create(struct node *node);
 
 /* scene.c: what a node sends. It is dropped unless a scene is under way. */
 

@@ -26,35 +26,33 @@ struct program {
 	uint64_t count;                /* that counter's, after the last step */
 };
 
-typedef void call_fn(struct program *program, dconn_node peer, struct reader *arguments);
-
 static const dconn_node everyone[NODES] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9 };
 
-static void call_send(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_send(struct node *node, dconn_node peer, struct reader *arguments)
 {
-	dconn_send(program->node->dc, peer, arguments->rest.data, arguments->rest.size);
+	dconn_send(node->dc, peer, arguments->rest.data, arguments->rest.size);
 }
 
-static void call_connect(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_connect(struct node *node, dconn_node peer, struct reader *arguments)
 {
-	dconn_connect(program->node->dc, peer);
+	dconn_connect(node->dc, peer);
 }
 
-static void call_disconnect(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_disconnect(struct node *node, dconn_node peer, struct reader *arguments)
 {
-	dconn_disconnect(program->node->dc, peer);
+	dconn_disconnect(node->dc, peer);
 }
 
-static void call_gone(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_gone(struct node *node, dconn_node peer, struct reader *arguments)
 {
-	dconn_peer_gone(program->node->dc, peer);
+	dconn_peer_gone(node->dc, peer);
 }
 
-static void call_flush(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_flush(struct node *node, dconn_node peer, struct reader *arguments)
 {
-	struct errand *errand = errand_begin(program->node, 0);
+	struct errand *errand = errand_begin(node, 0);
 
-	errand_end_if_refused(errand, dconn_flush(program->node->dc, 900, errand_end, errand));
+	errand_end_if_refused(errand, dconn_flush(node->dc, 900, errand_end, errand));
 }
 
 /* Groups. One is made at first need, so messages may come before it. */
@@ -71,9 +69,10 @@ static struct dconn_group *need_group(struct program *program, struct reader *ar
 	return program->groups[index];
 }
 
-static void call_barrier(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_barrier(struct node *node, dconn_node peer, struct reader *arguments)
 {
-	struct errand *errand = errand_begin(program->node, 0);
+	struct program *program = node->program;
+	struct errand *errand = errand_begin(node, 0);
 	struct dconn_group *group = need_group(program, arguments, &errand->members);
 
 	errand_end_if_refused(errand, dconn_group_barrier(group, TIMEOUT_MS, errand_end, errand));
@@ -103,9 +102,10 @@ static void on_gathered(void *context, dconn_status status, struct dconn_gathere
 	errand_end(context, status);
 }
 
-static void call_allgather(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_allgather(struct node *node, dconn_node peer, struct reader *arguments)
 {
-	struct errand *errand = errand_begin(program->node, 0);
+	struct program *program = node->program;
+	struct errand *errand = errand_begin(node, 0);
 	struct dconn_group *group = need_group(program, arguments, &errand->members);
 
 	errand_end_if_refused(errand, dconn_group_allgather(group, arguments->rest.data,
@@ -113,8 +113,9 @@ static void call_allgather(struct program *program, dconn_node peer, struct read
 							    on_gathered, errand));
 }
 
-static void call_regroup(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_regroup(struct node *node, dconn_node peer, struct reader *arguments)
 {
+	struct program *program = node->program;
 	struct dconn_group **group = &program->groups[read_u8(arguments) % GROUPS];
 
 	dconn_group_destroy(*group);
@@ -123,44 +124,51 @@ static void call_regroup(struct program *program, dconn_node peer, struct reader
 
 /* Remote memory. */
 
-static void call_read(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_read(struct node *node, dconn_node peer, struct reader *arguments)
 {
+	struct program *program = node->program;
 	const struct place *place = &program->places[read_u8(arguments) % REGIONS];
 	const struct dconn_handle handle = handle_encode(peer, &place->region);
 	const uint8_t offset = read_u8(arguments), size = read_u8(arguments);
-	struct errand *errand = errand_begin(program->node, size);
+	struct errand *errand = errand_begin(node, size);
 
-	errand_end_if_refused(errand, dconn_read(program->node->dc, &handle, offset, errand->data,
-						 size, errand_end, errand));
+	errand_end_if_refused(errand, dconn_read(node->dc, &handle, offset, errand->data, size,
+						 errand_end, errand));
 }
 
-static void call_write(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_write(struct node *node, dconn_node peer, struct reader *arguments)
 {
+	struct program *program = node->program;
 	const struct place *place = &program->places[read_u8(arguments) % REGIONS];
 	const struct dconn_handle handle = handle_encode(peer, &place->region);
 	const uint8_t offset = read_u8(arguments);
-	struct errand *errand = errand_begin(program->node, 0);
+	struct errand *errand = errand_begin(node, 0);
 
-	errand_end_if_refused(errand,
-			      dconn_write(program->node->dc, &handle, offset, arguments->rest.data,
-					  arguments->rest.size, errand_end, errand));
+	errand_end_if_refused(errand, dconn_write(node->dc, &handle, offset, arguments->rest.data,
+						  arguments->rest.size, errand_end, errand));
 	memcpy(program->kept, program->memory[ORDINARY], REGION_SIZE); /* the owner may write */
 }
 
-static void call_grant(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_grant(struct node *node, dconn_node peer, struct reader *arguments)
 {
+	struct program *program = node->program;
+
 	if (dconn_region_grant(program->ordinary, peer) == DCONN_OK)
 		program->writers |= 1U << peer;
 }
 
-static void call_revoke(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_revoke(struct node *node, dconn_node peer, struct reader *arguments)
 {
+	struct program *program = node->program;
+
 	dconn_region_revoke(program->ordinary, peer);
 	program->writers &= ~(1U << peer);
 }
 
-static void call_deregister(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_deregister(struct node *node, dconn_node peer, struct reader *arguments)
 {
+	struct program *program = node->program;
+
 	require(dconn_region_deregister(program->ordinary) == DCONN_OK);
 	program->ordinary = NULL;
 	program->writers = 0;
@@ -188,12 +196,13 @@ static struct dconn_barrier_handle handle_for(struct dconn_barrier_handle own, d
 }
 
 /* A signal by itself, since the wait that sends one would block. */
-static void call_raise(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_raise(struct node *node, dconn_node peer, struct reader *arguments)
 {
-	struct memory *memory = program->node->dc->memory;
+	struct program *program = node->program;
+	struct memory *memory = node->dc->memory;
 	struct place place = place_of(dconn_barrier_handle(program->barrier));
 
-	if (peer == program->node->id)
+	if (peer == node->id)
 		return;
 	place.owner = peer;
 	pthread_mutex_lock(&memory->lock);
@@ -202,8 +211,9 @@ static void call_raise(struct program *program, dconn_node peer, struct reader *
 }
 
 /* Only once the other has signalled. A counter holds an epoch, and then a byte of status. */
-static void call_wait(struct program *program, dconn_node peer, struct reader *arguments)
+static void call_wait(struct node *node, dconn_node peer, struct reader *arguments)
 {
+	struct program *program = node->program;
 	struct dconn_barrier *barrier = program->barrier;
 	const struct dconn_barrier_handle handles[] = {
 		handle_for(barrier->handle, barrier->members[0]),
@@ -213,17 +223,17 @@ static void call_wait(struct program *program, dconn_node peer, struct reader *a
 	if (counter_read(barrier->counters) >> 8 <= barrier->epoch)
 		return;
 	require(barrier->linked || dconn_barrier_link(barrier, handles, 2) == DCONN_OK);
-	errand_end(errand_begin(program->node, 0), dconn_barrier_wait_unchecked(barrier, 0));
+	errand_end(errand_begin(node, 0), dconn_barrier_wait_unchecked(barrier, 0));
 }
 
-static void call_link(struct program *program, dconn_node algorithm, struct reader *flips)
+static void call_link(struct node *node, dconn_node algorithm, struct reader *flips)
 {
 	struct dconn_barrier_handle handles[TRIO];
 	const bool is_flawless = !flips->rest.size;
 	struct dconn_barrier *barrier;
 	dconn_status status;
 
-	if (dconn_barrier_prepare(program->node->dc, algorithm, everyone, TRIO, &barrier))
+	if (dconn_barrier_prepare(node->dc, algorithm, everyone, TRIO, &barrier))
 		return;
 	for (dconn_node member = 0; member < TRIO; member++) {
 		handles[member] = handle_for(dconn_barrier_handle(barrier), member);
@@ -237,7 +247,7 @@ static void call_link(struct program *program, dconn_node algorithm, struct read
 
 void program_call(struct node *node, dconn_node peer, struct reader *body)
 {
-	static call_fn *const calls[MOST_CALLS] = {
+	static happening_fn *const calls[MOST_CALLS] = {
 		[CALL_SEND] = call_send,
 		[CALL_CONNECT] = call_connect,
 		[CALL_DISCONNECT] = call_disconnect,
@@ -254,11 +264,15 @@ void program_call(struct node *node, dconn_node peer, struct reader *body)
 		[CALL_RAISE] = call_raise,
 		[CALL_LINK] = call_link,
 		[CALL_WAIT] = call_wait,
+		[CALL_WATCH] = quorum_watch,
+		[CALL_LOG_START] = quorum_start,
+		[CALL_LOG_STOP] = quorum_stop,
+		[CALL_LOG_APPEND] = quorum_append,
 	};
-	call_fn *call = calls[read_u8(body) % MOST_CALLS];
+	happening_fn *call = calls[read_u8(body) % MOST_CALLS];
 
 	if (call)
-		call(node->program, peer, body);
+		call(node, peer, body);
 }
 
 static struct dconn_region *add_region(struct program *program, unsigned index, unsigned flags)

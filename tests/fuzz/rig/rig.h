@@ -16,6 +16,8 @@
 #define NODES 10
 /* Nodes 0 to 2, which have a group of their own. */
 #define TRIO 3
+/* Of the watch and the log. */
+#define ROUND_MS 100
 
 enum rig_flag {
 	STAR_IS_ONE = 1 << 0,     /* else it is node 0 */
@@ -62,6 +64,10 @@ enum call {
 	CALL_RAISE, /* the value (4) for the counter of the peer's barrier */
 	CALL_LINK,  /* bits to flip in the handles of a barrier */
 	CALL_WAIT,
+	CALL_WATCH, /* begins or ends watching the peer */
+	CALL_LOG_START,
+	CALL_LOG_STOP,   /* whether to destroy it too */
+	CALL_LOG_APPEND, /* data */
 	MOST_CALLS = 32, /* fixed, so that a past finding keeps its meaning */
 };
 
