@@ -55,10 +55,12 @@ tests_fuzz_frames_SOURCES += tests/fuzz/frames_ofi.c plugins/ofi/packet.c
 tests_fuzz_wireup_SOURCES += tests/fuzz/wireup_ofi.c plugins/ofi/address.c plugins/ofi/library.c
 endif
 
-tests_fuzz_sideband_SOURCES = tests/fuzz/sideband.c tests/fuzz/sideband_head.c \
-	tests/fuzz/sideband_warden.c
+tests_fuzz_sideband_SOURCES = tests/fuzz/sideband.c tests/fuzz/sideband_agent.c \
+	tests/fuzz/sideband_head.c tests/fuzz/sideband_warden.c src/agent/agent.c src/agent/uplink.c
+tests_fuzz_sideband_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_sideband_LDADD = $(FUZZ_LIBS)
 tests_fuzz_sideband_LDFLAGS = $(FUZZ_WRAPS) \
+	-Wl,--wrap=channel_open,--wrap=endpoint_of_socket,--wrap=net_dial \
 	-Wl,--wrap=dir_create,--wrap=dir_release,--wrap=dir_remove,--wrap=tell_head
 
 tests_fuzz_job_SOURCES = tests/fuzz/job.c plugins/slurm/multi_prog.c

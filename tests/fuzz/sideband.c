@@ -1,7 +1,11 @@
 /* The fuzzer of what the head, the agents and the wardens say to each other. */
 #include "step/sideband.h"
 
+#include <dconn/log.h>
+
+#include "common/layouts.h"
 #include "parts.h"
+#include "step/docket.h"
 #include "step/ending.h"
 
 #define RANKS 16
@@ -45,8 +49,21 @@ static void recode_ending(struct reader *reader, struct writer *writer)
 	ending_write(&ending, writer);
 }
 
+static void recode_decision(struct reader *reader, struct writer *writer)
+{
+	struct layout layout = layout_finished(2, RANKS);
+	const size_t before = writer_bytes(writer).size;
+	struct decision decision;
+
+	decision_read(&decision, reader, &layout);
+	decision_write(&decision, writer);
+	require(writer_bytes(writer).size - before <= DCONN_MAX_ENTRY);
+	layout_free(&layout);
+}
+
 static void (*const codecs[])(struct reader *reader, struct writer *writer) = {
-	recode_exit, recode_progress, recode_wait_name, recode_timings, recode_ending,
+	recode_exit,    recode_progress, recode_wait_name,
+	recode_timings, recode_ending,   recode_decision,
 };
 
 static bool recode_body(struct bytes input, struct writer *output)
@@ -80,4 +97,5 @@ const struct part *const fuzzer_parts[MOST_PARTS] = {
 	&sideband_head,
 	&(const struct part){ .run = run_body, .make_seeds = sow_bodies },
 	&sideband_warden,
+	&sideband_agent,
 };

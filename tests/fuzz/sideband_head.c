@@ -13,6 +13,7 @@
 #include "util/io.h"
 
 #define MOST_NODES 8
+#define WARDEN MOST_NODES /* the place of its connection, after those of the agents */
 #define RANKS_PER_NODE 2
 #define TICK_MS 100
 
@@ -20,6 +21,7 @@ enum shape {
 	SHAPE_NODES = MOST_NODES - 1, /* a mask: their number, less one */
 	SHAPE_REPORT = 1 << 3,
 	SHAPE_KILL_FAILS = 1 << 4,
+	SHAPE_GOES_ON = 1 << 5,
 };
 
 enum action {
@@ -36,7 +38,8 @@ static struct {
 	uint8_t shape;
 	struct layout layout;
 	struct head *head;
-	struct channel agents[MOST_NODES];
+	struct channel callers[MOST_NODES + 1];
+	uint32_t views[MOST_NODES + 1]; /* that each of those has reached */
 	unsigned vouched, welcomed, kills;
 } test;
 
@@ -54,6 +57,15 @@ static bool end_step(void)
 	return !(test.shape & SHAPE_KILL_FAILS);
 }
 
+/* Each agent gets every decision, in order, however late it joins. */
+static void on_decision(const struct channel *agent, struct reader *body)
+{
+	struct decision decision;
+
+	decision_read(&decision, body, &test.layout);
+	require(decision.view == ++test.views[agent - test.callers]);
+}
+
 /* Whatever it is told, the head says only what an agent or a warden can take. */
 static bool on_message(struct channel *channel, enum sideband_type type, struct reader *body)
 {
@@ -62,6 +74,12 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 		require(++test.welcomed <= test.vouched);
 		return true;
 	case SIDEBAND_HEARD:
+		break;
+	case SIDEBAND_DECISION:
+		on_decision(channel, body);
+		break;
+	case SIDEBAND_TESTIMONY:
+		loss_read(body, &test.layout);
 		break;
 	case SIDEBAND_ROUTE:
 		require(read_u32(body) < test.layout.node_count && !body->failed);
@@ -74,7 +92,8 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 		read_u32(body);
 		break;
 	default:
-		require(type == SIDEBAND_RANK_GONE);
+		require(type == SIDEBAND_RANK_GONE || type == SIDEBAND_PING ||
+			type == SIDEBAND_CONVENE);
 		read_u32(body);
 	}
 	require(reader_done(body));
@@ -95,6 +114,7 @@ static void dial(struct channel *channel)
 	int pair[2];
 
 	channel_close(channel);
+	test.views[channel - test.callers] = 0;
 	world_connect(pair);
 	*channel = (struct channel){ NULL, MAX_SIDEBAND_BODY, on_message, on_closed };
 	require(caller_arrive(test.head, pair[0]));
@@ -127,19 +147,19 @@ static void do_say(dconn_node node, struct reader *body)
 	const uint8_t type = read_u8(body);
 
 	/* A word costs more than all else, and this one would be refused. */
-	if (!test.agents[node].stream && !test.head->seats[node].left)
-		send_word(&test.agents[node], node, SIDEBAND_JOIN, NO_BYTES);
+	if (!test.callers[node].stream && !test.head->seats[node].left)
+		send_word(&test.callers[node], node, SIDEBAND_JOIN, NO_BYTES);
 	if (!body->failed)
-		channel_send(&test.agents[node], type, body->rest);
+		channel_send(&test.callers[node], type, body->rest);
 }
 
 static void do_tell(dconn_node node, struct reader *body)
 {
 	const uint8_t type = read_u8(body);
-	struct channel warden = { 0 };
+	struct channel *warden = &test.callers[WARDEN];
 
-	send_word(&warden, node, type, body->rest);
-	channel_close(&warden);
+	send_word(warden, node, type, body->rest);
+	channel_close(warden);
 }
 
 static void do_seal(dconn_node node, struct reader *body)
@@ -149,21 +169,21 @@ static void do_seal(dconn_node node, struct reader *body)
 
 	require(box && crypto_box_seal(box, body->rest.data, body->rest.size,
 				       test.head->public_key.bytes) == 0);
-	dial(&test.agents[node]);
-	channel_send(&test.agents[node], SIDEBAND_WORD, (struct bytes){ box, size });
+	dial(&test.callers[node]);
+	channel_send(&test.callers[node], SIDEBAND_WORD, (struct bytes){ box, size });
 	free(box);
 }
 
 static void do_write(dconn_node node, struct reader *body)
 {
-	if (!test.agents[node].stream)
-		dial(&test.agents[node]);
-	write_all(bufferevent_getfd(test.agents[node].stream), body->rest);
+	if (!test.callers[node].stream)
+		dial(&test.callers[node]);
+	write_all(bufferevent_getfd(test.callers[node].stream), body->rest);
 }
 
 static void do_close(dconn_node node, struct reader *body)
 {
-	channel_close(&test.agents[node]);
+	channel_close(&test.callers[node]);
 }
 
 static void do_wait(dconn_node node, struct reader *body)
@@ -190,8 +210,8 @@ static int play(uint8_t shape, struct bytes script)
 {
 	static const struct head_host host = { vouches, end_step };
 	const uint32_t nodes = 1 + (shape & SHAPE_NODES);
-	const struct head_plan plan = { &host, "17.0", &test.layout,
-					.report = shape & SHAPE_REPORT };
+	const struct head_plan plan = { &host, "17.0", &test.layout, .report = shape & SHAPE_REPORT,
+					.goes_on = shape & SHAPE_GOES_ON };
 	struct ticket ticket;
 	int status;
 
@@ -202,7 +222,7 @@ static int play(uint8_t shape, struct bytes script)
 	require(test.head);
 	script_play(script, take);
 	for (dconn_node node = 0; node < nodes; node++)
-		channel_close(&test.agents[node]);
+		channel_close(&test.callers[node]);
 	turn();
 	status = head_stop(test.head);
 	require((status != 0) == (test.kills == 1));
@@ -345,6 +365,48 @@ static void sow_failures(void)
 	}
 }
 
+static void add_silence(uint8_t witness, dconn_node silent)
+{
+	struct writer body = body_of(SIDEBAND_SILENCE);
+
+	write_u32(&body, silent);
+	write_u32(&body, 1000);
+	write_u32(&body, 1000);
+	script_add_written(&story, SAY, witness, &body);
+	script_add(&story, WAIT, 0, BYTES(6));
+}
+
+/* Node 2 answers the ping, and node 3 is lost. The council decides that, or else the head does. */
+static void sow_lost_node(uint8_t shape, bool by_council)
+{
+	const struct decision decision = { 1, 1, { { true, !(shape & SHAPE_GOES_ON), 3 } } };
+	struct writer body = body_of(SIDEBAND_DECISION);
+
+	begin(SEED_NODES);
+	add_fence(0);
+	add_silence(0, 2);
+	script_add(&story, SAY, 2, BYTES(SIDEBAND_PONG));
+	add_silence(0, 3);
+	add_silence(1, 3);
+	decision_write(&decision, &body);
+	if (by_council)
+		script_add(&story, SAY, 0, writer_bytes(&body));
+	writer_free(&body);
+	end(shape, !(shape & SHAPE_GOES_ON));
+	require(test.views[0] == ((shape & SHAPE_GOES_ON) != 0));
+}
+
+/* The last node joins after the decision. */
+static void sow_lost_rank(void)
+{
+	begin(SEED_NODES - 1);
+	add_exit((struct rank_exit){ 1, RANK_ACTIVE, W_EXITCODE(0, SIGSEGV), false });
+	script_add(&story, WAIT, 0, BYTES(30));
+	add_fence(SEED_NODES - 1);
+	end(SHAPE_GOES_ON, 0);
+	require(test.views[SEED_NODES - 1] == 1);
+}
+
 /* The bytes inside a word are had by opening one. */
 static void sow_raw_bytes(void)
 {
@@ -373,6 +435,10 @@ static void make_seeds(void)
 {
 	sow_healthy_step();
 	sow_failures();
+	sow_lost_node(0, true);
+	sow_lost_node(SHAPE_GOES_ON, true);
+	sow_lost_node(SHAPE_GOES_ON, false);
+	sow_lost_rank();
 	sow_raw_bytes();
 }
 
