@@ -232,6 +232,7 @@ static unsigned apply_once(struct peer *peer, struct connect_input *input, bool 
 	complete(peer, input);
 	pthread_mutex_lock(&peer->lock);
 	input->event.pending = stream_is_pending(&peer->stream);
+	input->event.loaded = stream_is_loaded(&peer->stream);
 	step = wireup_transition(before, input->event);
 	peer->wireup = step.next;
 	linked = act_on_link(peer, step.actions, input, error);

@@ -9,7 +9,7 @@
 
 /* An event, with what its message brought. */
 struct connect_input {
-	struct wireup_event event; /* `pending`, `route` and `recourse` are filled in here */
+	struct wireup_event event; /* only its kind and its attempts need be set */
 	const char *route_name;    /* of a request */
 	struct bytes address;
 	struct dconn_link *link;

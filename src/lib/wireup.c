@@ -65,20 +65,22 @@ static void fail_attempt(struct wireup_step *step, struct wireup_event event)
 	}
 }
 
+/* A watch or a log asks for its next link itself. Its drops can cost a route, but not the peer. */
 static void restart(struct wireup_step *step, struct wireup_event event)
 {
-	const unsigned most = event.recourse == WIREUP_NEXT_ROUTE ? WIREUP_RESTARTS_PER_ROUTE
-								  : WIREUP_MAX_RESTARTS;
+	const bool has_next = event.recourse == WIREUP_NEXT_ROUTE;
+	const unsigned most = has_next ? WIREUP_RESTARTS_PER_ROUTE : WIREUP_MAX_RESTARTS;
 
 	leave_attempt(step);
-	if (!event.pending)
+	if (!event.pending && !(event.loaded && has_next))
 		return;
 	if (step->next.restarts >= most) {
 		fail_attempt(step, event);
 		return;
 	}
 	step->next.restarts++;
-	request(step);
+	if (event.pending)
+		request(step);
 }
 
 static void establish(struct wireup_step *step)

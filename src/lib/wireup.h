@@ -75,6 +75,7 @@ struct wireup_event {
 	bool pending;          /* we hold messages that the peer has not confirmed */
 	struct wireup_route route;
 	enum wireup_recourse recourse;
+	bool loaded; /* as `pending`, but those of watches and logs count too */
 };
 
 /* To be carried out in this order. */

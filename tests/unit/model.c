@@ -252,7 +252,7 @@ static struct wireup_event event_of(const struct scene *scene, enum wireup_event
 				      note.receiver,
 				      is_pending(scene->self),
 				      { route, is_one_sided(scene->world, route) },
-				      recourse_of(scene) };
+				      .recourse = recourse_of(scene) };
 }
 
 static void remember_failures(struct peer *self, struct wireup before, struct wireup_event event,

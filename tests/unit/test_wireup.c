@@ -136,6 +136,20 @@ static void a_failed_dial_is_final_only_for_waiting_messages(void **state)
 	expect(greeted, failure, WIREUP_FAILED, failing | WIREUP_GIVE_UP);
 }
 
+/* Behind a one-way firewall each link comes up at this end, and then drops. */
+static void drops_under_a_watch_cost_the_route_and_never_the_peer(void **state)
+{
+	struct wireup_event event = { WIREUP_DROPPED, .loaded = true };
+	struct wireup wireup = in_phase(WIREUP_CONNECTED, false, false);
+	const unsigned closed = WIREUP_HANG_UP | WIREUP_TELL_CLOSED;
+
+	assert_int_equal(expect(wireup, event, WIREUP_INIT, closed).next.restarts, 0);
+	event.recourse = WIREUP_NEXT_ROUTE;
+	for (unsigned i = 0; i < WIREUP_RESTARTS_PER_ROUTE; i++)
+		wireup.restarts = expect(wireup, event, WIREUP_INIT, closed).next.restarts;
+	expect(wireup, event, WIREUP_INIT, closed | WIREUP_RULE_OUT);
+}
+
 static void a_failed_peer_stays_failed_and_says_so(void **state)
 {
 	const struct wireup_event gone = { .kind = WIREUP_GONE };
@@ -201,14 +215,15 @@ static void every_event_in_every_phase_keeps_the_books(void **state)
 {
 	for (enum wireup_phase phase = WIREUP_INIT; phase <= WIREUP_FAILED; phase++)
 		for (enum wireup_event_kind kind = WIREUP_WANT; kind <= WIREUP_ACK; kind++)
-			for (unsigned i = 0; i < 8 * 3 * 3 * 2 * 3; i++)
+			for (unsigned i = 0; i < 8 * 3 * 3 * 2 * 3 * 2; i++)
 				check_step(in_phase(phase, i & 1, i & 2),
 					   (struct wireup_event){ kind,
 								  KNOWN - 1 + i / 8 % 3,
 								  REQUESTED - 1 + i / 24 % 3,
 								  i & 4,
 								  { i / 72 % 2, i & 1 },
-								  i / 144 });
+								  i / 144 % 3,
+								  i / 432 });
 }
 
 int main(void)
@@ -225,6 +240,7 @@ int main(void)
 		cmocka_unit_test(greetings_of_an_old_attempt_are_rejected),
 		cmocka_unit_test(a_drop_reconnects_only_for_waiting_messages),
 		cmocka_unit_test(a_failed_dial_is_final_only_for_waiting_messages),
+		cmocka_unit_test(drops_under_a_watch_cost_the_route_and_never_the_peer),
 		cmocka_unit_test(a_failed_peer_stays_failed_and_says_so),
 		cmocka_unit_test(restarts_without_progress_are_limited),
 		cmocka_unit_test(every_event_in_every_phase_keeps_the_books),
