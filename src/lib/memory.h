@@ -35,7 +35,7 @@ void memory_on_message(struct peer *peer, struct dconn_blob *message);
 /* The peer's link was hung up, and a new one may be there already. Its accesses will never end. */
 void memory_on_link_lost(struct peer *peer);
 void memory_on_peer_failed(struct peer *peer);
-/* If native accesses to the peer are under way, sends an empty message whose silence is theirs. */
+/* While native accesses to the peer last, a message goes each way, whose silence is theirs. */
 void memory_stand_in(struct peer *peer);
 /* The host's upcall. */
 void memory_on_accessed(struct dconn_host *host, struct dconn_link *link, uint64_t ticket,

@@ -42,11 +42,13 @@ static bool is_waiting(struct peer *peer, size_t *unconfirmed_bytes)
 	return waiting;
 }
 
+/* Also when all is confirmed, since a native access may still be waiting. */
 static void tick_again(struct peer *peer)
 {
 	pthread_mutex_lock(&peer->lock);
-	if (peer->wireup.phase == WIREUP_CONNECTED && stream_is_loaded(&peer->stream)) {
-		peer_probe(peer);
+	if (peer->wireup.phase == WIREUP_CONNECTED) {
+		if (stream_is_loaded(&peer->stream))
+			peer_probe(peer);
 		silence_watch(peer);
 	}
 	pthread_mutex_unlock(&peer->lock);

@@ -173,24 +173,24 @@ static void a_flush_waits_for_the_native_accesses_before_it(void **state)
 static uint64_t count_queued(struct peer *peer)
 {
 	pthread_mutex_lock(&peer->lock);
-	const uint64_t count = peer->stream.needed;
+	const uint64_t count = peer->stream.loaded;
 
 	pthread_mutex_unlock(&peer->lock);
 	return count;
 }
 
-/* A link is found to be silent by the messages that it fails to confirm. */
-static void a_native_access_that_lasts_is_joined_by_a_message(void **state)
+/* A link is found to be silent by the messages that it fails to confirm, and may be so one way. */
+static void a_native_access_that_lasts_is_joined_by_a_message_each_way(void **state)
 {
 	struct cluster *cluster = *state;
 	struct area *area = warm_area(cluster);
-	struct peer *peer = peer_find(cluster->dc[1], 0);
+	struct peer *out = peer_find(cluster->dc[1], 0), *back = peer_find(cluster->dc[0], 1);
 
 	assert_ok(cluster_flush(cluster, 1, 0));
-	const uint64_t before = count_queued(peer);
+	const uint64_t out_before = count_queued(out), back_before = count_queued(back);
 
 	area_start_write(cluster, 1, area, 0, 1, SIZE);
-	assert_eventually(count_queued(peer) > before);
+	assert_eventually(count_queued(out) > out_before && count_queued(back) > back_before);
 	assert_int_equal(manual->accesses, 1);
 }
 
@@ -377,7 +377,7 @@ int main(void)
 		manual_test(a_handle_and_its_grant_outlast_a_change_of_route),
 		manual_test(messages_stand_in_when_memory_cannot_be_exposed),
 		manual_test(a_flush_waits_for_the_native_accesses_before_it),
-		manual_test(a_native_access_that_lasts_is_joined_by_a_message),
+		manual_test(a_native_access_that_lasts_is_joined_by_a_message_each_way),
 		manual_test(a_native_access_ends_with_its_peer),
 		manual_test(a_native_access_ends_with_its_instance),
 		manual_test(a_native_raise_that_lasts_is_joined_by_a_message),

@@ -112,6 +112,19 @@ void memory_on_accessed(struct dconn_host *host, struct dconn_link *link, uint64
 	pthread_mutex_unlock(&memory->lock);
 }
 
+/* A read of no region. Its result tries the way back, and nobody waits for that. */
+static void send_echo(struct peer *peer, enum channel channel)
+{
+	const struct note echo = { NOTE_ACCESS, MODE_READ, .background = true };
+	struct dconn_blob *message = note_blob_create(NULL, 0);
+
+	if (!message)
+		return;
+	note_append(message, &echo);
+	peer_send(peer->dc, peer->node, channel, message);
+	dconn_blob_release(message);
+}
+
 void memory_stand_in(struct peer *peer)
 {
 	struct memory *memory = peer->dc->memory;
@@ -121,7 +134,7 @@ void memory_stand_in(struct peer *peer)
 	pthread_mutex_lock(&memory->lock);
 	remote = memory->by_node[peer->node];
 	if (remote && (counters_are_raising(remote) || accesses_native_channel(remote, &channel)))
-		peer_send(peer->dc, peer->node, channel, NULL);
+		send_echo(peer, channel);
 	pthread_mutex_unlock(&memory->lock);
 }
 
