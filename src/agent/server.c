@@ -85,6 +85,14 @@ static pmix_status_t on_job_control(const pmix_proc_t *requester, const pmix_pro
 	return PMIX_ERR_NOT_SUPPORTED;
 }
 
+/* libpmix lets a rank listen for a node's loss only if this upcall is set. */
+static pmix_status_t on_register_events(pmix_status_t *codes, size_t code_count,
+					const pmix_info_t info[], size_t info_count,
+					pmix_op_cbfunc_t done, void *context)
+{
+	return PMIX_OPERATION_SUCCEEDED;
+}
+
 /* libpmix folds losses that come together into one event. */
 static void on_connection_lost(size_t id, pmix_status_t status, const pmix_proc_t *source,
 			       pmix_info_t info[], size_t info_count, pmix_info_t results[],
@@ -108,6 +116,7 @@ static void init_library(void)
 		.abort = on_abort,
 		.fence_nb = fence_upcall,
 		.direct_modex = fetch_upcall,
+		.register_events = on_register_events,
 		.job_control = on_job_control,
 	};
 	static char source[] = "hwloc";

@@ -40,6 +40,14 @@ struct ending blame_link(const struct layout *layout, dconn_node from, dconn_nod
 			 layout->hosts[from], why);
 }
 
+struct ending blame_departure(const struct layout *layout, dconn_node node)
+{
+	return ending_of("Has it crashed, or has a firewall reset that connection?",
+			 "%s is lost: its connection to the launcher has closed, while other nodes "
+			 "wait for it",
+			 layout->hosts[node]);
+}
+
 struct ending blame_fence(const struct layout *layout, dconn_node node)
 {
 	return ending_of("Did the network break as that node finished?",

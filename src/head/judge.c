@@ -354,11 +354,13 @@ enum verdict judge_verdict(const struct judge *judge, struct ending *ending)
 	const struct failed_link *link = find_needed_link(judge);
 	const struct wait *broken = find_broken(judge);
 
+	if (!exit && link && judge->nodes[link->to].left && !judge->cancelled) {
+		*ending = blame_departure(judge->layout, link->to);
+		return VERDICT_NODE_LEFT;
+	}
 	if (exit || link) {
 		*ending = exit ? blame_rank(judge->layout, exit)
 			       : blame_link(judge->layout, link->from, link->to, link->why);
-		if (!exit && judge->nodes[link->to].left && !judge->cancelled)
-			return VERDICT_NODE_LEFT;
 		return judge->cancelled ? VERDICT_END_UNLESS_NEWS : VERDICT_END;
 	}
 	if (broken) {

@@ -97,7 +97,7 @@ void head_end(struct head *head, const struct ending *ending);
 void inquest_on_silence(struct head *head, dconn_node witness, dconn_node node, uint32_t silent_ms,
 			uint32_t limit_ms);
 void inquest_on_pong(struct seat *seat);
-void inquest_on_tick(evutil_socket_t fd, short what, void *head);
+void inquest_on_tick(evutil_socket_t fd, short what, void *argument);
 
 /* rulings.c */
 
@@ -108,7 +108,7 @@ void rulings_adjourn_if_idle(struct head *head);
 void rulings_on_loss(struct head *head, struct loss loss, const struct ending *ending);
 /* From the council. One for a view that has passed is ignored. */
 void rulings_on_decision(struct head *head, const struct decision *decision);
-void rulings_on_deadline(evutil_socket_t fd, short what, void *head);
+void rulings_on_deadline(evutil_socket_t fd, short what, void *argument);
 void rulings_tell_history(struct head *head, struct seat *seat);
 
 /* callers.c */

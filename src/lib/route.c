@@ -41,9 +41,6 @@ static struct dconn_host host_for(const struct route *route)
 
 static bool mark_broken(struct route *route, const char *why)
 {
-	if (route->transport)
-		route->module.backend->close(route->transport);
-	route->transport = NULL;
 	route->broken = true;
 	return error_set(&route->why, "%s: %s", route->name, why);
 }
@@ -91,7 +88,11 @@ bool route_start(struct route *route)
 	if (backend->capabilities_here)
 		route->capabilities &= backend->capabilities_here(route->transport);
 	unfit = objection(route, route->capabilities);
-	return !unfit || mark_broken(route, unfit);
+	if (!unfit)
+		return true;
+	backend->close(route->transport);
+	route->transport = NULL;
+	return mark_broken(route, unfit);
 }
 
 struct route *routes_find(struct routes *routes, const char *name)
@@ -172,8 +173,8 @@ dconn_status routes_open(struct dconn *dc, struct backend_list *list, const char
 		rank(routes);
 	if (dc->options.fallback)
 		add(dc, relay_backend.name, false)->module.backend = &relay_backend;
-	for (uint8_t i = 0; i < routes->count; i++)
-		routes->all[i].id = i;
+	for (unsigned i = 0; i < routes->count; i++)
+		routes->all[i].id = (uint8_t)i;
 	if (routes_choose(routes, 0))
 		return DCONN_OK;
 	for (unsigned i = 0; i < routes->count; i++)

@@ -31,7 +31,7 @@ void silence_watch(struct peer *peer);
 /* Progress thread, unlocked. */
 /* The caller is about to leave. If the peer is alive and still lacks our messages, relay them. */
 void silence_hurry(struct peer *peer);
-void silence_on_tick(evutil_socket_t fd, short what, void *peer);
+void silence_on_tick(evutil_socket_t fd, short what, void *argument);
 void silence_on_check(struct peer *peer, const struct notice *check);
 void silence_on_alive(struct peer *peer, const struct notice *alive);
 

@@ -16,8 +16,13 @@ assert_survivors() {
 
 await_survivors() { eventually has_lines "$1" '^rank '; }
 
-# Slurm waits for a node's tasks until that node is set down.
 set_down() { scontrol update nodename="$1" state=down reason=test; }
+
+# It may also return by itself.
+is_back() {
+	scontrol update nodename="$1" state=resume 2>/dev/null || true
+	[[ $(sinfo --noheader --nodes="$1" --format=%T) == idle ]]
+}
 
 @test "the survivors of a killed rank get the event, and fence among themselves" {
 	for option in --no-kill --kill-on-bad-exit=0; do
@@ -70,8 +75,36 @@ set_down() { scontrol update nodename="$1" state=down reason=test; }
 	await_running
 	set_down n3
 	finish
-	scontrol update nodename=n3 state=resume
+	eventually is_back n3
 	assert_survivors '2( n3)?' 0 1
+}
+
+@test "srun ends once a lost node is set down, though it never answers" {
+	start_step --no-kill -N3 survivor-probe fencing 2
+	await_running
+	cut_off n3
+	await_survivors 2
+	set_down n3
+	finish
+	reconnect
+	eventually is_back n3
+	assert_survivors '2 n3' 0 1
+	assert_status 0
+}
+
+@test "a node whose processes all die is lost without the wait for silence" {
+	DCONN_LOST_AFTER=600 start_step --no-kill -N4 survivor-probe fencing 2
+	await_running
+	mapfile -t victims < <(pgrep --ns "$(<"$LAB/pid/n3")" --nslist net 'stepd|probe|dconn')
+	kill -STOP "${victims[@]}" # so that none reports the death of another
+	kill -KILL "${victims[@]}"
+	await_survivors 3
+	set_down n3
+	finish
+	leftover_files | xargs rm -rf
+	eventually is_back n3
+	assert_survivors '2 n3' 0 1 3
+	assert_says 'n3 is lost: its connection to the launcher has closed'
 }
 
 @test "an abort still ends a step that goes on" {

@@ -254,11 +254,11 @@ static void a_link_that_goes_silent_in_mid_stream_loses_nothing(void **state)
 	for (uint32_t tag = 0; tag < count; tag++) {
 		faults->mute = tag >= count / 2;
 		for (dconn_node node = 0; node < 2; node++)
-			assert_ok(cluster_send(cluster, node, !node, tag, tag * 10));
+			assert_ok(cluster_send(cluster, node, !node, tag, (size_t)tag * 10));
 	}
 	for (dconn_node node = 0; node < 2; node++)
 		for (uint32_t tag = 0; tag < count; tag++)
-			cluster_expect(cluster, node, !node, tag, tag * 10);
+			cluster_expect(cluster, node, !node, tag, (size_t)tag * 10);
 	expect_link(cluster, 0, 1, "relay");
 	assert_int_equal(cluster_received(cluster, 0, 1), count + 2);
 }

@@ -1,6 +1,7 @@
 /* Jobs that end badly, or that stay up for a test to disturb. */
 #include "probe.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,7 +95,7 @@ static void until_told(void)
 		puts("running");
 	for (bool told = false; !told; usleep(20000)) {
 		if (self.rank == 0 && access("go", F_OK) == 0)
-			rename("go", "last-round");
+			close(creat("last-round", 0644));
 		MUST(fence(&job, 1, false));
 		told = access("last-round", F_OK) == 0;
 		MUST(fence(&job, 1, false));
