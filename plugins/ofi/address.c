@@ -34,7 +34,7 @@ bool address_read(struct address *address, struct bytes bytes, const struct addr
 	const struct bytes name = read_bytes(&reader);
 
 	/* A name may be a string, so it leaves room for a zero. */
-	if (!reader_done(&reader) || name.size >= sizeof(address->name))
+	if (!reader_done(&reader) || !name.size || name.size >= sizeof(address->name))
 		return error_set(error, "link: the peer's address is malformed");
 	if (strcmp(provider, info->fabric_attr->prov_name) != 0)
 		return error_set(error, "link: one node has the provider %s, and the other %.64s",

@@ -45,7 +45,8 @@ static bool accepts(struct bytes input)
 	}
 	/* libfabric reads a name of the size that it expects, or up to a zero. */
 	require(has_strings || peer.name_size == own.name_size);
-	require(peer.name_size < sizeof(peer.name) && !peer.name[peer.name_size]);
+	require(peer.name_size > 0 && peer.name_size < sizeof(peer.name));
+	require(!peer.name[peer.name_size]);
 	require(memcmp(peer.name, input.data + input.size - peer.name_size, peer.name_size) == 0);
 	return true;
 }
