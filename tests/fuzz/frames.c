@@ -1,5 +1,7 @@
 /* The fuzzer of what a connected peer can send. The star starts with links to the rest of the trio.
  */
+#include <dconn/log.h>
+
 #include "parts.h"
 #include "rig/rig.h"
 
@@ -155,6 +157,20 @@ static void sow_log(uint8_t flags)
 	end(commits + own_appends);
 }
 
+/* At both limits, which are then one mutation away. */
+static void sow_full_log(uint8_t flags)
+{
+	static const uint8_t append_largest[1 + DCONN_MAX_ENTRY] = { CALL_LOG_APPEND };
+
+	begin(flags, true);
+	for (dconn_node node = 0; node < TRIO; node++)
+		start_log(node);
+	scene_step(0, CALL, 0, (struct bytes){ append_largest, sizeof(append_largest) });
+	for (unsigned i = 0; i < LOG_CAPACITY; i++)
+		ACT(0, 0, CALL_LOG_APPEND, 'a');
+	end(flags & STAR_IS_ONE ? LOG_CAPACITY : 2 * LOG_CAPACITY);
+}
+
 static void make_seeds(void)
 {
 	sow_stream(0);
@@ -165,6 +181,7 @@ static void make_seeds(void)
 		sow_poison(star);
 		sow_log(star);
 		sow_log(star | NATIVE_MEMORY);
+		sow_full_log(star);
 	}
 	sow_memory(0);
 	sow_memory(NATIVE_MEMORY);

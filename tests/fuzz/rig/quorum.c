@@ -5,8 +5,6 @@
 #include "lib/log/batch.h"
 #include "node.h"
 
-#define CAPACITY 4
-
 INSTEAD_OF(batch_decode);
 REAL(batch_decode);
 
@@ -89,7 +87,7 @@ static void on_commit(void *context, uint64_t index, const void *data, size_t si
 {
 	struct quorum *quorum = context;
 
-	require(quorum->started && index == quorum->committed && index < CAPACITY);
+	require(quorum->started && index == quorum->committed && index < LOG_CAPACITY);
 	require(size <= DCONN_MAX_ENTRY);
 	free(bytes_copy((struct bytes){ data, size }));
 	quorum->committed++;
@@ -102,7 +100,7 @@ void quorum_start(struct node *node, dconn_node peer, struct reader *arguments)
 	struct quorum *quorum = node->quorum;
 
 	if (!quorum->log)
-		require(dconn_log_create(node->dc, "", 0, trio, TRIO, CAPACITY, on_leader,
+		require(dconn_log_create(node->dc, "", 0, trio, TRIO, LOG_CAPACITY, on_leader,
 					 on_commit, quorum, &quorum->log) == DCONN_OK);
 	quorum->started = true;
 	require(dconn_log_start(quorum->log, ROUND_MS) == DCONN_OK);

@@ -18,6 +18,7 @@
 #define TRIO 3
 /* Of the watch and the log. */
 #define ROUND_MS 100
+#define LOG_CAPACITY 4
 
 enum rig_flag {
 	STAR_IS_ONE = 1 << 0,     /* else it is node 0 */
