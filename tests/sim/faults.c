@@ -12,14 +12,15 @@
 #define MOST_FAULTS 16
 #define LONGEST_ROUNDS 24
 
+/* `peer` is the node that the victim is talking to. */
+typedef void strike_fn(struct node *victim, struct node *peer);
+
 struct fault {
 	struct task task;
 	struct fault *next_waiting;
+	strike_fn *kind;
 	struct node *victim, *peer;
 };
-
-/* `peer` is the node that the victim is talking to. */
-typedef void strike_fn(struct node *victim, struct node *peer);
 
 static struct storm {
 	unsigned kinds; /* a bit for each of `strikes` that this run uses; 0 for no fault */
@@ -130,20 +131,37 @@ static strike_fn *const strikes[] = {
 static void strike(struct task *task)
 {
 	const struct fault *fault = CONTAINER_OF(task, struct fault, task);
-	unsigned kind;
 
 	if (now() >= scene.calm || !node_is_alive(fault->victim))
 		return;
+	storm.has_begun = true;
+	fault->kind(fault->victim, fault->peer);
+}
+
+static struct fault *create(strike_fn *kind)
+{
+	struct fault *fault = arena_allocate(1, sizeof(*fault));
+
+	fault->kind = kind;
+	return fault;
+}
+
+static struct fault *create_any(void)
+{
+	unsigned kind;
+
 	do
 		kind = random_below(COUNT_OF(strikes));
 	while (!(storm.kinds >> kind & 1));
-	storm.has_begun = true;
-	strikes[kind](fault->victim, fault->peer);
+	return create(strikes[kind]);
 }
 
+/* With no `peer`, any. */
 static void aim(struct fault *fault, struct node *victim, struct node *peer)
 {
-	*fault = (struct fault){ { .run = strike }, .victim = victim, .peer = peer };
+	fault->task.run = strike;
+	fault->victim = victim;
+	fault->peer = peer ? peer : scene_random_peer(victim);
 	agenda_add(&fault->task, now() + random_between(0, 2 * delay_typical()));
 }
 
@@ -152,9 +170,7 @@ static void on_due(struct task *task)
 	struct fault *fault = CONTAINER_OF(task, struct fault, task);
 
 	if (random_one_in(4)) {
-		struct node *victim = scene_random_node();
-
-		aim(fault, victim, scene_random_peer(victim));
+		aim(fault, scene_random_node(), NULL);
 		return;
 	}
 	fault->next_waiting = storm.waiting;
@@ -181,7 +197,12 @@ void faults_tempt(struct node *node)
 	if (!storm.temptations_left || !random_one_in(4))
 		return;
 	storm.temptations_left--;
-	aim(arena_allocate(1, sizeof(struct fault)), node, scene_random_peer(node));
+	aim(create_any(), node, NULL);
+}
+
+void faults_pause(struct node *node)
+{
+	aim(create(pause_node), node, NULL);
 }
 
 /* It stands from start to end, and so forces a fallback, or a failure. */
@@ -212,7 +233,7 @@ void faults_plan(void)
 	if (random_one_in(8))
 		raise_firewall();
 	for (unsigned left = 1 + random_below(MOST_FAULTS); left; left--) {
-		struct fault *fault = arena_allocate(1, sizeof(*fault));
+		struct fault *fault = create_any();
 
 		fault->task.run = on_due;
 		agenda_add(&fault->task, random_one_in(8) ? 0 : random_between(0, scene.calm));

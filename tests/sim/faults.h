@@ -13,5 +13,7 @@ bool faults_break_backend(void);
 void faults_on_packet(struct node *from, struct node *to);
 /* A delicate moment for this node: perhaps one more fault strikes it. */
 void faults_tempt(struct node *node);
+/* Pauses it in a moment, whatever other faults this run has. */
+void faults_pause(struct node *node);
 
 #endif

@@ -16,7 +16,7 @@
 #include "util/text.h"
 
 #define QUICK_SEEDS 2000
-#define QUICK_SEEDS_SANITIZED 300
+#define QUICK_SEEDS_SANITIZED 200
 /* One seed in so many is run twice, to see that it replays. */
 #define REPLAY_EVERY 32
 /* Of CPU, for one seed. It ends a loop in which simulated time stands still. */

@@ -19,13 +19,13 @@ static const struct workload *const workloads[] = {
 	&memory_workload,   &watch_workload,  &log_workload,
 };
 
-/* One for certain, and each other by chance. Returns a bit for each. */
+/* One for certain, and each other by chance: most often the log. Returns a bit for each. */
 static unsigned start_workloads(void)
 {
 	unsigned chosen = 1U << random_below(COUNT_OF(workloads));
 
 	for (unsigned i = 0; i < COUNT_OF(workloads); i++) {
-		chosen |= (unsigned)random_one_in(4) << i;
+		chosen |= (unsigned)random_one_in(workloads[i] == &log_workload ? 2 : 4) << i;
 		if (chosen >> i & 1)
 			workloads[i]->start();
 	}

@@ -14,10 +14,15 @@ static unsigned brief(uint64_t attempt)
 
 static const char *channel_name(enum channel channel)
 {
-	static const char *const names[CHANNELS] = { [CHANNEL_USER] = "user",
-						     [CHANNEL_GROUP] = "group",
-						     [CHANNEL_MEMORY] = "memory",
-						     [CHANNEL_PROBE] = "probe" };
+	static const char *const names[CHANNELS] = {
+		[CHANNEL_USER] = "user",
+		[CHANNEL_GROUP] = "group",
+		[CHANNEL_MEMORY] = "memory",
+		[CHANNEL_PROBE] = "probe",
+		[CHANNEL_BACKGROUND_MEMORY] = "background memory",
+		[CHANNEL_WATCH] = "watch",
+		[CHANNEL_LOG] = "log",
+	};
 
 	return names[channel] ? names[channel] : "other";
 }

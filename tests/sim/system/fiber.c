@@ -10,6 +10,8 @@
 #define STACK_SIZE ((size_t)256 << 10)
 /* A multiple of any page size. */
 #define GUARD_SIZE ((size_t)64 << 10)
+/* ThreadSanitizer is slow to make one, but each use leaves it a few calls that never returned. */
+#define USES_OF_IDENTITY 256
 
 /* The sanitizers must be told of each switch. Without them, these are null. */
 #define OF_SANITIZER(name) __asm__(name) __attribute__((weak))
@@ -35,6 +37,7 @@ struct fiber {
 	struct place own, resumer;
 	void (*run)(void);
 	char *stack;
+	unsigned uses;
 	struct fiber *next_spare;
 };
 
@@ -89,14 +92,21 @@ static void prepare_context(struct fiber *fiber)
 	context->uc_stack = (stack_t){ 0 };
 }
 
+static void renew_identity(struct place *place)
+{
+	if (place->tsan_identity)
+		tsan_destroy(place->tsan_identity);
+	place->tsan_identity = tsan_create(0);
+}
+
 struct fiber *fiber_create(void (*run)(void))
 {
 	struct fiber *fiber = spares ? spares : allocate();
 
 	spares = fiber->next_spare;
 	fiber->run = run;
-	if (tsan_create)
-		fiber->own.tsan_identity = tsan_create(0);
+	if (tsan_create && fiber->uses++ % USES_OF_IDENTITY == 0)
+		renew_identity(&fiber->own);
 	prepare_context(fiber);
 	return fiber;
 }
@@ -116,8 +126,6 @@ void fiber_destroy(struct fiber *fiber)
 {
 	if (asan_clear)
 		asan_clear(fiber->stack, STACK_SIZE);
-	if (tsan_destroy)
-		tsan_destroy(fiber->own.tsan_identity);
 	fiber->next_spare = spares;
 	spares = fiber;
 }

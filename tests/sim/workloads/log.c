@@ -19,9 +19,9 @@
 #include "util/wire.h"
 #include "workloads/workload.h"
 
-#define MOST_ENTRIES 512
+#define MOST_ENTRIES 320
 /* Of those, for the time after the faults. */
-#define SPARE_ENTRIES 256
+#define SPARE_ENTRIES 64
 #define STEPS 40
 #define LOG_PATIENCE (120 * SECOND)
 
@@ -36,6 +36,7 @@ struct entry {
 struct candidate {
 	struct node *node;
 	struct dconn_log *log;
+	struct thread *thread;
 	bool is_running;
 	dconn_node leader;
 	uint64_t commit_count;
@@ -108,6 +109,13 @@ static void on_commit(void *context, uint64_t index, const void *data, size_t si
 	note_commit(candidate, index, entry);
 }
 
+static void try_append(struct candidate *candidate);
+
+static bool has_entries_to_spend(void)
+{
+	return now() < scene.calm && ledger->entry_count < MOST_ENTRIES - SPARE_ENTRIES;
+}
+
 static void on_appended(void *context, dconn_status status)
 {
 	struct entry *entry = context;
@@ -121,6 +129,8 @@ static void on_appended(void *context, dconn_status status)
 		note_commit(author, entry->index, entry);
 		ledger->has_committed_in_calm |= now() > scene.calm;
 		faults_tempt(author->node);
+		if (!author->open_appends && has_entries_to_spend() && !random_one_in(3))
+			try_append(author);
 		return;
 	}
 	CHECK(status == DCONN_EDEPOSED || status == DCONN_ECANCELED, "an append of n%u ended: %s",
@@ -166,9 +176,12 @@ static void try_append(struct candidate *candidate)
 	tallies[TALLY_FULL_LOGS] += status == DCONN_ELOGFULL;
 }
 
-static bool has_entries_to_spend(void)
+/* A leader may be about to lose its place, and should be appending when it does. */
+static void rouse_leaders(void)
 {
-	return ledger->entry_count < MOST_ENTRIES - SPARE_ENTRIES;
+	for (uint32_t i = 0; i < ledger->list.count; i++)
+		if (ledger->candidates[i].leader == ledger->list.ids[i] && now() < scene.calm)
+			thread_wake(ledger->candidates[i].thread);
 }
 
 static void on_leader(void *context, dconn_node leader)
@@ -180,6 +193,7 @@ static void on_leader(void *context, dconn_node leader)
 	      candidate->commit_count);
 	CHECK(candidate->is_running, "n%u names a leader while it is stopped", id);
 	candidate->leader = leader;
+	rouse_leaders();
 	if (leader != id)
 		return;
 	candidate->next_index = candidate->commit_count;
@@ -308,7 +322,7 @@ static void start(void)
 
 		candidate->node = &scene.nodes[ledger->list.ids[i]];
 		candidate->leader = DCONN_NO_LEADER;
-		thread_create(candidate->node, run_candidate, candidate);
+		candidate->thread = thread_create(candidate->node, run_candidate, candidate);
 	}
 	ledger->review.run = review;
 	agenda_add(&ledger->review, scene.calm);

@@ -25,7 +25,8 @@ struct pair {
 	uint8_t rows[MOST_STEPS][ROW_SIZE];
 
 	bool is_granted;
-	unsigned changes; /* of the grant */
+	unsigned changes;       /* of the grant */
+	struct thread *granter; /* NULL for a permanent region */
 	uint8_t at_revoke[ROW_SIZE];
 };
 
@@ -134,6 +135,9 @@ static void run_client(void *argument)
 
 	for (unsigned step = 0; step < pair->steps; step++) {
 		program_dawdle(pair->steps);
+		if (pair->granter &&
+		    random_one_in(6)) /* a change of the grant races with the write */
+			thread_wake(pair->granter);
 		take_step(pair, pair->is_permanent ? step : 0);
 	}
 }
@@ -150,7 +154,7 @@ static void start_pair(struct pair *pair)
 	pair->handle = dconn_region_handle(pair->region);
 	thread_create(pair->client, run_client, pair);
 	if (!pair->is_permanent)
-		thread_create(pair->owner, run_owner, pair);
+		pair->granter = thread_create(pair->owner, run_owner, pair);
 }
 
 static void start(void)

@@ -6,6 +6,7 @@
 #include <dconn/watch.h>
 
 #include "arena.h"
+#include "faults.h"
 #include "network/cut.h"
 #include "random.h"
 #include "record.h"
@@ -112,6 +113,8 @@ static void run_watcher(void *argument)
 	for (unsigned step = 0; step < steps; step++) {
 		set_list(watcher, choose_list(watcher->node));
 		program_dawdle(2 * steps);
+		if (random_one_in(3))
+			faults_pause(watcher->node);
 	}
 	program_sleep_until(scene.calm, "the faults to end");
 	for (dconn_node id = 0; id < scene.node_count; id++)
