@@ -31,8 +31,8 @@ struct call {
 
 /* Before the call. */
 void call_begin(struct call *call);
-/* A dconn_done_fn. */
-void call_end(void *call, dconn_status status);
+/* A dconn_done_fn, whose context is the call. */
+void call_end(void *context, dconn_status status);
 /* Takes what the call returned. Gives that if it is an error, and else what `done` got. */
 dconn_status call_await(struct call *call, dconn_status returned, const char *awaited);
 /* Once all nodes are closed: fails if a `done` never came. */
