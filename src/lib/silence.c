@@ -54,7 +54,7 @@ static void tick_again(struct peer *peer)
 	pthread_mutex_unlock(&peer->lock);
 }
 
-static bool send_check(struct peer *peer)
+bool silence_send_check(struct peer *peer)
 {
 	const struct notice check = { NOTICE_CHECK, .ours = peer->wireup.mine, .text = "" };
 
@@ -74,7 +74,7 @@ void silence_hurry(struct peer *peer)
 	size_t bytes;
 
 	if (is_waiting(peer, &bytes) && bytes <= LEAST_BYTES_PER_SECOND)
-		peer->silence.hurried = send_check(peer);
+		peer->silence.hurried = silence_send_check(peer);
 }
 
 void silence_on_tick(evutil_socket_t fd, short what, void *argument)
@@ -99,7 +99,7 @@ void silence_on_tick(evutil_socket_t fd, short what, void *argument)
 		connect_on(peer, WIREUP_DROPPED, why.text);
 	} else if (!silence->checked &&
 		   silence->seconds > connect_seconds(peer->dc) + bytes / LEAST_BYTES_PER_SECOND) {
-		silence->checked = send_check(peer);
+		silence->checked = silence_send_check(peer);
 	}
 	if (!silence->checked || silence->answered)
 		tick_again(peer);

@@ -32,6 +32,8 @@ void silence_watch(struct peer *peer);
 /* The caller is about to leave. If the peer is alive and still lacks our messages, relay them. */
 void silence_hurry(struct peer *peer);
 void silence_on_tick(evutil_socket_t fd, short what, void *argument);
+/* Asks by the sideband whether the peer is alive. False if out of memory. */
+bool silence_send_check(struct peer *peer);
 void silence_on_check(struct peer *peer, const struct notice *check);
 void silence_on_alive(struct peer *peer, const struct notice *alive);
 

@@ -67,6 +67,17 @@ static void a_stopped_node_is_silent_and_holds_up_no_round(void **state)
 	assert_false(reports.jumped);
 }
 
+/* Only an answer to a later letter can tell that the node has died. */
+static void a_request_that_is_lost_is_followed_up_ever_more_rarely(void **state)
+{
+	struct cluster *cluster = cluster_start(state, 2);
+
+	cluster_close(cluster, 1);
+	watch(cluster, 1, on_round);
+	await_more(&reports.rounds[1], 20);
+	assert_in_range(cluster_letter_count(cluster), 1 + 5, reports.rounds[1] / 2);
+}
+
 static void our_own_pause_is_one_round(void **state)
 {
 	struct cluster *cluster = cluster_start(state, 2);
@@ -198,6 +209,7 @@ static int run(void)
 	const struct CMUnitTest tests[] = {
 		cluster_test(a_live_node_stays_alive_beyond_its_first_lease),
 		cluster_test(a_stopped_node_is_silent_and_holds_up_no_round),
+		cluster_test(a_request_that_is_lost_is_followed_up_ever_more_rarely),
 		cluster_test(our_own_pause_is_one_round),
 		cluster_test(a_node_that_starts_late_is_silent_until_then),
 		cluster_test(a_link_that_is_cut_is_made_again),

@@ -40,12 +40,26 @@ static void renew_lease(struct vigil *vigil, struct peer *peer, unsigned round_m
 	vigil->renew_at_ms = now + lease_ms(round_ms) / 2;
 }
 
+/*
+ * A peer may die with our request for a link unread. Whoever runs the sideband may know, and say so
+ * in answer to a later message. So one follows, after rounds 1, 2, 4 and so on.
+ */
+static void follow_up_request(const struct vigil *vigil, struct peer *peer)
+{
+	const bool unanswered =
+		peer->wireup.phase == WIREUP_EP_SENT || peer->wireup.phase == WIREUP_ASKED;
+
+	if (unanswered && __builtin_popcount(vigil->silent_rounds) == 1)
+		silence_send_check(peer);
+}
+
 static void begin_round(struct vigil *vigil, struct peer *peer, unsigned round_ms)
 {
 	if (peer->wireup.phase == WIREUP_FAILED)
 		return;
 	if (peer->wireup.phase == WIREUP_INIT) /* nothing else remakes a link for the background */
 		dconn_connect(peer->dc, peer->node);
+	follow_up_request(vigil, peer);
 	renew_lease(vigil, peer, round_ms);
 	start_read(peer);
 }
