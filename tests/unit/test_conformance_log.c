@@ -360,23 +360,29 @@ static int run(void)
 {
 	const struct CMUnitTest tests[] = {
 		cluster_test(the_lowest_leads_and_all_get_its_entries),
-		cluster_test(a_lone_candidate_is_its_own_majority),
-		cluster_test(a_candidate_that_comes_late_catches_up_and_leads),
 		cluster_test(after_a_crash_the_next_recovers_what_it_missed),
 		cluster_test(an_entry_that_has_only_landed_is_recovered),
 		cluster_test(a_silent_leader_is_deposed_and_its_writes_fail_at_the_followers),
 		cluster_test(a_reset_deposes_a_live_leader_only_until_it_is_back),
-		cluster_test(a_minority_has_no_leader),
-		cluster_test(a_stop_cancels_the_appends_and_keeps_the_entries),
 		cluster_test(entries_agree_however_candidates_stop_and_start),
 		cluster_test(a_refused_append_leaves_the_log_unchanged),
+	};
+	/* No backend has a part in these, and the others are slow to open. */
+	const struct CMUnitTest on_tcp_alone[] = {
+		cluster_test(a_lone_candidate_is_its_own_majority),
+		cluster_test(a_candidate_that_comes_late_catches_up_and_leads),
+		cluster_test(a_minority_has_no_leader),
+		cluster_test(a_stop_cancels_the_appends_and_keeps_the_entries),
 		cluster_test(memos_of_an_old_leader_are_ignored),
 		cluster_test(a_log_that_is_made_again_is_a_new_one),
 		cluster_test(a_callback_may_destroy_its_log),
 		cluster_test(bad_arguments_are_refused),
 	};
+	int failed = cmocka_run_group_tests(tests, NULL, NULL);
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	if (strcmp(cluster_backend(), "tcp") == 0)
+		failed += cmocka_run_group_tests(on_tcp_alone, NULL, NULL);
+	return failed;
 }
 
 int main(void)

@@ -210,16 +210,22 @@ static int run(void)
 		cluster_test(a_live_node_stays_alive_beyond_its_first_lease),
 		cluster_test(a_stopped_node_is_silent_and_holds_up_no_round),
 		cluster_test(a_request_that_is_lost_is_followed_up_ever_more_rarely),
+		cluster_test(a_link_that_is_cut_is_made_again),
+		cluster_test(no_flush_waits_for_a_watch_at_either_end),
+	};
+	/* No backend has a part in these, and the others are slow to open. */
+	const struct CMUnitTest on_tcp_alone[] = {
 		cluster_test(our_own_pause_is_one_round),
 		cluster_test(a_node_that_starts_late_is_silent_until_then),
-		cluster_test(a_link_that_is_cut_is_made_again),
 		cluster_test(a_node_that_is_gone_or_dropped_is_left_out),
-		cluster_test(no_flush_waits_for_a_watch_at_either_end),
 		cluster_test(no_callback_follows_a_destroy),
 		cluster_test(bad_arguments_leave_the_watch_as_it_was),
 	};
+	int failed = cmocka_run_group_tests(tests, NULL, NULL);
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	if (strcmp(cluster_backend(), "tcp") == 0)
+		failed += cmocka_run_group_tests(on_tcp_alone, NULL, NULL);
+	return failed;
 }
 
 int main(void)

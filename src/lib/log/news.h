@@ -17,7 +17,7 @@ void news_review(struct dconn_log *log);
 
 /* Unlocked. */
 /* The callback of `log->news`. */
-void news_on_wake(evutil_socket_t fd, short what, void *log);
+void news_on_wake(evutil_socket_t fd, short what, void *argument);
 /* Calls `done` for appends that were taken from a log, and frees them. */
 void appends_end(struct appends *appends);
 
