@@ -1,4 +1,6 @@
-/* libfabric's objects: one reliable datagram endpoint, and registered memory. One thread at a time.
+/*
+ * libfabric's objects: one reliable datagram endpoint, and registered memory. One
+ * thread at a time.
  */
 #ifndef DCONN_OFI_FABRIC_H
 #define DCONN_OFI_FABRIC_H

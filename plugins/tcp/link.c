@@ -37,6 +37,7 @@ struct link {
 	struct tcp_address targets; /* of a dial */
 	unsigned tried;
 	struct dconn_error first_failure;
+	int final_error; /* of writing */
 	uint8_t prefix[PREFIX_SIZE];
 	size_t prefix_filled, payload_filled;
 	struct dconn_blob *payload; /* being read */
@@ -207,7 +208,7 @@ static const char *read_frames(struct link *link)
 	if (result < 0)
 		return errno == EAGAIN || errno == EINTR ? NULL : strerror(errno);
 	if (result == 0)
-		return "closed by the peer";
+		return link->final_error ? strerror(link->final_error) : "closed by the peer";
 	left = (size_t)result;
 	reason = taken ? fill(link, taken) : NULL;
 	for (left -= taken; left && !reason && !link->hung_up; left -= taken, staged += taken) {
@@ -361,9 +362,10 @@ static void on_writable(evutil_socket_t fd, short what, void *argument)
 		}
 		event_add(link->readable, NULL);
 	}
-	error = write_unsent(link);
-	if (error)
-		drop(link, strerror(error));
+	/* Reading drops the link, once it has taken the last words of a peer that has ended. */
+	link->final_error = write_unsent(link);
+	if (link->final_error)
+		shutdown(link->fd, SHUT_RDWR);
 }
 
 struct dconn_link *tcp_dial(struct dconn_transport *transport, const uint8_t *address, size_t size,

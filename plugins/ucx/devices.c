@@ -59,7 +59,9 @@ bool devices_choose(struct devices *devices, const struct dconn_host *host,
 	return devices->names[0] || error_set(error, "there is no RDMA device %s", host->device);
 }
 
-/* UCP names its transports only in this report, a line each: "resource N : ... TRANSPORT/DEVICE".
+/*
+ * UCP names its transports only in this report, a line each: "resource N : ...
+ * TRANSPORT/DEVICE".
  */
 bool devices_include_fabric(ucp_context_h ucp)
 {

@@ -74,7 +74,9 @@ bool link_make_queue_pair(struct link *link, struct dconn_error *error)
 	link->qp = reliable_create(transport, link, &link->inline_size);
 	if (!link->qp)
 		return pinning_explain(error, "cannot make a queue pair", errno, PINNED_BY_A_QUEUE);
-	/* At random, so that a late packet for an earlier holder of the number is out of sequence.
+	/*
+	 * At random, so that a late packet for an earlier holder of the number is out
+	 * of sequence.
 	 */
 	link->terminal = (struct terminal){ link->qp->qp_num, randombytes_random() & NUMBER_MASK };
 	return tsearch(&link->terminal.qp_number, &transport->links_by_number, compare_numbers) ||

@@ -12,7 +12,9 @@
 
 static const char device_failed[] = "the RDMA device failed";
 
-/* The descriptors of a device that was removed stay readable, so they are left alone from now on.
+/*
+ * The descriptors of a device that was removed stay readable, so they are left alone
+ * from now on.
  */
 static void break_down(struct dconn_transport *transport)
 {

@@ -8,7 +8,9 @@
 /* 4.096 us * 2^18 is about a second. Soft-RoCE takes a count of 7 to mean "for ever". */
 #define ACK_TIMEOUT 18
 #define RETRIES 6
-/* When many peers empty the shared receive queue at once, they wait 0.64 ms, as often as it takes.
+/*
+ * When many peers empty the shared receive queue at once, they wait 0.64 ms, as often
+ * as it takes.
  */
 #define RNR_TIMER 12
 #define RNR_RETRY_FOR_EVER 7

@@ -97,8 +97,8 @@ void council_on_convene(bool convened)
 
 void council_on_testimony(struct loss loss)
 {
-	must(docket_add(&council.docket, loss) ? &council : NULL);
-	propose();
+	if (docket_add(&council.docket, loss)) /* else the head decides */
+		propose();
 }
 
 /* We may have committed it before its testimony came, or missed it while the log was stopped. */

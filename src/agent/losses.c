@@ -68,7 +68,9 @@ static void lose_rank(uint32_t rank)
 	notify(LOSS_STATUS, news);
 }
 
-/* A node that hears of its own loss was cut off, and is back. The others have gone on without it.
+/*
+ * A node that hears of its own loss was cut off, and is back. The others have gone on
+ * without it.
  */
 static void lose_node(dconn_node node)
 {

@@ -113,7 +113,9 @@ static dconn_status configure(struct dconn_options *options, const struct in6_ad
 						 agent.job.ports.last);
 	if (status == DCONN_OK)
 		status = dconn_options_set_connect_timeout(options, agent.settings.connect_timeout);
-	/* On the launcher's own host we may reach it by loopback, which says nothing of the peers.
+	/*
+	 * On the launcher's own host we may reach it by loopback, which says nothing of
+	 * the peers.
 	 */
 	if (status == DCONN_OK && (agent.job.simulated || !ip_is_loopback(local_ip)))
 		status = dconn_options_set_address(options, ip_text(local_ip).text);

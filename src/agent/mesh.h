@@ -30,7 +30,9 @@ struct dconn *mesh_if_open(void);
 struct dconn *mesh_await(void);
 /* Takes the writer. Blocks as mesh_await() does. A full queue delays the message. */
 void mesh_send(dconn_node node, struct writer *message);
-/* Calls `done`, on any thread, once the peers have all that we sent, or a short while has passed.
+/*
+ * Calls `done`, on any thread, once the peers have all that we sent, or a short while
+ * has passed.
  */
 void mesh_flush(dconn_done_fn *done, void *context);
 /*

@@ -22,6 +22,8 @@ static void on_round(void *context, dconn_node node, unsigned silent_ms)
 	write_u32(&body, silent_ms);
 	write_u32(&body, limit_ms());
 	uplink_send(SIDEBAND_SILENCE, &body);
+	if (silent_ms >= limit_ms())
+		uplink_on_long_silence();
 }
 
 void sentry_watch(const dconn_node *nodes, uint32_t count)

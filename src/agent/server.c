@@ -137,7 +137,9 @@ static void init_library(void)
 	/* We are to see every fence, and to hear of a lost rank at once. */
 	setenv("PMIX_MCA_pmix_server_fence_localonly_opt", "0", 1);
 	setenv("PMIX_MCA_pmix_event_caching_window", "0", 1);
-	/* The shared-memory stores start slower, and in PMIx 5.0 give ranks the wrong application.
+	/*
+	 * The shared-memory stores start slower, and in PMIx 5.0 give ranks the wrong
+	 * application.
 	 */
 	setenv("PMIX_MCA_gds", "hash", 0);
 	status = PMIx_server_init(&upcalls, info, COUNT_OF(info));

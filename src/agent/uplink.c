@@ -18,6 +18,10 @@
 /* A busy head may turn us away before it has read our word. */
 #define JOIN_TRIES 5
 #define RETRY_MS 200
+/* Wire-up takes less, so a larger message is relayed data. */
+#define RELAYED_SIZE 2048
+#define PONG_EVERY_MS 200
+#define LAST_WORD_MS 1000
 
 /* A message, or if `run` is set a function to call in its turn. */
 struct outgoing {
@@ -40,6 +44,8 @@ static struct {
 	STAILQ_HEAD(, outgoing) waiting;
 	struct ending loss;
 	bool route_lost;
+	uint64_t pong_ms; /* when the last was sent */
+	bool stranded;
 } uplink = { .waiting = STAILQ_HEAD_INITIALIZER(uplink.waiting) };
 
 static void dial(void *unused);
@@ -135,6 +141,40 @@ static void lose(const char *why)
 	drain();
 }
 
+static void kill_tasks(void *unused)
+{
+	tasks_kill();
+}
+
+/* If the others have gone on without us, the head ends nothing, and cannot tell us so. */
+static void end_if_stranded(void *unused)
+{
+	if (uplink.state != LOST || uplink.stranded)
+		return;
+	uplink.stranded = true;
+	agent_end_by_warden(&uplink.loss);
+	agent_post(kill_tasks, NULL, LAST_WORD_MS);
+}
+
+void uplink_on_long_silence(void)
+{
+	agent_post(end_if_stranded, NULL, 0);
+}
+
+static void pong(void)
+{
+	uplink.pong_ms = clock_ms();
+	channel_send(&uplink.channel, SIDEBAND_PONG, (struct bytes){ (const uint8_t *)"", 0 });
+}
+
+/* A ping may be queued far behind. */
+static void on_route(dconn_node from, struct bytes bytes)
+{
+	if (bytes.size >= RELAYED_SIZE && clock_ms() - uplink.pong_ms >= PONG_EVERY_MS)
+		pong();
+	mesh_on_sideband(from, bytes);
+}
+
 static bool on_welcome(struct reader *body)
 {
 	uint8_t secret[DCONN_SECRET_SIZE];
@@ -146,6 +186,7 @@ static bool on_welcome(struct reader *body)
 	drain();
 	mesh_open(secret, &uplink.local.ip);
 	sodium_memzero(secret, sizeof(secret));
+	pong();
 	return true;
 }
 
@@ -184,7 +225,7 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 	if (body->failed)
 		return false;
 	if (type == SIDEBAND_ROUTE)
-		mesh_on_sideband(subject, body->rest);
+		on_route(subject, body->rest);
 	else if (type == SIDEBAND_NODE_GONE)
 		mesh_on_node_gone(subject);
 	else if (type == SIDEBAND_RANK_GONE)
@@ -194,7 +235,7 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 	else if (type == SIDEBAND_CONVENE)
 		council_on_convene(subject != 0);
 	else if (type == SIDEBAND_PING)
-		channel_send(channel, SIDEBAND_PONG, body->rest);
+		pong();
 	return true;
 }
 

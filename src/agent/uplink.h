@@ -17,5 +17,7 @@ bool uplink_is_up(void);
 void uplink_end_step(const struct ending *ending);
 /* Main thread. Something waits, so end the step if a connect has been lost with the uplink. */
 void uplink_on_waiting(void);
+/* A node that we wait for is past the limit on silence. With no head either, we cannot go on. */
+void uplink_on_long_silence(void);
 
 #endif

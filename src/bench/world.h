@@ -37,7 +37,9 @@ void world_check(dconn_status status, const char *what);
 void *must(void *memory);
 /* Longer than any healthy connect, with all its fallbacks. */
 unsigned world_patience_ms(void);
-/* Waits for a post that is due in `due_ms`. Fails with "no WHAT" if patience runs out after that.
+/*
+ * Waits for a post that is due in `due_ms`. Fails with "no WHAT" if patience runs out
+ * after that.
  */
 void world_await(sem_t *posted, unsigned due_ms, const char *what);
 

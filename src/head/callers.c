@@ -103,7 +103,8 @@ static bool on_silence(struct head *head, dconn_node node, struct reader *body)
 
 static bool on_pong(struct head *head, dconn_node node, struct reader *body)
 {
-	inquest_on_pong(&head->seats[node]);
+	if (!head->seats[node].ready_ms)
+		head->seats[node].ready_ms = clock_ms();
 	return true;
 }
 
@@ -137,6 +138,7 @@ static bool on_agent_message(struct caller *caller, enum sideband_type type, str
 
 	if (type >= COUNT_OF(handlers) || !handlers[type])
 		return false;
+	inquest_on_sign_of_life(caller->seat);
 	head_review_soon(head);
 	return handlers[type](head, seat_node(head, caller->seat), body);
 }

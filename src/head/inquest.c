@@ -41,13 +41,15 @@ void inquest_on_tick(evutil_socket_t fd, short what, void *argument)
 		else
 			ping(seat);
 	}
-	if (LIST_EMPTY(&head->inquest.suspects))
-		rulings_adjourn_if_idle(head);
-	else
+	if (!LIST_EMPTY(&head->inquest.suspects)) {
 		timer_start(head->inquest.tick, TICK_MS);
+		return;
+	}
+	head->inquest.warned = false;
+	rulings_adjourn_if_idle(head);
 }
 
-void inquest_on_pong(struct seat *seat)
+void inquest_on_sign_of_life(struct seat *seat)
 {
 	seat->suspicion.pinged = seat->suspicion.confirmed = false;
 	seat->suspicion.unanswered_ms = 0;
@@ -70,8 +72,7 @@ static void confirm(struct head *head, dconn_node witness, dconn_node node, uint
 	rulings_convene(head);
 	if (!head->inquest.warned)
 		say("%s has gone silent while %s waits for it; still waiting. It counts as lost "
-		    "after "
-		    "%u s (DCONN_LOST_AFTER).",
+		    "after %u s (DCONN_LOST_AFTER).",
 		    hosts[node], hosts[witness], limit_ms / 1000);
 	head->inquest.warned = true;
 }
@@ -84,12 +85,12 @@ static void declare_lost(struct head *head, dconn_node node, uint32_t limit_ms)
 	rulings_on_loss(head, (struct loss){ .is_node = true, .id = node }, &ending);
 }
 
-/* A node whose agent has yet to join is late, and one whose ranks have all ended is gone. */
+/* A node whose agent is not yet ready is late, and one whose ranks have all ended is gone. */
 static bool may_be_lost(const struct head *head, dconn_node node)
 {
 	const struct seat *seat = &head->seats[node];
 
-	return (seat->agent || seat->left) && !seat->lost && !judge_has_ended(head->judge, node);
+	return (seat->ready_ms || seat->left) && !seat->lost && !judge_has_ended(head->judge, node);
 }
 
 void inquest_on_silence(struct head *head, dconn_node witness, dconn_node node, uint32_t silent_ms,
@@ -106,6 +107,7 @@ void inquest_on_silence(struct head *head, dconn_node witness, dconn_node node, 
 		return;
 	if (!seat->suspicion.confirmed)
 		confirm(head, witness, node, limit_ms);
-	if (silent_ms >= limit_ms && seat->suspicion.unanswered_ms >= limit_ms / 2)
+	if (silent_ms >= limit_ms && clock_ms() - seat->ready_ms >= limit_ms &&
+	    seat->suspicion.unanswered_ms >= limit_ms / 2)
 		declare_lost(head, node, limit_ms);
 }

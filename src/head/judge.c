@@ -49,6 +49,7 @@ struct judge {
 	STAILQ_HEAD(, failed_link) failed_links;
 	void *fences_done; /* a tsearch() tree */
 	bool cancelled;    /* the launcher seems to be killing the step */
+	bool goes_on;      /* something has been excused */
 };
 
 struct judge *judge_create(const struct layout *layout)
@@ -348,14 +349,30 @@ static const struct wait *find_broken(const struct judge *judge)
 	return wait;
 }
 
+/* A node that others cannot reach for want of its agent, or that cannot be told of a loss. */
+static bool find_departed(const struct judge *judge, dconn_node *node)
+{
+	const struct failed_link *link = find_needed_link(judge);
+
+	if (link && judge->nodes[link->to].left) {
+		*node = link->to;
+		return true;
+	}
+	for (*node = 0; judge->goes_on && *node < judge->layout->node_count; (*node)++)
+		if (judge->nodes[*node].left && !judge_has_ended(judge, *node))
+			return true;
+	return false;
+}
+
 enum verdict judge_verdict(const struct judge *judge, struct ending *ending)
 {
 	const struct rank_exit *exit = find_awaited(judge);
 	const struct failed_link *link = find_needed_link(judge);
 	const struct wait *broken = find_broken(judge);
+	dconn_node departed;
 
-	if (!exit && link && judge->nodes[link->to].left && !judge->cancelled) {
-		*ending = blame_departure(judge->layout, link->to);
+	if (!exit && !judge->cancelled && find_departed(judge, &departed)) {
+		*ending = blame_departure(judge->layout, departed);
 		return VERDICT_NODE_LEFT;
 	}
 	if (exit || link) {
@@ -376,13 +393,17 @@ enum verdict judge_verdict(const struct judge *judge, struct ending *ending)
 
 dconn_node judge_node_that_left(const struct judge *judge)
 {
-	return find_needed_link(judge)->to;
+	dconn_node node;
+
+	find_departed(judge, &node);
+	return node;
 }
 
 void judge_excuse_node(struct judge *judge, dconn_node node)
 {
 	struct rank_list local = layout_ranks_on(judge->layout, node);
 
+	judge->goes_on = true;
 	forget_waits_of(judge, node);
 	for (uint32_t i = 0; i < local.count; i++) {
 		judge->excused[local.ranks[i]] = true;
@@ -392,22 +413,33 @@ void judge_excuse_node(struct judge *judge, dconn_node node)
 	}
 }
 
-bool judge_has_excusable(const struct judge *judge)
-{
-	return find_silently_awaited(judge, true) || find_awaited(judge);
-}
-
-bool judge_excuse_rank(struct judge *judge, uint32_t *rank, struct ending *ending)
+/* libpmix would keep a fence that its neighbours are in waiting for a rank that never started. */
+static const struct rank_exit *find_excusable(const struct judge *judge)
 {
 	const struct rank_exit *exit = find_silently_awaited(judge, true);
 
 	if (!exit)
 		exit = find_awaited(judge);
+	if (exit && exit->phase == RANK_NEW && is_active(judge, judge->layout->node_of[exit->rank]))
+		return NULL;
+	return exit;
+}
+
+bool judge_has_excusable(const struct judge *judge)
+{
+	return find_excusable(judge) != NULL;
+}
+
+bool judge_excuse_rank(struct judge *judge, uint32_t *rank, struct ending *ending)
+{
+	const struct rank_exit *exit = find_excusable(judge);
+
 	if (!exit)
 		return false;
 	*rank = exit->rank;
 	*ending = blame_rank(judge->layout, exit);
 	judge->excused[exit->rank] = true;
+	judge->goes_on = true;
 	judge->cancelled = false; /* the kill was meant for some nodes only */
 	return true;
 }

@@ -12,12 +12,18 @@ static uint32_t members(const struct head *head)
 	return council_size(head->plan->layout->node_count);
 }
 
-static bool has_majority(const struct head *head)
+/* Not while a member runs on without us: the others' dials to it would count as failed links. */
+static bool can_sit(const struct head *head)
 {
 	uint32_t present = 0;
 
-	for (const struct seat *seat = head->seats; seat < head->seats + members(head); seat++)
+	for (dconn_node node = 0; node < members(head); node++) {
+		const struct seat *seat = &head->seats[node];
+
+		if (seat->left && !judge_has_ended(head->judge, node))
+			return false;
 		present += seat->agent && !seat->lost && !seat->suspicion.confirmed;
+	}
 	return present > members(head) / 2;
 }
 
@@ -33,7 +39,7 @@ static void set_convened(struct head *head, bool convened)
 
 void rulings_convene(struct head *head)
 {
-	if (has_majority(head))
+	if (can_sit(head))
 		set_convened(head, true);
 }
 
@@ -48,7 +54,7 @@ static void set_deadline(struct head *head)
 	const uint64_t sat_ms = clock_ms() - head->rulings.convened_ms;
 	const unsigned electing_ms = sat_ms < ELECT_MS ? ELECT_MS - (unsigned)sat_ms : 0;
 
-	timer_start(head->rulings.deadline, has_majority(head) ? electing_ms + DECIDE_MS : 0);
+	timer_start(head->rulings.deadline, can_sit(head) ? electing_ms + DECIDE_MS : 0);
 }
 
 static void end_for_memory(struct head *head)

@@ -45,6 +45,7 @@ struct seat {
 	struct caller *agent;
 	bool left; /* its agent has gone, or will never come */
 	STAILQ_HEAD(, letter) letters;
+	uint64_t ready_ms; /* when its agent had opened a backend; 0 before */
 	struct suspicion suspicion;
 	bool lost;
 };
@@ -52,7 +53,7 @@ struct seat {
 struct inquest {
 	LIST_HEAD(, seat) suspects;
 	struct event *tick;
-	bool warned; /* since a node was last lost */
+	bool warned; /* since there was last no suspect, or a node was lost */
 };
 
 struct rulings {
@@ -96,7 +97,8 @@ void head_end(struct head *head, const struct ending *ending);
 
 void inquest_on_silence(struct head *head, dconn_node witness, dconn_node node, uint32_t silent_ms,
 			uint32_t limit_ms);
-void inquest_on_pong(struct seat *seat);
+/* Any message will do as an answer to a ping, which may be queued behind relayed data. */
+void inquest_on_sign_of_life(struct seat *seat);
 void inquest_on_tick(evutil_socket_t fd, short what, void *argument);
 
 /* rulings.c */

@@ -4,7 +4,9 @@
 #include "lib/relay.h"
 #include "util/text.h"
 
-/* With a relay to end on, a route that has timed out for two peers, and reached none, is skipped.
+/*
+ * With a relay to end on, a route that has timed out for two peers, and reached none,
+ * is skipped.
  */
 static route_set hopeless(const struct dconn *dc)
 {

@@ -71,7 +71,9 @@ dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
 /* The same, for a payload whose checksum is known. */
 dconn_status peer_send_summed(struct dconn *dc, dconn_node node, enum channel channel,
 			      struct dconn_blob *payload, uint32_t checksum);
-/* Sends what was written, and frees the writer. False if out of memory, or if the peer has failed.
+/*
+ * Sends what was written, and frees the writer. False if out of memory, or if the peer
+ * has failed.
  */
 bool peer_send_written(struct peer *peer, enum channel channel, struct writer *writer);
 

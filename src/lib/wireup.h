@@ -60,8 +60,7 @@ enum wireup_event_kind {
 	WIREUP_CONFIRMED,   /* the peer confirmed a message */
 	WIREUP_DROPPED,     /* our current link broke */
 	WIREUP_DIAL_FAILED, /* our current link could not be made, or timed out */
-	WIREUP_PRE_REQUEST, /* sideband: theirs; the peer asks for a request. The route is our best
-			     */
+	WIREUP_PRE_REQUEST, /* sideband: theirs; it asks for a request, on our best route */
 	WIREUP_REQUEST,     /* sideband: theirs, route */
 	WIREUP_PEER_CLOSED, /* sideband: theirs, mine; the peer gave up that link */
 	WIREUP_PEER_FAILED, /* sideband: theirs, mine; the peer cannot make that link */

@@ -7,7 +7,9 @@
 
 #include <dconn/dconn.h>
 
-/* Private to the user. The parent must be one that no other user can write. Replaces a stale one.
+/*
+ * Private to the user. The parent must be one that no other user can write. Replaces a
+ * stale one.
  */
 bool dir_create(const char *path, uid_t uid, gid_t gid, struct dconn_error *error);
 /*

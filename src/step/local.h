@@ -12,8 +12,7 @@
 /* The descriptors that an agent starts with. */
 enum agent_fd {
 	AGENT_FD_JOB = 3, /* a file with the job description */
-	AGENT_FD_CONTROL, /* notes, to and from the warden. Either end stops when the other closes
-			   */
+	AGENT_FD_CONTROL, /* notes, to and from the warden. Either stops if the other closes */
 	AGENT_FD_DOOR,    /* where tasks check in */
 	AGENT_FD_COUNT,
 };

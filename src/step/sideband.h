@@ -42,7 +42,7 @@ enum sideband_type {
 	SIDEBAND_TIMINGS,     /* struct timings */
 	SIDEBAND_WARNING,     /* text */
 	SIDEBAND_SILENCE,     /* a node that we wait for, its silence and our limit, in ms */
-	SIDEBAND_PONG,
+	SIDEBAND_PONG, /* to a ping; also once the backend is open, and while relayed data comes */
 };
 
 struct reader;

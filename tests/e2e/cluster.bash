@@ -94,6 +94,13 @@ reconnect() {
 	cut=()
 }
 
+# Resets the connection between the node's agent and the head, and no other.
+reset_sideband() {
+	local ours theirs
+	read -r ours theirs < <(on "$1" ss -Htnp dst ctl | awk '/dconn-agent/ { print $4, $5 }')
+	[[ $(on "$1" ss -HKt src "$ours" dst "$theirs") ]]
+}
+
 # segments_sent HOST PID: one count for each of the process's TCP connections.
 segments_sent() { on "$1" ss -HOtnpi | grep -F "pid=$2," | grep -o ' data_segs_out:[0-9]*' | sort; }
 

@@ -43,6 +43,7 @@ is_back() {
 @test "all survivors hear of several losses in one order" {
 	step --no-kill -N4 -n6 survivor-probe idle 3 1 3 5
 	assert_survivors "$(sed -n 's/^rank 0: lost //p' out)" 0 2 4
+	assert_equal "$(sed -n 's/^rank 0: lost //p' out | xargs -n1 | sort | xargs)" '1 3 5'
 	assert_says 'goes on without it'
 }
 
@@ -105,6 +106,32 @@ is_back() {
 	eventually is_back n3
 	assert_survivors '2 n3' 0 1 3
 	assert_says 'n3 is lost: its connection to the launcher has closed'
+}
+
+@test "a get is enough to find that a node is lost" {
+	start_step --no-kill -N3 survivor-probe fetching 2
+	await_running
+	cut_off n3
+	await_survivors 2
+	reconnect
+	finish
+	assert_survivors '2 n3' 0 1
+}
+
+@test "a node that cannot be told of a loss is lost too, and ends its ranks" {
+	start_step --no-kill -N4 survivor-probe fencing 3
+	await_running
+	reset_sideband n3
+	kill -KILL "$(pgrep --exact --ns "$(<"$LAB/pid/n2")" --nslist net survivor-probe)"
+	finish
+	assert_status 137
+	assert_survivors '1 2 n3' 0 3
+}
+
+# shellcheck disable=SC2016 # the tasks expand it
+@test "a rank that never started, beside one that has, ends the step rather than hang it" {
+	step --no-kill -N2 -n4 sh -c '[ "$SLURM_PROCID" != 1 ] || exec sleep 1; exec ending-probe wait-in-fence'
+	assert_ended_by 'rank 1 on n1 exited with status 0 before PMIx_Init'
 }
 
 @test "an abort still ends a step that goes on" {

@@ -73,3 +73,56 @@ assert_survives() {
 	assert_passed modex 3
 	assert_silent
 }
+
+@test "an agent that sleeps through the last fence, and its parent's end, still completes it" {
+	DCONN_LOST_AFTER=60 start_step -N2 script-probe 'init fence say=running await=go fence finalize' \
+		'init fence fence finalize'
+	await_running
+	sleep 1.5
+	agent=$(agent_on n2)
+	kill -STOP "$agent"
+	touch go
+	sleep 3
+	kill -CONT "$agent"
+	finish
+	assert_status 0
+	assert_lines 4 '^fence (PMIX_)?SUCCESS$'
+	assert_silent
+}
+
+@test "a node that is slow to load its backend is late, not lost" {
+	mkdir backends
+	cc -shared -fPIC -o backends/tcp.so -x c - -x none \
+		-Wl,--no-as-needed,-rpath,"$(backend_dir)" "$(backend_dir)/tcp.so" <<-'END'
+		#include <unistd.h>
+		__attribute__((constructor)) static void dawdle(void)
+		{
+			char host[64] = "";
+			gethostname(host, sizeof(host));
+			sleep(host[1] == '2' ? 6 : 0);
+		}
+	END
+	DCONN_BACKEND_DIR=$PWD/backends DCONN_BACKEND=tcp DCONN_FALLBACK=no step -N3 pmix-probe modex
+	assert_passed modex 3
+	assert_silent
+}
+
+@test "a slow relay is not silence" {
+	firewall 'reject with tcp reset' n1 n2
+	tc qdisc add dev n2 root tbf rate 4mbit burst 32kb latency 100ms
+	step -N2 pmix-probe modex 1500000
+	tc qdisc del dev n2 root
+	assert_passed modex 2
+	assert_says 'relaying through srun'
+}
+
+@test "a node without its sideband outlasts another's pause" {
+	DCONN_LOST_AFTER=12 start_fences
+	reset_sideband n3
+	agent=$(agent_on n2)
+	kill -STOP "$agent"
+	sleep 8.5
+	kill -CONT "$agent"
+	assert_survives
+	assert_says 'n2 has gone silent'
+}

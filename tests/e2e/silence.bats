@@ -1,7 +1,6 @@
 # A node that goes silent while others wait for it is named once. With 11 nodes, n2 is an inner node
 # of the tree and n3 is its leaf. n1 is the root, and leads the agents' log.
 # lab: -N 11
-# idle
 
 load cluster
 

@@ -1,4 +1,6 @@
-/* The fuzzer of what a connected peer can send. The star starts with links to the rest of the trio.
+/*
+ * The fuzzer of what a connected peer can send. The star starts with links to the rest
+ * of the trio.
  */
 #include <dconn/log.h>
 

@@ -384,6 +384,8 @@ static void sow_lost_node(uint8_t shape, bool by_council)
 
 	begin(SEED_NODES);
 	add_fence(0);
+	for (uint8_t node = 0; node < SEED_NODES; node++) /* each is ready */
+		script_add(&story, SAY, node, BYTES(SIDEBAND_PONG));
 	add_silence(0, 2);
 	script_add(&story, SAY, 2, BYTES(SIDEBAND_PONG));
 	add_silence(0, 3);

@@ -33,7 +33,7 @@ static bool end_step(void)
 static int set_up(void **state)
 {
 	static const struct head_host host = { vouches, end_step };
-	static const struct head_plan plan = { &host, "1.0", &layout, &loopback, { 0, 0 }, false };
+	static const struct head_plan plan = { &host, "1.0", &layout, .ip = &loopback };
 
 	kills = 0;
 	layout = layout_in_blocks(2, 1);

@@ -1,4 +1,6 @@
-/* What the tests of remote memory share: registered memory, and accesses that wait for their end.
+/*
+ * What the tests of remote memory share: registered memory, and accesses that wait for
+ * their end.
  */
 #ifndef DCONN_TESTS_AREAS_H
 #define DCONN_TESTS_AREAS_H

@@ -24,7 +24,9 @@ extern struct replica replicas[MOST_REPLICAS];
 
 /* Every node of the cluster is a candidate. */
 void replica_create(struct cluster *cluster, dconn_node node);
-/* Opens the nodes, starts the log on each with endless rounds, and waits until all follow node 0.
+/*
+ * Opens the nodes, starts the log on each with endless rounds, and waits until all
+ * follow node 0.
  */
 struct cluster *replicas_start(void **state, uint32_t nodes);
 /* Closes a node, and has the others find their links to it reset. */

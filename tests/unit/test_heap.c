@@ -1,4 +1,6 @@
-/* Heavy traffic reuses its memory. A sanitizer has a malloc of its own, which keeps no such count.
+/*
+ * Heavy traffic reuses its memory. A sanitizer has a malloc of its own, which keeps no
+ * such count.
  */
 #include <malloc.h>
 

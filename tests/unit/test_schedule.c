@@ -69,7 +69,9 @@ static void the_largest_tree_is_shallow(void **state)
 
 #define MOST 64
 
-/* A barrier run on paper. A set of members is a mask, and a signal tells whom its sender heard of.
+/*
+ * A barrier run on paper. A set of members is a mask, and a signal tells whom its
+ * sender heard of.
  */
 struct paper {
 	struct barrier_step steps[MOST][2 * MOST];

@@ -29,7 +29,9 @@ void batch_encode(const struct batch *batch, uint8_t *into)
 		memcpy(into + BATCH_HEADER_SIZE, batch->records.data, batch->records.size);
 }
 
-/* A device may be writing meanwhile, so each field is read once, and the seal checks what was read.
+/*
+ * A device may be writing meanwhile, so each field is read once, and the seal checks
+ * what was read.
  */
 bool batch_decode(struct bytes input, uint64_t ticket, struct batch *batch)
 {

@@ -24,7 +24,9 @@ static inline size_t batch_size(const struct batch *batch)
 	return BATCH_HEADER_SIZE + batch->records.size;
 }
 
-/* Room for all batches of one grant. Each entry comes once, and only the first batch is ever empty.
+/*
+ * Room for all batches of one grant. Each entry comes once, and only the first batch is
+ * ever empty.
  */
 static inline size_t inbox_size(uint32_t capacity)
 {

@@ -6,7 +6,9 @@
 
 #define ROUNDS_OF_PATIENCE 4
 
-/* Until we hear otherwise a rival may lead, so that a higher one does not snatch a moment's lead.
+/*
+ * Until we hear otherwise a rival may lead, so that a higher one does not snatch a
+ * moment's lead.
  */
 void election_enter(struct dconn_log *log)
 {

@@ -11,7 +11,9 @@ struct access {
 	bool background;
 	struct place place;
 	size_t size;
-	/* Held. A write's, from note_blob_create(), until it is sent. A read's, once it has ended.
+	/*
+	 * Held. A write's, from note_blob_create(), until it is sent. A read's, once it
+	 * has ended.
 	 */
 	struct dconn_blob *data;
 	uint64_t ticket;

@@ -3,7 +3,9 @@
 #include "lib/watch/lease.h"
 #include "util/clock.h"
 
-/* Pace p is a step every 2^p ms. Watchers with like rounds share a lease, so their number is free.
+/*
+ * Pace p is a step every 2^p ms. Watchers with like rounds share a lease, so their
+ * number is free.
  */
 #define PACES 16
 

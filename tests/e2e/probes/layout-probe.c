@@ -48,7 +48,9 @@ static const struct attribute *find_attribute(const char *name)
 static void print_attribute(const struct attribute *attribute, pmix_rank_t rank)
 {
 	pmix_proc_t proc = attribute->scope == OF_JOB ? job : proc_of(rank);
-	/* Unless told otherwise, libpmix 4.2 seeks a remote rank's node id in a list that omits it.
+	/*
+	 * Unless told otherwise, libpmix 4.2 seeks a remote rank's node id in a list
+	 * that omits it.
 	 */
 	bool from_job = strcmp(attribute->key, PMIX_NODEID) == 0 && rank != self.rank;
 	pmix_info_t realm = flag(PMIX_JOB_INFO);

@@ -51,7 +51,9 @@ enum card_source {
 void put_card(uint32_t round);
 void verify_card(pmix_rank_t rank, uint32_t round, enum card_source source);
 
-/* Finalizes and exits 0. For a check that must skip the fence over all ranks that ends the others.
+/*
+ * Finalizes and exits 0. For a check that must skip the fence over all ranks that ends
+ * the others.
  */
 _Noreturn void leave(void);
 

@@ -20,23 +20,37 @@ static bool *is_lost;
 static char heard[1024];
 static sem_t events;
 
+static void note(const char *name)
+{
+	const size_t used = strlen(heard);
+
+	snprintf(heard + used, sizeof(heard) - used, " %s", name);
+	sem_post(&events);
+}
+
+/* libpmix repeats an event to a rank that starts after it. */
+static void note_rank(pmix_rank_t rank)
+{
+	char number[16];
+
+	if (is_lost[rank])
+		return;
+	is_lost[rank] = true;
+	snprintf(number, sizeof(number), "%u", rank);
+	note(number);
+}
+
 static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
 		     size_t info_count, pmix_info_t results[], size_t result_count,
 		     pmix_event_notification_cbfunc_fn_t done, void *context)
 {
 	for (size_t i = 0; i < info_count; i++) {
-		const pmix_value_t *value = &info[i].value;
-		const size_t used = strlen(heard);
-
-		if (code == PMIX_EVENT_NODE_DOWN && PMIX_CHECK_KEY(&info[i], PMIX_HOSTNAME)) {
-			snprintf(heard + used, sizeof(heard) - used, " %s", value->data.string);
-		} else if (PMIX_CHECK_KEY(&info[i], PMIX_EVENT_AFFECTED_PROC)) {
-			snprintf(heard + used, sizeof(heard) - used, " %u", value->data.proc->rank);
-			is_lost[value->data.proc->rank] = true;
-		}
+		if (code == PMIX_EVENT_NODE_DOWN && PMIX_CHECK_KEY(&info[i], PMIX_HOSTNAME))
+			note(info[i].value.data.string);
+		else if (PMIX_CHECK_KEY(&info[i], PMIX_EVENT_AFFECTED_PROC))
+			note_rank(info[i].value.data.proc->rank);
 	}
 	done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
-	sem_post(&events);
 }
 
 static void set_out(void)

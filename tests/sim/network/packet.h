@@ -12,7 +12,9 @@ struct native_access {
 };
 
 struct packet {
-	/* Runs on the progress thread of `to`; or at once if that has crashed, or `is_for_device`.
+	/*
+	 * Runs on the progress thread of `to`; or at once if that has crashed, or
+	 * `is_for_device`.
 	 */
 	void (*arrive)(const struct packet *packet);
 	struct node *to;
