@@ -28,6 +28,7 @@ fail() {
 
 now_ms() { echo $((${EPOCHREALTIME/./} / 1000)); }
 start_clock() { clock=$(now_ms); }
+stop_clock() { elapsed_ms=$(($(now_ms) - clock)); }
 
 # eventually COMMAND...: repeats it until it succeeds, for 20 s at most.
 eventually() {
@@ -52,7 +53,7 @@ start() {
 finish() {
 	status=0
 	wait "$job_pid" || status=$?
-	elapsed_ms=$(($(now_ms) - clock))
+	stop_clock
 	job_pid=
 }
 

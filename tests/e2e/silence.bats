@@ -13,7 +13,7 @@ cut_during_fences() {
 	cut_off "$1"
 	start_clock
 	eventually has_lines 1 'ending step' err
-	elapsed_ms=$(($(now_ms) - clock))
+	stop_clock
 	assert_within_5s
 	reconnect
 	finish
