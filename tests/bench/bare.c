@@ -1,13 +1,14 @@
 /*
- *   bare-NAME [MILLISECONDS]
+ *   bare-NAME [MILLISECONDS [CPU CPU]]
  *
  * Measures for that long each: the median one-way time of 8 bytes, and the rate of 1 MiB messages
- * in windows of 16, each window acknowledged. Prints them as JSON.
+ * in windows of 16, each window acknowledged. Prints them as JSON. Each end keeps to its CPU.
  */
 #include "bare.h"
 
 #include <err.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -135,14 +136,24 @@ static void run(bool leads, unsigned ms)
 	bare_close();
 }
 
+static void keep_to_cpu(const char *number)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(strtoul(number, NULL, 10), &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus) != 0)
+		err(1, "CPU %s", number);
+}
+
 int main(int argc, char **argv)
 {
 	char *end = "";
 	const long ms = argc > 1 ? strtol(argv[1], &end, 10) : DEFAULT_MS;
 	int ends[2], status = 0;
 
-	if (argc > 2 || *end || ms < 1 || ms > MOST_MS)
-		errx(2, "usage: %s [MILLISECONDS], from 1 to %d", argv[0], MOST_MS);
+	if ((argc > 2 && argc != 4) || *end || ms < 1 || ms > MOST_MS)
+		errx(2, "usage: %s [MILLISECONDS [CPU CPU]], with 1 to %d ms", argv[0], MOST_MS);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) != 0)
 		err(1, "socketpair");
 	const pid_t child = fork();
@@ -151,6 +162,8 @@ int main(int argc, char **argv)
 		err(1, "fork");
 	sideband = ends[child == 0];
 	close(ends[child != 0]);
+	if (argc == 4)
+		keep_to_cpu(argv[child ? 2 : 3]);
 	run(child != 0, (unsigned)ms);
 	return child && (waitpid(child, &status, 0) < 0 || status != 0);
 }
