@@ -5,6 +5,7 @@
 #include <rdma/fi_rma.h>
 
 #include "link.h"
+#include "util/clock.h"
 #include "util/macros.h"
 
 #define MOST_TRANSFERS 32
@@ -12,6 +13,8 @@
 #define MOST_FETCHED_BYTES ((size_t)4 << 20)
 /* While more follow. Well below the offers that a sender may have open. */
 #define FETCHES_PER_ANSWER 6
+#define DRAIN_MS 1000
+#define DRAIN_NAP_MS 10
 
 enum errand {
 	ERRAND_FETCH,
@@ -96,6 +99,7 @@ static void on_piece_ended(struct operation *operation, int error, size_t size)
 	struct transfer *transfer = CONTAINER_OF(operation, struct transfer, operation);
 	struct link *link = transfer->link;
 
+	link->transport->posted_reads -= transfer->errand != ERRAND_WRITE;
 	if (transfer->stage == STAGE_ABANDONED) {
 		TAILQ_REMOVE(&link->traffic.abandoned, transfer, entry);
 		transfer_destroy(transfer);
@@ -145,6 +149,31 @@ void transfers_free(struct link *link)
 	destroy_all(&link->traffic.abandoned);
 }
 
+/* NULL if none ends for a moment. */
+static struct operation *await_operation(struct fid_cq *completions)
+{
+	struct fi_cq_err_entry failure = { 0 };
+	struct fi_cq_msg_entry entry;
+	const ssize_t count = fi_cq_sread(completions, &entry, 1, NULL, DRAIN_NAP_MS);
+
+	if (count == -FI_EAVAIL && fi_cq_readerr(completions, &failure, 0) == 1)
+		return failure.op_context;
+	return count == 1 ? entry.op_context : NULL;
+}
+
+void transfers_drain(struct dconn_transport *transport)
+{
+	const uint64_t deadline_ms = clock_ms() + DRAIN_MS;
+
+	while (transport->posted_reads && provider_uses_sockets(transport->fabric.info) &&
+	       clock_ms() < deadline_ms) {
+		struct operation *operation = await_operation(transport->fabric.completions);
+
+		if (operation && operation->end == on_piece_ended)
+			on_piece_ended(operation, FI_ECANCELED, 0);
+	}
+}
+
 /* Starting. */
 
 static int post_piece(struct transfer *transfer)
@@ -175,6 +204,7 @@ static int post_piece(struct transfer *transfer)
 	if (result)
 		return (int)result;
 	transfer->stage = STAGE_POSTED;
+	link->transport->posted_reads += transfer->errand != ERRAND_WRITE;
 	transfer->moved += local.iov_len;
 	stall_end(link);
 	return 0;

@@ -7,6 +7,7 @@
 static void transport_close(struct dconn_transport *transport)
 {
 	progress_stop(transport);
+	transfers_drain(transport);
 	fabric_stop(&transport->fabric);
 	links_free(transport);
 	slots_free(&transport->slots);

@@ -37,6 +37,7 @@ struct dconn_transport {
 	void *links;               /* a tree of tsearch(), by the peer's id */
 	struct links due;          /* those that can post again, or have news */
 	struct links stalled;      /* those to try again whenever libfabric stirs */
+	unsigned posted_reads;     /* on all links */
 	bool has_sent;             /* since completions were last taken */
 	bool awake;                /* the progress thread will look again before it sleeps */
 };
@@ -67,6 +68,12 @@ void inbox_deliver(struct dconn_transport *transport);
 void links_attend(struct dconn_transport *transport);
 /* After fabric_stop(). */
 void links_free(struct dconn_transport *transport);
+
+/*
+ * transfer.c. Once every link is hung up. The tcp provider of libfabric 1.17 crashes if it is
+ * closed with part of a read's answer in, so this gives the reads a moment to end.
+ */
+void transfers_drain(struct dconn_transport *transport);
 
 /* Handlers of the table. */
 
