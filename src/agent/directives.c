@@ -45,3 +45,43 @@ struct directives directives_of(const pmix_info_t *info, size_t count)
 	}
 	return directives;
 }
+
+static bool is_among(const char *key, const char *const keys[])
+{
+	for (; *keys; keys++)
+		if (strcmp(key, *keys) == 0)
+			return true;
+	return false;
+}
+
+bool directives_refused(const pmix_info_t *info, size_t count, const char *const known[])
+{
+	for (size_t i = 0; i < count; i++)
+		if ((info[i].flags & PMIX_INFO_REQD) &&
+		    !(info[i].flags & PMIX_INFO_REQD_PROCESSED) && !is_among(info[i].key, known))
+			return true;
+	return false;
+}
+
+static const pmix_info_t *find_last(const pmix_info_t *info, size_t count, const char *key)
+{
+	while (count--)
+		if (PMIX_CHECK_KEY(&info[count], key))
+			return &info[count];
+	return NULL;
+}
+
+const pmix_value_t *directive_value(const pmix_info_t *info, size_t count, const char *key,
+				    pmix_data_type_t type)
+{
+	const pmix_info_t *found = find_last(info, count, key);
+
+	return found && found->value.type == type ? &found->value : NULL;
+}
+
+bool directive_is_set(const pmix_info_t *info, size_t count, const char *key)
+{
+	const pmix_info_t *found = find_last(info, count, key);
+
+	return found && PMIX_INFO_TRUE(found);
+}

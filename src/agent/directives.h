@@ -11,5 +11,15 @@ struct directives {
 };
 
 struct directives directives_of(const pmix_info_t *info, size_t count);
+/*
+ * Whether one is marked as required, and is not among `known`, which ends with NULL. The upcall
+ * must then answer PMIX_ERR_NOT_SUPPORTED.
+ */
+bool directives_refused(const pmix_info_t *info, size_t count, const char *const known[]);
+/* The value of the last with this key; NULL if there is none, or if it is not of this type. */
+const pmix_value_t *directive_value(const pmix_info_t *info, size_t count, const char *key,
+				    pmix_data_type_t type);
+/* Whether one with this key is there, and true. */
+bool directive_is_set(const pmix_info_t *info, size_t count, const char *key);
 
 #endif

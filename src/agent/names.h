@@ -1,0 +1,23 @@
+/* Publish, lookup and unpublish. The root head of the family keeps the names. */
+#ifndef DCONN_AGENT_NAMES_H
+#define DCONN_AGENT_NAMES_H
+
+#include <pmix_server.h>
+
+/*
+ * Called once, on the main thread. `text` is NULL but for a lookup that succeeded, and lasts for
+ * the call. The status is PMIX_SUCCESS, PMIX_ERR_NOT_FOUND, PMIX_ERR_DUPLICATE_KEY,
+ * PMIX_ERR_OUT_OF_RESOURCE, PMIX_ERR_BAD_PARAM or PMIX_ERR_UNREACH.
+ */
+typedef void names_done_fn(void *context, pmix_status_t status, const char *text);
+
+/*
+ * For PMI: as the PMIx calls with no directives, and a string for a value. A lookup does not wait
+ * for the name. Any thread; the arguments are copied.
+ */
+void names_publish_text(uint32_t rank, const char *name, const char *text, names_done_fn *done,
+			void *context);
+void names_lookup_text(uint32_t rank, const char *name, names_done_fn *done, void *context);
+void names_unpublish_text(uint32_t rank, const char *name, names_done_fn *done, void *context);
+
+#endif
