@@ -93,6 +93,7 @@ src_libstep_la_SOURCES = \
 	src/step/layout.c src/step/layout.h \
 	src/step/local.c src/step/local.h \
 	src/step/pass.c src/step/pass.h \
+	src/step/post.c src/step/post.h \
 	src/step/rank_set.c src/step/rank_set.h \
 	src/step/settings.c src/step/settings.h \
 	src/step/sideband.c src/step/sideband.h
@@ -111,9 +112,12 @@ src_dconn_agent_SOURCES = \
 	src/agent/main.c \
 	src/agent/mesh.c src/agent/mesh.h \
 	src/agent/namespace.c src/agent/namespace.h \
+	src/agent/post.c src/agent/post.h \
 	src/agent/ranks.c src/agent/ranks.h \
 	src/agent/sentry.c src/agent/sentry.h \
 	src/agent/server.c src/agent/server.h \
+	src/agent/services.c src/agent/services.h \
+	src/agent/spawn.h \
 	src/agent/stopwatch.c src/agent/stopwatch.h \
 	src/agent/tasks.c src/agent/tasks.h \
 	src/agent/topology.c src/agent/topology.h \
@@ -148,12 +152,15 @@ noinst_LTLIBRARIES += src/liblaunch.la
 src_liblaunch_la_SOURCES = \
 	src/head/blame.c src/head/blame.h \
 	src/head/callers.c \
+	src/head/family.c src/head/family.h \
 	src/head/head.c src/head/head.h \
 	src/head/inquest.c \
 	src/head/judge.c src/head/judge.h \
+	src/head/office.c src/head/office.h \
 	src/head/report.c src/head/report.h \
 	src/head/rulings.c \
 	src/head/seats.c \
+	src/head/services.c src/head/services.h \
 	src/head/state.h \
 	src/warden/last_words.c src/warden/last_words.h \
 	src/warden/state.h \

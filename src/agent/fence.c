@@ -18,7 +18,8 @@
 #include "agent/uplink.h"
 #include "agent/waits.h"
 
-/* One set of participants, and its fence if one is under way. Kept to the agent's end. */
+/* One set of participants with one purpose, and its fence if one is under way. Kept to the agent's
+ * end. */
 struct circle {
 	struct fence_group id; /* first: the key of the tree */
 	struct rank_set ranks;
@@ -34,6 +35,9 @@ struct circle {
 
 	/* The fence's, while it is busy. */
 	struct wait wait;
+	struct directives directives;
+	char *data; /* ours to give, until it is sent */
+	size_t size;
 	pmix_modex_cbfunc_t done;
 	void *context;
 };
@@ -73,13 +77,14 @@ static int compare_ids(const void *a, const void *b)
 }
 
 /* Locked. Takes the set. */
-static struct circle *circle_of(struct rank_set ranks)
+static struct circle *circle_of(const char *purpose, struct rank_set ranks)
 {
 	struct writer writer = { 0 };
 	struct circle *const *found, *circle;
 	struct fence_group id;
 	struct bytes name;
 
+	write_text(&writer, purpose);
 	rank_set_write(&ranks, &writer);
 	name = must_write(&writer);
 	crypto_generichash(id.bytes, sizeof(id.bytes), name.data, name.size, NULL, 0);
@@ -97,20 +102,24 @@ static struct circle *circle_of(struct rank_set ranks)
 	return circle;
 }
 
-/* Locked. */
+static struct rank_set all_ranks(void)
+{
+	struct rank_run *all = must(malloc(sizeof(*all)));
+
+	*all = (struct rank_run){ 0, agent.job.layout.rank_count };
+	return (struct rank_set){ all, 1 };
+}
+
+/* Locked. That of PMIx_Fence. */
 static struct circle *whole_job(void)
 {
-	if (!fences.whole_job) {
-		struct rank_run *all = must(malloc(sizeof(*all)));
-
-		*all = (struct rank_run){ 0, agent.job.layout.rank_count };
-		fences.whole_job = circle_of((struct rank_set){ all, 1 });
-	}
+	if (!fences.whole_job)
+		fences.whole_job = circle_of("", all_ranks());
 	return fences.whole_job;
 }
 
 /* Locked. NULL if a participant is not of this job. */
-static struct circle *find_circle(const pmix_proc_t procs[], size_t count)
+static struct circle *find_circle(const char *purpose, const pmix_proc_t procs[], size_t count)
 {
 	bool everyone = false;
 	struct rank_set set;
@@ -124,13 +133,13 @@ static struct circle *find_circle(const pmix_proc_t procs[], size_t count)
 		everyone |= procs[i].rank == PMIX_RANK_WILDCARD;
 	}
 	if (everyone || !count)
-		return whole_job();
+		return *purpose ? circle_of(purpose, all_ranks()) : whole_job();
 	ranks = must(calloc(count, sizeof(*ranks)));
 	for (size_t i = 0; i < count; i++)
 		ranks[i] = procs[i].rank;
 	must(rank_set_of(&set, ranks, count) ? set.runs : NULL);
 	free(ranks);
-	return circle_of(set);
+	return circle_of(purpose, set);
 }
 
 static dconn_status need_group(struct circle *circle, struct dconn *dc)
@@ -250,19 +259,29 @@ static void on_gathered(void *context, dconn_status status, struct dconn_gathere
 }
 
 /* What decides is the directive, which all share: a barrier too may come with a few bytes. */
-static void exchange(struct circle *circle, struct directives directives, struct bytes data)
+static void exchange(void *argument)
 {
+	struct circle *circle = argument;
+	const struct directives directives = circle->directives;
+	char *data = circle->data;
 	struct dconn *dc = mesh_await();
 	dconn_status status = dc ? need_group(circle, dc) : DCONN_EUNREACH;
 
 	if (status == DCONN_OK && directives.collect)
-		status = dconn_group_allgather(circle->group, data.data, data.size,
+		status = dconn_group_allgather(circle->group, data, circle->size,
 					       directives.timeout_ms, on_gathered, circle);
 	else if (status == DCONN_OK)
 		status = dconn_group_barrier(circle->group, directives.timeout_ms, on_barrier,
 					     circle);
 	if (status != DCONN_OK)
 		on_barrier(circle, status);
+	free(data);
+}
+
+/* The uplink opens the mesh, or fails it, in the same turn of the loop that calls this. */
+static void exchange_next(void *circle)
+{
+	agent_post(exchange, circle, 0);
 }
 
 /* Locked. */
@@ -287,31 +306,41 @@ static pmix_status_t begin(struct circle *circle, pmix_modex_cbfunc_t done, void
 	return PMIX_SUCCESS;
 }
 
-pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const pmix_info_t info[],
-			   size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,
-			   void *context)
+void fence_exchange(const char *purpose, const pmix_proc_t procs[], size_t proc_count,
+		    struct directives directives, char *data, size_t size, pmix_modex_cbfunc_t done,
+		    void *context)
 {
-	struct directives directives = directives_of(info, info_count);
-	struct bytes own = { (const uint8_t *)data, size };
 	struct circle *circle;
 	pmix_status_t status;
 
 	pthread_mutex_lock(&fences.lock);
-	circle = find_circle(procs, proc_count);
+	circle = find_circle(purpose, procs, proc_count);
 	status = begin(circle, done, context);
 	pthread_mutex_unlock(&fences.lock);
 	if (status != PMIX_SUCCESS) {
 		done(status, NULL, 0, context, free, data);
-		return PMIX_SUCCESS;
-	}
-	if (directives.incomplete || ranks_any_gone(&circle->ranks)) {
+	} else if (directives.incomplete || ranks_any_gone(&circle->ranks)) {
 		free(data);
 	} else if (circle->node_count == 1) {
-		finish(circle, PMIX_SUCCESS, own, free, data);
+		finish(circle, PMIX_SUCCESS, (struct bytes){ (const uint8_t *)data, size }, free,
+		       data);
 	} else {
-		exchange(circle, directives, own);
-		free(data);
+		circle->directives = directives;
+		circle->data = data;
+		circle->size = size;
+		if (mesh_if_open())
+			exchange(circle);
+		else
+			uplink_after_sends(exchange_next, circle);
 	}
+}
+
+pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const pmix_info_t info[],
+			   size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,
+			   void *context)
+{
+	fence_exchange("", procs, proc_count, directives_of(info, info_count), data, size, done,
+		       context);
 	return PMIX_SUCCESS;
 }
 

@@ -6,6 +6,20 @@
 
 #include <dconn/dconn.h>
 
+#include "agent/directives.h"
+
+/*
+ * A fence among ranks of this step, or among all if `proc_count` is 0. Call it once on each node
+ * that has one, when the local ones are in. Fences of different purposes do not meet; that of
+ * PMIx_Fence is "". Takes `data`, which is from malloc() or NULL.
+ *
+ * Any thread; never blocks. Calls `done` once, on any thread, perhaps before it returns. With
+ * `collect`, it gets the data of all nodes, joined in their order. It calls the release function
+ * that it is given, unless that is NULL.
+ */
+void fence_exchange(const char *purpose, const pmix_proc_t procs[], size_t proc_count,
+		    struct directives directives, char *data, size_t size, pmix_modex_cbfunc_t done,
+		    void *context);
 /* libpmix's upcall, once all local participants are in. Takes `data`. */
 pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const pmix_info_t info[],
 			   size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,

@@ -11,6 +11,7 @@
 #include "agent/fetch.h"
 #include "agent/losses.h"
 #include "agent/mesh.h"
+#include "agent/services.h"
 #include "agent/tasks.h"
 #include "step/channel.h"
 #include "util/clock.h"
@@ -139,6 +140,7 @@ static void lose(const char *why)
 		mesh_fail(&uplink.loss);
 	uplink.state = LOST;
 	drain();
+	post_on_uplink_lost();
 }
 
 static void kill_tasks(void *unused)
@@ -211,6 +213,15 @@ static bool on_decision(struct reader *body)
 	return true;
 }
 
+static bool on_post(struct reader *body)
+{
+	const struct letter letter = letter_read(body);
+
+	if (!body->failed)
+		post_on_letter(&letter);
+	return !body->failed;
+}
+
 static bool on_message(struct channel *channel, enum sideband_type type, struct reader *body)
 {
 	uint32_t subject;
@@ -221,6 +232,8 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 		return on_testimony(body);
 	if (type == SIDEBAND_DECISION)
 		return on_decision(body);
+	if (type == SIDEBAND_POST)
+		return on_post(body);
 	subject = read_u32(body);
 	if (body->failed)
 		return false;

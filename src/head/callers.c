@@ -118,6 +118,16 @@ static bool on_decision(struct head *head, dconn_node node, struct reader *body)
 	return reader_done(body);
 }
 
+static bool on_post(struct head *head, dconn_node node, struct reader *body)
+{
+	struct letter letter = letter_read(body);
+
+	letter.from.address = (struct address){ head->family.step, node };
+	if (!body->failed)
+		office_route(head, letter);
+	return !body->failed;
+}
+
 static bool on_agent_message(struct caller *caller, enum sideband_type type, struct reader *body)
 {
 	static handler_fn *const handlers[] = {
@@ -133,6 +143,7 @@ static bool on_agent_message(struct caller *caller, enum sideband_type type, str
 		[SIDEBAND_SILENCE] = on_silence,
 		[SIDEBAND_PONG] = on_pong,
 		[SIDEBAND_DECISION] = on_decision,
+		[SIDEBAND_POST] = on_post,
 	};
 	struct head *head = caller->head;
 

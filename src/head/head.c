@@ -2,6 +2,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "head/services.h"
 #include "head/state.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -32,6 +33,13 @@ void head_end(struct head *head, const struct ending *ending)
 		return;
 	for (dconn_node node = 0; node < head->plan->layout->node_count; node++)
 		seat_send_u32(&head->seats[node], SIDEBAND_KILL, 0);
+}
+
+void head_end_for_memory(struct head *head)
+{
+	struct ending ending = ending_of("", "the launcher is out of memory");
+
+	head_end(head, &ending);
 }
 
 void head_review_soon(struct head *head)
@@ -109,6 +117,7 @@ static void on_review(evutil_socket_t fd, short what, void *argument)
 
 static void destroy(struct head *head)
 {
+	services_clear(head);
 	lobby_close(head->lobby);
 	for (dconn_node node = 0; head->seats && node < head->plan->layout->node_count; node++)
 		seat_clear(&head->seats[node]);
@@ -146,7 +155,7 @@ static bool prepare(struct head *head, uint16_t *port, struct dconn_error *error
 	    !head->rulings.deadline)
 		return error_set(error, "out of memory");
 	for (dconn_node node = 0; node < layout->node_count; node++)
-		STAILQ_INIT(&head->seats[node].letters);
+		STAILQ_INIT(&head->seats[node].parcels);
 	fd = net_listen(head->plan->ip, head->plan->ports, port, error);
 	if (fd < 0)
 		return false;

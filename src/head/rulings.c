@@ -57,13 +57,6 @@ static void set_deadline(struct head *head)
 	timer_start(head->rulings.deadline, can_sit(head) ? electing_ms + DECIDE_MS : 0);
 }
 
-static void end_for_memory(struct head *head)
-{
-	struct ending ending = ending_of("", "the launcher is out of memory");
-
-	head_end(head, &ending);
-}
-
 static void publish(struct head *head, const struct decision *decision)
 {
 	struct writer body = { 0 };
@@ -71,7 +64,7 @@ static void publish(struct head *head, const struct decision *decision)
 	decision_write(decision, &body);
 	write_bytes(&head->rulings.history, writer_bytes(&body));
 	if (body.failed || head->rulings.history.failed)
-		end_for_memory(head);
+		head_end_for_memory(head);
 	for (dconn_node node = 0; !head->status && node < head->plan->layout->node_count; node++)
 		seat_send(&head->seats[node], SIDEBAND_DECISION, writer_bytes(&body));
 	writer_free(&body);
@@ -135,12 +128,13 @@ void rulings_on_loss(struct head *head, struct loss loss, const struct ending *e
 
 	loss.is_fatal = !head->plan->goes_on;
 	if (!docket_add(&rulings->docket, loss)) {
-		end_for_memory(head);
+		head_end_for_memory(head);
 		return;
 	}
 	if (loss.is_node) {
 		head->seats[loss.id].lost = true;
 		judge_excuse_node(head->judge, loss.id);
+		office_on_gone(head, (struct address){ head->family.step, loss.id });
 	}
 	if (!loss.is_fatal)
 		announce(head, loss, ending);

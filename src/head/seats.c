@@ -31,10 +31,20 @@ static bool bounce(struct head *head, dconn_node from, dconn_node to)
 				    "it has lost its connection to the launcher");
 }
 
+static bool keep(struct seat *seat, enum sideband_type type, dconn_node from, struct bytes bytes)
+{
+	struct parcel *parcel = malloc(sizeof(*parcel) + bytes.size);
+
+	if (!parcel)
+		return false;
+	*parcel = (struct parcel){ .type = type, .from = from, .size = bytes.size };
+	memcpy(parcel->bytes, bytes.data, bytes.size);
+	STAILQ_INSERT_TAIL(&seat->parcels, parcel, in_order);
+	return true;
+}
+
 bool seat_route(struct head *head, dconn_node from, struct seat *to, struct bytes bytes)
 {
-	struct letter *letter;
-
 	if (to->left)
 		return bounce(head, from, seat_node(head, to));
 	if (to->agent) {
@@ -45,28 +55,32 @@ bool seat_route(struct head *head, dconn_node from, struct seat *to, struct byte
 		channel_send_written(&to->agent->channel, SIDEBAND_ROUTE, &body);
 		return true;
 	}
-	letter = malloc(sizeof(*letter) + bytes.size);
-	if (!letter)
-		return false;
-	letter->from = from;
-	letter->size = bytes.size;
-	memcpy(letter->bytes, bytes.data, bytes.size);
-	STAILQ_INSERT_TAIL(&to->letters, letter, in_order);
-	return true;
+	return keep(to, SIDEBAND_ROUTE, from, bytes);
 }
 
-/* Once the agent has joined or left, each letter is passed on or bounced. Else it is dropped. */
+bool seat_deliver(struct seat *seat, struct bytes letter)
+{
+	if (seat->left || seat->lost || !letter.data)
+		return false;
+	seat_send(seat, SIDEBAND_POST, letter);
+	return seat->agent || keep(seat, SIDEBAND_POST, 0, letter);
+}
+
+/* Once the agent has joined or left, each parcel is passed on or bounced. Else it is dropped. */
 static void empty_letterbox(struct head *head, struct seat *seat)
 {
-	struct letter *letter = STAILQ_FIRST(&seat->letters), *next;
+	struct parcel *parcel = STAILQ_FIRST(&seat->parcels), *next;
 
-	STAILQ_INIT(&seat->letters);
-	for (; letter; letter = next) {
-		next = STAILQ_NEXT(letter, in_order);
-		if (head)
-			seat_route(head, letter->from, seat,
-				   (struct bytes){ letter->bytes, letter->size });
-		free(letter);
+	STAILQ_INIT(&seat->parcels);
+	for (; parcel; parcel = next) {
+		const struct bytes bytes = { parcel->bytes, parcel->size };
+
+		next = STAILQ_NEXT(parcel, in_order);
+		if (head && parcel->type == SIDEBAND_ROUTE)
+			seat_route(head, parcel->from, seat, bytes);
+		else if (head)
+			seat_deliver(seat, bytes);
+		free(parcel);
 	}
 }
 
@@ -89,6 +103,7 @@ void seat_leave(struct head *head, struct seat *seat)
 	seat->agent = NULL;
 	seat->left = true;
 	empty_letterbox(head, seat);
+	office_on_gone(head, (struct address){ head->family.step, seat_node(head, seat) });
 	judge_on_left(head->judge, seat_node(head, seat));
 	head_review_soon(head);
 }

@@ -5,8 +5,10 @@
 #include <event2/util.h>
 #include <sys/queue.h>
 
+#include "head/family.h"
 #include "head/head.h"
 #include "head/judge.h"
+#include "head/office.h"
 #include "head/report.h"
 #include "step/channel.h"
 #include "step/docket.h"
@@ -22,9 +24,10 @@ struct caller {
 };
 
 /* A message for an agent that has yet to join. */
-struct letter {
-	STAILQ_ENTRY(letter) in_order;
-	dconn_node from;
+struct parcel {
+	STAILQ_ENTRY(parcel) in_order;
+	enum sideband_type type;
+	dconn_node from; /* of SIDEBAND_ROUTE */
 	size_t size;
 	uint8_t bytes[];
 };
@@ -44,7 +47,7 @@ struct seat {
 	struct key key;
 	struct caller *agent;
 	bool left; /* its agent has gone, or will never come */
-	STAILQ_HEAD(, letter) letters;
+	STAILQ_HEAD(, parcel) parcels;
 	uint64_t ready_ms; /* when its agent had opened a backend; 0 before */
 	struct suspicion suspicion;
 	bool lost;
@@ -77,6 +80,8 @@ struct head {
 	struct report report;
 	struct inquest inquest;
 	struct rulings rulings;
+	struct office office;
+	struct family family;
 
 	struct event *review; /* of the evidence */
 	enum verdict verdict; /* of the last review */
@@ -92,6 +97,7 @@ struct head {
 void head_review_soon(struct head *head);
 /* Only the first ending counts. */
 void head_end(struct head *head, const struct ending *ending);
+void head_end_for_memory(struct head *head);
 
 /* inquest.c */
 
@@ -129,6 +135,8 @@ void seat_take(struct head *head, struct seat *seat, struct caller *agent);
 void seat_leave(struct head *head, struct seat *seat);
 /* Passes libdconn's bytes on, now or when the agent joins. False if out of memory. */
 bool seat_route(struct head *head, dconn_node from, struct seat *to, struct bytes bytes);
+/* The same for a written letter. False also if the agent has gone. */
+bool seat_deliver(struct seat *seat, struct bytes letter);
 void seat_clear(struct seat *seat);
 
 #endif

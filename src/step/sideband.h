@@ -32,6 +32,7 @@ enum sideband_type {
 
 	SIDEBAND_ROUTE,    /* both ways: the node at the far end, and libdconn's bytes */
 	SIDEBAND_DECISION, /* both ways: struct decision. Only the head's word is acted on */
+	SIDEBAND_POST,     /* both ways, and between heads: struct letter */
 
 	/* From an agent. */
 	SIDEBAND_PROGRESS,    /* struct progress */

@@ -11,6 +11,7 @@
 #include "agent/fetch.h"
 #include "agent/losses.h"
 #include "agent/mesh.h"
+#include "agent/services.h"
 #include "agent/tasks.h"
 #include "agent/uplink.h"
 #include "common/layouts.h"
@@ -83,6 +84,18 @@ void fetch_on_rank_gone(uint32_t id)
 void tasks_kill(void)
 {
 	test.calls++;
+}
+
+void post_on_letter(const struct letter *letter)
+{
+	require(letter->kind < POST_KINDS && letter->status < POST_STATUSES);
+	free(bytes_copy(letter->body));
+	test.calls++;
+}
+
+void post_on_uplink_lost(void)
+{
+	violated("the uplink stays", __FILE__, __LINE__);
 }
 
 void council_on_convene(bool convened)
@@ -181,6 +194,8 @@ static void make_seeds(void)
 	sow_message(SIDEBAND_TESTIMONY, &body);
 	decision_write(&decision, &body);
 	sow_message(SIDEBAND_DECISION, &body);
+	letter_write(&(struct letter){ .from.id = 1, .body = BYTES(1) }, &body);
+	sow_message(SIDEBAND_POST, &body);
 }
 
 const struct part sideband_agent = { run, make_seeds, prepare };

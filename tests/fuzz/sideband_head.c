@@ -84,6 +84,10 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 	case SIDEBAND_ROUTE:
 		require(read_u32(body) < test.layout.node_count && !body->failed);
 		return true;
+	case SIDEBAND_POST:
+		letter_read(body);
+		require(!body->failed);
+		return true;
 	case SIDEBAND_NODE_GONE:
 		read_below(body, test.layout.node_count);
 		break;
