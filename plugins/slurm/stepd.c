@@ -93,10 +93,11 @@ static bool make_layout(const stepd_step_rec_t *step, struct layout *layout,
 						step->het_job_tids };
 	if (!placement_to_layout(&placement, layout, error))
 		return false;
-	if (is_heterogeneous(step) && step->het_job_tid_offsets)
-		assign_components(step->het_job_tid_offsets, layout);
-	else if ((step->flags & LAUNCH_MULTI_PROG) && step->argc > 1)
+	/* srun allows --multi-prog on one component only. */
+	if ((step->flags & LAUNCH_MULTI_PROG) && step->argc > 1)
 		multi_prog_assign(step->argv[1], layout);
+	else if (is_heterogeneous(step) && step->het_job_tid_offsets)
+		assign_components(step->het_job_tid_offsets, layout);
 	return layout_finish(layout, error);
 }
 

@@ -6,30 +6,25 @@
 #include <sodium.h>
 
 #include "agent/agent.h"
+#include "agent/pmi/pmi.h"
 #include "util/text.h"
 
 #define KEY_HALF 16 /* digits */
 
-struct variables {
-	struct writer written;
-	uint32_t count;
-};
-
-static void add(struct variables *variables, bool overwrite, const char *name, const char *value)
+static void add(struct writer *variables, bool overwrite, const char *name, const char *value)
 {
-	write_u8(&variables->written, overwrite);
-	write_text(&variables->written, name);
-	write_text(&variables->written, value);
-	variables->count++;
+	write_u8(variables, overwrite);
+	write_text(variables, name);
+	write_text(variables, value);
 }
 
 /* A value of the user's own stays. */
-static void suggest(struct variables *variables, const char *name, const char *value)
+static void suggest(struct writer *variables, const char *name, const char *value)
 {
 	add(variables, false, name, value);
 }
 
-static void add_pmix(struct variables *variables, uint32_t rank)
+static void add_pmix(struct writer *variables, uint32_t rank)
 {
 	char **list = NULL;
 	pmix_status_t status;
@@ -51,6 +46,22 @@ static void add_pmix(struct variables *variables, uint32_t rank)
 	free(list);
 }
 
+static void add_number(struct writer *variables, const char *name, uint32_t number)
+{
+	char text[sizeof("4294967295")];
+
+	text_format(text, sizeof(text), "%u", number);
+	add(variables, true, name, text);
+}
+
+/* The task sets PMI_FD itself. What a parent left is for this agent, and goes no further. */
+static void add_pmi(struct writer *variables, uint32_t rank)
+{
+	add_number(variables, "PMI_RANK", rank);
+	add_number(variables, "PMI_SIZE", agent.job.layout.rank_count);
+	add_number(variables, "PMI_SPAWNED", 0);
+}
+
 static uint64_t hash_of(const void *data, size_t size)
 {
 	uint8_t hash[crypto_generichash_BYTES_MIN];
@@ -63,7 +74,7 @@ static uint64_t hash_of(const void *data, size_t size)
  * PSM2's job key. The head's key is the same on all nodes, and new in each step. The second half
  * is a hash of the first, which tells a key inherited from an outer step from the user's own.
  */
-static void add_transport_key(struct variables *variables)
+static void add_transport_key(struct writer *variables)
 {
 	static const char name[] = "OMPI_MCA_orte_precondition_transports";
 	const char *inherited = getenv(name);
@@ -81,7 +92,7 @@ static void add_transport_key(struct variables *variables)
  * Open MPI 4 takes itself for a singleton under a launcher that it does not know. The nodes must
  * not meet in each other's shared memory, and they can reach each other by loopback.
  */
-static void add_for_simulated_nodes(struct variables *variables)
+static void add_for_simulated_nodes(struct writer *variables)
 {
 	suggest(variables, "OMPI_MCA_schizo", "^orte,slurm");
 	suggest(variables, "OMPI_MCA_btl_vader_backing_directory", agent.job.scratch_dir);
@@ -90,17 +101,15 @@ static void add_for_simulated_nodes(struct variables *variables)
 
 void environment_write(uint32_t rank, struct writer *answer)
 {
-	struct variables variables = { 0 };
-	struct bytes written;
+	struct writer variables = { 0 };
 
 	add_pmix(&variables, rank);
+	add_pmi(&variables, rank);
 	add_transport_key(&variables);
 	if (agent.job.oversubscribed) /* Open MPI 4 does not read PMIX_NODE_OVERSUBSCRIBED */
 		suggest(&variables, "OMPI_MCA_mpi_oversubscribe", "1");
 	if (agent.job.simulated)
 		add_for_simulated_nodes(&variables);
-	written = must_write(&variables.written);
-	write_u32(answer, variables.count);
-	write_raw(answer, written.data, written.size);
-	writer_free(&variables.written);
+	write_bytes(answer, must_write(&variables));
+	writer_free(&variables);
 }

@@ -45,9 +45,15 @@ static void load_settings(void)
 	}
 }
 
-static void on_control(evutil_socket_t fd, short what, void *argument)
+static void read_notes(void *unused)
 {
 	ranks_read_notes();
+}
+
+/* In its turn: a PMI rank exits straight after its abort, and the last exit ends the agent. */
+static void on_control(evutil_socket_t fd, short what, void *argument)
+{
+	agent_post(read_notes, NULL, 0);
 }
 
 int main(void)

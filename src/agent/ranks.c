@@ -7,16 +7,24 @@
 #include "agent/agent.h"
 #include "agent/fence.h"
 #include "agent/fetch.h"
+#include "agent/mesh.h"
 #include "agent/namespace.h"
+#include "agent/pmi/pmi.h"
 #include "agent/stopwatch.h"
 #include "agent/uplink.h"
 #include "agent/warning.h"
 #include "step/local.h"
+#include "util/text.h"
 
 struct rank {
 	enum rank_phase phase;
 	unsigned connections; /* a rank's forked child may have one of its own */
 	bool ended;
+};
+
+struct flush {
+	dconn_done_fn *done;
+	void *context;
 };
 
 static struct {
@@ -90,17 +98,18 @@ static void change(struct rank *rank, enum rank_phase phase, bool ended)
 }
 
 /* libpmix no longer counts a rank that it has lost, so fences would not wait for it. */
-static void refuse_return(uint32_t number)
+static void refuse_return(uint32_t number, enum protocol protocol)
 {
+	const char *name = protocol_name(protocol);
 	struct ending ending = ending_of("Run each attempt as a step of its own.",
-					 "rank %u on %s called PMIx_Init again, after a program "
-					 "that ended without PMIx_Finalize",
-					 number, job_host(&agent.job));
+					 "rank %u on %s called %s_Init again, after a program "
+					 "that ended without %s_Finalize",
+					 number, job_host(&agent.job), name, name);
 
 	uplink_end_step(&ending);
 }
 
-void ranks_on_init(uint32_t number)
+void ranks_on_init(uint32_t number, enum protocol protocol)
 {
 	struct rank *rank = lock_rank(number);
 
@@ -109,7 +118,8 @@ void ranks_on_init(uint32_t number)
 	if (!ranks.progress.started)
 		warning_release();
 	if (rank->phase == RANK_LOST)
-		refuse_return(number);
+		refuse_return(number, protocol);
+	ranks.progress.protocol = protocol;
 	rank->connections++;
 	change(rank, RANK_ACTIVE, rank->ended);
 	pthread_mutex_unlock(&ranks.lock);
@@ -141,6 +151,38 @@ void ranks_on_connection_lost(uint32_t number)
 	disconnect(number, RANK_LOST);
 }
 
+static void flush_peers(void *argument)
+{
+	struct flush *flush = argument;
+
+	if (uplink_is_up())
+		note_send(AGENT_FD_CONTROL, &(struct note){ .kind = NOTE_HEAD_TOLD });
+	mesh_flush(flush->done, flush->context);
+	free(flush);
+}
+
+void ranks_flush(dconn_done_fn *done, void *context)
+{
+	struct flush *flush = must(malloc(sizeof(*flush)));
+
+	*flush = (struct flush){ done, context };
+	stopwatch_tell_head();
+	uplink_after_sends(flush_peers, flush);
+}
+
+void ranks_on_abort(uint32_t number, int status, const char *message)
+{
+	struct ending ending = ending_of("", "rank %u on %s aborted with status %d", number,
+					 job_host(&agent.job), status);
+	char text[1024];
+
+	text_format(text, sizeof(text), "%s", message ? message : "");
+	if (*text_trim(text))
+		text_append(ending.cause, sizeof(ending.cause), ": \"%s\"", text_trim(text));
+	ending_set_status(&ending, status);
+	uplink_end_step(&ending);
+}
+
 /* libpmix stops counting a rank that it loses, but would wait for ever for any other that ends. */
 static void on_task_ended(uint32_t number)
 {
@@ -157,6 +199,7 @@ static void on_task_ended(uint32_t number)
 	if (!uncounted)
 		namespace_expect(remaining);
 	fetch_on_local_end(number);
+	pmi_on_rank_gone();
 }
 
 void ranks_read_notes(void)
@@ -204,4 +247,14 @@ bool ranks_any_gone(const struct rank_set *set)
 		gone = is_gone(&ranks.all[i]) && rank_set_has(set, ranks.local.ranks[i]);
 	pthread_mutex_unlock(&ranks.lock);
 	return gone;
+}
+
+uint32_t ranks_count_gone(void)
+{
+	uint32_t count;
+
+	pthread_mutex_lock(&ranks.lock);
+	count = ranks.gone_count;
+	pthread_mutex_unlock(&ranks.lock);
+	return count;
 }

@@ -2,15 +2,25 @@
 #ifndef DCONN_AGENT_RANKS_H
 #define DCONN_AGENT_RANKS_H
 
+#include <dconn/dconn.h>
+
 #include "step/rank_set.h"
+#include "step/sideband.h"
 
 void ranks_init(void);
 
 /* These three ignore a rank that is not local. */
-void ranks_on_init(uint32_t number);
+void ranks_on_init(uint32_t number, enum protocol protocol);
 /* Returns whether no rank is active any more. */
 bool ranks_on_finalize(uint32_t number);
 void ranks_on_connection_lost(uint32_t number);
+/*
+ * For the last rank to finalize, which must be held since the agent dies with it. Calls `done`, on
+ * any thread, once all that we sent has arrived.
+ */
+void ranks_flush(dconn_done_fn *done, void *context);
+/* Ends the step. The rank should get no answer, so that no exit of its own blurs the cause. */
+void ranks_on_abort(uint32_t number, int status, const char *message);
 
 /* Main thread. Takes the warden's news of ended tasks, and exits when the warden closes. */
 void ranks_read_notes(void);
@@ -19,5 +29,6 @@ bool ranks_has_ended(uint32_t number);
 bool ranks_has_finished(uint32_t number);
 /* Whether a local rank in the set has ended, or was lost. */
 bool ranks_any_gone(const struct rank_set *set);
+uint32_t ranks_count_gone(void);
 
 #endif

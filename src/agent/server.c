@@ -8,14 +8,9 @@
 #include "agent/fence.h"
 #include "agent/fetch.h"
 #include "agent/gate.h"
-#include "agent/mesh.h"
 #include "agent/ranks.h"
-#include "agent/stopwatch.h"
 #include "agent/topology.h"
-#include "agent/uplink.h"
 #include "step/dirs.h"
-#include "step/local.h"
-#include "util/text.h"
 
 /* A rank that waits in PMIx_Finalize. */
 struct farewell {
@@ -26,7 +21,7 @@ struct farewell {
 static pmix_status_t on_connected(const pmix_proc_t *proc, void *object, pmix_info_t info[],
 				  size_t info_count, pmix_op_cbfunc_t done, void *context)
 {
-	ranks_on_init(proc->rank);
+	ranks_on_init(proc->rank, PROTOCOL_PMIX);
 	return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -36,13 +31,6 @@ static void on_flushed(void *context, dconn_status status)
 
 	farewell->done(PMIX_SUCCESS, farewell->context);
 	free(farewell);
-}
-
-static void flush_peers(void *farewell)
-{
-	if (uplink_is_up())
-		note_send(AGENT_FD_CONTROL, &(struct note){ .kind = NOTE_HEAD_TOLD });
-	mesh_flush(on_flushed, farewell);
 }
 
 /* The agent dies with the last task, so that one is held until all we sent has arrived. */
@@ -55,8 +43,7 @@ static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op
 		return PMIX_OPERATION_SUCCEEDED;
 	farewell = must(malloc(sizeof(*farewell)));
 	*farewell = (struct farewell){ done, context };
-	stopwatch_tell_head();
-	uplink_after_sends(flush_peers, farewell);
+	ranks_flush(on_flushed, farewell);
 	return PMIX_SUCCESS;
 }
 
@@ -65,15 +52,7 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *object, int status,
 			      const char message[], pmix_proc_t procs[], size_t proc_count,
 			      pmix_op_cbfunc_t done, void *context)
 {
-	struct ending ending = ending_of("", "rank %u on %s aborted with status %d", proc->rank,
-					 job_host(&agent.job), status);
-	char text[1024];
-
-	text_format(text, sizeof(text), "%s", message ? message : "");
-	if (*text_trim(text))
-		text_append(ending.cause, sizeof(ending.cause), ": \"%s\"", text_trim(text));
-	ending_set_status(&ending, status);
-	uplink_end_step(&ending);
+	ranks_on_abort(proc->rank, status, message);
 	return PMIX_SUCCESS;
 }
 

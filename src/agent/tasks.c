@@ -7,6 +7,7 @@
 
 #include "agent/agent.h"
 #include "agent/environment.h"
+#include "agent/pmi/pmi.h"
 #include "agent/ranks.h"
 #include "step/local.h"
 #include "util/io.h"
@@ -65,9 +66,11 @@ void tasks_release(void)
 			continue;
 		environment_write(local.ranks[i], &answer);
 		write_all(tasks[i].answer_fd, must_write(&answer));
-		close(tasks[i].answer_fd);
 		writer_free(&answer);
 	}
+	for (uint32_t i = 0; i < local.count; i++)
+		if (tasks[i].pid)
+			pmi_serve(local.ranks[i], tasks[i].answer_fd);
 }
 
 void tasks_kill(void)

@@ -9,7 +9,7 @@
 void tasks_await_check_ins(void);
 /* Of the task at `index` in job_local_ranks(); 0 if it never checked in. */
 pid_t tasks_pid(uint32_t index);
-/* Gives each its environment, which lets it run. */
+/* Gives each its environment, which lets it run, and then listens for PMI. */
 void tasks_release(void);
 void tasks_kill(void);
 

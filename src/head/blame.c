@@ -5,13 +5,14 @@
 #include "util/process.h"
 #include "util/text.h"
 
-struct ending blame_rank(const struct layout *layout, const struct rank_exit *exit)
+struct ending blame_rank(const struct layout *layout, const struct rank_exit *exit,
+			 enum protocol protocol)
 {
 	static const char *const when[RANK_PHASES] = {
-		[RANK_NEW] = "before PMIx_Init",
-		[RANK_ACTIVE] = "without PMIx_Finalize",
-		[RANK_FINALIZED] = "after PMIx_Finalize",
-		[RANK_LOST] = "without PMIx_Finalize",
+		[RANK_NEW] = "before",
+		[RANK_ACTIVE] = "without",
+		[RANK_FINALIZED] = "after",
+		[RANK_LOST] = "without",
 	};
 	const char *advice = exit->phase == RANK_FINALIZED
 				     ? "Do all ranks make the same collective calls?"
@@ -24,8 +25,10 @@ struct ending blame_rank(const struct layout *layout, const struct rank_exit *ex
 			    WTERMSIG(exit->status), strsignal(WTERMSIG(exit->status)));
 	else if (exit->status != NO_STATUS)
 		text_format(how, sizeof(how), "exited with status %d", WEXITSTATUS(exit->status));
-	ending = ending_of(advice, "rank %u on %s %s %s, while other ranks wait for it", exit->rank,
-			   layout->hosts[layout->node_of[exit->rank]], how, when[exit->phase]);
+	ending = ending_of(advice, "rank %u on %s %s %s %s_%s, while other ranks wait for it",
+			   exit->rank, layout->hosts[layout->node_of[exit->rank]], how,
+			   when[exit->phase], protocol_name(protocol),
+			   exit->phase == RANK_NEW ? "Init" : "Finalize");
 	if (exit->status != NO_STATUS)
 		ending_set_status(&ending, exit_code_of(exit->status));
 	return ending;

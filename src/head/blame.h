@@ -6,7 +6,8 @@
 #include "step/layout.h"
 #include "step/sideband.h"
 
-struct ending blame_rank(const struct layout *layout, const struct rank_exit *exit);
+struct ending blame_rank(const struct layout *layout, const struct rank_exit *exit,
+			 enum protocol protocol);
 struct ending blame_link(const struct layout *layout, dconn_node from, dconn_node to,
 			 const char *why);
 struct ending blame_departure(const struct layout *layout, dconn_node node);

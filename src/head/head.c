@@ -60,9 +60,10 @@ static void on_notice(evutil_socket_t fd, short what, void *argument)
 		timer_start(head->notice, (unsigned)(since_ms + NOTICE_MS - now_ms));
 	} else if (judge_name_laggards(head->judge, names, sizeof(names))) {
 		head->noticed = true;
-		say("step %s has waited %d s for %s, where not all ranks have called PMIx_Init; "
+		say("step %s has waited %d s for %s, where not all ranks have called %s_Init; "
 		    "still waiting. Is a prolog or an image pull slow there?",
-		    head->plan->step_name, NOTICE_MS / 1000, names);
+		    head->plan->step_name, NOTICE_MS / 1000, names,
+		    protocol_name(judge_protocol(head->judge)));
 	}
 }
 

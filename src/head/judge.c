@@ -47,9 +47,10 @@ struct judge {
 	bool *excused;     /* by rank */
 	TAILQ_HEAD(, wait) waits;
 	STAILQ_HEAD(, failed_link) failed_links;
-	void *fences_done; /* a tsearch() tree */
-	bool cancelled;    /* the launcher seems to be killing the step */
-	bool goes_on;      /* something has been excused */
+	void *fences_done;      /* a tsearch() tree */
+	bool cancelled;         /* the launcher seems to be killing the step */
+	bool goes_on;           /* something has been excused */
+	enum protocol protocol; /* of the latest news */
 };
 
 struct judge *judge_create(const struct layout *layout)
@@ -116,6 +117,7 @@ static void forget_waits_of(struct judge *judge, dconn_node node)
 void judge_on_progress(struct judge *judge, dconn_node node, struct progress progress)
 {
 	judge->nodes[node].progress = progress;
+	judge->protocol = progress.protocol;
 	if (!progress.active)
 		forget_waits_of(judge, node);
 }
@@ -376,7 +378,7 @@ enum verdict judge_verdict(const struct judge *judge, struct ending *ending)
 		return VERDICT_NODE_LEFT;
 	}
 	if (exit || link) {
-		*ending = exit ? blame_rank(judge->layout, exit)
+		*ending = exit ? blame_rank(judge->layout, exit, judge->protocol)
 			       : blame_link(judge->layout, link->from, link->to, link->why);
 		return judge->cancelled ? VERDICT_END_UNLESS_NEWS : VERDICT_END;
 	}
@@ -387,7 +389,7 @@ enum verdict judge_verdict(const struct judge *judge, struct ending *ending)
 	exit = find_silently_awaited(judge, true);
 	if (!exit)
 		return VERDICT_GO_ON;
-	*ending = blame_rank(judge->layout, exit);
+	*ending = blame_rank(judge->layout, exit, judge->protocol);
 	return VERDICT_END_AFTER_GRACE;
 }
 
@@ -437,7 +439,7 @@ bool judge_excuse_rank(struct judge *judge, uint32_t *rank, struct ending *endin
 	if (!exit)
 		return false;
 	*rank = exit->rank;
-	*ending = blame_rank(judge->layout, exit);
+	*ending = blame_rank(judge->layout, exit, judge->protocol);
 	judge->excused[exit->rank] = true;
 	judge->goes_on = true;
 	judge->cancelled = false; /* the kill was meant for some nodes only */
@@ -485,4 +487,9 @@ bool judge_name_laggards(const struct judge *judge, char *names, size_t size)
 	if (count > MOST_NAMES)
 		text_append(names, size, " and %u more", count - MOST_NAMES);
 	return count > 0;
+}
+
+enum protocol judge_protocol(const struct judge *judge)
+{
+	return judge->protocol;
 }

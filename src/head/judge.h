@@ -63,5 +63,7 @@ bool judge_take_futile_fetch(struct judge *judge, dconn_node *node, uint32_t *id
 bool judge_oldest_wait(const struct judge *judge, uint64_t *since_ms);
 /* Names the nodes whose ranks have not all started, and that the oldest wait needs. */
 bool judge_name_laggards(const struct judge *judge, char *names, size_t size);
+/* What the ranks speak, as far as is known. */
+enum protocol judge_protocol(const struct judge *judge);
 
 #endif

@@ -49,8 +49,8 @@ struct check_in {
 };
 
 /*
- * A task checks in, and passes a socket for the answer: a count, and for each variable whether it
- * overwrites (1), its name and its value. The agent then closes that socket.
+ * A task checks in, and passes a socket for the answer: its size (4), and for each variable whether
+ * it overwrites (1), its name and its value. The socket then stays open, as the task's PMI_FD.
  */
 bool check_in_send(int door, struct check_in check_in, int answer_fd);
 /* Never blocks. On RECEIVED the caller owns *answer_fd. */

@@ -26,6 +26,7 @@ void progress_write(const struct progress *progress, struct writer *writer)
 	write_u32(writer, progress->started);
 	write_u32(writer, progress->active);
 	write_u32(writer, progress->finalized);
+	write_u32(writer, progress->protocol);
 }
 
 struct progress progress_read(struct reader *reader)
@@ -35,6 +36,7 @@ struct progress progress_read(struct reader *reader)
 	progress.started = read_u32(reader);
 	progress.active = read_u32(reader);
 	progress.finalized = read_u32(reader);
+	progress.protocol = read_below(reader, PROTOCOLS);
 	return progress;
 }
 

@@ -66,11 +66,24 @@ struct rank_exit {
 	bool signalled; /* the launcher had told the tasks to end */
 };
 
+/* What ranks speak to their agent. Messages name its calls. */
+enum protocol {
+	PROTOCOL_PMIX,
+	PROTOCOL_PMI,
+	PROTOCOLS,
+};
+
+static inline const char *protocol_name(enum protocol protocol)
+{
+	return protocol == PROTOCOL_PMI ? "PMI" : "PMIx";
+}
+
 /* Counts of a node's ranks. */
 struct progress {
 	uint32_t started; /* have ever called PMIx_Init */
 	uint32_t active;
 	uint32_t finalized;
+	enum protocol protocol; /* of the latest to start */
 };
 
 /* A hash of a fence's ranks. */

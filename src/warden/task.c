@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "step/local.h"
-#include "util/io.h"
+#include "util/text.h"
 #include "warden/state.h"
 
 #define STACK_SIZE ((size_t)256 * 1024)
@@ -140,7 +140,7 @@ static bool apply_answer(struct bytes answer, char ***environment, set_variable_
 {
 	struct reader reader = reader_of(answer);
 
-	for (uint32_t count = read_u32(&reader); count > 0 && !reader.failed; count--) {
+	while (reader.rest.size && !reader.failed) {
 		bool overwrite = read_u8(&reader);
 		const char *name = read_text(&reader);
 		const char *value = read_text(&reader);
@@ -151,22 +151,46 @@ static bool apply_answer(struct bytes answer, char ***environment, set_variable_
 	return reader_done(&reader);
 }
 
+static bool receive_exactly(int fd, uint8_t *data, size_t size)
+{
+	for (ssize_t got; size; data += got, size -= (size_t)got) {
+		got = TEMP_FAILURE_RETRY(read(fd, data, size));
+		if (got <= 0)
+			return false;
+	}
+	return true;
+}
+
+static bool take_answer(int fd, char ***environment, set_variable_fn *set_variable)
+{
+	uint8_t prefix[sizeof(uint32_t)], *answer;
+	bool applied;
+	size_t size;
+
+	if (!receive_exactly(fd, prefix, sizeof(prefix)))
+		return false;
+	size = load_u32(prefix);
+	answer = malloc(size);
+	applied = answer && receive_exactly(fd, answer, size) &&
+		  apply_answer((struct bytes){ answer, size }, environment, set_variable);
+	free(answer);
+	return applied;
+}
+
+/* The task's end of the socket outlasts its exec. */
 static bool check_in(int door, uint32_t rank, char ***environment, set_variable_fn *set_variable)
 {
-	struct writer answer = { 0 };
-	bool sent, applied;
+	char number[sizeof("2147483647")];
 	int pair[2];
+	bool sent;
 
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0)
 		_exit(EXIT_FAILURE);
 	sent = check_in_send(door, (struct check_in){ rank, getpid() }, pair[1]);
 	close(pair[1]);
-	if (sent)
-		read_all(pair[0], &answer);
-	close(pair[0]);
-	applied = apply_answer(writer_bytes(&answer), environment, set_variable);
-	writer_free(&answer);
-	return applied;
+	text_format(number, sizeof(number), "%d", pair[0]);
+	set_variable(environment, "PMI_FD", number, true);
+	return sent && take_answer(pair[0], environment, set_variable);
 }
 
 void warden_enter_task(struct warden *warden, uint32_t rank, char ***environment,

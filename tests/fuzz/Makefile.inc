@@ -1,5 +1,5 @@
 # The fuzzers. "make check" links each with replay.c. contrib/fuzz adds libFuzzer, whose main() wins.
-FUZZERS = tests/fuzz/frames tests/fuzz/job tests/fuzz/sideband tests/fuzz/wireup
+FUZZERS = tests/fuzz/frames tests/fuzz/job tests/fuzz/pmi tests/fuzz/sideband tests/fuzz/wireup
 check_PROGRAMS += $(FUZZERS)
 TESTS += $(FUZZERS)
 EXTRA_DIST += tests/fuzz/findings
@@ -67,3 +67,9 @@ tests_fuzz_job_SOURCES = tests/fuzz/job.c plugins/slurm/multi_prog.c
 tests_fuzz_job_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_job_LDADD = $(FUZZ_LIBS)
 tests_fuzz_job_LDFLAGS = $(FUZZ_WRAPS) -Wl,--wrap=access
+
+tests_fuzz_pmi_SOURCES = tests/fuzz/pmi.c src/agent/pmi/mapping.c src/agent/pmi/message.c \
+	src/agent/pmi/order.c
+tests_fuzz_pmi_CPPFLAGS = $(FUZZ_CPPFLAGS)
+tests_fuzz_pmi_LDADD = $(FUZZ_LIBS)
+tests_fuzz_pmi_LDFLAGS = $(FUZZ_WRAPS)

@@ -267,7 +267,8 @@ static void add_progress(uint8_t node, struct progress progress)
 static void begin(uint8_t joined)
 {
 	for (uint8_t node = 0; node < joined; node++)
-		add_progress(node, (struct progress){ RANKS_PER_NODE, RANKS_PER_NODE, 0 });
+		add_progress(node,
+			     (struct progress){ RANKS_PER_NODE, RANKS_PER_NODE, 0, PROTOCOL_PMIX });
 }
 
 /* The story is played first, to see that it gets as far as it is meant to. */
@@ -339,7 +340,7 @@ static void sow_healthy_step(void)
 	script_add_written(&story, SAY, 1, &done);
 	add_plain(0, SIDEBAND_WAIT_OVER, 1, NULL);
 	add_wait(0, true, (struct rank_run){ 1, 2 });
-	add_progress(1, (struct progress){ RANKS_PER_NODE, 0, RANKS_PER_NODE });
+	add_progress(1, (struct progress){ RANKS_PER_NODE, 0, RANKS_PER_NODE, PROTOCOL_PMI });
 	script_add_written(&story, SAY, 1, &timings);
 	script_add(&story, CLOSE, 1, NO_BYTES);
 	add_plain(0, SIDEBAND_ROUTE, 1, "for one that has left");

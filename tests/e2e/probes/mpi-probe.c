@@ -1,9 +1,11 @@
 /*
  * An MPI program that checks one thing that depends on the launcher.
  *
- *   mpi-probe hello | appnum N | abort
+ *   mpi-probe hello | nodes N | appnum N | names | accept | spawn | session | abort | crash
+ *   mpi-probe library        prints the library's name and release, under no launcher
  *
- * Rank 0 prints "ok CHECK, SIZE ranks" when it holds. "appnum N" expects MPI_APPNUM to be N.
+ * Rank 0 prints "ok CHECK, SIZE ranks" when it holds. "nodes N" expects the ranks to share N nodes,
+ * and "appnum N" expects MPI_APPNUM to be N. "accept" needs two ranks or more.
  */
 #include <mpi.h>
 #include <stdbool.h>
@@ -11,6 +13,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define CHILDREN 2
+#define AWKWARD_ARGUMENT "two words; $HOME"
+#define EXIT_LACKING 77 /* the library has no such call */
+
+static char *program;
+static const char *argument = "";
+static int rank, size;
 
 static void expect(bool holds, const char *what)
 {
@@ -20,38 +30,206 @@ static void expect(bool holds, const char *what)
 	}
 }
 
-/* Sends data between all ranks, so every address must be right. */
-static void sum_ranks(int rank, int size)
+/* Sends data between all ranks, so every address must be right. Returns their number. */
+static int sum_ranks(MPI_Comm comm)
 {
-	int sum;
+	int own, count, sum;
 
-	MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-	expect(sum == size * (size - 1) / 2, "allreduce");
+	MPI_Comm_rank(comm, &own);
+	MPI_Comm_size(comm, &count);
+	MPI_Allreduce(&own, &sum, 1, MPI_INT, MPI_SUM, comm);
+	expect(sum == count * (count - 1) / 2, "allreduce");
+	return count;
 }
+
+static int sum_both_sides(MPI_Comm bridge, bool high)
+{
+	MPI_Comm both;
+	int count;
+
+	MPI_Intercomm_merge(bridge, high, &both);
+	count = sum_ranks(both);
+	MPI_Comm_free(&both);
+	MPI_Comm_disconnect(&bridge);
+	return count;
+}
+
+static void check_hello(void)
+{
+	sum_ranks(MPI_COMM_WORLD);
+}
+
+static void check_nodes(void)
+{
+	int local_rank, is_first, nodes;
+	MPI_Comm node;
+
+	MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+	MPI_Comm_rank(node, &local_rank);
+	sum_ranks(node);
+	MPI_Comm_free(&node);
+	is_first = local_rank == 0;
+	MPI_Allreduce(&is_first, &nodes, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+	expect(nodes == strtol(argument, NULL, 10), "the number of nodes");
+}
+
+static void check_appnum(void)
+{
+	int found, *appnum;
+
+	MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &appnum, &found);
+	expect(argument[0] && found && *appnum == strtol(argument, NULL, 10), "MPI_APPNUM");
+}
+
+/* Rank 0 publishes the port, and the others find it. */
+static void share_port(char port[MPI_MAX_PORT_NAME])
+{
+	if (rank == 0)
+		MPI_Publish_name("probe", MPI_INFO_NULL, port);
+	MPI_Barrier(MPI_COMM_WORLD);
+	if (rank != 0)
+		MPI_Lookup_name("probe", MPI_INFO_NULL, port);
+	MPI_Barrier(MPI_COMM_WORLD);
+	if (rank == 0)
+		MPI_Unpublish_name("probe", MPI_INFO_NULL, port);
+}
+
+static void check_names(void)
+{
+	char port[MPI_MAX_PORT_NAME] = "";
+
+	if (rank == 0)
+		strcpy(port, "harbour");
+	share_port(port);
+	expect(strcmp(port, "harbour") == 0, "the published port");
+}
+
+static void check_accept(void)
+{
+	char port[MPI_MAX_PORT_NAME] = "";
+	bool connects = rank >= size / 2;
+	MPI_Comm side, bridge;
+
+	MPI_Comm_split(MPI_COMM_WORLD, connects, rank, &side);
+	if (rank == 0)
+		MPI_Open_port(MPI_INFO_NULL, port);
+	share_port(port);
+	if (connects)
+		MPI_Comm_connect(port, MPI_INFO_NULL, 0, side, &bridge);
+	else
+		MPI_Comm_accept(port, MPI_INFO_NULL, 0, side, &bridge);
+	expect(sum_both_sides(bridge, connects) == size, "the size of both sides");
+	MPI_Comm_free(&side);
+}
+
+static void check_spawn(void)
+{
+	char *arguments[] = { "child", AWKWARD_ARGUMENT, NULL };
+	MPI_Comm children;
+
+	MPI_Comm_spawn(program, arguments, CHILDREN, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children,
+		       MPI_ERRCODES_IGNORE);
+	expect(sum_both_sides(children, false) == size + CHILDREN, "the size of the family");
+}
+
+static void be_child(void)
+{
+	MPI_Comm parent;
+
+	MPI_Comm_get_parent(&parent);
+	expect(parent != MPI_COMM_NULL && size == CHILDREN, "a child's parent and size");
+	expect(strcmp(argument, AWKWARD_ARGUMENT) == 0, "a child's argument");
+	sum_both_sides(parent, true);
+	exit(MPI_Finalize());
+}
+
+static void check_abort(void)
+{
+	if (rank == size - 1)
+		MPI_Abort(MPI_COMM_WORLD, 42);
+	sleep(600);
+}
+
+static void check_crash(void)
+{
+	if (rank == size - 1)
+		_exit(3);
+	sleep(600);
+}
+
+/* Without a working launcher each rank starts alone, and says "1 ranks". */
+static void say_passed(const char *check)
+{
+	if (rank == 0)
+		printf("ok %s, %d ranks\n", check, size);
+}
+
+static int run_session(void)
+{
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+	MPI_Session session;
+	MPI_Group world;
+	MPI_Comm comm;
+
+	MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+	MPI_Group_from_session_pset(session, "mpi://WORLD", &world);
+	MPI_Comm_create_from_group(world, "probe", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+	MPI_Comm_rank(comm, &rank);
+	size = sum_ranks(comm);
+	MPI_Comm_free(&comm);
+	MPI_Group_free(&world);
+	MPI_Session_finalize(&session);
+	say_passed("session");
+	return 0;
+#else
+	puts("this library has no sessions");
+	return EXIT_LACKING;
+#endif
+}
+
+static int name_library(void)
+{
+#if defined(OMPI_MAJOR_VERSION)
+	printf("Open MPI %d.%d.%d\n", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION, OMPI_RELEASE_VERSION);
+#elif defined(MPICH_VERSION)
+	printf("MPICH %s\n", MPICH_VERSION);
+#else
+	printf("MPI %d.%d\n", MPI_VERSION, MPI_SUBVERSION);
+#endif
+	return 0;
+}
+
+static const struct check {
+	const char *name;
+	void (*run)(void);
+} checks[] = {
+	{ "hello", check_hello }, { "nodes", check_nodes },   { "appnum", check_appnum },
+	{ "names", check_names }, { "accept", check_accept }, { "spawn", check_spawn },
+	{ "child", be_child },    { "abort", check_abort },   { "crash", check_crash },
+	{ NULL, NULL },
+};
 
 int main(int argc, char **argv)
 {
-	const char *check = argc > 1 ? argv[1] : "hello";
-	int rank, size, found, *appnum;
+	const char *name = argc > 1 ? argv[1] : "hello";
+	const struct check *check = checks;
 
+	if (strcmp(name, "library") == 0)
+		return name_library();
+	if (strcmp(name, "session") == 0)
+		return run_session();
+	while (check->name && strcmp(check->name, name) != 0)
+		check++;
+	expect(check->name, "unknown check");
+	program = argv[0];
+	if (argc > 2)
+		argument = argv[2];
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &size);
-	sum_ranks(rank, size);
-
-	if (strcmp(check, "appnum") == 0) {
-		MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &appnum, &found);
-		expect(argc > 2 && found && *appnum == strtol(argv[2], NULL, 10), "MPI_APPNUM");
-	} else if (strcmp(check, "abort") == 0) {
-		if (rank == size - 1)
-			MPI_Abort(MPI_COMM_WORLD, 42);
-		sleep(600);
-	} else {
-		expect(strcmp(check, "hello") == 0, "unknown check");
-	}
+	sum_ranks(MPI_COMM_WORLD);
+	check->run();
 	MPI_Barrier(MPI_COMM_WORLD);
-	/* Without a working launcher each rank starts alone, and says "1 ranks". */
-	if (rank == 0)
-		printf("ok %s, %d ranks\n", check, size);
+	say_passed(name);
 	return MPI_Finalize();
 }

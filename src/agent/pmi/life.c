@@ -1,0 +1,80 @@
+/* A PMI rank's init, finalize and abort, which count as those of a PMIx rank do. */
+#include <stdlib.h>
+
+#include "agent/agent.h"
+#include "agent/pmi/commands.h"
+#include "agent/ranks.h"
+#include "util/text.h"
+
+/* A task's programs share its socket, so only a second init shows that the first has died. */
+static void begin(struct pmi_session *session)
+{
+	if (session->active)
+		ranks_on_connection_lost(session->rank);
+	session->active = true;
+	ranks_on_init(session->rank, PROTOCOL_PMI);
+}
+
+void pmi_on_init(struct pmi_call *call)
+{
+	const char *asked = pmi_value(&call->request, "pmi_version");
+	uint32_t version;
+
+	if (!text_to_number(asked, PMI_1, PMI_2, &version)) {
+		pmi_refuse(call, "PMI version %s is not supported, only 1 and 2", asked);
+		return;
+	}
+	begin(call->session);
+	pmi_answer(call, PMI_FIELDS({ "pmi_version", pmi_number(version).text },
+				    { "pmi_subversion", version == PMI_1 ? "1" : "0" }));
+}
+
+void pmi_on_full_init(struct pmi_call *call)
+{
+	const struct layout *layout = &agent.job.layout;
+	const struct pmi_number rank = pmi_number(call->session->rank),
+				size = pmi_number(layout->rank_count),
+				app = pmi_number(layout->app_of[call->session->rank]);
+	const struct pmi_field fields[] = {
+		{ "pmi-version", "2" },    { "pmi-subversion", "0" }, { "rank", rank.text },
+		{ "size", size.text },     { "appnum", app.text },    { "debugged", "FALSE" },
+		{ "pmiverbose", "FALSE" },
+	};
+
+	pmi_answer(call, fields, COUNT_OF(fields));
+}
+
+static void let_go(void *call)
+{
+	pmi_answer(call, NULL, 0);
+}
+
+static void on_flushed(void *call, dconn_status status)
+{
+	agent_post(let_go, call, 0);
+}
+
+void pmi_on_finalize(struct pmi_call *call)
+{
+	call->session->active = false;
+	if (ranks_on_finalize(call->session->rank))
+		ranks_flush(on_flushed, call);
+	else
+		let_go(call);
+}
+
+void pmi_on_abort(struct pmi_call *call)
+{
+	const char *code = pmi_value(&call->request, "exitcode");
+	const char *message = pmi_value(&call->request, "message");
+	char *text;
+
+	if (!message)
+		message = pmi_value(&call->request, "msg");
+	text = must(strdup(message ? message : ""));
+	if (call->request.version == PMI_1)
+		pmi_unescape(text);
+	ranks_on_abort(call->session->rank, code ? (int)strtol(code, NULL, 10) : 1, text);
+	free(text);
+	pmi_drop(call);
+}

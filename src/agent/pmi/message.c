@@ -1,0 +1,287 @@
+#include "agent/pmi/message.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "util/text.h"
+
+#define LENGTH_SIZE 6
+#define SHOWN 40 /* characters of a bad message */
+
+/* Cuts the first field off `text`, and returns the rest; NULL if the field has no end. */
+typedef char *cut_fn(char *text);
+
+/* A whole message, not yet split. */
+struct frame {
+	enum pmi_version version;
+	struct bytes body;
+	size_t size;
+	cut_fn *cut;
+};
+
+static bool begins_with(struct bytes bytes, const char *prefix)
+{
+	return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
+}
+
+static struct bytes skip(struct bytes bytes, size_t size)
+{
+	return (struct bytes){ bytes.data + size, bytes.size - size };
+}
+
+/* Older clients escape nothing, so a word with no equals sign belongs to the value before it. */
+static char *cut_word(char *text)
+{
+	char *at = text;
+
+	while (*at) {
+		char *next = at + strspn(at, " ");
+
+		if (next == at) {
+			at += at[0] == '\\' && at[1] ? 2 : 1;
+		} else if (*next && next[strcspn(next, " =")] != '=') {
+			at = next;
+		} else {
+			*at = '\0';
+			return next;
+		}
+	}
+	return at;
+}
+
+static char *cut_line(char *text)
+{
+	char *end = strchrnul(text, '\n');
+
+	if (*end)
+		*end++ = '\0';
+	return strncmp(end, "endcmd\n", strlen("endcmd\n")) == 0 ? end + strlen("endcmd\n") : end;
+}
+
+static char *cut_at_semicolon(char *text)
+{
+	char *to = text;
+
+	for (char *from = text; *from; *to++ = *from++) {
+		if (*from == ';' && *++from != ';') {
+			*to = '\0';
+			return from;
+		}
+	}
+	return NULL;
+}
+
+/* Takes one line off *rest, less its newline. */
+static bool take_line(struct bytes *rest, struct bytes *line)
+{
+	const uint8_t *end = memchr(rest->data, '\n', rest->size);
+
+	if (!end)
+		return false;
+	*line = (struct bytes){ rest->data, (size_t)(end - rest->data) };
+	*rest = skip(*rest, line->size + 1);
+	return true;
+}
+
+static enum pmi_parse_result frame_line(struct bytes input, struct frame *frame)
+{
+	struct bytes line;
+
+	if (!take_line(&input, &line))
+		return PMI_INCOMPLETE;
+	*frame = (struct frame){ PMI_1, line, line.size + 1, cut_word };
+	return PMI_PARSED;
+}
+
+/* The programs of one spawn get one answer, so they are one message. */
+static enum pmi_parse_result frame_spawn(struct bytes input, struct frame *frame)
+{
+	struct bytes rest = input, line, total = { input.data, 0 }, so_far = total;
+
+	while (take_line(&rest, &line)) {
+		size_t size = input.size - rest.size;
+
+		if (begins_with(line, "totspawns=")) {
+			total = skip(line, strlen("totspawns="));
+		} else if (begins_with(line, "spawnssofar=")) {
+			so_far = skip(line, strlen("spawnssofar="));
+		} else if (line.size == strlen("endcmd") && begins_with(line, "endcmd") &&
+			   so_far.size == total.size &&
+			   memcmp(so_far.data, total.data, total.size) == 0) {
+			*frame = (struct frame){ PMI_1, { input.data, size }, size, cut_line };
+			return PMI_PARSED;
+		}
+	}
+	return PMI_INCOMPLETE;
+}
+
+static enum pmi_parse_result frame_by_length(struct bytes input, struct frame *frame,
+					     struct dconn_error *error)
+{
+	char text[LENGTH_SIZE + 1] = "";
+	uint32_t length;
+
+	if (input.size < LENGTH_SIZE)
+		return PMI_INCOMPLETE;
+	memcpy(text, input.data, LENGTH_SIZE);
+	if (!text_to_number(text, 1, PMI_MAX_MESSAGE - LENGTH_SIZE, &length)) {
+		error_set(error, "\"%s\" is no length from 1 to %d", text,
+			  PMI_MAX_MESSAGE - LENGTH_SIZE);
+		return PMI_MALFORMED;
+	}
+	if (input.size < LENGTH_SIZE + length)
+		return PMI_INCOMPLETE;
+	*frame = (struct frame){
+		PMI_2, { input.data + LENGTH_SIZE, length }, LENGTH_SIZE + length, cut_at_semicolon
+	};
+	return PMI_PARSED;
+}
+
+static enum pmi_parse_result find_frame(struct bytes input, struct frame *frame,
+					struct dconn_error *error)
+{
+	enum pmi_parse_result result;
+
+	if (!input.size)
+		return PMI_INCOMPLETE;
+	if (input.size > PMI_MAX_MESSAGE)
+		input.size = PMI_MAX_MESSAGE;
+	if (isdigit(input.data[0]) || input.data[0] == ' ')
+		return frame_by_length(input, frame, error);
+	result = begins_with(input, "mcmd=") ? frame_spawn(input, frame) : frame_line(input, frame);
+	if (result == PMI_PARSED || input.size < PMI_MAX_MESSAGE)
+		return result;
+	error_set(error, "it is longer than %d bytes", PMI_MAX_MESSAGE);
+	return PMI_MALFORMED;
+}
+
+static bool split(struct pmi_message *message, cut_fn *cut, struct dconn_error *error)
+{
+	for (char *field = message->text, *rest; *field; field = rest) {
+		char *equals;
+
+		rest = cut(field);
+		if (!rest)
+			return error_set(error, "\"%.*s\" has no semicolon", SHOWN, field);
+		equals = strchr(field, '=');
+		if (!equals || equals == field)
+			return error_set(error, "\"%.*s\" is not KEY=VALUE", SHOWN, field);
+		*equals = '\0';
+		message->fields[message->field_count++] = (struct pmi_field){ field, equals + 1 };
+	}
+	return true;
+}
+
+static bool decode(const struct frame *frame, struct pmi_message *message,
+		   struct dconn_error *error)
+{
+	size_t most_fields = 0;
+
+	if (memchr(frame->body.data, '\0', frame->body.size))
+		return error_set(error, "it has a zero byte");
+	for (size_t i = 0; i < frame->body.size; i++)
+		most_fields += frame->body.data[i] == '=';
+	message->text = strndup((const char *)frame->body.data, frame->body.size);
+	message->fields = calloc(most_fields + 1, sizeof(*message->fields));
+	if (!message->text || !message->fields)
+		return error_set(error, "out of memory");
+	if (frame->cut != cut_line && !begins_with(frame->body, "cmd="))
+		return error_set(error, "\"%.*s\" does not begin with cmd=", SHOWN, message->text);
+	return split(message, frame->cut, error);
+}
+
+enum pmi_parse_result pmi_parse(struct bytes input, struct pmi_message *message, size_t *size,
+				struct dconn_error *error)
+{
+	struct frame frame;
+	enum pmi_parse_result result = find_frame(input, &frame, error);
+
+	if (result != PMI_PARSED)
+		return result;
+	*message = (struct pmi_message){ .version = frame.version };
+	*size = frame.size;
+	if (decode(&frame, message, error))
+		return PMI_PARSED;
+	pmi_message_free(message);
+	return PMI_MALFORMED;
+}
+
+void pmi_message_free(struct pmi_message *message)
+{
+	free(message->fields);
+	free(message->text);
+	*message = (struct pmi_message){ 0 };
+}
+
+const char *pmi_value(const struct pmi_message *message, const char *name)
+{
+	for (uint32_t i = 0; i < message->field_count; i++)
+		if (strcmp(message->fields[i].name, name) == 0)
+			return message->fields[i].value;
+	return NULL;
+}
+
+void pmi_unescape(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; *to++ = *from++)
+		from += from[0] == '\\' && from[1];
+	*to = '\0';
+}
+
+static void write_name(const struct pmi_field *field, struct writer *writer)
+{
+	write_raw(writer, field->name, strlen(field->name));
+	write_u8(writer, '=');
+}
+
+static bool write_line(const struct pmi_field *fields, size_t count, struct writer *writer)
+{
+	for (size_t i = 0; i < count; i++)
+		if (strchr(fields[i].value, '\n'))
+			return false;
+	for (size_t i = 0; i < count; i++) {
+		write_name(&fields[i], writer);
+		write_raw(writer, fields[i].value, strlen(fields[i].value));
+		write_u8(writer, i + 1 < count ? ' ' : '\n');
+	}
+	return true;
+}
+
+static void write_with_semicolon(const char *value, struct writer *writer)
+{
+	for (const char *semicolon; (semicolon = strchr(value, ';')); value = semicolon + 1) {
+		write_raw(writer, value, (size_t)(semicolon + 1 - value));
+		write_u8(writer, ';');
+	}
+	write_raw(writer, value, strlen(value));
+	write_u8(writer, ';');
+}
+
+static void write_with_length(const struct pmi_field *fields, size_t count, struct writer *writer)
+{
+	char length[LENGTH_SIZE + 1];
+	struct writer body = { 0 };
+	struct bytes written;
+
+	for (size_t i = 0; i < count; i++) {
+		write_name(&fields[i], &body);
+		write_with_semicolon(fields[i].value, &body);
+	}
+	written = writer_bytes(&body);
+	writer->failed |= !written.data;
+	text_format(length, sizeof(length), "%-*zu", LENGTH_SIZE, written.size);
+	write_raw(writer, length, LENGTH_SIZE);
+	write_raw(writer, written.data, written.size);
+	writer_free(&body);
+}
+
+bool pmi_write(enum pmi_version version, const struct pmi_field *fields, size_t count,
+	       struct writer *writer)
+{
+	if (version == PMI_1)
+		return write_line(fields, count, writer);
+	write_with_length(fields, count, writer);
+	return true;
+}

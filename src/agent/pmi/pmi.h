@@ -1,0 +1,20 @@
+/*
+ * PMI-1 and PMI-2, for MPICH and its kin. The socket on which a task checked in is its PMI_FD, and
+ * nothing more is set up until it speaks. All of this folder runs on the main thread.
+ */
+#ifndef DCONN_AGENT_PMI_PMI_H
+#define DCONN_AGENT_PMI_PMI_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In a step that PMI spawned: what the parent left for the children. */
+#define PMI_PARENT_VARIABLE "PMI_PARENT_LEGACY"
+
+/* Takes the socket of a local rank. */
+void pmi_serve(uint32_t rank, int fd);
+/* A local rank has ended or was lost, so what waits for it may wait in vain. */
+void pmi_on_rank_gone(void);
+bool pmi_was_spawned(void);
+
+#endif

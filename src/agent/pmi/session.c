@@ -1,0 +1,197 @@
+#include "agent/pmi/session.h"
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "agent/agent.h"
+#include "agent/pmi/commands.h"
+#include "agent/pmi/pmi.h"
+#include "agent/ranks.h"
+#include "agent/uplink.h"
+#include "util/text.h"
+
+/* Each thread of a client waits for one answer at a time, so no client comes near these. */
+#define MOST_OPEN_CALLS 1024
+#define MOST_UNREAD ((size_t)1 << 20)
+
+#define MOST_FIELDS 12 /* of an answer */
+
+/* The rank gets no answer. It waits to be killed, so that no exit of its own blurs the cause. */
+static void end_step_over(const struct pmi_session *session, const char *why)
+{
+	struct ending ending =
+		ending_of("Does something other than its MPI library write to PMI_FD?",
+			  "rank %u on %s sent a bad PMI message (%s)", session->rank,
+			  job_host(&agent.job), why);
+
+	uplink_end_step(&ending);
+	bufferevent_disable(session->stream, EV_READ);
+}
+
+static bool is_heard(const struct pmi_session *session)
+{
+	return bufferevent_get_enabled(session->stream) & EV_READ;
+}
+
+/* Returns whether there may be another. */
+static bool take_message(struct pmi_session *session)
+{
+	struct evbuffer *input = bufferevent_get_input(session->stream);
+	struct bytes unread = { evbuffer_pullup(input, -1), evbuffer_get_length(input) };
+	struct pmi_message request;
+	struct dconn_error error;
+	struct pmi_call *call;
+	size_t size;
+	enum pmi_parse_result result = pmi_parse(unread, &request, &size, &error);
+
+	if (result == PMI_MALFORMED)
+		end_step_over(session, error.text);
+	if (result != PMI_PARSED)
+		return false;
+	evbuffer_drain(input, size);
+	call = must(malloc(sizeof(*call)));
+	*call = (struct pmi_call){ .session = session, .request = request };
+	if (++session->open_calls > MOST_OPEN_CALLS ||
+	    evbuffer_get_length(bufferevent_get_output(session->stream)) > MOST_UNREAD)
+		pmi_reject(call, "it does not wait for the answers");
+	else
+		pmi_dispatch(call);
+	return is_heard(session);
+}
+
+static void on_readable(struct bufferevent *stream, void *session)
+{
+	while (take_message(session))
+		;
+}
+
+/* A failed write ends nothing, as a last request may be unread: the read that follows does. */
+static void on_event(struct bufferevent *stream, short what, void *argument)
+{
+	struct pmi_session *session = argument;
+
+	if (!(what & BEV_EVENT_READING))
+		return;
+	bufferevent_free(stream);
+	session->stream = NULL;
+	if (session->active) {
+		ranks_on_connection_lost(session->rank);
+		pmi_on_rank_gone();
+	}
+}
+
+void pmi_serve(uint32_t rank, int fd)
+{
+	static struct pmi_session *sessions; /* as in job_local_ranks() */
+	struct rank_list local = job_local_ranks(&agent.job);
+	struct pmi_session *session;
+
+	if (!sessions)
+		sessions = must(calloc(local.count, sizeof(*sessions)));
+	session = &sessions[rank_list_find(local, rank)];
+	session->rank = rank;
+	session->stream = must(bufferevent_socket_new(agent.events, fd, BEV_OPT_CLOSE_ON_FREE));
+	bufferevent_setcb(session->stream, on_readable, NULL, on_event, session);
+	if (evutil_make_socket_nonblocking(fd) != 0 ||
+	    bufferevent_enable(session->stream, EV_READ) != 0)
+		agent_cannot("", "listen to rank %u", rank);
+}
+
+struct pmi_number pmi_number(uint32_t number)
+{
+	struct pmi_number result;
+
+	text_format(result.text, sizeof(result.text), "%u", number);
+	return result;
+}
+
+/* Not left to the loop, which would cost each call two more system calls. */
+static void send_written(const struct pmi_session *session, struct writer *message)
+{
+	must_write(message);
+	if (!session->stream)
+		return;
+	if (!evbuffer_get_length(bufferevent_get_output(session->stream)))
+		evbuffer_write(message->buffer, bufferevent_getfd(session->stream));
+	if (evbuffer_get_length(message->buffer))
+		bufferevent_write_buffer(session->stream, message->buffer);
+}
+
+/* False if the client's version cannot carry it. */
+static bool send_answer(const struct pmi_call *call, const char *code,
+			const struct pmi_field *fields, size_t count)
+{
+	const struct pmi_message *request = &call->request;
+	const char *thread = pmi_value(request, "thrid");
+	struct pmi_field all[MOST_FIELDS] = { { "cmd", call->answer_name }, { "rc", code } };
+	struct writer message = { 0 };
+	char name[PMI_MAX_KEY + sizeof("-response")];
+	size_t used = 2;
+	bool written;
+
+	if (!call->answer_name) {
+		text_format(name, sizeof(name), "%s%s", pmi_command(request),
+			    request->version == PMI_1 ? "_result" : "-response");
+		all[0].value = name;
+	}
+	if (thread)
+		all[used++] = (struct pmi_field){ "thrid", thread };
+	for (size_t i = 0; i < count && used < COUNT_OF(all); i++)
+		all[used++] = fields[i];
+	written = pmi_write(request->version, all, used, &message);
+	if (written)
+		send_written(call->session, &message);
+	writer_free(&message);
+	return written;
+}
+
+void pmi_answer(struct pmi_call *call, const struct pmi_field *fields, size_t count)
+{
+	if (send_answer(call, "0", fields, count))
+		pmi_drop(call);
+	else
+		pmi_refuse(call, "PMI-1 cannot carry a value that has a newline");
+}
+
+/* Some clients cannot parse a value that has one of these. */
+static void blank_out(char *text, const char *characters, char blank)
+{
+	while ((text = strpbrk(text, characters)))
+		*text++ = blank;
+}
+
+void pmi_refuse(struct pmi_call *call, const char *format, ...)
+{
+	char why[512];
+	va_list arguments;
+
+	text_format(why, sizeof(why), "rank %u: ", call->session->rank);
+	va_start(arguments, format);
+	vsnprintf(why + strlen(why), sizeof(why) - strlen(why), format, arguments);
+	va_end(arguments);
+	if (call->request.version == PMI_1) {
+		blank_out(why, " =\\\n", '_');
+		send_answer(call, "-1", PMI_FIELDS({ "msg", why }));
+	} else {
+		blank_out(why, ";", ',');
+		send_answer(call, "-1", PMI_FIELDS({ "errmsg", why }));
+	}
+	pmi_drop(call);
+}
+
+void pmi_reject(struct pmi_call *call, const char *why)
+{
+	end_step_over(call->session, why);
+	pmi_drop(call);
+}
+
+void pmi_drop(struct pmi_call *call)
+{
+	call->session->open_calls--;
+	pmi_message_free(&call->request);
+	free(call);
+}

@@ -1,0 +1,47 @@
+/* One rank's PMI connection, and the calls that it has made. Main thread. */
+#ifndef DCONN_AGENT_PMI_SESSION_H
+#define DCONN_AGENT_PMI_SESSION_H
+
+#include <sys/queue.h>
+
+#include "agent/pmi/message.h"
+#include "util/macros.h"
+
+/* Kept to the agent's end, so a call can outlast the connection. */
+struct pmi_session {
+	uint32_t rank;
+	struct bufferevent *stream; /* NULL once closed */
+	uint32_t open_calls;
+	bool active; /* between its init and its finalize */
+};
+
+/* It lasts until it is answered, refused or dropped. */
+struct pmi_call {
+	struct pmi_session *session;
+	struct pmi_message request;
+	const char *answer_name;       /* NULL if the request's name gives it */
+	TAILQ_ENTRY(pmi_call) waiting; /* for whoever holds it */
+};
+
+TAILQ_HEAD(pmi_calls, pmi_call);
+
+struct pmi_number {
+	char text[sizeof("4294967295")];
+};
+
+struct pmi_number pmi_number(uint32_t number);
+
+/* The last two arguments of pmi_answer(): PMI_FIELDS({ "size", "4" }, ...). */
+#define PMI_FIELDS(...)                            \
+	(const struct pmi_field[]){ __VA_ARGS__ }, \
+		COUNT_OF(((const struct pmi_field[]){ __VA_ARGS__ }))
+
+/* These four end the call. */
+void pmi_answer(struct pmi_call *call, const struct pmi_field *fields, size_t count);
+/* Answers with an error, which names the rank. The step goes on. */
+void pmi_refuse(struct pmi_call *call, const char *format, ...) PRINTF_LIKE(2, 3);
+/* For a request that breaks the protocol: ends the step. */
+void pmi_reject(struct pmi_call *call, const char *why);
+void pmi_drop(struct pmi_call *call);
+
+#endif

@@ -1,0 +1,76 @@
+# One --mpi= value for every MPI library, with no variable from the user. The job's user is not root.
+# lab: -N 2 -s SchedulerParameters=bf_interval=1
+# shellcheck disable=SC2016 # the tasks expand their own variables
+
+load cluster
+
+@test "MPICH starts as one job, and knows which ranks share a node" {
+	step -N2 -n3 --distribution=cyclic mpich-probe nodes 2
+	assert_passed nodes 3
+	assert_silent
+}
+
+@test "MPICH: MPI_APPNUM follows a --multi-prog file, and the components of a step" {
+	allocate -w n2 -n2 : -w n1 -n1
+	printf '%s\n' '0 mpich-probe appnum 0' '1 mpich-probe appnum 1' >programs
+	step -n2 --multi-prog programs
+	assert_passed appnum 2
+	step --het-group=0 -n1 mpich-probe appnum 0 : --het-group=1 mpich-probe appnum 1
+	assert_passed appnum 2
+}
+
+@test "MPICH: an abort gives its status, and a rank that crashes is named" {
+	allocate -N2 -n4
+	step -N2 -n4 mpich-probe abort
+	assert_status 42
+	assert_ended_by 'rank 3 on n2 aborted with status 42'
+	step -N2 -n2 mpich-probe crash
+	assert_status 3
+	assert_ended_by 'rank 1 on n2 exited with status 3 without PMIx?_Finalize'
+}
+
+@test "a client of Slurm's libpmi2 runs, and its mapping of a cyclic layout is one round" {
+	step -N2 -n4 --ntasks-per-node=2 --distribution=cyclic pmi2-probe attributes
+	assert_passed attributes 4
+	assert_lines 4 '^rank ([02]: 0|[13]: 1) \(vector,\(0,2,1\)\)$'
+}
+
+@test "Open MPI keeps to PMIx, though PMI_FD is set" {
+	step -N2 bash -c '[[ -S /dev/fd/$PMI_FD ]] && mpi-probe hello &&
+		echo cmd=get_maxes >&$PMI_FD && head -n1 <&$PMI_FD'
+	assert_passed hello 2
+	assert_lines 2 'needs_an_init_before_it$'
+	assert_silent
+}
+
+@test "a client whose libpmix lacks munge is let in" {
+	step -N2 env PMIX_MCA_psec=^munge pmix-probe modex
+	assert_passed modex 2
+}
+
+# As a container does, the task hides the spool directory and TmpFS, but for one directory.
+@test "a client needs no files but those under PMIX_SERVER_TMPDIR" {
+	step -N2 unshare --user --map-current-user --keep-caps --mount sh -ec '
+		mount -t tmpfs none /tmp
+		mount -t tmpfs none /dev/shm
+		mkdir /tmp/kept
+		mount --bind "$PMIX_SERVER_TMPDIR" /tmp/kept
+		mount -t tmpfs none "$LAB/spool"
+		mkdir -p "$PMIX_SERVER_TMPDIR"
+		mount --no-mtab --move /tmp/kept "$PMIX_SERVER_TMPDIR"
+		exec pmix-probe allgather'
+	assert_passed allgather 2
+}
+
+@test "the agent shares the tasks' mounts, and holds no device" {
+	start_step -N2 ending-probe hold
+	await_running
+	agent=$(agent_on n1)
+	task=$(pgrep --exact --ns "$agent" --nslist net ending-probe)
+	assert_equal "$(readlink "/proc/$agent/ns/mnt")" "$(readlink "/proc/$task/ns/mnt")"
+	assert_equal "$(find "/proc/$agent/fd" -lname '/dev/*' ! -lname /dev/null)" ''
+	assert_lines 0 'hwloc_(opencl|gl|cuda|nvml|rsmi|levelzero)|libOpenCL' "/proc/$agent/maps"
+	touch go
+	finish
+	assert_passed hold 2
+}

@@ -1,0 +1,146 @@
+# PMI-1 and PMI-2, under dconn run: by hand on the wire, and through Slurm's libpmi2.
+# shellcheck disable=SC2016 # the ranks expand their own variables
+
+load helpers
+
+setup() { enter_test_folder; }
+teardown() { leave_test_folder; }
+
+CLIENT='
+send() { printf "$@" >&"$PMI_FD"; }
+ask() { send "%s\n" "$*"; read -r -u "$PMI_FD" answer; }
+show() { ask "$@"; echo "rank $PMI_RANK: $answer"; }
+init() { ask cmd=init pmi_version=1 pmi_subversion=1; }
+finalize() { ask cmd=finalize; }
+'
+
+# talk NODES RANKS SCRIPT [OPTION]: each rank runs the script, with the functions above.
+talk() { launch dconn run -N "$1" -n "$2" "${@:4}" bash -c "$CLIENT$3"; }
+
+# assert_answers <<<LINES: all that the ranks showed, in order.
+assert_answers() {
+	assert_status 0
+	diff -u - out
+}
+
+check_pmi2() {
+	launch dconn run -N "$2" -n "$3" pmi2-probe "$1"
+	assert_passed "$1" "$3"
+	assert_silent
+}
+
+@test "PMI-1: a rank learns of its job" {
+	talk 3 5 'init; ((PMI_RANK < 4)) || {
+		echo "$PMI_SIZE $PMI_SPAWNED"
+		show cmd=get_maxes; show cmd=get_appnum; show cmd=get_universe_size
+		show cmd=get key=PMI_process_mapping
+		ask cmd=get_my_kvsname; [[ $answer == *" kvsname=$PMIX_NAMESPACE" ]] || exit 1
+	}; finalize'
+	assert_answers <<-END
+		5 0
+		rank 4: cmd=maxes rc=0 kvsname_max=256 keylen_max=64 vallen_max=1024
+		rank 4: cmd=appnum rc=0 appnum=0
+		rank 4: cmd=universe_size rc=0 size=5
+		rank 4: cmd=get_result rc=0 value=(vector,(0,2,2),(2,1,1))
+	END
+}
+
+@test "PMI-1: a barrier waits for the last rank, and brings each value as it was put" {
+	talk 2 3 'init; ((PMI_RANK < 2)) || sleep 0.3
+		ask "cmd=put kvsname=$PMIX_NAMESPACE key=k$PMI_RANK value=a b\\ c=d;$PMI_RANK"
+		ask cmd=barrier_in; show cmd=get key=k$(((PMI_RANK + 1) % 3)); finalize'
+	assert_ranks <<-'END'
+		rank 0: cmd=get_result rc=0 value=a b\ c=d;1
+		rank 1: cmd=get_result rc=0 value=a b\ c=d;2
+		rank 2: cmd=get_result rc=0 value=a b\ c=d;0
+	END
+	assert_silent
+}
+
+@test "PMI-1: what cannot be done is refused at once, with the rank, and the job goes on" {
+	talk 1 1 'show cmd=barrier_in; show cmd=init pmi_version=3; init
+		show cmd=dance; show cmd=get key=absent; show cmd=get kvsname=other key=k
+		show cmd=put "key=$(printf %065d 0)" value=v; show cmd=put key=k "value=$(printf %01025d 0)"
+		finalize'
+	assert_answers <<-END
+		rank 0: cmd=barrier_out rc=-1 msg=rank_0:_barrier_in_needs_an_init_before_it
+		rank 0: cmd=response_to_init rc=-1 msg=rank_0:_PMI_version_3_is_not_supported,_only_1_and_2
+		rank 0: cmd=dance_result rc=-1 msg=rank_0:_dance_is_not_supported
+		rank 0: cmd=get_result rc=-1 msg=rank_0:_absent_is_not_found
+		rank 0: cmd=get_result rc=-1 msg=rank_0:_the_keys_of_another_job_(other)_are_not_supported
+		rank 0: cmd=put_result rc=-1 msg=rank_0:_a_key_is_longer_than_64_bytes
+		rank 0: cmd=put_result rc=-1 msg=rank_0:_a_value_is_longer_than_1024_bytes
+	END
+	assert_silent
+}
+
+# assert_rejects REGEX COMMAND: rank 1 runs it.
+assert_rejects() {
+	talk 2 2 "init; ((PMI_RANK == 0)) || { $2; }; sleep 600"
+	assert_status 1
+	assert_ended_by "rank 1 on node1 sent a bad PMI message \($1\)"
+}
+
+@test "a malformed or oversized message ends the step, and names the rank" {
+	assert_rejects '"hello" does not begin with cmd=' 'send "hello\n"'
+	assert_rejects 'put lacks value=' 'send "cmd=put key=k\n"'
+	assert_rejects 'it has a zero byte' 'send "cmd=get key=\0\n"'
+	assert_rejects 'it is longer than 65536 bytes' 'send "cmd=put key=k value=%065536d" 0'
+	assert_rejects '"999999" is no length from 1 to 65530' 'send 999999'
+	assert_rejects '"cmd=abort" has no semicolon' 'send "9     cmd=abort"'
+	assert_rejects 'it does not wait for the answers' 'yes cmd=get_maxes | head -n 50000 >&$PMI_FD'
+}
+
+@test "PMI-1: an abort gives its status and its text" {
+	talk 2 2 'init; ((PMI_RANK == 0)) || send "%s\n" "cmd=abort exitcode=42 message=no\\ luck"; sleep 600'
+	assert_status 42
+	assert_ended_by 'rank 1 on node1 aborted with status 42: "no luck"'
+}
+
+@test "a rank that ends while others wait in a barrier is named, in PMI's terms" {
+	talk 2 4 '((PMI_RANK != 3)) || exit 0; init; ask cmd=barrier_in'
+	assert_status 1
+	assert_ended_by 'rank 3 on node1 exited with status 0 before PMI_Init'
+	talk 2 4 'init; ((PMI_RANK != 3)) || { finalize; exit; }; ask cmd=barrier_in'
+	assert_status 1
+	assert_ended_by 'rank 3 on node1 exited with status 0 after PMI_Finalize'
+}
+
+@test "with --no-kill, a barrier that needs a lost rank fails" {
+	talk 2 3 'init; ((PMI_RANK != 1)) || exit 0; show cmd=barrier_in; finalize' --no-kill
+	assert_lines 2 '^rank [02]: cmd=barrier_out rc=-1 msg=rank_[02]:_the_barrier_failed'
+	assert_says 'rank 1 on node0 .* without PMI_Finalize.* goes on without it'
+}
+
+@test "a task's second program may follow one that finalized, but not one that did not" {
+	talk 2 2 'for _ in 1 2; do init; ask cmd=barrier_in; show cmd=finalize; done'
+	assert_status 0
+	assert_lines 4 'cmd=finalize_ack rc=0$'
+	talk 1 1 'init; init; sleep 600'
+	assert_ended_by 'rank 0 on node0 called PMI_Init again, after a program that ended without PMI_Finalize'
+}
+
+@test "libpmi2: keys and the ring, on one node and on several" {
+	check_pmi2 keys 1 2
+	check_pmi2 keys 4 7
+	check_pmi2 ring 3 5
+}
+
+@test "libpmi2: a node's ranks wait for its attribute, unless nobody is left to put it" {
+	check_pmi2 attributes 2 4
+	assert_ranks <<-END
+		rank 0: 0 (vector,(0,2,2))
+		rank 1: 0 (vector,(0,2,2))
+		rank 2: 2 (vector,(0,2,2))
+		rank 3: 2 (vector,(0,2,2))
+	END
+	check_pmi2 unmet 2 4
+}
+
+@test "libpmi2: what a node puts between fences has a limit" { check_pmi2 flood 1 1; }
+
+@test "libpmi2: an abort gives its text" {
+	launch dconn run -N 2 -n 4 pmi2-probe abort
+	assert_status 1
+	assert_ended_by 'rank 3 on node1 aborted with status 1: "out of; luck"'
+}
