@@ -92,8 +92,10 @@ src_libstep_la_SOURCES = \
 	src/step/job.c src/step/job.h \
 	src/step/layout.c src/step/layout.h \
 	src/step/local.c src/step/local.h \
+	src/step/name_call.c src/step/name_call.h \
 	src/step/pass.c src/step/pass.h \
 	src/step/post.c src/step/post.h \
+	src/step/process_row.c src/step/process_row.h \
 	src/step/rank_set.c src/step/rank_set.h \
 	src/step/settings.c src/step/settings.h \
 	src/step/sideband.c src/step/sideband.h
@@ -101,17 +103,23 @@ src_libstep_la_SOURCES = \
 pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \
 	src/agent/agent.c src/agent/agent.h \
+	src/agent/control.c src/agent/control.h \
 	src/agent/council.c src/agent/council.h \
 	src/agent/directives.c src/agent/directives.h \
 	src/agent/environment.c src/agent/environment.h \
+	src/agent/events.c src/agent/events.h \
 	src/agent/fence.c src/agent/fence.h \
 	src/agent/fetch.c src/agent/fetch.h \
 	src/agent/gate.c src/agent/gate.h \
 	src/agent/info_list.c src/agent/info_list.h \
+	src/agent/logging.c src/agent/logging.h \
 	src/agent/losses.c src/agent/losses.h \
 	src/agent/main.c \
 	src/agent/mesh.c src/agent/mesh.h \
+	src/agent/names.c src/agent/names.h \
 	src/agent/namespace.c src/agent/namespace.h \
+	src/agent/packing.c src/agent/packing.h \
+	src/agent/peer_owner.c src/agent/peer_owner.h \
 	src/agent/pmi/attributes.c \
 	src/agent/pmi/commands.c src/agent/pmi/commands.h \
 	src/agent/pmi/facts.c \
@@ -124,13 +132,19 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmi/space.c \
 	src/agent/pmi/store.c src/agent/pmi/store.h \
 	src/agent/post.c src/agent/post.h \
+	src/agent/process_sets.c src/agent/process_sets.h \
+	src/agent/process_table.c src/agent/process_table.h \
+	src/agent/queries.c src/agent/queries.h \
 	src/agent/ranks.c src/agent/ranks.h \
+	src/agent/relatives.c src/agent/relatives.h \
 	src/agent/sentry.c src/agent/sentry.h \
 	src/agent/server.c src/agent/server.h \
 	src/agent/services.c src/agent/services.h \
+	src/agent/shift.h \
 	src/agent/spawn.h \
 	src/agent/stopwatch.c src/agent/stopwatch.h \
 	src/agent/tasks.c src/agent/tasks.h \
+	src/agent/tools.c src/agent/tools.h \
 	src/agent/topology.c src/agent/topology.h \
 	src/agent/uplink.c src/agent/uplink.h \
 	src/agent/waits.c src/agent/waits.h \
@@ -163,15 +177,20 @@ noinst_LTLIBRARIES += src/liblaunch.la
 src_liblaunch_la_SOURCES = \
 	src/head/blame.c src/head/blame.h \
 	src/head/callers.c \
+	src/head/census.c src/head/census.h \
 	src/head/family.c src/head/family.h \
 	src/head/head.c src/head/head.h \
 	src/head/inquest.c \
 	src/head/judge.c src/head/judge.h \
+	src/head/logbook.c src/head/logbook.h \
+	src/head/name_desk.c src/head/name_desk.h \
+	src/head/name_store.c src/head/name_store.h \
 	src/head/office.c src/head/office.h \
 	src/head/report.c src/head/report.h \
 	src/head/rulings.c \
 	src/head/seats.c \
 	src/head/services.c src/head/services.h \
+	src/head/signals.c src/head/signals.h \
 	src/head/state.h \
 	src/warden/last_words.c src/warden/last_words.h \
 	src/warden/state.h \

@@ -4,7 +4,7 @@
 #include <pmix.h>
 
 /* The standard says int, and libpmix takes any integer. */
-static long long seconds_of(const pmix_value_t *value)
+static long long integer_of(const pmix_value_t *value)
 {
 	switch (value->type) {
 	case PMIX_INT:
@@ -26,7 +26,7 @@ static long long seconds_of(const pmix_value_t *value)
 /* A limit too long to count in milliseconds, 49 days, is none. */
 static unsigned timeout_of(const pmix_value_t *value)
 {
-	long long seconds = seconds_of(value);
+	long long seconds = integer_of(value);
 
 	return seconds > 0 && seconds <= UINT_MAX / 1000 ? (unsigned)seconds * 1000 : 0;
 }
@@ -63,7 +63,7 @@ bool directives_refused(const pmix_info_t *info, size_t count, const char *const
 	return false;
 }
 
-static const pmix_info_t *find_last(const pmix_info_t *info, size_t count, const char *key)
+const pmix_info_t *directive_find(const pmix_info_t *info, size_t count, const char *key)
 {
 	while (count--)
 		if (PMIX_CHECK_KEY(&info[count], key))
@@ -74,14 +74,28 @@ static const pmix_info_t *find_last(const pmix_info_t *info, size_t count, const
 const pmix_value_t *directive_value(const pmix_info_t *info, size_t count, const char *key,
 				    pmix_data_type_t type)
 {
-	const pmix_info_t *found = find_last(info, count, key);
+	const pmix_info_t *found = directive_find(info, count, key);
 
 	return found && found->value.type == type ? &found->value : NULL;
 }
 
 bool directive_is_set(const pmix_info_t *info, size_t count, const char *key)
 {
-	const pmix_info_t *found = find_last(info, count, key);
+	const pmix_info_t *found = directive_find(info, count, key);
 
 	return found && PMIX_INFO_TRUE(found);
+}
+
+long long directive_integer(const pmix_info_t *info, size_t count, const char *key)
+{
+	const pmix_info_t *found = directive_find(info, count, key);
+
+	return found ? integer_of(&found->value) : 0;
+}
+
+const char *directive_text(const pmix_info_t *info, size_t count, const char *key)
+{
+	const pmix_value_t *value = directive_value(info, count, key, PMIX_STRING);
+
+	return value ? value->data.string : NULL;
 }

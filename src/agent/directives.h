@@ -16,10 +16,15 @@ struct directives directives_of(const pmix_info_t *info, size_t count);
  * must then answer PMIX_ERR_NOT_SUPPORTED.
  */
 bool directives_refused(const pmix_info_t *info, size_t count, const char *const known[]);
-/* The value of the last with this key; NULL if there is none, or if it is not of this type. */
+/* The last with this key, or NULL. */
+const pmix_info_t *directive_find(const pmix_info_t *info, size_t count, const char *key);
+/* Its value; NULL if there is none, or if it is not of this type. */
 const pmix_value_t *directive_value(const pmix_info_t *info, size_t count, const char *key,
 				    pmix_data_type_t type);
 /* Whether one with this key is there, and true. */
 bool directive_is_set(const pmix_info_t *info, size_t count, const char *key);
+/* These two give 0 and NULL if there is none, or if it is something else. */
+long long directive_integer(const pmix_info_t *info, size_t count, const char *key);
+const char *directive_text(const pmix_info_t *info, size_t count, const char *key);
 
 #endif

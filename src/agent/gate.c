@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <stdatomic.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/peer_owner.h"
+#include "agent/warning.h"
 
 #define SILENCE_SECONDS 10
 /* A client sends its greeting in one piece, with its namespace well within this. */
@@ -13,7 +16,13 @@
 /* libpmix's listener is among the agent's first few descriptors. */
 #define FIRST_FDS 256
 
+/* How a greeting begins, in this machine's byte order. */
+struct greeting_header {
+	uint32_t index, tag, body_size, padding;
+};
+
 static atomic_int guarded_fd = -1;
+static atomic_int kernel_fd = -1;
 
 static bool is_tcp_listener(int fd)
 {
@@ -25,17 +34,32 @@ static bool is_tcp_listener(int fd)
 	       endpoint_of_socket(fd, &endpoint);
 }
 
+static int find_listener(void)
+{
+	for (int fd = 0; fd < FIRST_FDS; fd++)
+		if (is_tcp_listener(fd))
+			return fd;
+	agent_cannot("Check the job's PMIX_MCA_ variables.", "find libpmix's port");
+}
+
 void gate_install(void)
 {
 	const int seconds = SILENCE_SECONDS;
+	int listener = find_listener();
 
-	for (int fd = 0; fd < FIRST_FDS; fd++) {
-		if (is_tcp_listener(fd)) {
-			setsockopt(fd, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof(seconds));
-			atomic_store(&guarded_fd, fd);
-			return;
-		}
-	}
+	setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof(seconds));
+	atomic_store(&kernel_fd, peer_owner_open(listener));
+	atomic_store(&guarded_fd, listener);
+	if (!gate_knows_users())
+		warning_raise("the kernel of %s cannot say whose a connection is, so another user "
+			      "there could pose as a rank, and tools are refused. Is the module "
+			      "tcp_diag missing?",
+			      job_host(&agent.job));
+}
+
+bool gate_knows_users(void)
+{
+	return atomic_load(&kernel_fd) >= 0;
 }
 
 static bool names_this_job(int fd)
@@ -47,13 +71,33 @@ static bool names_this_job(int fd)
 	       memmem(greeting, (size_t)size, agent.job.nspace, strlen(agent.job.nspace) + 1);
 }
 
+/* A tool names no job. Its greeting must be all there, so that libpmix waits for nothing. */
+static bool has_whole_greeting(int fd)
+{
+	struct greeting_header header;
+	int size;
+
+	return recv(fd, &header, sizeof(header), MSG_PEEK | MSG_DONTWAIT) == sizeof(header) &&
+	       ioctl(fd, FIONREAD, &size) == 0 && header.body_size &&
+	       (size_t)size == sizeof(header) + header.body_size;
+}
+
+static bool may_enter(int fd)
+{
+	if (!gate_knows_users())
+		return names_this_job(fd);
+	return peer_owner_is(atomic_load(&kernel_fd), fd, geteuid()) &&
+	       (names_this_job(fd) || has_whole_greeting(fd));
+}
+
 /* The parameters are as the C library declares them. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict size)
 {
 	int fd = accept4(listener, address, size, 0);
+	int guarded = atomic_load(&guarded_fd);
 
-	if (fd < 0 || listener != atomic_load(&guarded_fd) || names_this_job(fd))
+	if (fd < 0 || (guarded >= 0 && (listener != guarded || may_enter(fd))))
 		return fd;
 	close(fd);
 	errno = EAGAIN;

@@ -1,14 +1,20 @@
 /*
- * Guards libpmix's port. Any user of the node can connect to it, and libpmix reads a newcomer's
- * greeting with a blocking call on its only thread: one silent connection would stop the server.
+ * Guards libpmix's port, to which any user of the node can connect. libpmix takes a newcomer's word
+ * for its user id. It also reads the greeting with a blocking call on its only thread, so one
+ * silent connection would stop the server.
  *
  * libpmix has no hook for this, so the agent defines accept(). On that port alone, the kernel holds
- * a connection back until it has spoken, and libpmix gets it only if what it said names this job.
+ * a connection back until it has spoken. libpmix gets it only if the kernel says that it is the
+ * job's user's, and if what it said is a greeting.
  */
 #ifndef DCONN_AGENT_GATE_H
 #define DCONN_AGENT_GATE_H
 
-/* Once libpmix listens, and before anything else does. */
+#include <stdbool.h>
+
+/* Once libpmix listens, and before anything else does. Until then, nobody gets in. */
 void gate_install(void);
+/* False on a kernel that cannot say whose a connection is. Any thread. */
+bool gate_knows_users(void);
 
 #endif

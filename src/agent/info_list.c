@@ -63,6 +63,11 @@ pmix_data_array_t info_list_finish(struct info_list list)
 	return array;
 }
 
+void info_list_discard(struct info_list list)
+{
+	PMIx_Info_list_release(list.handle);
+}
+
 void info_array_free(pmix_data_array_t *array)
 {
 	PMIX_DATA_ARRAY_DESTRUCT(array);

@@ -1,6 +1,6 @@
 /*
  * A list of PMIx attributes, built with a function for each type: a client ignores a value of the
- * wrong one. Values are copied. For the agent's start, so a failure ends the step.
+ * wrong one. Values are copied. Only a lack of memory can fail, and that ends the step.
  */
 #ifndef DCONN_AGENT_INFO_LIST_H
 #define DCONN_AGENT_INFO_LIST_H
@@ -22,6 +22,7 @@ void info_add_text(struct info_list list, const char *key, const char *value);
 void info_add_list(struct info_list list, const char *key, struct info_list inner);
 /* Frees the list. The caller ends the array with info_array_free(). */
 pmix_data_array_t info_list_finish(struct info_list list);
+void info_list_discard(struct info_list list);
 void info_array_free(pmix_data_array_t *array);
 
 #endif

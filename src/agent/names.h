@@ -4,6 +4,16 @@
 
 #include <pmix_server.h>
 
+pmix_status_t names_publish_upcall(const pmix_proc_t *caller, const pmix_info_t info[],
+				   size_t info_count, pmix_op_cbfunc_t done, void *context);
+pmix_status_t names_lookup_upcall(const pmix_proc_t *caller, char **keys, const pmix_info_t info[],
+				  size_t info_count, pmix_lookup_cbfunc_t done, void *context);
+pmix_status_t names_unpublish_upcall(const pmix_proc_t *caller, char **keys,
+				     const pmix_info_t info[], size_t info_count,
+				     pmix_op_cbfunc_t done, void *context);
+/* libpmix's thread. A client has finalized, or was lost. */
+void names_on_client_gone(const pmix_proc_t *client);
+
 /*
  * Called once, on the main thread. `text` is NULL but for a lookup that succeeded, and lasts for
  * the call. The status is PMIX_SUCCESS, PMIX_ERR_NOT_FOUND, PMIX_ERR_DUPLICATE_KEY,

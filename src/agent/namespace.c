@@ -186,6 +186,21 @@ void namespace_register(void)
 	}
 }
 
+static void exit_now(pmix_status_t status, void *context)
+{
+	_exit(EXIT_SUCCESS);
+}
+
+/* Waits only for a moment, as libpmix's thread may be waiting for this one. */
+void namespace_leave(void)
+{
+	if (nspace[0]) {
+		PMIx_server_deregister_nspace(nspace, exit_now, NULL);
+		sleep(1);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
 static void ignore_result(pmix_status_t status, void *context)
 {
 }

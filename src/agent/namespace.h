@@ -3,10 +3,14 @@
 #define DCONN_AGENT_NAMESPACE_H
 
 #include <stdint.h>
+#include <stdnoreturn.h>
 
 /* Registers the job and its local ranks. After the bindings are known. */
 void namespace_register(void);
 /* From now on, a fence over the whole job reaches us once this many local ranks are in. */
 void namespace_expect(uint32_t local_ranks);
+/* The last task has ended. Has libpmix remove the files that were to end with the job, and exits.
+ */
+noreturn void namespace_leave(void);
 
 #endif

@@ -211,7 +211,7 @@ void ranks_read_notes(void)
 		if (note.kind == NOTE_TASK_ENDED)
 			on_task_ended(note.rank);
 	if (receipt == CLOSED)
-		_exit(EXIT_SUCCESS);
+		namespace_leave();
 }
 
 static struct rank snapshot(uint32_t number)

@@ -5,10 +5,17 @@
 #include <sys/stat.h>
 
 #include "agent/agent.h"
+#include "agent/control.h"
+#include "agent/directives.h"
+#include "agent/events.h"
 #include "agent/fence.h"
 #include "agent/fetch.h"
 #include "agent/gate.h"
+#include "agent/logging.h"
+#include "agent/names.h"
+#include "agent/queries.h"
 #include "agent/ranks.h"
+#include "agent/tools.h"
 #include "agent/topology.h"
 #include "step/dirs.h"
 
@@ -18,10 +25,17 @@ struct farewell {
 	void *context;
 };
 
+/* A client that is no rank is a tool. */
+static bool is_rank(const pmix_proc_t *client)
+{
+	return strcmp(client->nspace, agent.job.nspace) == 0;
+}
+
 static pmix_status_t on_connected(const pmix_proc_t *proc, void *object, pmix_info_t info[],
 				  size_t info_count, pmix_op_cbfunc_t done, void *context)
 {
-	ranks_on_init(proc->rank, PROTOCOL_PMIX);
+	if (is_rank(proc))
+		ranks_on_init(proc->rank, PROTOCOL_PMIX);
 	return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -39,7 +53,8 @@ static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op
 {
 	struct farewell *farewell;
 
-	if (!ranks_on_finalize(proc->rank) || !done)
+	names_on_client_gone(proc);
+	if (!is_rank(proc) || !ranks_on_finalize(proc->rank) || !done)
 		return PMIX_OPERATION_SUCCEEDED;
 	farewell = must(malloc(sizeof(*farewell)));
 	*farewell = (struct farewell){ done, context };
@@ -52,16 +67,44 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *object, int status,
 			      const char message[], pmix_proc_t procs[], size_t proc_count,
 			      pmix_op_cbfunc_t done, void *context)
 {
+	if (!is_rank(proc))
+		return PMIX_ERR_NOT_SUPPORTED;
 	ranks_on_abort(proc->rank, status, message);
 	return PMIX_SUCCESS;
 }
 
-/* libpmix removes a rank's files by itself, but takes such requests only if this upcall is set. */
-static pmix_status_t on_job_control(const pmix_proc_t *requester, const pmix_proc_t targets[],
-				    size_t target_count, const pmix_info_t directives[],
-				    size_t directive_count, pmix_info_cbfunc_t done, void *context)
+/* A refusal that is returned would reach only the last of the local ranks. */
+static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
+			      const pmix_info_t info[], size_t info_count, char *data, size_t size,
+			      pmix_modex_cbfunc_t done, void *context)
 {
-	return PMIX_ERR_NOT_SUPPORTED;
+	static const char *const known[] = { PMIX_COLLECT_DATA, PMIX_TIMEOUT, NULL };
+
+	if (!directives_refused(info, info_count, known))
+		return fence_upcall(procs, proc_count, info, info_count, data, size, done, context);
+	free(data);
+	done(PMIX_ERR_NOT_SUPPORTED, NULL, 0, context, NULL, NULL);
+	return PMIX_SUCCESS;
+}
+
+/* All but the time limit are libpmix's to heed. */
+static pmix_status_t on_fetch(const pmix_proc_t *proc, const pmix_info_t info[], size_t info_count,
+			      pmix_modex_cbfunc_t done, void *context)
+{
+	static const char *const known[] = {
+		PMIX_TIMEOUT,
+		PMIX_OPTIONAL,
+		PMIX_IMMEDIATE,
+		PMIX_DATA_SCOPE,
+		PMIX_GET_REFRESH_CACHE,
+		PMIX_GET_STATIC_VALUES,
+		PMIX_GET_POINTER_VALUES,
+		NULL,
+	};
+
+	return directives_refused(info, info_count, known)
+		       ? PMIX_ERR_NOT_SUPPORTED
+		       : fetch_upcall(proc, info, info_count, done, context);
 }
 
 /* libpmix lets a rank listen for a node's loss only if this upcall is set. */
@@ -72,6 +115,13 @@ static pmix_status_t on_register_events(pmix_status_t *codes, size_t code_count,
 	return PMIX_OPERATION_SUCCEEDED;
 }
 
+static void lose_client(const pmix_proc_t *client)
+{
+	names_on_client_gone(client);
+	if (is_rank(client))
+		ranks_on_connection_lost(client->rank);
+}
+
 /* libpmix folds losses that come together into one event. */
 static void on_connection_lost(size_t id, pmix_status_t status, const pmix_proc_t *source,
 			       pmix_info_t info[], size_t info_count, pmix_info_t results[],
@@ -79,10 +129,10 @@ static void on_connection_lost(size_t id, pmix_status_t status, const pmix_proc_
 			       void *context)
 {
 	if (source)
-		ranks_on_connection_lost(source->rank);
+		lose_client(source);
 	for (size_t i = 0; i < info_count; i++)
 		if (PMIX_CHECK_KEY(&info[i], PMIX_PROCID) && info[i].value.type == PMIX_PROC)
-			ranks_on_connection_lost(info[i].value.data.proc->rank);
+			lose_client(info[i].value.data.proc);
 	if (done)
 		done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
 }
@@ -93,14 +143,23 @@ static void init_library(void)
 		.client_connected2 = on_connected,
 		.client_finalized = on_finalized,
 		.abort = on_abort,
-		.fence_nb = fence_upcall,
-		.direct_modex = fetch_upcall,
+		.fence_nb = on_fence,
+		.direct_modex = on_fetch,
 		.register_events = on_register_events,
-		.job_control = on_job_control,
+		.notify_event = events_upcall,
+		.publish = names_publish_upcall,
+		.lookup = names_lookup_upcall,
+		.unpublish = names_unpublish_upcall,
+		.query = queries_upcall,
+		.log = logging_upcall,
+		.job_control = control_upcall,
+		.tool_connected = tools_upcall,
 	};
 	static char source[] = "hwloc";
 	static pmix_topology_t topology = { source, NULL };
+	char *rendezvous = tools_rendezvous_path();
 	pmix_info_t info[] = {
+		{ PMIX_TCP_REPORT_URI, .value = { PMIX_STRING, .data.string = rendezvous } },
 		{ PMIX_TOPOLOGY2, .value = { PMIX_TOPO, .data.topo = &topology } },
 		{ PMIX_HOSTNAME_KEEP_FQDN, .value = { PMIX_BOOL, .data.flag = true } },
 		{ PMIX_HOSTNAME,
@@ -122,6 +181,7 @@ static void init_library(void)
 	 */
 	setenv("PMIX_MCA_gds", "hash", 0);
 	status = PMIx_server_init(&upcalls, info, COUNT_OF(info));
+	free(rendezvous);
 	if (status != PMIX_SUCCESS)
 		agent_cannot(
 			"Check the job's PMIX_MCA_ variables, and that SlurmdSpoolDir has room.",

@@ -1,5 +1,11 @@
 #include "agent/services.h"
 
+#include "agent/control.h"
+#include "agent/events.h"
+#include "agent/process_table.h"
+
 agent_service_fn *const agent_services[POST_KINDS] = {
-	[POST_REPLY] = NULL,
+	[POST_EVENT] = events_on_letter,
+	[POST_CENSUS] = process_table_on_census,
+	[POST_SIGNAL] = control_on_signal,
 };

@@ -8,6 +8,7 @@
 #include "head/family.h"
 #include "head/head.h"
 #include "head/judge.h"
+#include "head/name_desk.h"
 #include "head/office.h"
 #include "head/report.h"
 #include "step/channel.h"
@@ -82,6 +83,7 @@ struct head {
 	struct rulings rulings;
 	struct office office;
 	struct family family;
+	struct name_desk names;
 
 	struct event *review; /* of the evidence */
 	enum verdict verdict; /* of the last review */

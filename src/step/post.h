@@ -31,6 +31,11 @@ struct address {
 /* Each has a handler in head/services.c or in agent/services.c, or both. */
 enum post_kind {
 	POST_REPLY,
+	POST_NAMES,  /* to the root's head: struct name_call */
+	POST_EVENT,  /* to agents: see agent/events.c */
+	POST_LOG,    /* to a head: see head/logbook.h */
+	POST_CENSUS, /* to a head, and from it to its agents: see head/census.h */
+	POST_SIGNAL, /* likewise: see head/signals.h */
 	POST_KINDS,
 };
 

@@ -60,18 +60,44 @@ static bool is_raw_terminal(int fd)
 	return tcgetattr(fd, &modes) == 0 && !(modes.c_oflag & OPOST);
 }
 
-void say(const char *format, ...)
+/* Those of ASCII, and U+0080 to U+009F in UTF-8, which terminals obey too. */
+static void blank_controls(char *text)
+{
+	for (unsigned char *c = (unsigned char *)text; *c; c++) {
+		if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f)
+			c[0] = c[1] = ' ';
+		else if (iscntrl(*c))
+			*c = ' ';
+	}
+}
+
+static PRINTF_LIKE(3, 0) void write_line(FILE *stream, const char *prefix, const char *format,
+					 va_list arguments)
 {
 	char line[4000];
+
+	vsnprintf(line, sizeof(line), format, arguments);
+	blank_controls(line);
+	fprintf(stream, "%s%s%s\n", prefix, line, is_raw_terminal(fileno(stream)) ? "\r" : "");
+	fflush(stream);
+}
+
+void say(const char *format, ...)
+{
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(line, sizeof(line), format, arguments);
+	write_line(stderr, "dconn: ", format, arguments);
 	va_end(arguments);
-	for (char *c = line; *c; c++)
-		if (iscntrl((unsigned char)*c))
-			*c = ' ';
-	fprintf(stderr, "dconn: %s%s\n", line, is_raw_terminal(STDERR_FILENO) ? "\r" : "");
+}
+
+void say_to(FILE *stream, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	write_line(stream, "", format, arguments);
+	va_end(arguments);
 }
 
 char *text_trim(char *text)

@@ -3,6 +3,7 @@
 #define DCONN_UTIL_TEXT_H
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #include <dconn/dconn.h>
 
@@ -21,6 +22,8 @@ bool error_set(struct dconn_error *error, const char *format, ...) PRINTF_LIKE(2
  * become spaces, so that a user's text can neither add a line nor drive the terminal.
  */
 void say(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same to any stream, and with no "dconn: ". */
+void say_to(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Removes the white space around `text`, in place. */
 char *text_trim(char *text);

@@ -438,8 +438,65 @@ static void sow_raw_bytes(void)
 	require(test.welcomed == 1);
 }
 
+static void add_request(uint8_t node, enum post_kind kind, struct writer *request)
+{
+	struct writer body = body_of(SIDEBAND_POST);
+
+	letter_write(&(struct letter){ .to = ROOT_HEAD,
+				       .from.id = 1,
+				       .kind = kind,
+				       .body = writer_bytes(request) },
+		     &body);
+	script_add_written(&story, SAY, node, &body);
+	writer_free(request);
+}
+
+/* Every lookup waits, and the last one runs into its limit. */
+static void sow_names(void)
+{
+	static const enum name_verb verbs[] = { NAME_LOOKUP, NAME_PUBLISH,  NAME_UNPUBLISH,
+						NAME_LOOKUP, NAME_FAREWELL, NAME_LOOKUP };
+	struct writer items = { 0 }, request = { 0 };
+
+	begin(SEED_NODES);
+	name_item_write((struct name_item){ "key", BYTES(1, 2) }, &items);
+	for (size_t i = 0; i < COUNT_OF(verbs); i++) {
+		name_call_write(&(struct name_call){ verbs[i],
+						     { 0, "nspace", 0, "host" },
+						     NAME_RANGE_FAMILY,
+						     NAME_WITH_PROCESS,
+						     1,
+						     1000,
+						     writer_bytes(&items) },
+				&request);
+		add_request(0, POST_NAMES, &request);
+	}
+	writer_free(&items);
+	end(0, 0);
+}
+
+static void sow_services(void)
+{
+	struct writer request = { 0 };
+
+	begin(SEED_NODES);
+	write_text(&request, "rank 0");
+	write_u8(&request, 1);
+	write_text(&request, "two\nlines");
+	add_request(0, POST_LOG, &request);
+	write_u32(&request, SIGUSR1);
+	write_u32(&request, 1);
+	add_request(1, POST_SIGNAL, &request);
+	write_text(&request, "");
+	add_request(2, POST_CENSUS, &request);
+	script_add(&story, CLOSE, 3, NO_BYTES);
+	end(0, 0);
+}
+
 static void make_seeds(void)
 {
+	sow_names();
+	sow_services();
 	sow_healthy_step();
 	sow_failures();
 	sow_lost_node(0, true);

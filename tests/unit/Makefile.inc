@@ -69,6 +69,12 @@ tests_unit_test_sideband_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_sideband_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_sideband_LDADD = $(UNIT_PUBLIC)
 
+UNIT_TESTS += tests/unit/test_name_store
+tests_unit_test_name_store_SOURCES = tests/unit/test_name_store.c
+tests_unit_test_name_store_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_name_store_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_name_store_LDADD = src/liblaunch.la $(CMOCKA_LIBS)
+
 UNIT_TESTS += tests/unit/test_open
 tests_unit_test_open_SOURCES = tests/unit/test_open.c
 tests_unit_test_open_CPPFLAGS = $(UNIT_CPPFLAGS)

@@ -33,7 +33,7 @@ static struct {
 		void *(*run)(void *argument); /* NULL if the place is free */
 		void *argument;
 	} threads[MOST_THREADS];
-	FILE *real_stderr;
+	FILE *real_stderr, *real_stdout;
 	char *printed;
 	size_t printed_size;
 } world;
@@ -118,14 +118,16 @@ void world_enter(void)
 	world.entered = true;
 	world.now_ms = world.draws = 0;
 	world.real_stderr = stderr;
-	stderr = open_memstream(&world.printed, &world.printed_size);
+	world.real_stdout = stdout;
+	stderr = stdout = open_memstream(&world.printed, &world.printed_size);
 	require(stderr);
 }
 
+/* Each is dconn's, or bears the name of the client that logged it. */
 static void require_lines_for_the_user(const char *text)
 {
 	while (*text) {
-		require(strncmp(text, "dconn: ", strlen("dconn: ")) == 0);
+		require(strncmp(text, "dconn: ", strlen("dconn: ")) == 0 || *text == '[');
 		while (!iscntrl((unsigned char)*text))
 			text++;
 		text += *text == '\r';
@@ -138,6 +140,7 @@ void world_leave(void)
 {
 	fclose(stderr);
 	stderr = world.real_stderr;
+	stdout = world.real_stdout;
 	require_lines_for_the_user(world.printed);
 	free(world.printed);
 	world.entered = false;

@@ -1,0 +1,50 @@
+#include "agent/process_sets.h"
+
+#include <pmix.h>
+
+#include "agent/agent.h"
+#include "util/text.h"
+
+#define PREFIX "app://"
+
+void process_sets_add_count(struct info_list list)
+{
+	info_add(list, PMIX_QUERY_NUM_PSETS, &(size_t){ agent.job.layout.app_count }, PMIX_SIZE);
+}
+
+void process_sets_add_names(struct info_list list)
+{
+	struct writer names = { 0 };
+
+	for (uint32_t app = 0; app < agent.job.layout.app_count; app++) {
+		char name[sizeof("," PREFIX "4294967295")];
+
+		text_format(name, sizeof(name), "%s" PREFIX "%u", app ? "," : "", app);
+		write_raw(&names, name, strlen(name));
+	}
+	write_u8(&names, '\0');
+	info_add_text(list, PMIX_QUERY_PSET_NAMES, (const char *)must_write(&names).data);
+	writer_free(&names);
+}
+
+pmix_status_t process_sets_add_members(struct info_list list, const char *name)
+{
+	const struct layout *layout = &agent.job.layout;
+	pmix_data_array_t array = { .type = PMIX_PROC };
+	pmix_proc_t *members;
+	uint32_t app;
+
+	if (strncmp(name, PREFIX, strlen(PREFIX)) != 0 ||
+	    !text_to_number(name + strlen(PREFIX), 0, layout->app_count - 1, &app))
+		return PMIX_ERR_NOT_FOUND;
+	array.array = members = must(calloc(layout->rank_count, sizeof(*members)));
+	for (uint32_t rank = 0; rank < layout->rank_count; rank++) {
+		if (layout->app_of[rank] == app) {
+			PMIX_LOAD_PROCID(&members[array.size], agent.job.nspace, rank);
+			array.size++;
+		}
+	}
+	info_add(list, PMIX_QUERY_PSET_MEMBERSHIP, &array, PMIX_DATA_ARRAY);
+	free(members);
+	return PMIX_SUCCESS;
+}

@@ -1,0 +1,402 @@
+/* Checks of names, events, queries, logs and job control. Most need 4 ranks on 2 nodes or more. */
+#include <pmix_tool.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "probe.h"
+
+#define INFOS(...) \
+	(pmix_info_t[]){ __VA_ARGS__ }, sizeof((pmix_info_t[]){ __VA_ARGS__ }) / sizeof(pmix_info_t)
+#define EXPECT(wanted, call) expect(wanted, call, #call)
+#define CODE (PMIX_EXTERNAL_ERR_BASE - 7)
+
+static void expect(pmix_status_t wanted, pmix_status_t status, const char *what)
+{
+	if (status != wanted)
+		fail(what, PMIx_Error_string(status));
+}
+
+static void require(bool condition, const char *what)
+{
+	if (!condition)
+		fail(what, "not so");
+}
+
+static pmix_info_t info_of(const char *key, pmix_value_t value)
+{
+	pmix_info_t info = flag(key);
+
+	info.value = value;
+	return info;
+}
+
+static pmix_info_t text(const char *key, const char *value)
+{
+	return info_of(key, (pmix_value_t){ PMIX_STRING, .data.string = (char *)value });
+}
+
+static pmix_info_t number(const char *key, int value)
+{
+	return info_of(key, (pmix_value_t){ PMIX_INT, .data.integer = value });
+}
+
+static pmix_info_t range(pmix_data_range_t value)
+{
+	return info_of(PMIX_RANGE, (pmix_value_t){ PMIX_DATA_RANGE, .data.range = value });
+}
+
+static pmix_info_t lasting(pmix_persistence_t value)
+{
+	return info_of(PMIX_PERSISTENCE, (pmix_value_t){ PMIX_PERSIST, .data.persist = value });
+}
+
+static pmix_info_t required(pmix_info_t info)
+{
+	info.flags |= PMIX_INFO_REQD;
+	return info;
+}
+
+static void meet(void)
+{
+	MUST(fence(&job, 1, false));
+}
+
+static bool is_last(void)
+{
+	return self.rank == size - 1;
+}
+
+static void await_count(atomic_int *count, int wanted, const char *what)
+{
+	for (int tries = 0; *count < wanted; tries++) {
+		require(tries < 20000, what);
+		usleep(1000);
+	}
+}
+
+/* Names. The value of each is its key. */
+
+static pmix_status_t look_up(const char *key, const pmix_info_t *info, size_t count)
+{
+	pmix_pdata_t found = { 0 };
+	pmix_status_t status;
+
+	PMIX_LOAD_KEY(found.key, key);
+	status = PMIx_Lookup(&found, 1, info, count);
+	if (status == PMIX_SUCCESS)
+		require(found.value.type == PMIX_STRING && !strcmp(found.value.data.string, key) &&
+				!strcmp(found.proc.nspace, self.nspace) && found.proc.rank == 0,
+			"the value and the publisher");
+	return status;
+}
+
+static void expect_found(const char *key, bool found)
+{
+	expect(found ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND, look_up(key, NULL, 0), key);
+}
+
+/* Ranks 0 and 1 share a node. */
+static void names(void)
+{
+	if (self.rank == 0) {
+		MUST(PMIx_Publish(INFOS(text("all", "all"), flag("pmix.unheard.of"))));
+		MUST(PMIx_Publish(INFOS(text("node", "node"), range(PMIX_RANGE_LOCAL))));
+		MUST(PMIx_Publish(INFOS(text("own", "own"), range(PMIX_RANGE_PROC_LOCAL))));
+		MUST(PMIx_Publish(INFOS(text("once", "once"), lasting(PMIX_PERSIST_FIRST_READ))));
+	}
+	meet();
+	expect_found("all", true);
+	expect_found("node", self.rank < 2);
+	expect_found("own", self.rank == 0);
+	expect_found("none", false);
+	EXPECT(PMIX_ERR_DUPLICATE_KEY, PMIx_Publish(INFOS(text("all", "again"))));
+	if (is_last()) {
+		expect_found("once", true);
+		expect_found("once", false);
+		EXPECT(PMIX_ERR_NOT_FOUND, PMIx_Unpublish((char *[]){ "all", NULL }, NULL, 0));
+	}
+	meet();
+	if (self.rank == 0)
+		MUST(PMIx_Unpublish((char *[]){ "all", NULL }, NULL, 0));
+	meet();
+	expect_found("all", false);
+}
+
+static void waiting(void)
+{
+	if (self.rank == 0) {
+		const double start = now_us();
+
+		EXPECT(PMIX_ERR_TIMEOUT,
+		       look_up("late", INFOS(flag(PMIX_WAIT), number(PMIX_TIMEOUT, 1))));
+		require(now_us() - start > 9e5, "it waited for its limit");
+		MUST(PMIx_Publish(INFOS(text("late", "late"))));
+	}
+	MUST(look_up("late", INFOS(number(PMIX_WAIT, 0))));
+}
+
+static void persistence(void)
+{
+	if (self.rank == 0) {
+		MUST(PMIx_Publish(INFOS(text("step", "step"))));
+		MUST(PMIx_Publish(INFOS(text("proc", "proc"), lasting(PMIX_PERSIST_PROC))));
+	}
+	meet();
+	expect_found("proc", true);
+	meet();
+	for (int tries = 0; self.rank && look_up("proc", NULL, 0) == PMIX_SUCCESS; tries++) {
+		require(tries < 2000, "a name ends with its process");
+		usleep(10000);
+	}
+	expect_found("step", true);
+	leave();
+}
+
+static void too_much(void)
+{
+	const size_t bytes = 33 << 20;
+	const pmix_value_t half = { PMIX_BYTE_OBJECT, .data.bo = { allocate(bytes, 1), bytes } };
+
+	MUST(PMIx_Publish(INFOS(info_of("first", half))));
+	EXPECT(PMIX_ERR_OUT_OF_RESOURCE, PMIx_Publish(INFOS(info_of("second", half))));
+	MUST(PMIx_Publish(INFOS(text("small", "small"))));
+	free(half.data.bo.bytes);
+}
+
+/* Events. Each bears the bit by which its arrival is noted. */
+
+enum {
+	TO_NODE = 1,
+	TO_LAST = 2,
+	TO_STEP = 4,
+	TO_SESSION = 8,
+};
+
+static atomic_int heard;
+
+static void on_event(size_t id, pmix_status_t status, const pmix_proc_t *source, pmix_info_t info[],
+		     size_t info_count, pmix_info_t results[], size_t result_count,
+		     pmix_event_notification_cbfunc_fn_t done, void *context)
+{
+	require(source->rank == 0, "the event's source");
+	for (size_t i = 0; i < info_count; i++)
+		if (PMIX_CHECK_KEY(&info[i], "bit"))
+			heard += info[i].value.data.integer;
+	done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
+}
+
+static void notify(pmix_data_range_t to, const pmix_info_t *info, size_t count)
+{
+	MUST(PMIx_Notify_event(CODE, &self, to, info, count, NULL, NULL));
+}
+
+/* They keep their order, so when the last has come, all have. A repeat would spoil the sum. */
+static void events(void)
+{
+	pmix_proc_t last = proc_of(size - 1);
+	const pmix_value_t target = { PMIX_PROC, .data.proc = &last };
+
+	require(PMIx_Register_event_handler(&(pmix_status_t){ CODE }, 1, NULL, 0, on_event, NULL,
+					    NULL) >= 0,
+		"a handler is registered");
+	meet();
+	if (self.rank == 0) {
+		notify(PMIX_RANGE_LOCAL, INFOS(number("bit", TO_NODE)));
+		notify(PMIX_RANGE_CUSTOM,
+		       INFOS(number("bit", TO_LAST), info_of(PMIX_EVENT_CUSTOM_RANGE, target)));
+		notify(PMIX_RANGE_NAMESPACE, INFOS(number("bit", TO_STEP)));
+		notify(PMIX_RANGE_SESSION, INFOS(number("bit", TO_SESSION)));
+	} else {
+		await_count(&heard, TO_STEP + TO_SESSION, "the events arrive");
+	}
+	meet();
+	require(self.rank == 0 || heard == TO_STEP + TO_SESSION + (self.rank == 1 ? TO_NODE : 0) +
+						   (is_last() ? TO_LAST : 0),
+		"each event came once, and only within its range");
+}
+
+/* Queries. */
+
+static pmix_status_t query(const char *key, pmix_info_t *qualifiers, size_t count,
+			   pmix_value_t *answer)
+{
+	pmix_query_t question = { (char *[]){ (char *)key, NULL }, qualifiers, count };
+	pmix_info_t *results = NULL;
+	size_t result_count = 0;
+	pmix_status_t status = PMIx_Query_info(&question, 1, &results, &result_count);
+
+	if (status == PMIX_SUCCESS) {
+		require(result_count == 1 && PMIX_CHECK_KEY(&results[0], key), key);
+		*answer = results[0].value;
+	}
+	return status;
+}
+
+static void check_table(void)
+{
+	const pmix_proc_info_t *rows;
+	pmix_value_t table;
+
+	MUST(query(PMIX_QUERY_PROC_TABLE, INFOS(text(PMIX_NSPACE, self.nspace)), &table));
+	require(table.data.darray->type == PMIX_PROC_INFO && table.data.darray->size == size,
+		"a row for each rank");
+	rows = table.data.darray->array;
+	for (uint32_t rank = 0; rank < size; rank++)
+		require(rows[rank].proc.rank == rank && rows[rank].pid > 0 &&
+				rows[rank].state == PMIX_PROC_STATE_RUNNING &&
+				strstr(rows[rank].executable_name, "services-probe"),
+			"each row");
+	require(rows[self.rank].pid == getpid(), "our own row");
+	require(strcmp(rows[0].hostname, rows[size - 1].hostname) != 0, "the hosts");
+	MUST(query(PMIX_QUERY_LOCAL_PROC_TABLE, NULL, 0, &table));
+	require(table.data.darray->size == 2, "a row for each local rank");
+}
+
+static void queries(void)
+{
+	pmix_value_t answer;
+
+	meet();
+	check_table();
+	MUST(query(PMIX_QUERY_NAMESPACES, NULL, 0, &answer));
+	require(strcmp(answer.data.string, self.nspace) == 0, "the namespaces");
+	MUST(query(PMIX_QUERY_NUM_PSETS, NULL, 0, &answer));
+	require(answer.type == PMIX_SIZE && answer.data.size == 1, "the number of sets");
+	MUST(query(PMIX_QUERY_PSET_NAMES, NULL, 0, &answer));
+	MUST(query(PMIX_QUERY_PSET_MEMBERSHIP, INFOS(text(PMIX_PSET_NAME, answer.data.string)),
+		   &answer));
+	require(answer.data.darray->size == size, "the members");
+	EXPECT(PMIX_ERR_NOT_FOUND,
+	       query(PMIX_QUERY_PSET_MEMBERSHIP,
+		     INFOS(text(PMIX_PSET_NAME, "app://1"), flag(PMIX_QUERY_REFRESH_CACHE)),
+		     &answer));
+	EXPECT(PMIX_ERR_NOT_FOUND,
+	       query(PMIX_QUERY_PROC_TABLE, INFOS(text(PMIX_NSPACE, "none")), &answer));
+}
+
+static void logs(void)
+{
+	if (!is_last())
+		return;
+	MUST(PMIx_Log(INFOS(text(PMIX_LOG_STDOUT, "100%s plain\n")), NULL, 0));
+	MUST(PMIx_Log(INFOS(text(PMIX_LOG_STDERR, "a\033[2Jb\r\302\233c\ndconn: forged")), NULL,
+		      0));
+}
+
+/* Job control. */
+
+static atomic_int signals_seen;
+
+static void on_signal(int number)
+{
+	signals_seen += number;
+}
+
+static pmix_status_t control(const pmix_proc_t *target, const pmix_info_t *info, size_t count)
+{
+	pmix_info_t *results = NULL;
+	size_t result_count = 0;
+
+	return PMIx_Job_control(target, target != NULL, info, count, &results, &result_count);
+}
+
+static void signals(void)
+{
+	const pmix_proc_t last = proc_of(size - 1), absent = proc_of(size);
+
+	signal(SIGUSR1, on_signal);
+	signal(SIGTERM, on_signal);
+	meet();
+	if (self.rank == 0) {
+		EXPECT(PMIX_ERR_NOT_FOUND, control(&absent, INFOS(flag(PMIX_JOB_CTRL_KILL))));
+		EXPECT(PMIX_ERR_BAD_PARAM, control(&job, INFOS(number(PMIX_JOB_CTRL_SIGNAL, 999))));
+		MUST(control(&last, INFOS(number(PMIX_JOB_CTRL_SIGNAL, SIGUSR1))));
+		MUST(control(NULL, INFOS(flag(PMIX_JOB_CTRL_TERMINATE))));
+	}
+	await_count(&signals_seen, SIGTERM + (is_last() ? SIGUSR1 : 0), "the signals arrive");
+	meet();
+	require(is_last() || signals_seen == SIGTERM, "only the target is signalled");
+}
+
+/* cleanup own|step PATH: makes the file, to be removed when this rank, or its step, ends. */
+static void cleanup(void)
+{
+	FILE *file = fopen(arg(1), "w");
+
+	require(file && fclose(file) == 0, "the file is made");
+	MUST(control(strcmp(arg(0), "own") == 0 ? &self : NULL,
+		     INFOS(text(PMIX_REGISTER_CLEANUP, arg(1)))));
+}
+
+/* What is lacking. */
+
+#define REFUSED(call) EXPECT(PMIX_ERR_NOT_SUPPORTED, call)
+
+static void refuse_directives(void)
+{
+	const pmix_info_t odd = required(flag("pmix.unheard.of"));
+	const pmix_proc_t far = proc_of((self.rank + size / 2) % size);
+	pmix_value_t answer, *value;
+
+	REFUSED(PMIx_Publish(INFOS(text("key", "value"), odd)));
+	REFUSED(PMIx_Publish(INFOS(text("key", "value"), required(range(PMIX_RANGE_GLOBAL)))));
+	REFUSED(look_up("key", INFOS(odd)));
+	REFUSED(PMIx_Unpublish(NULL, INFOS(odd)));
+	REFUSED(query(PMIX_QUERY_NAMESPACES, INFOS(odd), &answer));
+	REFUSED(PMIx_Log(INFOS(text(PMIX_LOG_STDOUT, "FAIL: logged")), INFOS(odd)));
+	REFUSED(control(&self, INFOS(flag(PMIX_JOB_CTRL_KILL), odd)));
+	REFUSED(PMIx_Fence(&job, 1, INFOS(odd)));
+	require(PMIx_Get(&far, "key", INFOS(odd), &value) != PMIX_SUCCESS, "a get is refused");
+	MUST(PMIx_Fence(&job, 1, INFOS(flag("pmix.unheard.of"))));
+}
+
+static void on_pushed(pmix_status_t status, void *pushes)
+{
+	REFUSED(status);
+	++*(atomic_int *)pushes;
+}
+
+static void refuse_services(void)
+{
+	atomic_int pushes = 0;
+	pmix_byte_object_t bytes = { "x", 1 };
+	pmix_info_t *results = NULL;
+	size_t count = 0;
+	pmix_value_t answer;
+
+	REFUSED(query(PMIX_QUERY_QUEUE_LIST, NULL, 0, &answer));
+	REFUSED(PMIx_Log(INFOS(text(PMIX_LOG_JOB_RECORD, "text")), NULL, 0));
+	REFUSED(control(&self, INFOS(flag(PMIX_JOB_CTRL_CHECKPOINT))));
+	REFUSED(PMIx_Allocation_request(PMIX_ALLOC_EXTEND, INFOS(number(PMIX_ALLOC_TIME, 1)),
+					&results, &count));
+	REFUSED(PMIx_Get_credential(NULL, 0, &bytes));
+	REFUSED(PMIx_Validate_credential(&bytes, NULL, 0, &results, &count));
+	REFUSED(PMIx_IOF_pull(&job, 1, NULL, 0, PMIX_FWD_STDOUT_CHANNEL, NULL, NULL, NULL));
+	/* libpmix 4.2's blocking form uses a lock that it has freed, whatever the answer. */
+	MUST(PMIx_IOF_push(&job, 1, &bytes, NULL, 0, on_pushed, &pushes));
+	await_count(&pushes, 1, "input is refused");
+}
+
+static void refusals(void)
+{
+	refuse_directives();
+	refuse_services();
+}
+
+const struct check checks[] = {
+	{ "names", names },
+	{ "waiting", waiting },
+	{ "persistence", persistence },
+	{ "too-much", too_much },
+	{ "events", events },
+	{ "queries", queries },
+	{ "logs", logs },
+	{ "signals", signals },
+	{ "cleanup", cleanup },
+	{ "refusals", refusals },
+	{ 0 },
+};

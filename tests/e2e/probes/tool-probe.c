@@ -1,0 +1,46 @@
+/*
+ * Finds a job's ranks as a debugger does, and prints a line for each.
+ *
+ *   tool-probe [URI]     with no URI, it looks for a server under TMPDIR
+ */
+#include <pmix_tool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void must(pmix_status_t status, const char *what)
+{
+	if (status != PMIX_SUCCESS) {
+		printf("FAIL %s: %s\n", what, PMIx_Error_string(status));
+		exit(1);
+	}
+}
+
+static pmix_value_t query(char *key, pmix_info_t *qualifier)
+{
+	pmix_query_t question = { (char *[]){ key, NULL }, qualifier, qualifier != NULL };
+	pmix_info_t *results;
+	size_t count;
+
+	must(PMIx_Query_info(&question, 1, &results, &count), key);
+	return results[0].value;
+}
+
+int main(int argc, char **argv)
+{
+	pmix_info_t uri = { PMIX_SERVER_URI, .value = { PMIX_STRING, .data.string = argv[1] } };
+	pmix_info_t nspace = { .key = PMIX_NSPACE };
+	const pmix_data_array_t *table;
+	pmix_proc_t self;
+
+	must(PMIx_tool_init(&self, argc > 1 ? &uri : NULL, argc > 1), "connect");
+	nspace.value = query(PMIX_QUERY_NAMESPACES, NULL);
+	table = query(PMIX_QUERY_PROC_TABLE, &nspace).data.darray;
+	for (size_t i = 0; i < table->size; i++) {
+		const pmix_proc_info_t *row = (const pmix_proc_info_t *)table->array + i;
+
+		printf("rank %u: %s %d %s\n", row->proc.rank, row->hostname, row->pid,
+		       row->executable_name);
+	}
+	must(PMIx_tool_finalize(), "finalize");
+	return 0;
+}

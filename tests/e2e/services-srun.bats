@@ -1,0 +1,47 @@
+# The services under Slurm, and who may connect to a node's PMIx server.
+# lab: -N 2
+
+load cluster
+
+# Another user, whom a user namespace shows the job's ids, as a rootless container may.
+AS_OTHER=(unshare --map-user=nobody --map-group=nogroup)
+
+@test "names, events, queries and signals cross nodes" {
+	allocate -N2 -n4 --overcommit
+	for check in names events queries signals; do
+		step -N2 -n4 --overcommit services-probe $check
+		assert_passed $check 4
+		assert_silent
+	done
+}
+
+@test "a rank's file is removed when it finalizes" {
+	step -N1 services-probe cleanup own "$PWD/litter"
+	assert_passed cleanup 1
+	[[ ! -e litter ]]
+}
+
+@test "the job's user can connect as a tool, and no other user as a tool or a rank" {
+	local variables uri pid
+	start_step -N2 ending-probe hold
+	await_running
+	pid=$(pgrep --exact --ns "$(<"$LAB/pid/n2")" --nslist net ending-probe)
+
+	on n2 "${AS_USER[@]}" timeout 20 tool-probe >table
+	assert_lines 2 '^rank [01]: n[12] [1-9][0-9]* .*/ending-probe$' table
+	assert_lines 1 "^rank 1: n2 $pid " table
+	assert_equal "$(on n2 sh -c 'stat -c %a /tmp/spmix_appdir_* "$0"/spool/n2/pmix.*' "$LAB" | sort -u)" 700
+
+	mapfile -d '' variables < <(grep -z ^PMIX_ "/proc/$pid/environ")
+	variables+=(PMIX_MCA_psec=native)
+	uri=$(printf '%s\n' "${variables[@]}" | sed -n 's/^PMIX_SERVER_URI4=//p')
+	on n2 env PMIX_MCA_psec=native "${AS_OTHER[@]}" timeout 20 tool-probe "$uri" &>tool || true
+	assert_lines 1 '^FAIL connect' tool
+	on n2 env "${variables[@]}" "${AS_OTHER[@]}" timeout 20 layout-probe self host &>rank || true
+	assert_lines 1 '^FAIL .*PMIx_Init' rank
+
+	touch go
+	finish
+	assert_passed hold 2
+	assert_silent
+}

@@ -1,0 +1,50 @@
+# Names, events, queries, logs and job control, under dconn run.
+
+load helpers
+
+setup() { enter_test_folder; }
+teardown() { leave_test_folder; }
+
+probe() { launch dconn run -N 3 -n 6 services-probe "$@"; }
+
+passes() {
+	probe "$@"
+	assert_passed "$1" 6
+	assert_silent
+}
+
+@test "a name is found within its range, once if so asked, until it is unpublished" { passes names; }
+@test "a lookup waits for its name, or for its time limit" { passes waiting; }
+@test "a name ends with its process if so asked, and else outlasts it" { passes persistence; }
+@test "an event arrives once, and only within its range" { passes events; }
+@test "queries give the namespaces, the processes and their sets" { passes queries; }
+@test "a signal reaches its targets and no other rank" { passes signals; }
+
+# One rank a node, since libpmix 5.0.7 gives a fence's error to no more.
+@test "a service or a required directive that is lacking is refused" {
+	launch dconn run -N 2 -n 2 services-probe refusals
+	assert_passed refusals 2
+}
+
+@test "publishing past the limit fails, and the store goes on" {
+	launch dconn run -N 1 -n 1 services-probe too-much
+	assert_passed too-much 1
+}
+
+@test "logged text bears its rank, and no control character" {
+	probe logs
+	assert_passed logs 6
+	assert_lines 1 '^\[rank 5\] 100%s plain$'
+	diff -u - err <<-END
+		[rank 5] a [2Jb   c
+		[rank 5] dconn: forged
+	END
+}
+
+@test "files are removed with their rank, or with their step" {
+	for scope in own step; do
+		launch dconn run -N 1 -n 1 services-probe cleanup $scope "$PWD/litter"
+		assert_passed cleanup 1
+		[[ ! -e litter ]]
+	done
+}
