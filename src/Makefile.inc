@@ -85,6 +85,7 @@ EXTRA_DIST += src/lib/libdconn.sym
 # What the processes of a step say to each other.
 noinst_LTLIBRARIES += src/libstep.la
 src_libstep_la_SOURCES = \
+	src/step/card.c src/step/card.h \
 	src/step/channel.c src/step/channel.h \
 	src/step/dirs.c src/step/dirs.h \
 	src/step/docket.c src/step/docket.h \
@@ -93,6 +94,7 @@ src_libstep_la_SOURCES = \
 	src/step/layout.c src/step/layout.h \
 	src/step/local.c src/step/local.h \
 	src/step/name_call.c src/step/name_call.h \
+	src/step/order.c src/step/order.h \
 	src/step/pass.c src/step/pass.h \
 	src/step/post.c src/step/post.h \
 	src/step/process_row.c src/step/process_row.h \
@@ -103,6 +105,8 @@ src_libstep_la_SOURCES = \
 pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \
 	src/agent/agent.c src/agent/agent.h \
+	src/agent/birth.c src/agent/birth.h \
+	src/agent/connect.c src/agent/connect.h \
 	src/agent/control.c src/agent/control.h \
 	src/agent/council.c src/agent/council.h \
 	src/agent/directives.c src/agent/directives.h \
@@ -111,10 +115,13 @@ src_dconn_agent_SOURCES = \
 	src/agent/fence.c src/agent/fence.h \
 	src/agent/fetch.c src/agent/fetch.h \
 	src/agent/gate.c src/agent/gate.h \
+	src/agent/group.c src/agent/group.h \
 	src/agent/info_list.c src/agent/info_list.h \
+	src/agent/kin.c src/agent/kin.h \
 	src/agent/logging.c src/agent/logging.h \
 	src/agent/losses.c src/agent/losses.h \
 	src/agent/main.c \
+	src/agent/meeting.c src/agent/meeting.h \
 	src/agent/mesh.c src/agent/mesh.h \
 	src/agent/names.c src/agent/names.h \
 	src/agent/namespace.c src/agent/namespace.h \
@@ -141,7 +148,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/server.c src/agent/server.h \
 	src/agent/services.c src/agent/services.h \
 	src/agent/shift.h \
-	src/agent/spawn.h \
+	src/agent/spawn.c src/agent/spawn.h \
 	src/agent/stopwatch.c src/agent/stopwatch.h \
 	src/agent/tasks.c src/agent/tasks.h \
 	src/agent/tools.c src/agent/tools.h \
@@ -151,6 +158,11 @@ src_dconn_agent_SOURCES = \
 	src/agent/warning.c src/agent/warning.h
 src_dconn_agent_LDADD = src/libstep.la src/libutil.la src/libdconn.la \
 	$(PMIX_LIBS) $(HWLOC_LIBS) $(EVENT_THREADS_LIBS)
+
+# The task of a spawned step.
+pkglibexec_PROGRAMS += src/dconn-spawned
+src_dconn_spawned_SOURCES = src/shim/main.c
+src_dconn_spawned_LDADD = src/libstep.la src/libutil.la
 
 # What `dconn bench` runs: a PMIx client, apart so that dconn itself links no PMIx.
 pkglibexec_PROGRAMS += src/dconn-bench
@@ -175,18 +187,23 @@ src_dconn_bench_LDADD = src/libstep.la src/libutil.la src/libdconn.la \
 # What a launcher holds. It links no PMIx and no backend, because it runs as root under Slurm.
 noinst_LTLIBRARIES += src/liblaunch.la
 src_liblaunch_la_SOURCES = \
+	src/head/births.c src/head/births.h \
 	src/head/blame.c src/head/blame.h \
 	src/head/callers.c \
 	src/head/census.c src/head/census.h \
+	src/head/children.c src/head/children.h \
 	src/head/family.c src/head/family.h \
 	src/head/head.c src/head/head.h \
 	src/head/inquest.c \
 	src/head/judge.c src/head/judge.h \
+	src/head/launch.c src/head/launch.h \
 	src/head/logbook.c src/head/logbook.h \
+	src/head/meetings.c src/head/meetings.h \
 	src/head/name_desk.c src/head/name_desk.h \
 	src/head/name_store.c src/head/name_store.h \
 	src/head/office.c src/head/office.h \
 	src/head/report.c src/head/report.h \
+	src/head/roster.c src/head/roster.h \
 	src/head/rulings.c \
 	src/head/seats.c \
 	src/head/services.c src/head/services.h \

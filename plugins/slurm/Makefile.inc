@@ -8,6 +8,7 @@ plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
 	plugins/slurm/placement.c plugins/slurm/placement.h \
 	plugins/slurm/plugin.c plugins/slurm/plugin.h \
 	plugins/slurm/shim/config.h plugins/slurm/shim/slurm/slurm_version.h \
+	plugins/slurm/spawn_step.c plugins/slurm/spawn_step.h \
 	plugins/slurm/stepd.c \
 	plugins/slurm/voucher.c plugins/slurm/voucher.h
 plugins_slurm_mpi_pmix_dconn_la_CPPFLAGS = $(AM_CPPFLAGS) \

@@ -5,6 +5,7 @@
 #include "head/head.h"
 #include "placement.h"
 #include "plugin.h"
+#include "spawn_step.h"
 #include "step/ending.h"
 #include "util/text.h"
 #include "voucher.h"
@@ -16,6 +17,7 @@ static struct {
 	pthread_mutex_t lock;
 	unsigned users;
 	struct settings settings;
+	struct lineage lineage;
 	struct step_name name;
 	struct layout layout;
 	struct head_plan plan;
@@ -63,7 +65,7 @@ static void refuse(const struct dconn_error *error, const char *step_name)
 	ending_say(&ending, step_name);
 }
 
-void client_check_settings(void)
+static void check_settings(void)
 {
 	struct dconn_error error;
 
@@ -73,43 +75,61 @@ void client_check_settings(void)
 	exit(EXIT_FAILURE);
 }
 
-static bool option_is(slurm_opt_t *options, const char *name, const char *wanted)
+void client_init(void)
 {
-	char *value = slurm_option_isset(options, name) ? slurm_option_get(options, name) : NULL;
+	client.lineage = lineage_take();
+	check_settings();
+}
+
+/* Slurm tells a plugin none of srun's options, but srun exports them. */
+static bool option_is(const char *name, const char *wanted)
+{
+	slurm_opt_t *options = dlsym(RTLD_DEFAULT, "sropt") ? dlsym(RTLD_DEFAULT, "opt") : NULL;
+	char *value = options && slurm_option_isset(options, name) ? slurm_option_get(options, name)
+								   : NULL;
 	bool matches = value && strcmp(value, wanted) == 0;
 
 	xfree(value);
 	return matches;
 }
 
-/*
- * Slurm tells a plugin neither option, but srun exports its own. Only the user's word counts:
- * KillOnBadExit=0 is slurm.conf's default, and says nothing of the program.
- */
+/* Only the user's word counts: KillOnBadExit=0 is slurm.conf's default, and says nothing of the
+ * program. */
 static bool asked_to_go_on(void)
 {
-	slurm_opt_t *options = dlsym(RTLD_DEFAULT, "sropt") ? dlsym(RTLD_DEFAULT, "opt") : NULL;
+	return option_is("no-kill", "set") || option_is("kill-on-bad-exit", "0");
+}
 
-	return options && (option_is(options, "no-kill", "set") ||
-			   option_is(options, "kill-on-bad-exit", "0"));
+static bool plan_step(uint32_t rank_count, const char *name, struct command *command,
+		      struct dconn_error *error)
+{
+	const struct spawn_step step = { .job = client.name.job,
+					 .rank_count = rank_count,
+					 .name = name,
+					 .overcommits = option_is("overcommit", "set"),
+					 .labels = option_is("label", "set"),
+					 .goes_on = client.plan.goes_on };
+
+	return spawn_step_plan(&step, command, error);
 }
 
 static void start_head(const slurm_client_info *step)
 {
-	static const struct head_host host = { voucher_check, end_step };
+	static const struct head_host host = { voucher_check, end_step, .plan_step = plan_step };
 	const slurm_step_layout_t *tasks = step->step_layout;
 	struct placement placement = { tasks->node_list, tasks->node_cnt, tasks->task_cnt,
 				       tasks->tasks, tasks->tids };
 	struct dconn_error error;
 
-	client_check_settings(); /* srun may go by another name */
+	check_settings(); /* srun may go by another name */
 	client.name = step_name_of(&step->step_id, step->het_job_id);
 	client.plan = (struct head_plan){ .host = &host,
 					  .step_name = client.name.text,
 					  .layout = &client.layout,
 					  .ports = conf_srun_ports(),
 					  .report = client.settings.report,
-					  .goes_on = asked_to_go_on() };
+					  .goes_on = asked_to_go_on(),
+					  .lineage = client.lineage };
 	client.head = NULL;
 	if (placement_to_layout(&placement, &client.layout, &error) &&
 	    layout_finish(&client.layout, &error))
@@ -141,6 +161,8 @@ mpi_plugin_client_state_t *mpi_p_client_prelaunch(const slurm_client_info *step,
 	started = client.head != NULL;
 	env_array_overwrite(env, TICKET_VARIABLE, ticket_text(&client.ticket).text);
 	pthread_mutex_unlock(&client.lock);
+	if (client.lineage.step)
+		env_array_overwrite(env, SPAWNED_VARIABLE, "1");
 	carry_settings(env);
 	return started ? &client : NULL;
 }

@@ -15,7 +15,7 @@ const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 int init(void)
 {
 	if (strcmp(program_invocation_short_name, "srun") == 0)
-		client_check_settings();
+		client_init();
 	return SLURM_SUCCESS;
 }
 

@@ -11,6 +11,8 @@
 
 /* Brings the head's ticket to slurmstepd, which takes it out of the tasks' environment. */
 #define TICKET_VARIABLE "SLURM_DCONN_TICKET"
+/* Says in the same way that the step was spawned. */
+#define SPAWNED_VARIABLE "SLURM_DCONN_SPAWNED"
 /* Put before a variable's name, brings srun's value of a setting there, even with --export=NONE. */
 #define CARRIED_PREFIX "SLURM_"
 
@@ -18,8 +20,8 @@ int init(void);
 int fini(void);
 
 /* client.c */
-/* Exits if a setting is not valid. */
-void client_check_settings(void);
+/* In srun. Exits if a setting is not valid. */
+void client_init(void);
 mpi_plugin_client_state_t *mpi_p_client_prelaunch(const slurm_client_info *step, char ***env);
 int mpi_p_client_fini(mpi_plugin_client_state_t *state);
 

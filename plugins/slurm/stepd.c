@@ -176,6 +176,7 @@ static bool take_carried(char **env, size_t index)
 
 static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_error *error)
 {
+	const bool spawned = getenvp(env, SPAWNED_VARIABLE) != NULL;
 	struct job *job = &stepd.job;
 
 	stepd.name =
@@ -188,7 +189,8 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 			     .session = stepd.name.job,
 			     .server_dir = stepd.server_dir,
 			     .scratch_dir = stepd.scratch_dir,
-			     .oversubscribed = step->node_tasks > step->cpus,
+			     .oversubscribed = spawned || step->node_tasks > step->cpus,
+			     .spawned = spawned,
 			     .ports = conf_srun_ports() };
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		job->site[i] = take_carried(env, i) ? stepd.carried[i] : conf_value(i);
@@ -206,6 +208,7 @@ int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 		return SLURM_ERROR;
 	}
 	unsetenvp(*env, TICKET_VARIABLE);
+	unsetenvp(*env, SPAWNED_VARIABLE);
 	stepd.plan = (struct warden_plan){ &host, &stepd.job, step->uid, step->gid };
 	stepd.warden = warden_open(&stepd.plan);
 	return stepd.warden ? SLURM_SUCCESS : SLURM_ERROR;

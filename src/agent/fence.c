@@ -12,6 +12,7 @@
 #include "agent/agent.h"
 #include "agent/directives.h"
 #include "agent/losses.h"
+#include "agent/meeting.h"
 #include "agent/mesh.h"
 #include "agent/ranks.h"
 #include "agent/stopwatch.h"
@@ -339,8 +340,14 @@ pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const p
 			   size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,
 			   void *context)
 {
-	fence_exchange("", procs, proc_count, directives_of(info, info_count), data, size, done,
-		       context);
+	const struct directives directives = directives_of(info, info_count);
+
+	if (meeting_is_needed(procs, proc_count)) {
+		free(data);
+		meeting_join("", procs, proc_count, directives, NULL, done, context);
+	} else {
+		fence_exchange("", procs, proc_count, directives, data, size, done, context);
+	}
 	return PMIX_SUCCESS;
 }
 

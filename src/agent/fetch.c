@@ -4,8 +4,10 @@
 
 #include "agent/agent.h"
 #include "agent/directives.h"
+#include "agent/kin.h"
 #include "agent/losses.h"
 #include "agent/mesh.h"
+#include "agent/post.h"
 #include "agent/ranks.h"
 #include "agent/waits.h"
 
@@ -20,8 +22,15 @@ struct fetch {
 
 /* A fetch, as the node that serves it or a timer knows it. */
 struct fetch_name {
+	uint32_t step; /* POST_OWN_STEP, unless it came by post */
 	dconn_node node;
 	uint32_t id;
+};
+
+/* From another step. The post keeps its time, and sees to a node that goes. */
+struct far_fetch {
+	pmix_modex_cbfunc_t done;
+	void *context;
 };
 
 /* A request that libpmix holds until its rank commits. */
@@ -38,19 +47,32 @@ static struct {
 } fetches = { .lock = PTHREAD_MUTEX_INITIALIZER,
 	      .pending = TAILQ_HEAD_INITIALIZER(fetches.pending) };
 
-static struct fetch_name *name_fetch(dconn_node node, uint32_t id)
+static struct fetch_name own_fetch(dconn_node node, uint32_t id)
 {
-	struct fetch_name *name = must(malloc(sizeof(*name)));
+	return (struct fetch_name){ POST_OWN_STEP, node, id };
+}
 
-	*name = (struct fetch_name){ node, id };
-	return name;
+static struct fetch_name *copy_name(struct fetch_name name)
+{
+	return memcpy(must(malloc(sizeof(name))), &name, sizeof(name));
+}
+
+static void hand_over(pmix_modex_cbfunc_t done, void *context, pmix_status_t status,
+		      struct bytes data)
+{
+	char *copy = NULL;
+
+	if (data.size)
+		copy = memcpy(must(malloc(data.size)), data.data, data.size);
+	else if (status == PMIX_SUCCESS) /* with no data, libpmix would look for the job's own */
+		status = PMIX_ERR_NOT_FOUND;
+	done(status, copy, data.size, context, free, copy);
 }
 
 /* The answer, the time limit and the head may race. The first finds the fetch. */
 static void finish(uint32_t id, pmix_status_t status, struct bytes data)
 {
 	struct fetch *fetch;
-	char *copy = NULL;
 
 	pthread_mutex_lock(&fetches.lock);
 	TAILQ_FOREACH(fetch, &fetches.pending, by_age)
@@ -62,11 +84,7 @@ static void finish(uint32_t id, pmix_status_t status, struct bytes data)
 	if (!fetch)
 		return;
 	wait_end(&fetch->wait);
-	if (data.size)
-		copy = memcpy(must(malloc(data.size)), data.data, data.size);
-	else if (status == PMIX_SUCCESS) /* with no data, libpmix would look for the job's own */
-		status = PMIX_ERR_NOT_FOUND;
-	fetch->done(status, copy, data.size, fetch->context, free, copy);
+	hand_over(fetch->done, fetch->context, status, data);
 	free(fetch);
 }
 
@@ -74,6 +92,12 @@ static void answer(struct fetch_name name, pmix_status_t status, struct bytes da
 {
 	struct writer message = { 0 };
 
+	if (name.step != POST_OWN_STEP) {
+		write_u32(&message, (uint32_t)status);
+		write_raw(&message, data.data, data.size);
+		post_reply((struct sender){ { name.step, name.node }, name.id }, POST_OK, &message);
+		return;
+	}
 	if (name.node == agent.job.pass.node) {
 		finish(name.id, status, data);
 		return;
@@ -104,7 +128,7 @@ static void refuse_if_held(pmix_status_t unused, void *context)
 
 	pthread_mutex_lock(&fetches.lock);
 	LIST_FOREACH(request, &fetches.held, held)
-		if (request->name.node == name->node && request->name.id == name->id)
+		if (memcmp(&request->name, name, sizeof(*name)) == 0)
 			break;
 	pthread_mutex_unlock(&fetches.lock);
 	if (request)
@@ -120,7 +144,7 @@ static void refuse_if_unserved(struct fetch_name name)
 {
 	static const pmix_proc_t nobody = { "dconn.nobody", 0 };
 
-	PMIx_server_deregister_client(&nobody, refuse_if_held, name_fetch(name.node, name.id));
+	PMIx_server_deregister_client(&nobody, refuse_if_held, copy_name(name));
 }
 
 static void serve(struct fetch_name name, uint32_t rank)
@@ -160,7 +184,17 @@ void fetch_on_request(dconn_node from, struct reader *request)
 	uint32_t rank = read_below(request, agent.job.layout.rank_count);
 
 	if (reader_done(request) && agent.job.layout.node_of[rank] == agent.job.pass.node)
-		serve((struct fetch_name){ from, id }, rank);
+		serve(own_fetch(from, id), rank);
+}
+
+void fetch_on_post(struct sender from, struct reader *body)
+{
+	uint32_t rank = read_below(body, agent.job.layout.rank_count);
+
+	if (reader_done(body) && agent.job.layout.node_of[rank] == agent.job.pass.node)
+		serve((struct fetch_name){ from.address.step, from.address.node, from.id }, rank);
+	else
+		post_reply(from, POST_MALFORMED, NULL);
 }
 
 void fetch_on_answer(struct reader *message)
@@ -228,6 +262,35 @@ static uint32_t begin(uint32_t rank, pmix_modex_cbfunc_t done, void *context)
 	return id;
 }
 
+/* The data of a step that has ended is gone with it. */
+static void on_far_answer(void *context, enum post_status status, struct reader *body)
+{
+	struct far_fetch *fetch = context;
+	pmix_status_t result = (pmix_status_t)read_u32(body);
+
+	if (status != POST_OK)
+		result = post_status_to_pmix(status == POST_UNREACHABLE ? POST_NOT_FOUND : status);
+	hand_over(fetch->done, fetch->context, result, body->rest);
+	free(fetch);
+}
+
+static pmix_status_t fetch_far(const pmix_proc_t *proc, unsigned timeout_ms,
+			       struct far_fetch wanted)
+{
+	const struct kin *kin = kin_find(proc->nspace);
+	struct writer request = { 0 };
+	struct far_fetch *fetch;
+
+	if (!kin || proc->rank >= kin->card.layout.rank_count)
+		return PMIX_ERR_NOT_FOUND;
+	fetch = must(malloc(sizeof(*fetch)));
+	*fetch = wanted;
+	write_u32(&request, proc->rank);
+	post_ask((struct address){ kin->step, kin->card.layout.node_of[proc->rank] }, POST_FETCH,
+		 &request, timeout_ms, on_far_answer, fetch);
+	return PMIX_SUCCESS;
+}
+
 pmix_status_t fetch_upcall(const pmix_proc_t *proc, const pmix_info_t info[], size_t info_count,
 			   pmix_modex_cbfunc_t done, void *context)
 {
@@ -236,8 +299,9 @@ pmix_status_t fetch_upcall(const pmix_proc_t *proc, const pmix_info_t info[], si
 	dconn_node node;
 	uint32_t id;
 
-	if (strcmp(proc->nspace, agent.job.nspace) != 0 ||
-	    proc->rank >= agent.job.layout.rank_count)
+	if (strcmp(proc->nspace, agent.job.nspace) != 0)
+		return fetch_far(proc, timeout_ms, (struct far_fetch){ done, context });
+	if (proc->rank >= agent.job.layout.rank_count)
 		return PMIX_ERR_NOT_FOUND;
 	node = agent.job.layout.node_of[proc->rank];
 	id = begin(proc->rank, done, context);
@@ -246,10 +310,10 @@ pmix_status_t fetch_upcall(const pmix_proc_t *proc, const pmix_info_t info[], si
 		return PMIX_SUCCESS;
 	}
 	if (timeout_ms)
-		agent_post(on_timeout, name_fetch(node, id), timeout_ms);
+		agent_post(on_timeout, copy_name(own_fetch(node, id)), timeout_ms);
 	/* libpmix takes a local rank that has disconnected for a remote one. */
 	if (node == agent.job.pass.node) {
-		serve((struct fetch_name){ node, id }, proc->rank);
+		serve(own_fetch(node, id), proc->rank);
 		return PMIX_SUCCESS;
 	}
 	write_u8(&request, MESH_FETCH);

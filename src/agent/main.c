@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/birth.h"
 #include "agent/namespace.h"
 #include "agent/ranks.h"
 #include "agent/server.h"
@@ -75,12 +76,19 @@ int main(void)
 	server_start();
 	tasks_await_check_ins();
 	topology_find_bindings();
+	if (agent.job.spawned) {
+		uplink_start();
+		birth_take_order();
+	}
 	namespace_register();
+	if (agent.job.spawned)
+		birth_await_release();
 	stopwatch_record(STAGE_SERVER, start_us);
 	tasks_release();
 
 	/* Only now, so that tasks which never use PMIx wait for no network. */
-	uplink_start();
+	if (!agent.job.spawned)
+		uplink_start();
 	event_add(must(event_new(agent.events, AGENT_FD_CONTROL, EV_READ | EV_PERSIST, on_control,
 				 NULL)),
 		  NULL);

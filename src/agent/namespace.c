@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/birth.h"
 #include "agent/info_list.h"
 #include "agent/topology.h"
 #include "util/text.h"
@@ -66,6 +67,26 @@ static void add_maps(struct info_list list, const struct layout *layout)
 	add_map(list, PMIX_PROC_MAP, &ranks, PMIx_generate_ppn);
 }
 
+/* What any step of the family may know. */
+static void add_outline(struct info_list list, const char *step_name, const struct layout *layout)
+{
+	info_add_text(list, PMIX_JOBID, step_name);
+	info_add_u32(list, PMIX_JOB_SIZE, layout->rank_count);
+	info_add_u32(list, PMIX_MAX_PROCS, layout->rank_count);
+	info_add_u32(list, PMIX_NUM_NODES, layout->node_count);
+	info_add_u32(list, PMIX_JOB_NUM_APPS, layout->app_count);
+	info_add_rank(list, PMIX_NPROC_OFFSET, 0);
+	add_maps(list, layout);
+}
+
+static void add_parent(struct info_list list)
+{
+	if (!birth_parent())
+		return;
+	info_add_bool(list, PMIX_SPAWNED, true);
+	info_add(list, PMIX_PARENT_ID, birth_parent(), PMIX_PROC);
+}
+
 static void add_job(struct info_list list, const struct job *job)
 {
 	info_add_u32(list, PMIX_SESSION_ID, job->session);
@@ -74,13 +95,8 @@ static void add_job(struct info_list list, const struct job *job)
 	info_add_text(list, PMIX_TMPDIR, job->scratch_dir);
 	info_add_bool(list, PMIX_TDIR_RMCLEAN, true);
 	info_add_text(list, PMIX_NSDIR, job->scratch_dir);
-	info_add_text(list, PMIX_JOBID, job->step_name);
-	info_add_u32(list, PMIX_JOB_SIZE, job->layout.rank_count);
-	info_add_u32(list, PMIX_MAX_PROCS, job->layout.rank_count);
-	info_add_u32(list, PMIX_NUM_NODES, job->layout.node_count);
-	info_add_u32(list, PMIX_JOB_NUM_APPS, job->layout.app_count);
-	info_add_rank(list, PMIX_NPROC_OFFSET, 0);
-	add_maps(list, &job->layout);
+	add_parent(list);
+	add_outline(list, job->step_name, &job->layout);
 }
 
 static void add_own_node(struct info_list job_list, const struct job *job)
@@ -121,37 +137,39 @@ static void add_binding(struct info_list list, const struct binding *binding)
 }
 
 /* Given data for one rank, libpmix no longer derives any for the others. */
-static void add_rank(struct info_list job_list, const struct job *job, uint32_t rank,
+static void add_rank(struct info_list job_list, const struct layout *layout, uint32_t rank,
 		     uint32_t app_rank)
 {
-	dconn_node node = job->layout.node_of[rank];
-	uint32_t local_rank = rank_list_find(layout_ranks_on(&job->layout, node), rank);
+	dconn_node node = layout->node_of[rank];
+	uint32_t local_rank = rank_list_find(layout_ranks_on(layout, node), rank);
 	struct info_list list = info_list_start();
 
 	info_add_rank(list, PMIX_RANK, rank);
 	info_add_rank(list, PMIX_GLOBAL_RANK, rank);
 	info_add_rank(list, PMIX_APP_RANK, app_rank);
-	info_add_u32(list, PMIX_APPNUM, job->layout.app_of[rank]);
+	info_add_u32(list, PMIX_APPNUM, layout->app_of[rank]);
 	info_add_u32(list, PMIX_NODEID, node);
 	info_add_u16(list, PMIX_LOCAL_RANK, (uint16_t)local_rank);
 	info_add_u16(list, PMIX_NODE_RANK, (uint16_t)local_rank);
-	if (node == job->pass.node)
+	if (layout == &agent.job.layout && node == agent.job.pass.node) {
 		add_binding(list, topology_binding(local_rank));
+		add_parent(list);
+	}
 	info_add_list(job_list, PMIX_PROC_DATA, list);
 }
 
-static void add_ranks_and_apps(struct info_list job_list, const struct job *job)
+static void add_ranks_and_apps(struct info_list job_list, const struct layout *layout)
 {
-	struct app *apps = must(calloc(job->layout.app_count, sizeof(*apps)));
+	struct app *apps = must(calloc(layout->app_count, sizeof(*apps)));
 
-	for (uint32_t rank = 0; rank < job->layout.rank_count; rank++) {
-		struct app *app = &apps[job->layout.app_of[rank]];
+	for (uint32_t rank = 0; rank < layout->rank_count; rank++) {
+		struct app *app = &apps[layout->app_of[rank]];
 
 		if (!app->size)
 			app->leader = rank;
-		add_rank(job_list, job, rank, app->size++);
+		add_rank(job_list, layout, rank, app->size++);
 	}
-	for (uint32_t number = 0; number < job->layout.app_count; number++) {
+	for (uint32_t number = 0; number < layout->app_count; number++) {
 		struct info_list list = info_list_start();
 
 		info_add_u32(list, PMIX_APPNUM, number);
@@ -172,7 +190,7 @@ void namespace_register(void)
 
 	add_job(list, job);
 	add_own_node(list, job);
-	add_ranks_and_apps(list, job);
+	add_ranks_and_apps(list, &job->layout);
 	array = info_list_finish(list);
 	PMIX_LOAD_NSPACE(nspace, job->nspace);
 	check(PMIx_server_register_nspace(nspace, (int)local.count, array.array, array.size, NULL,
@@ -184,6 +202,22 @@ void namespace_register(void)
 		check(PMIx_server_register_client(&proc, geteuid(), getegid(), NULL, NULL, NULL),
 		      "register a rank");
 	}
+}
+
+/* Its ranks have servers of their own, even those on this host. */
+void namespace_register_kin(const struct card *card)
+{
+	struct info_list list = info_list_start();
+	pmix_data_array_t array;
+	pmix_nspace_t name;
+
+	add_outline(list, card->step_name, &card->layout);
+	add_ranks_and_apps(list, &card->layout);
+	array = info_list_finish(list);
+	PMIX_LOAD_NSPACE(name, card->nspace);
+	check(PMIx_server_register_nspace(name, 0, array.array, array.size, NULL, NULL),
+	      "register another step");
+	info_array_free(&array);
 }
 
 static void exit_now(pmix_status_t status, void *context)

@@ -2,11 +2,14 @@
 #ifndef DCONN_AGENT_NAMESPACE_H
 #define DCONN_AGENT_NAMESPACE_H
 
-#include <stdint.h>
 #include <stdnoreturn.h>
+
+#include "step/card.h"
 
 /* Registers the job and its local ranks. After the bindings are known. */
 void namespace_register(void);
+/* Registers another step of the family. */
+void namespace_register_kin(const struct card *card);
 /* From now on, a fence over the whole job reaches us once this many local ranks are in. */
 void namespace_expect(uint32_t local_ranks);
 /* The last task has ended. Has libpmix remove the files that were to end with the job, and exits.

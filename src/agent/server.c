@@ -5,16 +5,19 @@
 #include <sys/stat.h>
 
 #include "agent/agent.h"
+#include "agent/connect.h"
 #include "agent/control.h"
 #include "agent/directives.h"
 #include "agent/events.h"
 #include "agent/fence.h"
 #include "agent/fetch.h"
 #include "agent/gate.h"
+#include "agent/group.h"
 #include "agent/logging.h"
 #include "agent/names.h"
 #include "agent/queries.h"
 #include "agent/ranks.h"
+#include "agent/spawn.h"
 #include "agent/tools.h"
 #include "agent/topology.h"
 #include "step/dirs.h"
@@ -145,6 +148,10 @@ static void init_library(void)
 		.abort = on_abort,
 		.fence_nb = on_fence,
 		.direct_modex = on_fetch,
+		.spawn = spawn_upcall,
+		.connect = connect_upcall,
+		.disconnect = disconnect_upcall,
+		.group = group_upcall,
 		.register_events = on_register_events,
 		.notify_event = events_upcall,
 		.publish = names_publish_upcall,

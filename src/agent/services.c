@@ -2,10 +2,12 @@
 
 #include "agent/control.h"
 #include "agent/events.h"
+#include "agent/fetch.h"
+#include "agent/kin.h"
 #include "agent/process_table.h"
 
 agent_service_fn *const agent_services[POST_KINDS] = {
-	[POST_EVENT] = events_on_letter,
-	[POST_CENSUS] = process_table_on_census,
-	[POST_SIGNAL] = control_on_signal,
+	[POST_EVENT] = events_on_letter,   [POST_CENSUS] = process_table_on_census,
+	[POST_SIGNAL] = control_on_signal, [POST_KIN] = kin_on_introduction,
+	[POST_FETCH] = fetch_on_post,
 };

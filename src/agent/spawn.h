@@ -18,5 +18,9 @@ typedef void spawn_done_fn(void *context, pmix_status_t status, const char *caus
  */
 void spawn_start(uint32_t parent_rank, const pmix_app_t apps[], size_t app_count,
 		 unsigned timeout_ms, spawn_done_fn *done, void *context);
+/* libpmix's upcall. */
+pmix_status_t spawn_upcall(const pmix_proc_t *parent, const pmix_info_t info[], size_t info_count,
+			   const pmix_app_t apps[], size_t app_count, pmix_spawn_cbfunc_t done,
+			   void *context);
 
 #endif

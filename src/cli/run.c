@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "cli/processes.h"
@@ -25,6 +26,7 @@ struct node {
 static struct {
 	char step_name[16], nspace[32];
 	bool goes_on;
+	struct lineage lineage;
 	struct layout layout;
 	struct key voucher_key; /* never leaves this process */
 	struct in6_addr loopback;
@@ -83,9 +85,26 @@ static bool make_dir(struct dconn_error *error)
 	return run.dir != NULL;
 }
 
+/* Children get as many nodes as they can fill, up to our own number. */
+static bool plan_step(uint32_t rank_count, const char *name, struct command *command,
+		      struct dconn_error *error)
+{
+	if (rank_count > MAX_SIMULATED_RANKS)
+		return error_set(error, "%u ranks are more than the %d that dconn run holds",
+				 rank_count, MAX_SIMULATED_RANKS);
+	command_use_own_program(command, "dconn");
+	command_add(command, "run");
+	command_add(command, "--nodes=%u", MIN(rank_count, run.layout.node_count));
+	command_add(command, "--ranks=%u", rank_count);
+	if (run.goes_on)
+		command_add(command, "--no-kill");
+	return true;
+}
+
 static bool start_head(bool report, struct dconn_error *error)
 {
-	static const struct head_host host = { vouches, processes_kill };
+	static const struct head_host host = { vouches, processes_kill, processes_were_signalled,
+					       plan_step };
 
 	if (sodium_init() < 0)
 		return error_set(error, "libsodium would not start");
@@ -96,7 +115,8 @@ static bool start_head(bool report, struct dconn_error *error)
 					    .layout = &run.layout,
 					    .ip = &run.loopback,
 					    .report = report,
-					    .goes_on = run.goes_on };
+					    .goes_on = run.goes_on,
+					    .lineage = run.lineage };
 	run.head = head_start(&run.head_plan, &run.ticket, error);
 	return run.head != NULL;
 }
@@ -124,7 +144,8 @@ static bool describe_node(struct node *node, dconn_node id)
 				  .pass = pass_create(&run.ticket, run.loopback, id),
 				  .server_dir = node->server_dir,
 				  .scratch_dir = node->scratch_dir,
-				  .oversubscribed = is_oversubscribed(),
+				  .oversubscribed = run.lineage.step || is_oversubscribed(),
+				  .spawned = run.lineage.step != 0,
 				  .simulated = true };
 	node->voucher = vouch_for(pass_claim(&node->job.pass).text);
 	node->job.pass.voucher = (struct bytes){ node->voucher.bytes, sizeof(node->voucher) };
@@ -207,6 +228,7 @@ int run_job(uint32_t node_count, uint32_t rank_count, bool goes_on, char *const 
 	int status = EXIT_FAILURE, head_status;
 
 	run.goes_on = goes_on;
+	run.lineage = lineage_take();
 	text_format(run.step_name, sizeof(run.step_name), "%d", getpid());
 	text_format(run.nspace, sizeof(run.nspace), "dconn.%s", run.step_name);
 	if (prepare(node_count, rank_count, &error) && open_wardens())

@@ -2,6 +2,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "head/children.h"
 #include "head/services.h"
 #include "head/state.h"
 #include "util/clock.h"
@@ -23,16 +24,23 @@ static const unsigned reviews_needed[] = {
 	[VERDICT_END_AFTER_GRACE] = 600000 / REVIEW_MS,
 };
 
-void head_end(struct head *head, const struct ending *ending)
+void head_kill(struct head *head, int status)
 {
 	if (head->status)
 		return;
-	head->status = ending->status;
-	ending_say(ending, head->plan->step_name);
+	head->status = status;
+	children_dismiss(head);
 	if (head->plan->host->end_step())
 		return;
 	for (dconn_node node = 0; node < head->plan->layout->node_count; node++)
 		seat_send_u32(&head->seats[node], SIDEBAND_KILL, 0);
+}
+
+void head_end(struct head *head, const struct ending *ending)
+{
+	if (!head->status)
+		ending_say(ending, head->plan->step_name);
+	head_kill(head, ending->status);
 }
 
 void head_end_for_memory(struct head *head)
@@ -119,6 +127,7 @@ static void on_review(evutil_socket_t fd, short what, void *argument)
 static void destroy(struct head *head)
 {
 	services_clear(head);
+	channel_close(&head->family.to_root);
 	lobby_close(head->lobby);
 	for (dconn_node node = 0; head->seats && node < head->plan->layout->node_count; node++)
 		seat_clear(&head->seats[node]);
@@ -153,7 +162,7 @@ static bool prepare(struct head *head, uint16_t *port, struct dconn_error *error
 	head->inquest.tick = evtimer_new(head->worker.events, inquest_on_tick, head);
 	head->rulings.deadline = evtimer_new(head->worker.events, rulings_on_deadline, head);
 	if (!head->seats || !head->judge || !head->review || !head->notice || !head->inquest.tick ||
-	    !head->rulings.deadline)
+	    !head->rulings.deadline || !family_open(head))
 		return error_set(error, "out of memory");
 	for (dconn_node node = 0; node < layout->node_count; node++)
 		STAILQ_INIT(&head->seats[node].parcels);
@@ -192,9 +201,12 @@ int head_stop(struct head *head)
 	if (!head)
 		return 0;
 	worker_stop(&head->worker);
+	family_close(head);
 	status = head->status;
 	if (head->report.heard || (head->plan->report && (!status || head->rulings.docket.view)))
 		report_say(&head->report, head->plan->layout, head->plan->step_name);
+	if (!status)
+		status = head->family.status;
 	destroy(head);
 	return status;
 }

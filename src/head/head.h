@@ -5,17 +5,26 @@
 #ifndef DCONN_HEAD_HEAD_H
 #define DCONN_HEAD_HEAD_H
 
+#include "head/launch.h"
 #include "step/layout.h"
 #include "step/pass.h"
 
 struct head;
 
-/* Called on the head's thread. Both may block for a moment. */
+/* Called on the head's thread. Each may block for a moment. */
 struct head_host {
 	/* Whether the voucher was made for this claim, by a node that runs this user's step. */
 	bool (*vouches)(struct bytes voucher, const char *claim);
 	/* Kills the step. Called at most once. If it fails, the agents kill the ranks. */
 	bool (*end_step)(void);
+	/* Whether the launcher has told the tasks to end. Any thread; may be NULL. */
+	bool (*was_signalled)(void);
+	/*
+	 * The command for a new step of so many tasks, which `name` describes. False if there is no
+	 * room for them. NULL if the launcher cannot spawn.
+	 */
+	bool (*plan_step)(uint32_t rank_count, const char *name, struct command *command,
+			  struct dconn_error *error);
 };
 
 /* It outlasts the head. */
@@ -27,12 +36,16 @@ struct head_plan {
 	struct port_range ports;
 	bool report;  /* even if no agent asks for one */
 	bool goes_on; /* without the ranks and nodes that are lost */
+	struct lineage lineage;
 };
 
 /* NULL on failure. */
 struct head *head_start(const struct head_plan *plan, struct ticket *ticket,
 			struct dconn_error *error);
-/* Frees the head. Returns the status of the ending that it announced, or 0. Accepts NULL. */
+/*
+ * Waits for the steps that were spawned, and frees the head. Returns the status of the ending that
+ * it announced, or else the highest of theirs, or 0. Accepts NULL.
+ */
 int head_stop(struct head *head);
 
 #endif

@@ -229,6 +229,23 @@ bool judge_has_ended(const struct judge *judge, dconn_node node)
 	return judge->nodes[node].ended == layout_ranks_on(judge->layout, node).count;
 }
 
+bool judge_rank_has_ended(const struct judge *judge, uint32_t rank)
+{
+	return judge->exit_of[rank] != 0;
+}
+
+struct progress judge_total_progress(const struct judge *judge)
+{
+	struct progress total = { 0 };
+
+	for (dconn_node node = 0; node < judge->layout->node_count; node++) {
+		total.started += judge->nodes[node].progress.started;
+		total.active += judge->nodes[node].progress.active;
+		total.finalized += judge->nodes[node].progress.finalized;
+	}
+	return total;
+}
+
 static bool is_active(const struct judge *judge, dconn_node node)
 {
 	return judge->nodes[node].progress.active && !judge_has_ended(judge, node);

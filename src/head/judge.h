@@ -55,6 +55,9 @@ dconn_node judge_node_that_left(const struct judge *judge);
 
 /* Whether all of the node's ranks have. */
 bool judge_has_ended(const struct judge *judge, dconn_node node);
+bool judge_rank_has_ended(const struct judge *judge, uint32_t rank);
+/* Summed over the nodes. */
+struct progress judge_total_progress(const struct judge *judge);
 /* As things stand. Fills `ending` unless the step may go on. */
 enum verdict judge_verdict(const struct judge *judge, struct ending *ending);
 /* Forgets, and returns, one fetch from a finished rank whose node has ended. False if none is. */

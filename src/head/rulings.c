@@ -134,7 +134,7 @@ void rulings_on_loss(struct head *head, struct loss loss, const struct ending *e
 	if (loss.is_node) {
 		head->seats[loss.id].lost = true;
 		judge_excuse_node(head->judge, loss.id);
-		office_on_gone(head, (struct address){ head->family.step, loss.id });
+		family_on_node_gone(head, loss.id);
 	}
 	if (!loss.is_fatal)
 		announce(head, loss, ending);

@@ -103,7 +103,7 @@ void seat_leave(struct head *head, struct seat *seat)
 	seat->agent = NULL;
 	seat->left = true;
 	empty_letterbox(head, seat);
-	office_on_gone(head, (struct address){ head->family.step, seat_node(head, seat) });
+	family_on_node_gone(head, seat_node(head, seat));
 	judge_on_left(head->judge, seat_node(head, seat));
 	head_review_soon(head);
 }

@@ -1,25 +1,32 @@
 #include "head/services.h"
 
 #include "head/census.h"
+#include "head/children.h"
 #include "head/logbook.h"
+#include "head/meetings.h"
+#include "head/roster.h"
 #include "head/signals.h"
 #include "head/state.h"
 
 head_service_fn *const head_services[POST_KINDS] = {
-	[POST_NAMES] = name_desk_serve,
-	[POST_LOG] = logbook_serve,
-	[POST_CENSUS] = census_serve,
-	[POST_SIGNAL] = signals_serve,
+	[POST_NAMES] = name_desk_serve,         [POST_LOG] = logbook_serve,
+	[POST_CENSUS] = census_serve,           [POST_SIGNAL] = signals_serve,
+	[POST_SPAWN] = births_on_spawn,         [POST_ORDER] = births_on_order,
+	[POST_READY] = births_on_ready,         [POST_RANKS_ENDED] = roster_on_ranks_ended,
+	[POST_FAREWELL] = children_on_farewell, [POST_MEET] = meetings_on_arrival,
 };
 
 void services_on_step_ended(struct head *head, uint32_t step)
 {
 	name_desk_on_step_ended(&head->names, step);
-	office_on_gone(head, (struct address){ step, POST_ALL });
+	if (step != POST_ROOT) /* whose head stays, and whose agents have left one by one */
+		office_on_gone(head, (struct address){ step, POST_ALL });
+	roster_remove(head, step);
 }
 
 void services_clear(struct head *head)
 {
 	name_desk_clear(&head->names);
 	office_on_gone(head, EVERY_AGENT);
+	roster_remove(head, POST_ROOT);
 }

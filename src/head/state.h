@@ -100,6 +100,8 @@ void head_review_soon(struct head *head);
 /* Only the first ending counts. */
 void head_end(struct head *head, const struct ending *ending);
 void head_end_for_memory(struct head *head);
+/* An ending that needs no word to the user. */
+void head_kill(struct head *head, int status);
 
 /* inquest.c */
 

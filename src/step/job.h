@@ -18,6 +18,7 @@ struct job {
 	const char *scratch_dir; /* for the ranks; the agent makes it, where the ranks can see it */
 	bool oversubscribed;     /* this node has more ranks than CPUs */
 	bool simulated;          /* all nodes are one machine, under no resource manager */
+	bool spawned;            /* its tasks wait for an order from the root's head */
 	struct port_range ports;
 	const char *site[SETTING_COUNT]; /* mpi.conf; may be NULL */
 };

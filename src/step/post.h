@@ -36,8 +36,20 @@ enum post_kind {
 	POST_LOG,    /* to a head: see head/logbook.h */
 	POST_CENSUS, /* to a head, and from it to its agents: see head/census.h */
 	POST_SIGNAL, /* likewise: see head/signals.h */
+	POST_SPAWN,  /* to the root: a time limit, a card and an order. Reply: a fault and a text */
+	POST_ORDER,  /* to the root, from a new agent. Reply: its step, PATH and the order */
+	POST_READY,  /* next: a fault, its cause, the count of nodes, and from node 0 the card */
+	POST_KIN,    /* from the root: a step's number and its card */
+	POST_RANKS_ENDED, /* to the root, from a head: ranks */
+	POST_FAREWELL,    /* to the root, from a head: enum conduct */
+	POST_MEET,  /* to the root: a time limit, a token, whether whole, a name. Reply: a token */
+	POST_FETCH, /* to an agent of another step: a rank. Reply: PMIx's status and the data */
 	POST_KINDS,
 };
+
+/* Of the meetings that decide whether a step is connected. */
+#define PURPOSE_CONNECT "connect"
+#define PURPOSE_DISCONNECT "disconnect"
 
 enum post_status {
 	POST_OK,

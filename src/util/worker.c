@@ -13,6 +13,9 @@
 
 static void on_stop(evutil_socket_t fd, short what, void *events)
 {
+	eventfd_t count;
+
+	eventfd_read(fd, &count);
 	event_base_loopbreak(events);
 }
 
@@ -33,7 +36,8 @@ bool worker_init(struct worker *worker, struct dconn_error *error)
 	if (fd >= 0)
 		worker->events = event_base_new();
 	if (worker->events)
-		worker->stop = event_new(worker->events, fd, EV_READ, on_stop, worker->events);
+		worker->stop = event_new(worker->events, fd, EV_READ | EV_PERSIST, on_stop,
+					 worker->events);
 	if (worker->stop && event_add(worker->stop, NULL) == 0)
 		return true;
 	error_set(error, "cannot make an event loop: %s", strerror(errno));

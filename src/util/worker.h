@@ -19,7 +19,7 @@ struct worker {
 /* Whatever these two return, worker_free() cleans up. */
 bool worker_init(struct worker *worker, struct dconn_error *error);
 bool worker_start(struct worker *worker, const char *name, struct dconn_error *error);
-/* Lets the loop handle what has already arrived, and waits for the thread. */
+/* Lets the loop handle what has already arrived, and waits for the thread. It may start again. */
 void worker_stop(struct worker *worker);
 /* After every other event of the loop has been freed. */
 void worker_free(struct worker *worker);

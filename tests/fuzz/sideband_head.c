@@ -11,6 +11,7 @@
 #include "head/state.h"
 #include "parts.h"
 #include "util/io.h"
+#include "util/text.h"
 
 #define MOST_NODES 8
 #define WARDEN MOST_NODES /* the place of its connection, after those of the agents */
@@ -55,6 +56,13 @@ static bool end_step(void)
 {
 	require(++test.kills == 1);
 	return !(test.shape & SHAPE_KILL_FAILS);
+}
+
+static bool plan_step(uint32_t rank_count, const char *name, struct command *command,
+		      struct dconn_error *error)
+{
+	require(rank_count > 0 && rank_count <= MAX_RANKS);
+	return error_set(error, "there is no room for %s", name);
 }
 
 /* Each agent gets every decision, in order, however late it joins. */
@@ -212,7 +220,7 @@ static void take(struct step step)
 /* Returns the step's status. */
 static int play(uint8_t shape, struct bytes script)
 {
-	static const struct head_host host = { vouches, end_step };
+	static const struct head_host host = { vouches, end_step, .plan_step = plan_step };
 	const uint32_t nodes = 1 + (shape & SHAPE_NODES);
 	const struct head_plan plan = { &host, "17.0", &test.layout, .report = shape & SHAPE_REPORT,
 					.goes_on = shape & SHAPE_GOES_ON };

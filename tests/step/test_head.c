@@ -32,7 +32,7 @@ static bool end_step(void)
 
 static int set_up(void **state)
 {
-	static const struct head_host host = { vouches, end_step };
+	static const struct head_host host = { .vouches = vouches, .end_step = end_step };
 	static const struct head_plan plan = { &host, "1.0", &layout, .ip = &loopback };
 
 	kills = 0;

@@ -1,0 +1,109 @@
+/*
+ * The task of a spawned step. It reads the order that its agent has left, and becomes the program
+ * of its rank. So a launcher starts one command for all ranks, and no argument or variable passes
+ * through a shell or shows on the launcher's command line.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "step/order.h"
+#include "util/io.h"
+#include "util/text.h"
+
+#define EXIT_CANNOT_RUN 126
+
+static bool has_prefix(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* A parent may pass on its whole environment, with what says where it stands itself. */
+static bool places_a_rank(const char *variable)
+{
+	static const char *const prefixes[] = {
+		"PMIX_", "PMI_", "SLURM_", "SLURMD_", "OMPI_MCA_btl_vader_backing_directory=",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (has_prefix(variable, prefixes[i]))
+			return true;
+	return false;
+}
+
+static bool set_variable(const char *variable)
+{
+	const size_t length = strcspn(variable, "=");
+	char *name = strndup(variable, length);
+	const bool set = name && setenv(name, variable + length + 1, !places_a_rank(variable)) == 0;
+
+	free(name);
+	return set;
+}
+
+static bool become(const struct order_app *app, const char *search, struct dconn_error *error)
+{
+	char program[PATH_MAX];
+
+	if (order_locate(app, search, program, error) != SPAWN_FINE)
+		return false;
+	if (app->dir[0] && (chdir(app->dir) != 0 || setenv("PWD", app->dir, 1) != 0))
+		return error_set(error, "%.300s: %s", app->dir, strerror(errno));
+	for (const char *const *variable = app->env; *variable; variable++)
+		if (!set_variable(*variable))
+			return error_set(error, "out of memory");
+	execv(program, (char *const *)app->argv);
+	return error_set(error, "%.300s: %s", program, strerror(errno));
+}
+
+static bool load(struct writer *contents, struct dconn_error *error)
+{
+	const char *dir = getenv("PMIX_SERVER_TMPDIR");
+	char path[PATH_MAX];
+	int fd;
+
+	if (!dir)
+		return error_set(error, "dconn-spawned is started by a spawn, not by hand");
+	text_format(path, sizeof(path), "%s/" ORDER_FILE, dir);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_set(error, "%.300s: %s", path, strerror(errno));
+	read_all(fd, contents);
+	close(fd);
+	return !contents->failed || error_set(error, "out of memory");
+}
+
+/* Returns true only if the spawn was called off, which the root's head has told the user. */
+static bool carry_out(struct bytes contents, struct dconn_error *error)
+{
+	const char *rank_text = getenv("PMIX_RANK");
+	struct reader reader = reader_of(contents);
+	const char *search = read_text(&reader);
+	struct order order;
+	uint32_t rank;
+
+	if (!contents.size)
+		return true;
+	if (order_read(&order, reader.rest, error)) {
+		if (rank_text && text_to_number(rank_text, 0, order.rank_count - 1, &rank))
+			become(&order.apps[order_app_of(&order, rank)], search, error);
+		else
+			error_set(error, "PMIX_RANK is not one of the step's");
+	}
+	order_free(&order);
+	return false;
+}
+
+int main(void)
+{
+	struct writer contents = { 0 };
+	struct dconn_error error;
+	const bool called_off =
+		load(&contents, &error) && carry_out(writer_bytes(&contents), &error);
+
+	writer_free(&contents);
+	if (!called_off)
+		say("a spawned rank cannot start: %s", error.text);
+	return called_off ? EXIT_SUCCESS : EXIT_CANNOT_RUN;
+}

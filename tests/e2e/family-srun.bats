@@ -1,0 +1,51 @@
+# Spawn under Slurm: the children are a step of the same job.
+# lab: -N 2 -c 2
+# shellcheck disable=SC2016 # the ranks expand their own variables
+
+load cluster
+
+no_step_runs() { [[ -z $(step_id) ]]; }
+
+@test "children meet their parents" {
+	step -N2 -n4 family-probe spawn
+	assert_passed spawn 4
+	assert_lines 1 '^ok child-apps, 3 ranks$'
+	assert_lines 0 . err
+}
+
+@test "children are a step of the job, whatever shaped the parent's" {
+	allocate -N2 -n4
+	SLURM_NTASKS_PER_NODE=1 step -N1 -n1 family-probe spawns 4 \
+		sh -c 'echo "$SLURM_JOB_ID.$SLURM_STEP_ID $SLURM_NTASKS $(id -un)"'
+	assert_passed spawns 1
+	assert_lines 4 "^$SLURM_JOB_ID.1 4 nobody\$"
+}
+
+@test "a missing program, or too many ranks, is an error to the caller" {
+	allocate -N2 -n4
+	step -n1 -N1 family-probe spawns 4 no-such-program
+	assert_passed spawns 1
+	assert_says 'cannot spawn no-such-program: no-such-program is not found on n[12]$'
+	assert_lines 1 . err
+	step -n1 -N1 family-probe spawns 5 true
+	assert_passed spawns 1
+	assert_lines 1 '^spawn: -234$'
+	assert_says '5 ranks are more than the 4 CPUs of job'
+}
+
+@test "a child that aborts ends its parent, with its status" {
+	step -N2 family-probe spawns-and-stays 1 family-probe child-aborts
+	assert_failed
+	assert_lines 1 '^dconn: step [0-9]+\.1, .* has failed while connected \(status 42\); ending' err
+	assert_status 42
+}
+
+@test "a parent that is cancelled takes its children along" {
+	allocate -N2
+	start_step -N2 family-probe spawns-and-stays 2 sleep 600
+	await_running
+	scancel "$SLURM_JOB_ID.0"
+	finish
+	((status != 0 && status != 124))
+	eventually no_step_runs
+}

@@ -1,0 +1,125 @@
+# Connect, groups and spawn, under dconn run.
+# shellcheck disable=SC2016 # the ranks expand their own variables
+
+load helpers
+
+setup() {
+	enter_test_folder
+	mkdir -m 1777 tmp
+	export TMPDIR=$PWD/tmp
+}
+
+nothing_runs() { [[ -z $(pgrep --uid nobody) ]]; }
+nothing_is_left() { nothing_runs && [[ -z $(ls -A tmp) ]]; }
+
+teardown() {
+	local left=0
+	[[ ${job_pid-} ]] || eventually nothing_is_left || left=1
+	leave_test_folder
+	((!left))
+}
+
+# passes NODES RANKS CHECK [ARG]...
+passes() {
+	launch dconn run -N "$1" -n "$2" family-probe "${@:3}"
+	assert_passed "$3" "$2"
+}
+
+# refused STATUS REGEX COUNT PROGRAM: the caller gets the status, the user the cause, and no more.
+refused() {
+	passes 2 2 spawns "${@:3}"
+	assert_lines 1 "^spawn: $1\$"
+	assert_says "rank 0 of step [0-9]+ cannot spawn .*: $2"
+	assert_lines 1 . err
+	assert_lines 0 'ending step' err
+}
+
+@test "connect and groups, on one node and on several" {
+	for nodes in 1 3; do
+		rm -f last-has-come
+		passes "$nodes" 5 connect
+		passes "$nodes" 5 group
+		assert_silent
+	done
+}
+
+@test "connect and construct keep their time limits" { passes 3 3 time-limits; }
+@test "a required directive that we lack, and a stranger, are refused" { passes 2 2 refusals; }
+
+@test "children get their arguments, environment and directory, and meet their parents" {
+	passes 2 3 spawn
+	assert_lines 1 '^ok child-apps, 3 ranks$'
+	assert_silent
+}
+
+@test "children spawn in their turn" {
+	passes 1 1 generations 2
+	assert_lines 2 '^ok child-generations, 2 ranks$'
+}
+
+@test "a bad spawn is an error to the caller, who lives on" {
+	touch plain
+	refused -190 'no-such-program is not found on node[01]' 2 no-such-program
+	refused -177 './plain is not executable' 1 ./plain
+	PROBE_DIR=/no/dir refused -233 'the directory /no/dir cannot be entered' 1 true
+	refused -234 '70000 ranks are more than' 70000 true
+	refused -27 'each application needs a rank' 0 true
+	passes 1 1 too-large
+	assert_lines 1 '128 KiB or more$' err
+	assert_lines 1 'exceed 1 MiB$' err
+}
+
+@test "the launcher waits for children, and gives their status" {
+	launch dconn run family-probe spawns 1 sh -c 'sleep 0.3; echo late; exit 7'
+	assert_status 7
+	assert_lines 1 '^late$'
+}
+
+@test "a child that aborts ends its parent, with its status" {
+	launch dconn run -N2 family-probe spawns-and-stays 2 family-probe child-aborts
+	assert_status 42
+	assert_lines 1 'aborted with status 42: "the child gives up"; ending step' err
+	assert_lines 1 'which rank 0 of step [0-9]+ spawned, has failed while connected' err
+}
+
+@test "a child that leaves without PMIx_Finalize ends its parent" {
+	launch dconn run family-probe spawns-and-stays 1 family-probe child-crashes
+	assert_status 1
+	assert_ended_by 'has failed while connected'
+}
+
+@test "a child that has disconnected fails alone" {
+	launch dconn run -N2 family-probe outlives
+	assert_status 3
+	assert_lines 1 '^ok outlives, 2 ranks$'
+	assert_silent
+}
+
+@test "nothing waits for ever for a child that does not come" { passes 2 2 stood-up; }
+
+@test "a parent that is ended takes its children along" {
+	start dconn run family-probe spawns-and-stays 2 sleep 600
+	await_running
+	kill -TERM "$(launcher_pid)"
+	finish
+	assert_status 143
+	nothing_runs
+}
+
+@test "so does a launcher that is ended while it waits for them" {
+	start dconn run family-probe spawns 1 sleep 600
+	eventually has_lines 1 '^ok spawns'
+	kill -TERM "$(launcher_pid)"
+	finish
+	((status == 0 || status == 143)) # the signal may find the parent's rank ending
+	nothing_runs
+}
+
+@test "so does a launcher that is killed" {
+	start dconn run family-probe spawns-and-stays 2 sleep 600
+	await_running
+	kill -KILL "$(launcher_pid)"
+	finish
+	eventually nothing_runs
+	rm -r tmp/*
+}
