@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/pmi/pmi.h"
 #include "agent/post.h"
 #include "step/card.h"
 #include "step/order.h"
@@ -75,6 +76,7 @@ void birth_take_order(void)
 	    birth.order.rank_count != agent.job.layout.rank_count)
 		agent_cannot("", "take the order of a spawn (%s)", error.text);
 	assign_apps(&agent.job.layout, &birth.order);
+	pmi_take_legacy(birth.order.apps[0].env);
 	PMIX_LOAD_PROCID(&birth.parent, birth.order.parent_nspace, birth.order.parent_rank);
 }
 

@@ -59,7 +59,11 @@ static void add_pmi(struct writer *variables, uint32_t rank)
 {
 	add_number(variables, "PMI_RANK", rank);
 	add_number(variables, "PMI_SIZE", agent.job.layout.rank_count);
-	add_number(variables, "PMI_SPAWNED", 0);
+	add_number(variables, "PMI_SPAWNED", pmi_was_spawned());
+	/* MPICH 5.0.2 will not choose between two offers. Its other names for this one win. */
+	suggest(variables, "MPICH_PMI_VERSION", "1");
+	if (pmi_was_spawned())
+		add(variables, true, PMI_PARENT_VARIABLE, "");
 }
 
 static uint64_t hash_of(const void *data, size_t size)

@@ -4,22 +4,18 @@
 
 load cluster
 
-@test "MPICH starts as one job, and knows which ranks share a node" {
-	step -N2 -n3 --distribution=cyclic mpich-probe nodes 2
-	assert_passed nodes 3
-	assert_silent
-}
-
-@test "MPICH: MPI_APPNUM follows a --multi-prog file, and the components of a step" {
+# MPICH's ranks share a node where they finalize: over TCP, that can hang under any launcher.
+@test "application numbers follow a --multi-prog file, and the components of a step" {
 	allocate -w n2 -n2 : -w n1 -n1
 	printf '%s\n' '0 mpich-probe appnum 0' '1 mpich-probe appnum 1' >programs
 	step -n2 --multi-prog programs
 	assert_passed appnum 2
-	step --het-group=0 -n1 mpich-probe appnum 0 : --het-group=1 mpich-probe appnum 1
-	assert_passed appnum 2
+	assert_silent
+	step --het-group=0 -n2 pmi2-probe appnum 0 : --het-group=1 pmi2-probe appnum 1
+	assert_passed appnum 3
 }
 
-@test "MPICH: an abort gives its status, and a rank that crashes is named" {
+@test "MPICH spans nodes; its abort gives the status, and a rank that crashes is named" {
 	allocate -N2 -n4
 	step -N2 -n4 mpich-probe abort
 	assert_status 42
@@ -43,9 +39,10 @@ load cluster
 	assert_silent
 }
 
-@test "a client whose libpmix lacks munge is let in" {
-	step -N2 env PMIX_MCA_psec=^munge pmix-probe modex
+@test "a client needs no munge in its libpmix, and MPICH is told which offer to take" {
+	step -N2 sh -c 'echo "$PMIX_SECURITY_MODE $MPICH_PMI_VERSION"; PMIX_MCA_psec=^munge pmix-probe modex'
 	assert_passed modex 2
+	assert_lines 2 '^native 1$'
 }
 
 # As a container does, the task hides the spool directory and TmpFS, but for one directory.

@@ -24,7 +24,7 @@ assert_answers() {
 }
 
 check_pmi2() {
-	launch dconn run -N "$2" -n "$3" pmi2-probe "$1"
+	launch dconn run -N "$2" -n "$3" pmi2-probe "$1" 'a b=c;d;; $HOME\ '
 	assert_passed "$1" "$3"
 	assert_silent
 }
@@ -61,7 +61,7 @@ check_pmi2() {
 	talk 1 1 'show cmd=barrier_in; show cmd=init pmi_version=3; init
 		show cmd=dance; show cmd=get key=absent; show cmd=get kvsname=other key=k
 		show cmd=put "key=$(printf %065d 0)" value=v; show cmd=put key=k "value=$(printf %01025d 0)"
-		finalize'
+		send "mcmd=spawn\nnprocs=0\nexecname=true\n"; show endcmd; finalize'
 	assert_answers <<-END
 		rank 0: cmd=barrier_out rc=-1 msg=rank_0:_barrier_in_needs_an_init_before_it
 		rank 0: cmd=response_to_init rc=-1 msg=rank_0:_PMI_version_3_is_not_supported,_only_1_and_2
@@ -70,6 +70,7 @@ check_pmi2() {
 		rank 0: cmd=get_result rc=-1 msg=rank_0:_the_keys_of_another_job_(other)_are_not_supported
 		rank 0: cmd=put_result rc=-1 msg=rank_0:_a_key_is_longer_than_64_bytes
 		rank 0: cmd=put_result rc=-1 msg=rank_0:_a_value_is_longer_than_1024_bytes
+		rank 0: cmd=spawn_result rc=-1 msg=rank_0:_program_1_of_a_spawn_has_no_count_above_0
 	END
 	assert_silent
 }
@@ -120,6 +121,12 @@ assert_rejects() {
 	assert_ended_by 'rank 0 on node0 called PMI_Init again, after a program that ended without PMI_Finalize'
 }
 
+@test "MPICH starts as one job, and knows which ranks share a node" {
+	launch dconn run -N 2 -n 3 mpich-probe nodes 2
+	assert_passed nodes 3
+	assert_silent
+}
+
 @test "libpmi2: keys and the ring, on one node and on several" {
 	check_pmi2 keys 1 2
 	check_pmi2 keys 4 7
@@ -143,4 +150,28 @@ assert_rejects() {
 	launch dconn run -N 2 -n 4 pmi2-probe abort
 	assert_status 1
 	assert_ended_by 'rank 3 on node1 aborted with status 1: "out of; luck"'
+}
+
+@test "libpmi2: names" { check_pmi2 names 2 3; }
+
+@test "libpmi2: children get their arguments, numbers and keys" {
+	check_pmi2 spawn 2 2
+	assert_lines 3 '^child [012]: a b=c;d;; \$HOME\\ $'
+}
+
+@test "PMI-1: a spawn of two programs, and one of a missing program" {
+	printf '%s\n' "$CLIENT" 'init; ask cmd=get_appnum; app=$answer; ask cmd=get key=gift' \
+		'echo "rank $PMI_RANK: $PMI_SPAWNED $PMI_SIZE $1, $app, $answer"; finalize' >child
+	talk 1 1 'part() {
+			send "mcmd=spawn\nnprocs=1\nexecname=$1\ntotspawns=$2\nspawnssofar=$3\narg1=child\n"
+			send "arg2=part $3\nargcnt=2\npreput_num=1\npreput_key_0=gift\npreput_val_0=x\nendcmd\n"
+		}
+		init; part bash 2 1; part bash 2 2; read -r -u $PMI_FD; echo "$REPLY"
+		part /no/such 1 1; read -r -u $PMI_FD; echo "$REPLY"; finalize'
+	assert_lines 1 '^cmd=spawn_result rc=0 '
+	assert_lines 1 '^cmd=spawn_result rc=-1 msg=rank_0:_.*/no/such'
+	assert_ranks <<-END
+		rank 0: 1 2 part 1, cmd=appnum rc=0 appnum=0, cmd=get_result rc=0 value=x
+		rank 1: 1 2 part 2, cmd=appnum rc=0 appnum=1, cmd=get_result rc=0 value=x
+	END
 }

@@ -23,6 +23,10 @@ static const struct command commands[] = {
 	{ PMI_1, "put", pmi_on_put, NULL, { "key", "value" } },
 	{ PMI_1, "get", pmi_on_get, NULL, { "key" } },
 	{ PMI_1, "barrier_in", pmi_on_barrier, "barrier_out", { NULL } },
+	{ PMI_1, "publish_name", pmi_on_publish, "publish_result", { "service", "port" } },
+	{ PMI_1, "lookup_name", pmi_on_lookup, "lookup_result", { "service" } },
+	{ PMI_1, "unpublish_name", pmi_on_unpublish, "unpublish_result", { "service" } },
+	{ PMI_1, "spawn", pmi_on_spawn, NULL, { NULL } },
 
 	{ PMI_2, "fullinit", pmi_on_full_init, NULL, { NULL } },
 	{ PMI_2, "finalize", pmi_on_finalize, NULL, { NULL } },
@@ -35,6 +39,10 @@ static const struct command commands[] = {
 	{ PMI_2, "ring", pmi_on_ring, NULL, { "ring-left", "ring-right" } },
 	{ PMI_2, "info-putnodeattr", pmi_on_put_node_attribute, NULL, { "key", "value" } },
 	{ PMI_2, "info-getnodeattr", pmi_on_get_node_attribute, NULL, { "key" } },
+	{ PMI_2, "name-publish", pmi_on_publish, NULL, { "name", "port" } },
+	{ PMI_2, "name-lookup", pmi_on_lookup, NULL, { "name" } },
+	{ PMI_2, "name-unpublish", pmi_on_unpublish, NULL, { "name" } },
+	{ PMI_2, "spawn", pmi_on_spawn, NULL, { NULL } },
 };
 
 static const struct command *find_command(const struct pmi_message *request)

@@ -33,4 +33,13 @@ bool pmi_admit_put(struct pmi_call *call, size_t used);
 pmi_handler pmi_on_put_node_attribute, pmi_on_get_node_attribute;
 void pmi_review_attribute_waits(void);
 
+/* names.c */
+pmi_handler pmi_on_publish, pmi_on_lookup, pmi_on_unpublish;
+
+/* spawn.c */
+pmi_handler pmi_on_spawn;
+/* These two give NULL in a step that PMI did not spawn. */
+const char *pmi_parent_job(void);
+const char *pmi_parent_gift(const char *key);
+
 #endif

@@ -36,12 +36,13 @@ void pmi_on_full_init(struct pmi_call *call)
 				size = pmi_number(layout->rank_count),
 				app = pmi_number(layout->app_of[call->session->rank]);
 	const struct pmi_field fields[] = {
-		{ "pmi-version", "2" },    { "pmi-subversion", "0" }, { "rank", rank.text },
-		{ "size", size.text },     { "appnum", app.text },    { "debugged", "FALSE" },
-		{ "pmiverbose", "FALSE" },
+		{ "pmi-version", "2" },    { "pmi-subversion", "0" },
+		{ "rank", rank.text },     { "size", size.text },
+		{ "appnum", app.text },    { "debugged", "FALSE" },
+		{ "pmiverbose", "FALSE" }, { "spawner-jobid", pmi_parent_job() },
 	};
 
-	pmi_answer(call, fields, COUNT_OF(fields));
+	pmi_answer(call, fields, COUNT_OF(fields) - !pmi_parent_job());
 }
 
 static void let_go(void *call)

@@ -15,6 +15,8 @@
 void pmi_serve(uint32_t rank, int fd);
 /* A local rank has ended or was lost, so what waits for it may wait in vain. */
 void pmi_on_rank_gone(void);
+/* In a spawned step, before its tasks run: looks for that variable among those of the order. */
+void pmi_take_legacy(const char *const *variables);
 bool pmi_was_spawned(void);
 
 #endif

@@ -79,6 +79,8 @@ void pmi_on_get(struct pmi_call *call)
 	const char *value = pmi_store_get(&space.store, key);
 
 	if (!value)
+		value = pmi_parent_gift(key);
+	if (!value)
 		value = pmi_job_attribute(key);
 	if (is_for_this_job(call))
 		pmi_answer_get(call, value);

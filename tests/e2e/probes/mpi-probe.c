@@ -54,6 +54,18 @@ static int sum_both_sides(MPI_Comm bridge, bool high)
 	return count;
 }
 
+/*
+ * MPICH 4.0 on UCX over TCP can hang in MPI_Finalize, under any launcher, if one rank enters it
+ * while another has yet to leave the last call. The pause makes that rare, so no test relies on it.
+ */
+static int finalize(void)
+{
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 50000000
+	usleep(200000);
+#endif
+	return MPI_Finalize();
+}
+
 static void check_hello(void)
 {
 	sum_ranks(MPI_COMM_WORLD);
@@ -231,5 +243,5 @@ int main(int argc, char **argv)
 	check->run();
 	MPI_Barrier(MPI_COMM_WORLD);
 	say_passed(name);
-	return MPI_Finalize();
+	return finalize();
 }

@@ -1,9 +1,10 @@
 /*
  * A client of Slurm's libpmi2 that checks one service.
  *
- *   pmi2-probe keys | ring | attributes | unmet | names | spawn | flood | abort
+ *   pmi2-probe appnum N | keys [TEXT] | spawn [TEXT] | ring | attributes | unmet | names |
+ *              flood | abort
  *
- * Rank 0 prints "ok CHECK, SIZE ranks" when it holds.
+ * Rank 0 prints "ok CHECK, SIZE ranks" when it holds. TEXT is what values and arguments carry.
  */
 #include <slurm/pmi2.h>
 #include <stdbool.h>
@@ -15,13 +16,11 @@
 #define EXPECT(condition) expect(condition, #condition)
 #define MUST(call) expect((call) == PMI2_SUCCESS, #call)
 
-#define AWKWARD "a b=c;d;; $HOME\\"
-
 struct text {
 	char is[PMI2_MAX_VALLEN];
 };
 
-static const char *program;
+static const char *program, *argument = "plain";
 static int spawned, size, rank, appnum;
 
 static void expect(bool holds, const char *what)
@@ -50,16 +49,21 @@ static bool holds_value(const char *key, const char *expected)
 	       strcmp(value.is, expected) == 0;
 }
 
+static void check_appnum(void)
+{
+	EXPECT(strcmp(text_of("", appnum).is, argument) == 0);
+}
+
 /* The second round replaces the values of the first. */
 static void check_keys(void)
 {
 	for (int round = 0; round < 2; round++) {
 		MUST(PMI2_KVS_Put(text_of("key", rank).is,
-				  text_of(AWKWARD, round * size + rank).is));
+				  text_of(argument, round * size + rank).is));
 		MUST(PMI2_KVS_Fence());
 		for (int peer = 0; peer < size; peer++)
 			EXPECT(holds_value(text_of("key", peer).is,
-					   text_of(AWKWARD, round * size + peer).is));
+					   text_of(argument, round * size + peer).is));
 		MUST(PMI2_KVS_Fence());
 	}
 }
@@ -126,9 +130,9 @@ static void check_names(void)
 /* Two programs, of one rank and of two. */
 static void check_spawn(void)
 {
-	const char *programs[] = { program, program }, *words[] = { "child", AWKWARD };
+	const char *programs[] = { program, program }, *words[] = { "child", argument };
 	const char **arguments[] = { words, words };
-	const MPID_Info gift = { .key = "gift", .value = AWKWARD }, *gifts[] = { &gift };
+	const MPID_Info gift = { .key = "gift", .value = (char *)argument }, *gifts[] = { &gift };
 	int word_counts[] = { 2, 2 }, rank_counts[] = { 1, 2 }, hint_counts[] = { 0, 0 }, errors[3];
 	struct text job = { "" };
 
@@ -137,27 +141,14 @@ static void check_spawn(void)
 	MUST(PMI2_Job_Spawn(2, programs, word_counts, arguments, rank_counts, hint_counts, NULL, 1,
 			    gifts, job.is, sizeof(job.is), errors));
 	EXPECT(job.is[0]);
-	for (int tries = 0; PMI2_Nameserv_lookup("born", NULL, job.is, sizeof(job.is)); tries++) {
-		EXPECT(tries < 400);
-		usleep(50000);
-	}
-	MUST(PMI2_Nameserv_publish("seen", NULL, "yes"));
 }
 
-static void be_child(const char *argument)
+static void be_child(void)
 {
-	struct text seen;
-
 	EXPECT(spawned && size == 3 && appnum == (rank > 0));
-	EXPECT(strcmp(argument, AWKWARD) == 0 && holds_value("gift", AWKWARD));
+	EXPECT(holds_value("gift", argument));
 	MUST(PMI2_KVS_Fence());
-	if (rank != 0)
-		return;
-	MUST(PMI2_Nameserv_publish("born", NULL, "yes"));
-	for (int tries = 0; PMI2_Nameserv_lookup("seen", NULL, seen.is, sizeof(seen.is)); tries++) {
-		EXPECT(tries < 400);
-		usleep(50000);
-	}
+	printf("child %d: %s\n", rank, argument);
 }
 
 /* Puts are refused from 16 MiB on, and a fence makes room again. */
@@ -186,9 +177,11 @@ static const struct check {
 	const char *name;
 	void (*run)(void);
 } checks[] = {
-	{ "keys", check_keys },   { "ring", check_ring },   { "attributes", check_attributes },
-	{ "unmet", check_unmet }, { "names", check_names }, { "spawn", check_spawn },
-	{ "flood", check_flood }, { "abort", check_abort }, { NULL, NULL },
+	{ "appnum", check_appnum }, { "keys", check_keys },
+	{ "ring", check_ring },     { "attributes", check_attributes },
+	{ "unmet", check_unmet },   { "names", check_names },
+	{ "spawn", check_spawn },   { "flood", check_flood },
+	{ "abort", check_abort },   { NULL, NULL },
 };
 
 int main(int argc, char **argv)
@@ -198,8 +191,10 @@ int main(int argc, char **argv)
 	EXPECT(argc > 1);
 	program = argv[0];
 	MUST(PMI2_Init(&spawned, &size, &rank, &appnum));
-	if (argc > 2 && strcmp(argv[1], "child") == 0) {
-		be_child(argv[2]);
+	if (argc > 2)
+		argument = argv[2];
+	if (strcmp(argv[1], "child") == 0) {
+		be_child();
 		return PMI2_Finalize();
 	}
 	while (check->name && strcmp(check->name, argv[1]) != 0)

@@ -1,0 +1,128 @@
+/*
+ * PMI's spawn. The parent's job name, and the keys that it gives its children, reach their agents
+ * in one variable: texts as on the wire, in base64.
+ */
+#include "agent/spawn.h"
+
+#include <sodium.h>
+
+#include "agent/agent.h"
+#include "agent/pmi/commands.h"
+#include "agent/pmi/order.h"
+#include "agent/pmi/pmi.h"
+#include "agent/pmi/store.h"
+
+#define BASE64 sodium_base64_VARIANT_URLSAFE_NO_PADDING
+
+static const char prefix[] = PMI_PARENT_VARIABLE "=";
+
+static struct {
+	char *job; /* NULL if there is no parent */
+	struct pmi_store gifts;
+} parent;
+
+/* NAME=VALUE, which the caller frees. */
+static char *pack_legacy(const struct pmi_order *order)
+{
+	struct writer legacy = { 0 };
+	struct bytes written;
+	char *variable;
+	size_t size;
+
+	write_text(&legacy, agent.job.nspace);
+	for (uint32_t i = 0; i < order->gift_count; i++) {
+		write_text(&legacy, order->gifts[i].name);
+		write_text(&legacy, order->gifts[i].value);
+	}
+	written = must_write(&legacy);
+	size = sodium_base64_encoded_len(written.size, BASE64);
+	variable = must(malloc(strlen(prefix) + size));
+	sodium_bin2base64(stpcpy(variable, prefix), size, written.data, written.size, BASE64);
+	writer_free(&legacy);
+	return variable;
+}
+
+static bool read_legacy(struct reader reader)
+{
+	parent.job = must(strdup(read_text(&reader)));
+	while (reader.rest.size && !reader.failed) {
+		const char *key = read_text(&reader);
+
+		pmi_store_put(&parent.gifts, key, read_text(&reader));
+	}
+	return !reader.failed;
+}
+
+static void unpack_legacy(const char *text)
+{
+	uint8_t *data = must(malloc(strlen(text)));
+	size_t size;
+
+	if (sodium_base642bin(data, strlen(text), text, strlen(text), NULL, &size, NULL, BASE64) ||
+	    !read_legacy(reader_of((struct bytes){ data, size })))
+		agent_cannot("Unset it: only a spawn may set it.", "read " PMI_PARENT_VARIABLE);
+	free(data);
+}
+
+void pmi_take_legacy(const char *const *variables)
+{
+	for (; *variables && !parent.job; variables++)
+		if (strncmp(*variables, prefix, strlen(prefix)) == 0 &&
+		    (*variables)[strlen(prefix)])
+			unpack_legacy(*variables + strlen(prefix));
+}
+
+const char *pmi_parent_job(void)
+{
+	return parent.job;
+}
+
+const char *pmi_parent_gift(const char *key)
+{
+	return pmi_store_get(&parent.gifts, key);
+}
+
+bool pmi_was_spawned(void)
+{
+	return pmi_parent_job() != NULL;
+}
+
+/* With no list of error codes, clients take all to be 0. */
+static void on_spawned(void *call, pmix_status_t status, const char *cause, const char *nspace)
+{
+	if (status == PMIX_SUCCESS)
+		pmi_answer(call, PMI_FIELDS({ "jobid", nspace }));
+	else
+		pmi_refuse(call, "%s", cause);
+}
+
+static void start(struct pmi_call *call, const struct pmi_order *order)
+{
+	pmix_app_t *apps = must(calloc(order->program_count, sizeof(*apps)));
+	char *environment[] = { pack_legacy(order), NULL };
+
+	for (uint32_t i = 0; i < order->program_count; i++) {
+		const struct pmi_program *program = &order->programs[i];
+
+		apps[i] = (pmix_app_t){ .cmd = (char *)program->argv[0],
+					.argv = (char **)program->argv,
+					.env = environment,
+					.cwd = (char *)program->directory,
+					.maxprocs = (int)program->rank_count };
+	}
+	spawn_start(call->session->rank, apps, order->program_count, 0, on_spawned, call);
+	free(environment[0]);
+	free(apps);
+}
+
+void pmi_on_spawn(struct pmi_call *call)
+{
+	struct dconn_error error;
+	struct pmi_order order;
+
+	if (pmi_order_read(&order, &call->request, &error))
+		start(call, &order);
+	else
+		pmi_refuse(call, "%s", error.text);
+	pmi_order_free(&order);
+}
