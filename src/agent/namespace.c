@@ -76,7 +76,6 @@ static void add_outline(struct info_list list, const char *step_name, const stru
 	info_add_u32(list, PMIX_NUM_NODES, layout->node_count);
 	info_add_u32(list, PMIX_JOB_NUM_APPS, layout->app_count);
 	info_add_rank(list, PMIX_NPROC_OFFSET, 0);
-	add_maps(list, layout);
 }
 
 static void add_parent(struct info_list list)
@@ -97,6 +96,7 @@ static void add_job(struct info_list list, const struct job *job)
 	info_add_text(list, PMIX_NSDIR, job->scratch_dir);
 	add_parent(list);
 	add_outline(list, job->step_name, &job->layout);
+	add_maps(list, &job->layout);
 }
 
 static void add_own_node(struct info_list job_list, const struct job *job)
@@ -151,7 +151,9 @@ static void add_rank(struct info_list job_list, const struct layout *layout, uin
 	info_add_u32(list, PMIX_NODEID, node);
 	info_add_u16(list, PMIX_LOCAL_RANK, (uint16_t)local_rank);
 	info_add_u16(list, PMIX_NODE_RANK, (uint16_t)local_rank);
-	if (layout == &agent.job.layout && node == agent.job.pass.node) {
+	if (layout != &agent.job.layout) {
+		info_add_text(list, PMIX_HOSTNAME, layout->hosts[node]);
+	} else if (node == agent.job.pass.node) {
 		add_binding(list, topology_binding(local_rank));
 		add_parent(list);
 	}
@@ -204,7 +206,11 @@ void namespace_register(void)
 	}
 }
 
-/* Its ranks have servers of their own, even those on this host. */
+/*
+ * With no maps, from which libpmix would derive local peers. Another step has its own servers and
+ * directories, so its ranks are remote even on this host. Besides, only some of our ranks would be
+ * sent the peers, and Open MPI's collectives go wrong if ranks disagree on who is local.
+ */
 void namespace_register_kin(const struct card *card)
 {
 	struct info_list list = info_list_start();
