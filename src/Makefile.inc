@@ -106,6 +106,7 @@ pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \
 	src/agent/agent.c src/agent/agent.h \
 	src/agent/birth.c src/agent/birth.h \
+	src/agent/bridge.c src/agent/bridge.h \
 	src/agent/connect.c src/agent/connect.h \
 	src/agent/control.c src/agent/control.h \
 	src/agent/council.c src/agent/council.h \

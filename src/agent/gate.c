@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/bridge.h"
 #include "agent/peer_owner.h"
 #include "agent/warning.h"
 
@@ -64,11 +65,16 @@ bool gate_knows_users(void)
 
 static bool names_this_job(int fd)
 {
-	char greeting[GREETING_SIZE];
+	uint8_t greeting[GREETING_SIZE];
 	ssize_t size = recv(fd, greeting, sizeof(greeting), MSG_PEEK | MSG_DONTWAIT);
+	const size_t name_size = strlen(agent.job.nspace) + 1;
+	const uint8_t *name =
+		size > 0 ? memmem(greeting, (size_t)size, agent.job.nspace, name_size) : NULL;
 
-	return size > 0 &&
-	       memmem(greeting, (size_t)size, agent.job.nspace, strlen(agent.job.nspace) + 1);
+	if (name)
+		bridge_on_greeting((struct bytes){ name + name_size,
+						   (size_t)(greeting + size - name) - name_size });
+	return name != NULL;
 }
 
 /* A tool names no job. Its greeting must be all there, so that libpmix waits for nothing. */

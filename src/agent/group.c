@@ -8,6 +8,7 @@
 #include <sodium.h>
 
 #include "agent/agent.h"
+#include "agent/bridge.h"
 #include "agent/fence.h"
 #include "agent/info_list.h"
 #include "agent/meeting.h"
@@ -17,6 +18,7 @@ struct operation {
 	bool constructs, wants_id;
 	pmix_data_array_t members;
 	pmix_data_array_t results; /* libpmix reads them until it releases them */
+	struct bridged_reply reply;
 	pmix_info_cbfunc_t done;
 	void *context;
 };
@@ -25,6 +27,7 @@ static void release_operation(void *argument)
 {
 	struct operation *operation = argument;
 
+	bridge_remove(&operation->reply);
 	if (operation->results.array)
 		info_array_free(&operation->results);
 	free(operation->members.array);
@@ -32,7 +35,7 @@ static void release_operation(void *argument)
 }
 
 /* A meeting brings the id alone. */
-static void add_results(struct info_list list, const struct operation *operation, struct bytes all)
+static void add_results(struct info_list list, struct operation *operation, struct bytes all)
 {
 	struct reader reader = reader_of(all);
 	const size_t id = (size_t)read_u64(&reader);
@@ -45,7 +48,12 @@ static void add_results(struct info_list list, const struct operation *operation
 		read_u64(&reader);
 	}
 	data = must_write(&joined);
-	if (operation->wants_id)
+	if (bridge_is_needed()) {
+		operation->reply =
+			(struct bridged_reply){ .id = id, .members = &operation->members };
+		bridge_add(&operation->reply);
+	}
+	if (operation->wants_id || operation->reply.members)
 		info_add(list, PMIX_GROUP_CONTEXT_ID, &id, PMIX_SIZE);
 	info_add(list, PMIX_GROUP_MEMBERSHIP, &operation->members, PMIX_DATA_ARRAY);
 	if (data.size)
