@@ -135,8 +135,18 @@ pmix_status_t group_upcall(pmix_group_operation_t kind, char name[], const pmix_
 	static const char *const known[] = { PMIX_TIMEOUT,          PMIX_GROUP_ASSIGN_CONTEXT_ID,
 					     PMIX_GROUP_INFO,       PMIX_EMBED_BARRIER,
 					     PMIX_GROUP_LOCAL_ONLY, NULL };
-	struct operation *operation = must(malloc(sizeof(*operation)));
+	struct operation *operation;
 
+	/* Unless this one is answered by the return, PMIx 5.0 makes it twice, and frees it twice.
+	 */
+	if (kind == PMIX_GROUP_DESTRUCT &&
+	    directive_is_set(info, info_count, PMIX_GROUP_LOCAL_ONLY))
+		return PMIX_OPERATION_SUCCEEDED;
+	if (!proc_count || directives_refused(info, info_count, known)) {
+		done(PMIX_ERR_NOT_SUPPORTED, NULL, 0, context, NULL, NULL);
+		return PMIX_SUCCESS;
+	}
+	operation = must(malloc(sizeof(*operation)));
 	*operation = (struct operation){
 		.constructs = kind == PMIX_GROUP_CONSTRUCT,
 		.wants_id = directive_is_set(info, info_count, PMIX_GROUP_ASSIGN_CONTEXT_ID),
@@ -144,10 +154,6 @@ pmix_status_t group_upcall(pmix_group_operation_t kind, char name[], const pmix_
 		.done = done,
 		.context = context,
 	};
-	if (!proc_count || directives_refused(info, info_count, known)) {
-		on_met(PMIX_ERR_NOT_SUPPORTED, NULL, 0, operation, NULL, NULL);
-		return PMIX_SUCCESS;
-	}
 	memcpy(operation->members.array, procs, proc_count * sizeof(*procs));
 	start(operation, name, info, info_count);
 	return PMIX_SUCCESS;

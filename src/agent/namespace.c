@@ -51,16 +51,25 @@ static void add_map(struct info_list list, const char *key, struct writer *text,
 	writer_free(text);
 }
 
-static void add_maps(struct info_list list, const struct layout *layout)
+static struct writer list_hosts(const struct layout *layout)
 {
-	struct writer hosts = { 0 }, ranks = { 0 };
+	struct writer hosts = { 0 };
 
 	for (dconn_node node = 0; node < layout->node_count; node++) {
-		if (node) {
+		if (node)
 			write_u8(&hosts, ',');
-			write_u8(&ranks, ';');
-		}
 		write_raw(&hosts, layout->hosts[node], strlen(layout->hosts[node]));
+	}
+	return hosts;
+}
+
+static void add_maps(struct info_list list, const struct layout *layout)
+{
+	struct writer hosts = list_hosts(layout), ranks = { 0 };
+
+	for (dconn_node node = 0; node < layout->node_count; node++) {
+		if (node)
+			write_u8(&ranks, ';');
 		write_ranks(&ranks, layout_ranks_on(layout, node));
 	}
 	add_map(list, PMIX_NODE_MAP, &hosts, PMIx_generate_regex);
@@ -99,6 +108,18 @@ static void add_job(struct info_list list, const struct job *job)
 	add_maps(list, &job->layout);
 }
 
+static void add_local_procs(struct info_list list, const struct job *job)
+{
+	const struct rank_list local = job_local_ranks(job);
+	pmix_proc_t *procs = must(calloc(local.count, sizeof(*procs)));
+
+	for (uint32_t i = 0; i < local.count; i++)
+		PMIX_LOAD_PROCID(&procs[i], job->nspace, local.ranks[i]);
+	info_add(list, PMIX_LOCAL_PROCS, &(pmix_data_array_t){ PMIX_PROC, local.count, procs },
+		 PMIX_DATA_ARRAY);
+	free(procs);
+}
+
 static void add_own_node(struct info_list job_list, const struct job *job)
 {
 	struct rank_list local = job_local_ranks(job);
@@ -111,6 +132,7 @@ static void add_own_node(struct info_list job_list, const struct job *job)
 	info_add_u32(list, PMIX_LOCAL_SIZE, local.count);
 	info_add_u32(list, PMIX_NODE_SIZE, local.count);
 	info_add_text(list, PMIX_LOCAL_PEERS, finish_text(&peers));
+	add_local_procs(list, job);
 	info_add_rank(list, PMIX_LOCALLDR, local.ranks[0]);
 	info_add_bool(list, PMIX_NODE_OVERSUBSCRIBED, job->oversubscribed);
 	info_add_list(job_list, PMIX_NODE_INFO_ARRAY, list);
@@ -215,9 +237,12 @@ void namespace_register_kin(const struct card *card)
 {
 	struct info_list list = info_list_start();
 	pmix_data_array_t array;
+	struct writer hosts = list_hosts(&card->layout);
 	pmix_nspace_t name;
 
 	add_outline(list, card->step_name, &card->layout);
+	info_add_text(list, PMIX_NODE_LIST, finish_text(&hosts));
+	writer_free(&hosts);
 	add_ranks_and_apps(list, &card->layout);
 	array = info_list_finish(list);
 	PMIX_LOAD_NSPACE(name, card->nspace);

@@ -13,6 +13,11 @@ no_step_runs() { [[ -z $(step_id) ]]; }
 	assert_lines 0 . err
 }
 
+@test "Open MPI spawns" {
+	step -N2 mpi-probe spawn
+	assert_passed spawn 2
+}
+
 @test "children are a step of the job, whatever shaped the parent's" {
 	allocate -N2 -n4
 	SLURM_NTASKS_PER_NODE=1 step -N1 -n1 family-probe spawns 4 \
@@ -31,6 +36,18 @@ no_step_runs() { [[ -z $(step_id) ]]; }
 	assert_passed spawns 1
 	assert_lines 1 '^spawn: -234$'
 	assert_says '5 ranks are more than the 4 CPUs of job'
+}
+
+@test "a spawn that is slow to start keeps its time limit" {
+	allocate -N2 -n4
+	kill -STOP "$(<"$LAB/pid/n2")"
+	start_step -N1 -n1 -w n1 family-probe spawns-in-time 4 touch ran
+	eventually has_lines 1 '^ok spawns-in-time' || true
+	kill -CONT "$(<"$LAB/pid/n2")"
+	finish
+	assert_passed spawns-in-time 1
+	assert_says 'cannot spawn touch: its step did not start within the time limit'
+	[[ ! -e ran ]]
 }
 
 @test "a child that aborts ends its parent, with its status" {

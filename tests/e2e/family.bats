@@ -52,6 +52,13 @@ refused() {
 	assert_silent
 }
 
+@test "Open MPI spawns, and connects by name" {
+	for check in spawn accept; do
+		launch dconn run -N2 mpi-probe "$check"
+		assert_passed "$check" 2
+	done
+}
+
 @test "children spawn in their turn" {
 	passes 1 1 generations 2
 	assert_lines 2 '^ok child-generations, 2 ranks$'

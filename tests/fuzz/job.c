@@ -5,6 +5,7 @@
 
 #include "../../plugins/slurm/multi_prog.h"
 #include "common/layouts.h"
+#include "step/order.h"
 #include "step/rank_set.h"
 #include "util/backend_list.h"
 
@@ -87,6 +88,41 @@ static void sow_jobs(void)
 {
 	sow_job(1, 1);
 	sow_job(3, 7);
+}
+
+/* The order of a spawn. */
+
+static bool recode_order(struct bytes input, struct writer *output)
+{
+	struct dconn_error error = { "" };
+	struct order order;
+	const bool accepted = order_read(&order, input, &error);
+
+	require(accepted == !error.text[0]);
+	if (accepted) {
+		require(order.rank_count > 0 && order.rank_count <= MAX_RANKS);
+		require(order_app_of(&order, order.rank_count - 1) == order.app_count - 1);
+		order_write(&order, output);
+	}
+	order_free(&order);
+	return accepted;
+}
+
+static void run_order(struct bytes input)
+{
+	require_round_trip(recode_order, input);
+}
+
+static void sow_order(void)
+{
+	const char *argv[] = { "a", "", "b c", NULL }, *env[] = { "A=1", NULL };
+	struct order_app apps[] = { { 1, "a", "", argv, NULL }, { 3, "/bin/a", "/", argv, env } };
+	struct writer seed = { 0 }, again = { 0 };
+
+	order_write(&(struct order){ "slurm.17.0", 1, COUNT_OF(apps), .apps = apps }, &seed);
+	require(recode_order(writer_bytes(&seed), &again));
+	sow(&seed);
+	writer_free(&again);
 }
 
 /* Sets of ranks. A set that is accepted is the one way to write its ranks. */
@@ -233,6 +269,7 @@ static void sow_ticket(void)
 const char fuzzer_name[] = "job";
 const struct part *const fuzzer_parts[MOST_PARTS] = {
 	&(const struct part){ .run = run_job, .make_seeds = sow_jobs },
+	&(const struct part){ .run = run_order, .make_seeds = sow_order },
 	&(const struct part){ .run = run_rank_set, .make_seeds = sow_rank_set },
 	&(const struct part){ .run = run_settings, .make_seeds = sow_settings },
 	&(const struct part){ .run = run_multi_prog, .make_seeds = sow_multi_prog },

@@ -10,6 +10,8 @@
 #include "common/world.h"
 #include "head/state.h"
 #include "parts.h"
+#include "step/card.h"
+#include "step/order.h"
 #include "util/io.h"
 #include "util/text.h"
 
@@ -501,10 +503,47 @@ static void sow_services(void)
 	end(0, 0);
 }
 
+static void add_arrival(uint8_t node, unsigned timeout_ms, struct rank_run ranks)
+{
+	struct writer request = { 0 };
+
+	write_u32(&request, timeout_ms);
+	write_u64(&request, node);
+	write_u8(&request, true);
+	write_text(&request, PURPOSE_CONNECT);
+	write_u32(&request, POST_ROOT);
+	rank_set_write(&(struct rank_set){ &ranks, 1 }, &request);
+	add_request(node, POST_MEET, &request);
+}
+
+/* The spawn is refused, but founds the family. One meeting ends, one is late, one is left open. */
+static void sow_family(void)
+{
+	const char *argv[] = { "a", "b", NULL }, *env[] = { "A=1", NULL };
+	struct order_app app = { 2, "a", "/", argv, env };
+	struct layout layout = layout_finished(SEED_NODES, SEED_NODES * RANKS_PER_NODE);
+	struct writer request = { 0 }, card = { 0 };
+
+	begin(SEED_NODES);
+	card_write("slurm.17.0", "17.0", &layout, &card);
+	write_u32(&request, 0);
+	write_bytes(&request, writer_bytes(&card));
+	order_write(&(struct order){ "slurm.17.0", 0, 1, .apps = &app }, &request);
+	add_request(0, POST_SPAWN, &request);
+	add_arrival(0, 0, (struct rank_run){ 0, 2 });
+	add_arrival(1, 0, (struct rank_run){ 0, 2 });
+	add_arrival(2, TICK_MS, (struct rank_run){ 2, 4 });
+	add_arrival(3, 0, (struct rank_run){ 0, 4 });
+	end(0, 0);
+	writer_free(&card);
+	layout_free(&layout);
+}
+
 static void make_seeds(void)
 {
 	sow_names();
 	sow_services();
+	sow_family();
 	sow_healthy_step();
 	sow_failures();
 	sow_lost_node(0, true);

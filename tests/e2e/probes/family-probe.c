@@ -149,11 +149,12 @@ static void meet(const char *other)
 {
 	const pmix_proc_t both[] = { job, all_of(other) };
 	const uint32_t other_size = get(&both[1], PMIX_JOB_SIZE)->data.uint32;
-	char text[PMIX_MAX_NSLEN + 64];
+	char text[PMIX_MAX_NSLEN + 64], *hosts;
 	pmix_proc_t peer = both[1];
 	size_t id;
 
 	MUST(PMIx_Connect(both, 2, NULL, 0));
+	MUST(PMIx_Resolve_nodes(other, &hosts));
 	id = construct("both", both, 2);
 	snprintf(text, sizeof(text), "%s %u %zu", self.nspace, self.rank, id);
 	put("greeting", (pmix_value_t){ PMIX_STRING, .data.string = text });
