@@ -64,21 +64,28 @@ static enum post_status count_nodes(const struct head *head, struct bytes name, 
 	return reader.failed || !*count ? POST_MALFORMED : status;
 }
 
-/* A step that has disconnected may fail without taking the family along. */
+static bool has_come(const struct meeting *meeting, uint32_t step)
+{
+	for (uint32_t i = 0; i < meeting->arrival_count; i++)
+		if (meeting->arrivals[i].address.step == step)
+			return true;
+	return false;
+}
+
+/* A step that has disconnected from its parent may fail without taking the family along. */
 static void note_connections(const struct meeting *meeting)
 {
 	struct reader reader = reader_of(name_of(meeting));
 	const char *purpose = read_text(&reader);
 	const bool connects = strcmp(purpose, PURPOSE_CONNECT) == 0;
+	struct child *child;
 
 	if (!connects && strcmp(purpose, PURPOSE_DISCONNECT) != 0)
 		return;
-	for (uint32_t i = 0; i < meeting->arrival_count; i++) {
-		struct child *child = child_find(meeting->head, meeting->arrivals[i].address.step);
-
-		if (child)
+	LIST_FOREACH(child, &meeting->head->family.children, in_family)
+		if (has_come(meeting, child->step) &&
+		    (connects || has_come(meeting, child->birth.asker.address.step)))
 			child->connected = connects;
-	}
 }
 
 static void adjourn(struct meeting *meeting, enum post_status status)

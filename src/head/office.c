@@ -83,16 +83,25 @@ static bool pass_to_agents(struct head *head, const struct letter *letter)
 	return passed;
 }
 
-static void pass_on(struct head *head, const struct letter *letter)
+static bool pass_on(struct head *head, const struct letter *letter)
 {
-	const bool is_request = letter_is_request(letter);
+	return letter->to.step == head->family.step ? pass_to_agents(head, letter)
+						    : family_pass(head, letter);
+}
 
-	if (is_request && !find_due(head, letter->from) && !add_due(head, letter->from, letter->to))
+static void pass_request(struct head *head, const struct letter *letter)
+{
+	if (!find_due(head, letter->from) && !add_due(head, letter->from, letter->to))
 		office_reply(head, letter->from, POST_NO_ROOM, NULL);
-	else if (!(letter->to.step == head->family.step ? pass_to_agents(head, letter)
-							: family_pass(head, letter)) &&
-		 is_request)
+	else if (!pass_on(head, letter))
 		office_reply(head, letter->from, POST_UNREACHABLE, NULL);
+}
+
+static void route_reply(struct head *head, const struct letter *reply)
+{
+	settle(head, reply);
+	if (!address_equals(reply->to, own_address(head)))
+		pass_on(head, reply);
 }
 
 void office_route(struct head *head, struct letter letter)
@@ -104,21 +113,29 @@ void office_route(struct head *head, struct letter letter)
 	if (letter.to.step == POST_OWN_STEP)
 		letter.to.step = head->family.step;
 	if (letter.kind == POST_REPLY)
-		settle(head, &letter);
-	if (!address_equals(letter.to, own_address(head)))
-		pass_on(head, &letter);
-	else if (letter.kind != POST_REPLY)
+		route_reply(head, &letter);
+	else if (address_equals(letter.to, own_address(head)))
 		serve(head, &letter);
+	else if (letter_is_request(&letter))
+		pass_request(head, &letter);
+	else
+		pass_on(head, &letter);
+}
+
+/* Makes the letter ours, with this body. False if that is lost for want of memory. */
+static bool sign(struct head *head, struct letter *letter, struct writer *body)
+{
+	letter->from.address = own_address(head);
+	if (body)
+		letter->body = writer_bytes(body);
+	if (body && !letter->body.data)
+		head_end_for_memory(head);
+	return !body || letter->body.data;
 }
 
 static void send_letter(struct head *head, struct letter letter, struct writer *body)
 {
-	letter.from.address = own_address(head);
-	if (body && body->buffer)
-		letter.body = writer_bytes(body);
-	if (body && body->failed)
-		head_end_for_memory(head);
-	else
+	if (sign(head, &letter, body))
 		office_route(head, letter);
 	if (body)
 		writer_free(body);
@@ -165,11 +182,11 @@ void office_tell(struct head *head, struct address to, enum post_kind kind, stru
 
 void office_reply(struct head *head, struct sender to, enum post_status status, struct writer *body)
 {
-	if (to.id)
-		send_letter(head,
-			    (struct letter){ .to = to.address, .from.id = to.id, .status = status },
-			    body);
-	else if (body)
+	struct letter reply = { .to = to.address, .from.id = to.id, .status = status };
+
+	if (to.id && sign(head, &reply, body))
+		route_reply(head, &reply);
+	if (body)
 		writer_free(body);
 }
 
@@ -178,6 +195,7 @@ static const struct receipt_due *find_doomed(const struct head *head, struct add
 	const struct receipt_due *due;
 
 	LIST_FOREACH(due, &head->office.due, in_office)
+		// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow LIST_REMOVE
 		if ((gone.step == POST_ALL || gone.step == due->to.step) &&
 		    (gone.node == POST_ALL || gone.node == due->to.node))
 			break;

@@ -26,6 +26,12 @@ no_step_runs() { [[ -z $(step_id) ]]; }
 	assert_lines 4 "^$SLURM_JOB_ID.1 4 nobody\$"
 }
 
+@test "--overcommit and --label reach the children" {
+	step -N1 --overcommit --label family-probe spawns 5 echo child
+	assert_status 0
+	assert_lines 5 '^[0-4]: child$'
+}
+
 @test "a missing program, or too many ranks, is an error to the caller" {
 	allocate -N2 -n4
 	step -n1 -N1 family-probe spawns 4 no-such-program

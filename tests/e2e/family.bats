@@ -95,6 +95,22 @@ refused() {
 	assert_ended_by 'has failed while connected'
 }
 
+@test "so does one that has disconnected from its own child alone" {
+	launch dconn run family-probe spawns-and-stays 1 family-probe child-disowns-and-crashes
+	assert_status 3
+	assert_ended_by 'has failed while connected'
+}
+
+@test "with --no-kill the parent goes on" {
+	start dconn run --no-kill family-probe spawns-and-stays 1 family-probe child-aborts
+	eventually has_lines 1 'aborted with status 42' err
+	eventually has_agents 1
+	touch go
+	finish
+	assert_status 42
+	assert_lines 1 '^ok spawns-and-stays'
+}
+
 @test "a child that has disconnected fails alone" {
 	launch dconn run -N2 family-probe outlives
 	assert_status 3

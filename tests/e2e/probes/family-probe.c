@@ -299,6 +299,12 @@ static void child_crashes(void)
 	_exit(0);
 }
 
+static void child_disowns_and_crashes(void)
+{
+	meet(spawn_check("child-generations", "0", 1));
+	_exit(3);
+}
+
 /* The children never connect: first they are too slow, and then they end. */
 static void check_stood_up(void)
 {
@@ -348,6 +354,7 @@ const struct check checks[] = {
 	{ "child-generations", child_generations },
 	{ "child-aborts", child_aborts },
 	{ "child-crashes", child_crashes },
+	{ "child-disowns-and-crashes", child_disowns_and_crashes },
 	{ "child-leaves", child_leaves },
 	{ 0 },
 };
