@@ -36,6 +36,16 @@ static void await_arrival(const char *what)
 	}
 }
 
+/* The first rank waits for the last, who never comes. */
+static void check_timeout(void)
+{
+	const pmix_info_t limit = { PMIX_TIMEOUT, .value = { PMIX_INT, .data.integer = 1 } };
+	const pmix_proc_t pair[] = { proc_of(0), proc_of(size - 1) };
+
+	if (self.rank == 0 && PMIx_Fence(pair, 2, &limit, 1) != PMIX_ERR_TIMEOUT)
+		fail("a fence with a limit", "it did not time out");
+}
+
 static void check_publish(void)
 {
 	const pmix_info_t name = text("basics.name", "value");
@@ -147,7 +157,9 @@ static void check_spawn(void)
 }
 
 const struct check checks[] = {
-	{ "publish", check_publish }, { "connect", check_connect }, { "group", check_group },
-	{ "event", check_event },     { "query", check_query },     { "log", check_log },
-	{ "signal", check_signal },   { "spawn", check_spawn },     { 0 },
+	{ "publish", check_publish }, { "connect", check_connect },
+	{ "group", check_group },     { "event", check_event },
+	{ "query", check_query },     { "log", check_log },
+	{ "signal", check_signal },   { "spawn", check_spawn },
+	{ "timeout", check_timeout }, { 0 },
 };
