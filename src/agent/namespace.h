@@ -12,7 +12,7 @@ void namespace_register(void);
 void namespace_register_kin(const struct card *card);
 /* From now on, a fence over the whole job reaches us once this many local ranks are in. */
 void namespace_expect(uint32_t local_ranks);
-/* The last task has ended. Has libpmix remove the files that were to end with the job, and exits.
+/* After the last task: libpmix removes the job's files, unless we are killed first. Then exits.
  */
 noreturn void namespace_leave(void);
 

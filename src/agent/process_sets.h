@@ -1,4 +1,4 @@
-/* Process sets: each application of the step is one, named "app://NUMBER". Any thread. */
+/* Process sets: if a step has several applications, each is one, "app://NUMBER". Any thread. */
 #ifndef DCONN_AGENT_PROCESS_SETS_H
 #define DCONN_AGENT_PROCESS_SETS_H
 

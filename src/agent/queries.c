@@ -4,6 +4,7 @@
 
 #include "agent/agent.h"
 #include "agent/directives.h"
+#include "agent/kin.h"
 #include "agent/post.h"
 #include "agent/process_sets.h"
 #include "agent/process_table.h"
@@ -48,19 +49,33 @@ static unsigned timeout_of(const struct inquiry *inquiry)
 	return directives_of(inquiry->query->qualifiers, inquiry->query->nqual).timeout_ms;
 }
 
-static void on_namespaces(void *context, pmix_status_t status, const char *names)
+static void on_steps(void *context, enum post_status status, struct reader *steps)
 {
 	struct inquiry *inquiry = context;
 
-	if (status == PMIX_SUCCESS)
-		info_add_text(inquiry->results, PMIX_QUERY_NAMESPACES, names);
-	resume(inquiry, status);
+	if (status == POST_OK && strcmp(key_of(inquiry), PMIX_QUERY_NAMESPACES) == 0)
+		relatives_add_names(inquiry->results, *steps);
+	else if (status == POST_OK)
+		relatives_add_details(inquiry->results, *steps);
+	resume(inquiry, post_status_to_pmix(status));
 }
 
 static pmix_status_t answer_namespaces(struct inquiry *inquiry)
 {
-	relatives_list(timeout_of(inquiry), on_namespaces, inquiry);
+	post_ask(ROOT_HEAD, POST_STEPS, NULL, timeout_of(inquiry), on_steps, inquiry);
 	return PMIX_OPERATION_IN_PROGRESS;
+}
+
+static pmix_status_t answer_size(struct inquiry *inquiry)
+{
+	const char *nspace = qualifier(inquiry, PMIX_NSPACE, agent.job.nspace);
+	const struct kin *kin = kin_find(nspace);
+
+	if (!kin && strcmp(nspace, agent.job.nspace) != 0)
+		return PMIX_ERR_NOT_FOUND;
+	info_add_u32(inquiry->results, PMIX_JOB_SIZE,
+		     kin ? kin->card.layout.rank_count : agent.job.layout.rank_count);
+	return PMIX_SUCCESS;
 }
 
 static void on_rows(void *context, enum post_status status, struct reader *rows)
@@ -68,9 +83,9 @@ static void on_rows(void *context, enum post_status status, struct reader *rows)
 	struct inquiry *inquiry = context;
 	const char *nspace = qualifier(inquiry, PMIX_NSPACE, agent.job.nspace);
 
-	resume(inquiry, status == POST_OK
-				? process_table_add(inquiry->results, key_of(inquiry), nspace, *rows)
-				: post_status_to_pmix(status));
+	resume(inquiry, status == POST_OK ? process_table_add(inquiry->results, key_of(inquiry),
+							      nspace, *rows)
+					  : post_status_to_pmix(status));
 }
 
 static pmix_status_t ask_for_rows(struct inquiry *inquiry, const char *host)
@@ -119,6 +134,8 @@ static const struct {
 	answer_fn *answer;
 } answers[] = {
 	{ PMIX_QUERY_NAMESPACES, answer_namespaces },
+	{ PMIX_QUERY_NAMESPACE_INFO, answer_namespaces },
+	{ PMIX_JOB_SIZE, answer_size },
 	{ PMIX_QUERY_PROC_TABLE, answer_table },
 	{ PMIX_QUERY_LOCAL_PROC_TABLE, answer_local_table },
 	{ PMIX_QUERY_NUM_PSETS, answer_set_count },

@@ -3,44 +3,74 @@
 #include <stdlib.h>
 
 #include "agent/agent.h"
+#include "agent/kin.h"
 
-struct search {
-	relatives_list_fn *listed;
+struct refusal {
 	post_reply_fn *done;
 	void *context;
 };
 
-static void answer(void *context)
+static void refuse(void *context)
 {
-	struct search *search = context;
+	struct refusal *refusal = context;
 
-	if (search->listed)
-		search->listed(search->context, PMIX_SUCCESS, agent.job.nspace);
-	else
-		search->done(search->context, POST_NOT_FOUND, &(struct reader){ 0 });
-	free(search);
-}
-
-static void start(struct search search)
-{
-	struct search *copy = must(malloc(sizeof(*copy)));
-
-	*copy = search;
-	agent_post(answer, copy, 0);
-}
-
-void relatives_list(unsigned timeout_ms, relatives_list_fn *done, void *context)
-{
-	start((struct search){ .listed = done, .context = context });
+	refusal->done(refusal->context, POST_NOT_FOUND, &(struct reader){ 0 });
+	free(refusal);
 }
 
 void relatives_ask(const char *nspace, enum post_kind kind, struct writer *body,
 		   unsigned timeout_ms, post_reply_fn *done, void *context)
 {
-	if (strcmp(nspace, agent.job.nspace) == 0) {
-		post_ask(OWN_HEAD, kind, body, timeout_ms, done, context);
+	const struct kin *kin = kin_find(nspace);
+	struct refusal *refusal;
+
+	if (kin || strcmp(nspace, agent.job.nspace) == 0) {
+		post_ask(kin ? (struct address){ kin->step, POST_HEAD } : OWN_HEAD, kind, body,
+			 timeout_ms, done, context);
 		return;
 	}
 	writer_free(body);
-	start((struct search){ .done = done, .context = context });
+	refusal = must(malloc(sizeof(*refusal)));
+	*refusal = (struct refusal){ done, context };
+	agent_post(refuse, refusal, 0);
+}
+
+/* Skips our own, which the root does not know before a first spawn. NULL after the last. */
+static const char *next_other(struct reader *steps)
+{
+	while (steps->rest.size) {
+		const char *nspace = read_text(steps);
+
+		if (steps->failed)
+			break;
+		if (strcmp(nspace, agent.job.nspace) != 0)
+			return nspace;
+	}
+	return NULL;
+}
+
+void relatives_add_names(struct info_list list, struct reader steps)
+{
+	struct writer names = { 0 };
+
+	for (const char *nspace = agent.job.nspace; nspace;) {
+		write_raw(&names, nspace, strlen(nspace));
+		nspace = next_other(&steps);
+		write_u8(&names, nspace ? ',' : '\0');
+	}
+	info_add_text(list, PMIX_QUERY_NAMESPACES, (const char *)must_write(&names).data);
+	writer_free(&names);
+}
+
+void relatives_add_details(struct info_list list, struct reader steps)
+{
+	struct info_list all = info_list_start();
+
+	for (const char *nspace = agent.job.nspace; nspace; nspace = next_other(&steps)) {
+		struct info_list one = info_list_start();
+
+		info_add_text(one, PMIX_NSPACE, nspace);
+		info_add_list(all, PMIX_JOB_INFO_ARRAY, one);
+	}
+	info_add_list(list, PMIX_QUERY_NAMESPACE_INFO, all);
 }

@@ -1,16 +1,15 @@
-/* The steps of the family, by namespace. Any thread. Callbacks come as the post's replies do. */
+/* The steps of the family, by namespace. */
 #ifndef DCONN_AGENT_RELATIVES_H
 #define DCONN_AGENT_RELATIVES_H
 
+#include "agent/info_list.h"
 #include "agent/post.h"
 
-/* `names` has commas between them, and lasts for the call. */
-typedef void relatives_list_fn(void *context, pmix_status_t status, const char *names);
-
-/* The namespaces of the steps that are running. */
-void relatives_list(unsigned timeout_ms, relatives_list_fn *done, void *context);
-/* As post_ask(), to the head of a namespace. POST_NOT_FOUND if there is none such. */
+/* Any thread. As post_ask(), to the head of a namespace. POST_NOT_FOUND if there is none such. */
 void relatives_ask(const char *nspace, enum post_kind kind, struct writer *body,
 		   unsigned timeout_ms, post_reply_fn *done, void *context);
+/* These two add the answer to a query, from the reply to POST_STEPS. */
+void relatives_add_names(struct info_list list, struct reader steps);
+void relatives_add_details(struct info_list list, struct reader steps);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "head/roster.h"
 #include "head/state.h"
 #include "step/process_row.h"
 
@@ -75,4 +76,14 @@ void census_serve(struct head *head, struct sender from, struct reader *body)
 	*census = (struct census){ .head = head, .from = from, .unfinished = 1 };
 	ask_nodes(census, host);
 	finish_one(census);
+}
+
+void census_serve_steps(struct head *head, struct sender from, struct reader *body)
+{
+	const struct member *member;
+	struct writer steps = { 0 };
+
+	LIST_FOREACH(member, &head->family.roster, in_roster)
+		write_text(&steps, member->card.nspace);
+	office_reply(head, from, POST_OK, &steps);
 }

@@ -44,6 +44,7 @@ enum post_kind {
 	POST_FAREWELL,    /* to the root, from a head: enum conduct */
 	POST_MEET,  /* to the root: a time limit, a token, whether whole, a name. Reply: a token */
 	POST_FETCH, /* to an agent of another step: a rank. Reply: PMIx's status and the data */
+	POST_STEPS, /* to the root: see head/census.h */
 	POST_KINDS,
 };
 

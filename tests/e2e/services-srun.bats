@@ -15,8 +15,15 @@ AS_OTHER=(unshare --map-user=nobody --map-group=nogroup)
 	done
 }
 
+@test "names, events, queries and signals reach a spawned step" {
+	allocate -N2 -n4
+	step -N1 -n1 services-probe parent
+	assert_passed parent 1
+	assert_passed child 3
+}
+
 @test "a rank's file is removed when it finalizes" {
-	step -N1 services-probe cleanup own "$PWD/litter"
+	step -N1 services-probe cleanup "$PWD/litter"
 	assert_passed cleanup 1
 	[[ ! -e litter ]]
 }
@@ -30,7 +37,7 @@ AS_OTHER=(unshare --map-user=nobody --map-group=nogroup)
 	on n2 "${AS_USER[@]}" timeout 20 tool-probe >table
 	assert_lines 2 '^rank [01]: n[12] [1-9][0-9]* .*/ending-probe$' table
 	assert_lines 1 "^rank 1: n2 $pid " table
-	assert_equal "$(on n2 sh -c 'stat -c %a /tmp/spmix_appdir_* "$0"/spool/n2/pmix.*' "$LAB" | sort -u)" 700
+	assert_equal "$(stat -c %a "/proc/$pid/root/tmp/"spmix_appdir_* "$LAB"/spool/n2/pmix.* | sort -u)" 700
 
 	mapfile -d '' variables < <(grep -z ^PMIX_ "/proc/$pid/environ")
 	variables+=(PMIX_MCA_psec=native)

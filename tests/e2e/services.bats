@@ -26,6 +26,13 @@ passes() {
 	assert_passed refusals 2
 }
 
+@test "names, events, queries and signals reach a spawned step" {
+	launch dconn run -N 1 -n 1 services-probe parent
+	assert_passed parent 1
+	assert_passed child 3
+	assert_silent
+}
+
 @test "publishing past the limit fails, and the store goes on" {
 	launch dconn run -N 1 -n 1 services-probe too-much
 	assert_passed too-much 1
@@ -41,10 +48,8 @@ passes() {
 	END
 }
 
-@test "files are removed with their rank, or with their step" {
-	for scope in own step; do
-		launch dconn run -N 1 -n 1 services-probe cleanup $scope "$PWD/litter"
-		assert_passed cleanup 1
-		[[ ! -e litter ]]
-	done
+@test "a rank's file is removed when it finalizes" {
+	launch dconn run -N 1 -n 1 services-probe cleanup "$PWD/litter"
+	assert_passed cleanup 1
+	[[ ! -e litter ]]
 }

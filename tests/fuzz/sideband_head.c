@@ -499,6 +499,7 @@ static void sow_services(void)
 	add_request(1, POST_SIGNAL, &request);
 	write_text(&request, "");
 	add_request(2, POST_CENSUS, &request);
+	add_request(2, POST_STEPS, &request);
 	script_add(&story, CLOSE, 3, NO_BYTES);
 	end(0, 0);
 }

@@ -194,15 +194,20 @@ static void notify(pmix_data_range_t to, const pmix_info_t *info, size_t count)
 	MUST(PMIx_Notify_event(CODE, &self, to, info, count, NULL, NULL));
 }
 
+static void listen_for_events(void)
+{
+	require(PMIx_Register_event_handler(&(pmix_status_t){ CODE }, 1, NULL, 0, on_event, NULL,
+					    NULL) >= 0,
+		"a handler is registered");
+}
+
 /* They keep their order, so when the last has come, all have. A repeat would spoil the sum. */
 static void events(void)
 {
 	pmix_proc_t last = proc_of(size - 1);
 	const pmix_value_t target = { PMIX_PROC, .data.proc = &last };
 
-	require(PMIx_Register_event_handler(&(pmix_status_t){ CODE }, 1, NULL, 0, on_event, NULL,
-					    NULL) >= 0,
-		"a handler is registered");
+	listen_for_events();
 	meet();
 	if (self.rank == 0) {
 		notify(PMIX_RANGE_LOCAL, INFOS(number("bit", TO_NODE)));
@@ -236,12 +241,22 @@ static pmix_status_t query(const char *key, pmix_info_t *qualifiers, size_t coun
 	return status;
 }
 
+static pmix_value_t answer_to(const char *key, pmix_info_t *qualifiers, size_t count)
+{
+	pmix_value_t answer;
+	pmix_status_t status = query(key, qualifiers, count, &answer);
+
+	if (status != PMIX_SUCCESS)
+		fail(key, PMIx_Error_string(status));
+	return answer;
+}
+
 static void check_table(void)
 {
 	const pmix_proc_info_t *rows;
 	pmix_value_t table;
 
-	MUST(query(PMIX_QUERY_PROC_TABLE, INFOS(text(PMIX_NSPACE, self.nspace)), &table));
+	table = answer_to(PMIX_QUERY_PROC_TABLE, INFOS(text(PMIX_NSPACE, self.nspace)));
 	require(table.data.darray->type == PMIX_PROC_INFO && table.data.darray->size == size,
 		"a row for each rank");
 	rows = table.data.darray->array;
@@ -252,28 +267,26 @@ static void check_table(void)
 			"each row");
 	require(rows[self.rank].pid == getpid(), "our own row");
 	require(strcmp(rows[0].hostname, rows[size - 1].hostname) != 0, "the hosts");
-	MUST(query(PMIX_QUERY_LOCAL_PROC_TABLE, NULL, 0, &table));
+	table = answer_to(PMIX_QUERY_LOCAL_PROC_TABLE, NULL, 0);
 	require(table.data.darray->size == 2, "a row for each local rank");
 }
 
 static void queries(void)
 {
-	pmix_value_t answer;
+	pmix_value_t answer, *local;
 
 	meet();
 	check_table();
-	MUST(query(PMIX_QUERY_NAMESPACES, NULL, 0, &answer));
+	MUST(PMIx_Get(&job, PMIX_LOCAL_PROCS, NULL, 0, &local));
+	require(local->data.darray->size == 2, "the local processes");
+	answer = answer_to(PMIX_QUERY_NAMESPACES, NULL, 0);
 	require(strcmp(answer.data.string, self.nspace) == 0, "the namespaces");
-	MUST(query(PMIX_QUERY_NUM_PSETS, NULL, 0, &answer));
-	require(answer.type == PMIX_SIZE && answer.data.size == 1, "the number of sets");
-	MUST(query(PMIX_QUERY_PSET_NAMES, NULL, 0, &answer));
-	MUST(query(PMIX_QUERY_PSET_MEMBERSHIP, INFOS(text(PMIX_PSET_NAME, answer.data.string)),
-		   &answer));
-	require(answer.data.darray->size == size, "the members");
+	answer = answer_to(PMIX_QUERY_NAMESPACE_INFO, NULL, 0);
+	require(answer.data.darray->size == 1, "the details of one namespace");
+	answer = answer_to(PMIX_QUERY_NUM_PSETS, NULL, 0);
+	require(answer.type == PMIX_SIZE && answer.data.size == 0, "the number of sets");
 	EXPECT(PMIX_ERR_NOT_FOUND,
-	       query(PMIX_QUERY_PSET_MEMBERSHIP,
-		     INFOS(text(PMIX_PSET_NAME, "app://1"), flag(PMIX_QUERY_REFRESH_CACHE)),
-		     &answer));
+	       query(PMIX_QUERY_PSET_MEMBERSHIP, INFOS(text(PMIX_PSET_NAME, "app://0")), &answer));
 	EXPECT(PMIX_ERR_NOT_FOUND,
 	       query(PMIX_QUERY_PROC_TABLE, INFOS(text(PMIX_NSPACE, "none")), &answer));
 }
@@ -322,14 +335,78 @@ static void signals(void)
 	require(is_last() || signals_seen == SIGTERM, "only the target is signalled");
 }
 
-/* cleanup own|step PATH: makes the file, to be removed when this rank, or its step, ends. */
+/* cleanup PATH: makes the file, to be removed when this rank ends. */
 static void cleanup(void)
 {
-	FILE *file = fopen(arg(1), "w");
+	FILE *file = fopen(arg(0), "w");
 
 	require(file && fclose(file) == 0, "the file is made");
-	MUST(control(strcmp(arg(0), "own") == 0 ? &self : NULL,
-		     INFOS(text(PMIX_REGISTER_CLEANUP, arg(1)))));
+	MUST(control(&self, INFOS(text(PMIX_REGISTER_CLEANUP, arg(0)))));
+}
+
+/* Across steps. The parent is one rank, and spawns applications of one rank and of two. */
+
+static void check_sets(void)
+{
+	const pmix_proc_t *members;
+	pmix_value_t answer;
+
+	require(answer_to(PMIX_QUERY_NUM_PSETS, NULL, 0).data.size == 2, "the number of sets");
+	answer = answer_to(PMIX_QUERY_PSET_NAMES, NULL, 0);
+	require(strcmp(answer.data.string, "app://0,app://1") == 0, "the names of the sets");
+	answer = answer_to(PMIX_QUERY_PSET_MEMBERSHIP, INFOS(text(PMIX_PSET_NAME, "app://1")));
+	members = answer.data.darray->array;
+	require(answer.data.darray->size == 2 && members[0].rank == 1 && members[1].rank == 2,
+		"the members");
+}
+
+static pmix_status_t find_kin(const char *key, bool wait)
+{
+	pmix_pdata_t found = { 0 };
+	const pmix_info_t waiting = flag(PMIX_WAIT);
+
+	PMIX_LOAD_KEY(found.key, key);
+	return PMIx_Lookup(&found, 1, &waiting, wait);
+}
+
+static void child(void)
+{
+	signal(SIGUSR1, on_signal);
+	listen_for_events();
+	check_sets();
+	MUST(find_kin("shared", false));
+	EXPECT(PMIX_ERR_NOT_FOUND, find_kin("private", false));
+	meet();
+	if (self.rank == 0)
+		MUST(PMIx_Publish(INFOS(text("ready", ""))));
+	await_count(&heard, TO_SESSION, "the parent's event arrives");
+	await_count(&signals_seen, SIGUSR1, "the parent's signal arrives");
+	require(heard == TO_SESSION, "the parent's step keeps its own event");
+}
+
+static void parent(void)
+{
+	char *argv[] = { "services-probe", "child", NULL };
+	pmix_app_t apps[] = { { argv[0], argv, .maxprocs = 1 }, { argv[0], argv, .maxprocs = 2 } };
+	pmix_proc_t children = { .rank = PMIX_RANK_WILDCARD };
+	pmix_value_t answer;
+
+	MUST(PMIx_Publish(INFOS(text("shared", ""))));
+	MUST(PMIx_Publish(INFOS(text("private", ""), range(PMIX_RANGE_NAMESPACE))));
+	MUST(PMIx_Spawn(NULL, 0, apps, 2, children.nspace));
+	MUST(find_kin("ready", true));
+	answer = answer_to(PMIX_QUERY_NAMESPACES, NULL, 0);
+	require(strchr(answer.data.string, ',') && strstr(answer.data.string, children.nspace),
+		"both namespaces");
+	answer = answer_to(PMIX_QUERY_PROC_TABLE, INFOS(text(PMIX_NSPACE, children.nspace)));
+	require(answer.data.darray->size == 3, "the children's table");
+	notify(PMIX_RANGE_NAMESPACE, INFOS(number("bit", TO_STEP)));
+	notify(PMIX_RANGE_SESSION, INFOS(number("bit", TO_SESSION)));
+	MUST(control(&children, INFOS(number(PMIX_JOB_CTRL_SIGNAL, SIGUSR1))));
+	for (int tries = 0; find_kin("ready", false) == PMIX_SUCCESS; tries++) {
+		require(tries < 2000, "a name ends with its step");
+		usleep(10000);
+	}
 }
 
 /* What is lacking. */
@@ -397,6 +474,8 @@ const struct check checks[] = {
 	{ "logs", logs },
 	{ "signals", signals },
 	{ "cleanup", cleanup },
+	{ "parent", parent },
+	{ "child", child },
 	{ "refusals", refusals },
 	{ 0 },
 };
