@@ -24,6 +24,16 @@ static void suggest(struct writer *variables, const char *name, const char *valu
 	add(variables, false, name, value);
 }
 
+/*
+ * A client whose libpmix lacks a method that it is offered prints a page about it. The server keeps
+ * the others for tools, which are offered nothing and pick their own.
+ */
+static const char *narrow_security(const char *name, const char *value)
+{
+	return strcmp(name, "PMIX_SECURITY_MODE") == 0 && strstr(value, "native") ? "native"
+										  : value;
+}
+
 static void add_pmix(struct writer *variables, uint32_t rank)
 {
 	char **list = NULL;
@@ -39,7 +49,7 @@ static void add_pmix(struct writer *variables, uint32_t rank)
 
 		if (equals) {
 			*equals = '\0';
-			add(variables, true, *entry, equals + 1);
+			add(variables, true, *entry, narrow_security(*entry, equals + 1));
 		}
 		free(*entry);
 	}

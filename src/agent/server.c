@@ -187,8 +187,6 @@ static void init_library(void)
 	 * application.
 	 */
 	setenv("PMIX_MCA_gds", "hash", 0);
-	/* A client whose libpmix lacks a method that we offer prints a page about it. */
-	setenv("PMIX_MCA_psec", "native", 0);
 	status = PMIx_server_init(&upcalls, info, COUNT_OF(info));
 	free(rendezvous);
 	if (status != PMIX_SUCCESS)
