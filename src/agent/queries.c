@@ -10,6 +10,7 @@
 #include "agent/process_table.h"
 #include "agent/relatives.h"
 #include "agent/shift.h"
+#include "agent/tools.h"
 #include "util/text.h"
 
 /* One call. libpmix keeps the queries until it is answered. */
@@ -127,6 +128,22 @@ static pmix_status_t answer_set_members(struct inquiry *inquiry)
 	return name ? process_sets_add_members(inquiry->results, name) : PMIX_ERR_BAD_PARAM;
 }
 
+/* The other nodes' servers listen on their own loopback. */
+static pmix_status_t answer_uri(struct inquiry *inquiry)
+{
+	const char *host = job_host(&agent.job);
+	char *uri;
+
+	if (strcmp(qualifier(inquiry, PMIX_HOSTNAME, host), host) != 0)
+		return PMIX_ERR_NOT_SUPPORTED;
+	uri = tools_server_uri();
+	if (!uri)
+		return PMIX_ERR_NOT_FOUND;
+	info_add_text(inquiry->results, PMIX_SERVER_URI, uri);
+	free(uri);
+	return PMIX_SUCCESS;
+}
+
 static answer_fn answer_keys;
 
 static const struct {
@@ -141,6 +158,7 @@ static const struct {
 	{ PMIX_QUERY_NUM_PSETS, answer_set_count },
 	{ PMIX_QUERY_PSET_NAMES, answer_set_names },
 	{ PMIX_QUERY_PSET_MEMBERSHIP, answer_set_members },
+	{ PMIX_SERVER_URI, answer_uri },
 	{ PMIX_QUERY_SUPPORTED_KEYS, answer_keys },
 };
 

@@ -15,6 +15,21 @@ char *tools_rendezvous_path(void)
 				getpid()));
 }
 
+char *tools_server_uri(void)
+{
+	char *path = tools_rendezvous_path(), *uri = NULL;
+	FILE *file = fopen(path, "re");
+	char line[1024];
+
+	free(path);
+	if (!file)
+		return NULL;
+	if (fgets(line, sizeof(line), file))
+		uri = must(strdup(text_trim(line)));
+	fclose(file);
+	return uri;
+}
+
 /* libpmix's thread. A tool that comes with a name keeps it. */
 static pmix_proc_t name_tool(const pmix_info_t *info, size_t count)
 {

@@ -6,6 +6,8 @@
 
 /* Where libpmix is to write its address, under a name that tools look for. The caller frees it. */
 char *tools_rendezvous_path(void);
+/* That address, which the caller frees. NULL if the file has gone. */
+char *tools_server_uri(void);
 void tools_upcall(pmix_info_t *info, size_t info_count, pmix_tool_connection_cbfunc_t done,
 		  void *context);
 

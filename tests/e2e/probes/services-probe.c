@@ -281,6 +281,8 @@ static void queries(void)
 	require(local->data.darray->size == 2, "the local processes");
 	answer = answer_to(PMIX_QUERY_NAMESPACES, NULL, 0);
 	require(strcmp(answer.data.string, self.nspace) == 0, "the namespaces");
+	answer = answer_to(PMIX_SERVER_URI, INFOS(flag(PMIX_QUERY_REFRESH_CACHE)));
+	require(strstr(answer.data.string, ";tcp"), "the server's address");
 	answer = answer_to(PMIX_QUERY_NAMESPACE_INFO, NULL, 0);
 	require(answer.data.darray->size == 1, "the details of one namespace");
 	answer = answer_to(PMIX_QUERY_NUM_PSETS, NULL, 0);
