@@ -196,8 +196,10 @@ static pmix_status_t read_range(const pmix_info_t *range, struct name_call *call
 		return PMIX_SUCCESS;
 	case PMIX_RANGE_GLOBAL:
 		return range->flags & PMIX_INFO_REQD ? PMIX_ERR_NOT_SUPPORTED : PMIX_SUCCESS;
-	default:
-		return PMIX_ERR_NOT_SUPPORTED;
+	default: /* Open MPI 5.0.7 never sets the range of its MPI_Lookup_name */
+		return call->verb == NAME_LOOKUP && !(range->flags & PMIX_INFO_REQD)
+			       ? PMIX_SUCCESS
+			       : PMIX_ERR_NOT_SUPPORTED;
 	}
 }
 

@@ -45,6 +45,11 @@ load cluster
 	assert_lines 2 '^native 1$'
 }
 
+@test "a lookup ignores a range that makes no sense, as Open MPI 5.0.7 needs" {
+	step -N2 basics-probe odd-range
+	assert_passed odd-range 2
+}
+
 # As a container does, the task hides the spool directory and TmpFS, but for one directory.
 @test "a client needs no files but those under PMIX_SERVER_TMPDIR" {
 	step -N2 unshare --user --map-current-user --keep-caps --mount sh -ec '

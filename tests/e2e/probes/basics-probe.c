@@ -59,6 +59,16 @@ static void check_publish(void)
 		fail("lookup", "another value");
 }
 
+/* As Open MPI 5.0.7 makes it. Not for comparing launchers. */
+static void check_odd_range(void)
+{
+	const pmix_info_t range = { PMIX_RANGE, .value = { PMIX_DATA_RANGE, .data.range = 200 } };
+	pmix_pdata_t found = { .key = "basics.name" };
+
+	check_publish();
+	MUST(PMIx_Lookup(&found, 1, &range, 1));
+}
+
 static void check_connect(void)
 {
 	MUST(PMIx_Connect(&job, 1, NULL, 0));
@@ -157,9 +167,15 @@ static void check_spawn(void)
 }
 
 const struct check checks[] = {
-	{ "publish", check_publish }, { "connect", check_connect },
-	{ "group", check_group },     { "event", check_event },
-	{ "query", check_query },     { "log", check_log },
-	{ "signal", check_signal },   { "spawn", check_spawn },
-	{ "timeout", check_timeout }, { 0 },
+	{ "publish", check_publish },
+	{ "connect", check_connect },
+	{ "group", check_group },
+	{ "event", check_event },
+	{ "query", check_query },
+	{ "log", check_log },
+	{ "signal", check_signal },
+	{ "spawn", check_spawn },
+	{ "timeout", check_timeout },
+	{ "odd-range", check_odd_range },
+	{ 0 },
 };
