@@ -125,11 +125,12 @@ pmix_status_t control_upcall(const pmix_proc_t *requester, const pmix_proc_t tar
 	if (status != PMIX_SUCCESS)
 		return status;
 	order = must(malloc(sizeof(*order)));
-	*order = (struct order){ .targets = target_count ? targets : &order->own_step,
-				 .signal = signal,
-				 .timeout_ms = directives_of(directives, directive_count).timeout_ms,
-				 .done = done,
-				 .context = context };
+	*order =
+		(struct order){ .targets = target_count ? targets : &order->own_step,
+				.signal = signal,
+				.timeout_ms = directives_of(directives, directive_count).timeout_ms,
+				.done = done,
+				.context = context };
 	order->end = order->targets + (target_count ? target_count : 1);
 	PMIX_LOAD_PROCID(&order->own_step, requester->nspace, PMIX_RANK_WILDCARD);
 	send_next(order);

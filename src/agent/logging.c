@@ -20,7 +20,8 @@ static const char *const channel_keys[] = {
 };
 
 static const char *const directive_keys[] = {
-	PMIX_LOG_ONCE, PMIX_LOG_SOURCE, PMIX_LOG_SYSLOG_PRI, PMIX_LOG_TAG_OUTPUT, PMIX_TIMEOUT, NULL,
+	PMIX_LOG_ONCE,       PMIX_LOG_SOURCE, PMIX_LOG_SYSLOG_PRI,
+	PMIX_LOG_TAG_OUTPUT, PMIX_TIMEOUT,    NULL,
 };
 
 static void answer(void *context)

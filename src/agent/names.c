@@ -52,7 +52,8 @@ static struct tenant *find_tenant(const pmix_proc_t *proc)
 	struct tenant *tenant;
 
 	LIST_FOREACH(tenant, &tenants, on_node)
-		if (tenant->proc.rank == proc->rank && strcmp(tenant->proc.nspace, proc->nspace) == 0)
+		if (tenant->proc.rank == proc->rank &&
+		    strcmp(tenant->proc.nspace, proc->nspace) == 0)
 			break;
 	return tenant;
 }
@@ -152,7 +153,8 @@ static void on_reply(void *pending, enum post_status status, struct reader *body
 
 static unsigned limit_of(const struct name_call *call)
 {
-	const bool has_grace = call->awaited && call->timeout_ms && call->timeout_ms <= UINT_MAX - GRACE_MS;
+	const bool has_grace =
+		call->awaited && call->timeout_ms && call->timeout_ms <= UINT_MAX - GRACE_MS;
 
 	return call->timeout_ms + (has_grace ? GRACE_MS : 0);
 }
@@ -169,9 +171,7 @@ static void ask(struct name_call call, struct writer *items, struct pending repl
 		conclude(pending, PMIX_ERR_OUT_OF_RESOURCE);
 	} else {
 		name_call_write(&call, &body);
-		post_ask(ROOT_HEAD, POST_NAMES, &body,
-			 limit_of(&call),
-			 on_reply, pending);
+		post_ask(ROOT_HEAD, POST_NAMES, &body, limit_of(&call), on_reply, pending);
 	}
 	writer_free(items);
 }

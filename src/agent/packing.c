@@ -11,7 +11,8 @@ pmix_status_t packing_write(struct writer *writer, const void *objects, size_t c
 	if (count)
 		status = PMIx_Data_pack(NULL, &buffer, (void *)objects, (int32_t)count, type);
 	if (status == PMIX_SUCCESS)
-		write_bytes(writer, (struct bytes){ (uint8_t *)buffer.base_ptr, buffer.bytes_used });
+		write_bytes(writer,
+			    (struct bytes){ (uint8_t *)buffer.base_ptr, buffer.bytes_used });
 	free(buffer.base_ptr);
 	return status;
 }

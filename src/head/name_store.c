@@ -120,7 +120,9 @@ static struct name *create_name(const struct name_call *call, struct bytes value
 
 	if (!name)
 		return NULL;
-	*name = (struct name){ .publisher = call->caller, .range = call->range, .life = call->life };
+	*name = (struct name){ .publisher = call->caller,
+			       .range = call->range,
+			       .life = call->life };
 	at = name->storage;
 	name->publisher.nspace = keep_text(&at, call->caller.nspace);
 	name->publisher.host = keep_text(&at, call->caller.host);
@@ -130,7 +132,7 @@ static struct name *create_name(const struct name_call *call, struct bytes value
 }
 
 static enum post_status add(struct name_store *store, const struct name_call *call,
-			     struct name_item item)
+			    struct name_item item)
 {
 	size_t charge = NAME_OVERHEAD + strlen(item.key) + storage_for(&call->caller, item.value);
 	struct name *name;
@@ -210,8 +212,7 @@ uint32_t name_store_count(const struct name_store *store, const struct name_call
 }
 
 /* A call may repeat a key, and so ask for more than the store holds. */
-static enum post_status foresee_lookup(const struct name_store *store,
-					const struct name_call *call)
+static enum post_status foresee_lookup(const struct name_store *store, const struct name_call *call)
 {
 	struct reader items = reader_of(call->items);
 	const struct name *name;
@@ -224,7 +225,7 @@ static enum post_status foresee_lookup(const struct name_store *store,
 }
 
 enum post_status name_store_lookup(struct name_store *store, const struct name_call *call,
-		       struct writer *answer)
+				   struct writer *answer)
 {
 	enum post_status status = foresee_lookup(store, call);
 	struct reader items = reader_of(call->items);

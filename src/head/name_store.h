@@ -26,7 +26,7 @@ enum post_status name_store_publish(struct name_store *store, const struct name_
 uint32_t name_store_count(const struct name_store *store, const struct name_call *call);
 /* Writes those that it finds. Names that last until they are read are then gone. */
 enum post_status name_store_lookup(struct name_store *store, const struct name_call *call,
-		       struct writer *answer);
+				   struct writer *answer);
 /* Only the caller's own names, within the call's range. Keys that find none are POST_NOT_FOUND. */
 enum post_status name_store_unpublish(struct name_store *store, const struct name_call *call);
 /* These two drop what was to last no longer. */
