@@ -52,7 +52,9 @@ load cluster
 
 # As a container does, the task hides the spool directory and TmpFS, but for one directory.
 @test "a client needs no files but those under PMIX_SERVER_TMPDIR" {
-	step -N2 unshare --user --map-current-user --keep-caps --mount sh -ec '
+	# shellcheck disable=SC2034 # the job is root's, since a chroot allows no user namespace
+	local AS_USER=()
+	step -N2 unshare --mount sh -ec '
 		mount -t tmpfs none /tmp
 		mount -t tmpfs none /dev/shm
 		mkdir /tmp/kept

@@ -3,8 +3,16 @@
 
 load cluster
 
-# Another user, whom a user namespace shows the job's ids, as a rootless container may.
-AS_OTHER=(unshare --map-user=nobody --map-group=nogroup)
+# Sets AS_OTHER, for a command of root's that tells libpmix that it is the job's user.
+make_impostor() {
+	cc -shared -fPIC -DUSER="$(id -u nobody)" -DGROUP="$(id -g nobody)" -o impostor.so -x c - <<-'END'
+		unsigned getuid(void) { return USER; }
+		unsigned geteuid(void) { return USER; }
+		unsigned getgid(void) { return GROUP; }
+		unsigned getegid(void) { return GROUP; }
+	END
+	AS_OTHER=(env "LD_PRELOAD=$PWD/impostor.so")
+}
 
 @test "names, events, queries and signals cross nodes" {
 	allocate -N2 -n4 --overcommit
@@ -42,6 +50,9 @@ AS_OTHER=(unshare --map-user=nobody --map-group=nogroup)
 	mapfile -d '' variables < <(grep -z ^PMIX_ "/proc/$pid/environ")
 	variables+=(PMIX_MCA_psec=native)
 	uri=$(printf '%s\n' "${variables[@]}" | sed -n 's/^PMIX_SERVER_URI4=//p')
+	make_impostor
+	on n2 env PMIX_MCA_psec=native "${AS_USER[@]}" "${AS_OTHER[@]}" timeout 20 tool-probe "$uri" >table
+	assert_lines 2 '^rank ' table
 	on n2 env PMIX_MCA_psec=native "${AS_OTHER[@]}" timeout 20 tool-probe "$uri" &>tool || true
 	assert_lines 1 '^FAIL connect' tool
 	on n2 env "${variables[@]}" "${AS_OTHER[@]}" timeout 20 layout-probe self host &>rank || true
