@@ -57,6 +57,26 @@ static void on_control(evutil_socket_t fd, short what, void *argument)
 	agent_post(read_notes, NULL, 0);
 }
 
+/* The network comes last, so that tasks which never use PMIx do not wait for it. */
+static void start_first_step(uint64_t start_us)
+{
+	namespace_register();
+	stopwatch_record(STAGE_SERVER, start_us);
+	tasks_release();
+	uplink_start();
+}
+
+/* The head has the tasks' programs, and says when the family knows of them. */
+static void start_spawned_step(uint64_t start_us)
+{
+	uplink_start();
+	birth_take_order();
+	namespace_register();
+	birth_await_release();
+	stopwatch_record(STAGE_SERVER, start_us);
+	tasks_release();
+}
+
 int main(void)
 {
 	uint64_t start_us = clock_us();
@@ -76,19 +96,10 @@ int main(void)
 	server_start();
 	tasks_await_check_ins();
 	topology_find_bindings();
-	if (agent.job.spawned) {
-		uplink_start();
-		birth_take_order();
-	}
-	namespace_register();
 	if (agent.job.spawned)
-		birth_await_release();
-	stopwatch_record(STAGE_SERVER, start_us);
-	tasks_release();
-
-	/* Only now, so that tasks which never use PMIx wait for no network. */
-	if (!agent.job.spawned)
-		uplink_start();
+		start_spawned_step(start_us);
+	else
+		start_first_step(start_us);
 	event_add(must(event_new(agent.events, AGENT_FD_CONTROL, EV_READ | EV_PERSIST, on_control,
 				 NULL)),
 		  NULL);
