@@ -90,6 +90,7 @@ src_libstep_la_SOURCES = \
 	src/step/dirs.c src/step/dirs.h \
 	src/step/docket.c src/step/docket.h \
 	src/step/ending.c src/step/ending.h \
+	src/step/host_list.c src/step/host_list.h \
 	src/step/job.c src/step/job.h \
 	src/step/layout.c src/step/layout.h \
 	src/step/local.c src/step/local.h \

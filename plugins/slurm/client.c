@@ -100,17 +100,15 @@ static bool asked_to_go_on(void)
 	return option_is("no-kill", "set") || option_is("kill-on-bad-exit", "0");
 }
 
-static bool plan_step(uint32_t rank_count, const char *name, struct command *command,
-		      struct dconn_error *error)
+static enum spawn_fault plan_step(const struct step_request *request, struct command *command,
+				  struct dconn_error *error)
 {
 	const struct spawn_step step = { .job = client.name.job,
-					 .rank_count = rank_count,
-					 .name = name,
 					 .overcommits = option_is("overcommit", "set"),
 					 .labels = option_is("label", "set"),
 					 .goes_on = client.plan.goes_on };
 
-	return spawn_step_plan(&step, command, error);
+	return spawn_step_plan(&step, request, command, error);
 }
 
 static void start_head(const slurm_client_info *step)

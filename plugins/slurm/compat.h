@@ -8,6 +8,7 @@
 #define SLURM_SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
 #include <src/common/env.h>
+#include <src/common/hostlist.h>
 #include <src/common/list.h>
 #include <src/common/pack.h>
 #include <src/common/parse_config.h>

@@ -4,14 +4,14 @@
 
 #include "head/launch.h"
 
+/* What a spawned step takes over from the root's srun. */
 struct spawn_step {
-	uint32_t job, rank_count;
-	const char *name;
-	bool overcommits, labels, goes_on; /* as the root's srun does */
+	uint32_t job;
+	bool overcommits, labels, goes_on;
 };
 
-/* False if the allocation is too small. Asks slurmctld. */
-bool spawn_step_plan(const struct spawn_step *step, struct command *command,
-		     struct dconn_error *error);
+/* As a head_host's plan_step. Asks slurmctld. */
+enum spawn_fault spawn_step_plan(const struct spawn_step *step, const struct step_request *request,
+				 struct command *command, struct dconn_error *error);
 
 #endif

@@ -6,7 +6,6 @@
 #include "agent/directives.h"
 #include "agent/post.h"
 #include "step/card.h"
-#include "step/order.h"
 #include "util/text.h"
 
 /* The root's head keeps the time limit, and ends the step. Ours is for a head that is stopped. */
@@ -30,6 +29,7 @@ static void on_reply(void *context, enum post_status status, struct reader *body
 		[SPAWN_NO_PROGRAM] = PMIX_ERR_JOB_EXE_NOT_FOUND,
 		[SPAWN_NOT_EXECUTABLE] = PMIX_ERR_JOB_APP_NOT_EXECUTABLE,
 		[SPAWN_NO_DIRECTORY] = PMIX_ERR_JOB_WDIR_NOT_FOUND,
+		[SPAWN_NO_HOST] = PMIX_ERR_JOB_FAILED_TO_MAP,
 		[SPAWN_NO_ROOM] = PMIX_ERR_JOB_INSUFFICIENT_RESOURCES,
 		[SPAWN_TIMED_OUT] = PMIX_ERR_TIMEOUT,
 		[SPAWN_NOT_LAUNCHED] = PMIX_ERR_JOB_FAILED_TO_LAUNCH,
@@ -49,33 +49,8 @@ static void on_reply(void *context, enum post_status status, struct reader *body
 	free(spawning);
 }
 
-static void write_order(uint32_t parent_rank, const pmix_app_t apps[], size_t count,
-			struct writer *writer)
-{
-	struct order order = { agent.job.nspace, parent_rank, (uint32_t)count,
-			       .apps = must(calloc(count + 1, sizeof(*order.apps))) };
-	const char *(*bare)[2] = must(calloc(count + 1, sizeof(*bare)));
-
-	for (size_t i = 0; i < count; i++) {
-		const pmix_app_t *app = &apps[i];
-		const bool has_argv = app->argv && app->argv[0];
-
-		bare[i][0] = app->cmd ? app->cmd : has_argv ? app->argv[0] : "";
-		order.apps[i] = (struct order_app){
-			.size = app->maxprocs > 0 ? (uint32_t)app->maxprocs : 0,
-			.program = bare[i][0],
-			.dir = app->cwd ? app->cwd : "",
-			.argv = has_argv ? (const char **)app->argv : bare[i],
-			.env = (const char **)app->env,
-		};
-	}
-	order_write(&order, writer);
-	free(bare);
-	free(order.apps);
-}
-
 /* The root's head judges the order. Of one that is too large it gets just enough to see that. */
-void spawn_start(uint32_t parent_rank, const pmix_app_t apps[], size_t app_count,
+void spawn_start(uint32_t parent_rank, struct order_app apps[], uint32_t app_count,
 		 unsigned timeout_ms, spawn_done_fn *done, void *context)
 {
 	struct spawning *spawning = must(malloc(sizeof(*spawning)));
@@ -84,7 +59,8 @@ void spawn_start(uint32_t parent_rank, const pmix_app_t apps[], size_t app_count
 
 	*spawning = (struct spawning){ done, context };
 	card_write(agent.job.nspace, agent.job.step_name, &agent.job.layout, &card);
-	write_order(parent_rank, apps, app_count, &order);
+	order_write(&(struct order){ agent.job.nspace, parent_rank, app_count, .apps = apps },
+		    &order);
 	written = must_write(&order);
 	write_u32(&body, timeout_ms);
 	write_bytes(&body, must_write(&card));
@@ -106,17 +82,11 @@ static void on_spawned(void *context, pmix_status_t status, const char *cause, c
 	free(caller);
 }
 
-static char *dir_with(char *dir, const pmix_info_t *info, size_t count)
+char *spawn_dir_from(const char *base, const char *dir)
 {
-	const pmix_value_t *value = directive_value(info, count, PMIX_WDIR, PMIX_STRING);
-	const char *wanted = value ? value->data.string : NULL;
-	char *result;
-
-	if (!wanted || !*wanted)
-		return dir;
-	result = must(*wanted == '/' || !dir ? strdup(wanted) : text_create("%s/%s", dir, wanted));
-	free(dir);
-	return result;
+	if (!dir || !*dir)
+		return must(strdup(base ? base : ""));
+	return must(*dir == '/' || !base || !*base ? strdup(dir) : text_create("%s/%s", base, dir));
 }
 
 static size_t add_settings(char **env, size_t used, const pmix_info_t *info, size_t count)
@@ -132,56 +102,110 @@ static size_t add_settings(char **env, size_t used, const pmix_info_t *info, siz
 	return used;
 }
 
-/* The application with the directives applied. It owns `cwd` and `env`, and borrows the rest. */
-static pmix_app_t directed(const pmix_app_t *app, const pmix_info_t info[], size_t count)
+static const char **environment_of(const pmix_app_t *app, const pmix_info_t info[], size_t count)
 {
-	const bool has_own_dir = directive_value(app->info, app->ninfo, PMIX_WDIR, PMIX_STRING);
-	pmix_app_t result = *app;
 	size_t used = 0;
+	char **env;
 
-	result.cwd = dir_with(app->cwd ? must(strdup(app->cwd)) : NULL,
-			      has_own_dir ? app->info : info, has_own_dir ? app->ninfo : count);
 	while (app->env && app->env[used])
 		used++;
-	result.env = must(calloc(used + count + app->ninfo + 1, sizeof(*result.env)));
+	env = must(calloc(used + count + app->ninfo + 1, sizeof(*env)));
 	for (size_t i = 0; i < used; i++)
-		result.env[i] = must(strdup(app->env[i]));
-	used = add_settings(result.env, used, info, count);
-	add_settings(result.env, used, app->info, app->ninfo);
-	return result;
+		env[i] = must(strdup(app->env[i]));
+	used = add_settings(env, used, info, count);
+	add_settings(env, used, app->info, app->ninfo);
+	return (const char **)env;
 }
 
-static void free_directed(pmix_app_t *app)
+static const char **arguments_of(const pmix_app_t *app)
 {
-	for (char **variable = app->env; *variable; variable++)
-		free(*variable);
+	size_t count = 0;
+	const char **argv;
+
+	while (app->argv && app->argv[count])
+		count++;
+	argv = must(calloc(count + 2, sizeof(*argv)));
+	argv[0] = app->cmd ? app->cmd : "";
+	for (size_t i = 0; i < count; i++)
+		argv[i] = app->argv[i];
+	return argv;
+}
+
+/* The application's own directive, or else the job's. */
+static const char *text_for(const pmix_app_t *app, const pmix_info_t info[], size_t count,
+			    const char *key)
+{
+	const char *own = directive_text(app->info, app->ninfo, key);
+
+	return own ? own : directive_text(info, count, key);
+}
+
+/* The application with the directives applied. It borrows from both; free it with free_app(). */
+static struct order_app app_of(const pmix_app_t *app, const pmix_info_t info[], size_t count)
+{
+	const char *hosts = text_for(app, info, count, PMIX_HOST);
+	const char **argv = arguments_of(app);
+
+	return (struct order_app){
+		.size = app->maxprocs > 0 ? (uint32_t)app->maxprocs : 0,
+		.program = app->cmd ? app->cmd : argv[0],
+		.dir = spawn_dir_from(app->cwd, text_for(app, info, count, PMIX_WDIR)),
+		.argv = argv,
+		.env = environment_of(app, info, count),
+		.hosts = hosts ? hosts : "",
+	};
+}
+
+static void free_app(struct order_app *app)
+{
+	for (const char **variable = app->env; *variable; variable++)
+		free((char *)*variable);
 	free(app->env);
-	free(app->cwd);
+	free(app->argv);
+	free((char *)app->dir);
+}
+
+static bool is_mistyped(const pmix_info_t *info)
+{
+	if (PMIX_CHECK_KEY(info, PMIX_WDIR) || PMIX_CHECK_KEY(info, PMIX_HOST))
+		return info->value.type != PMIX_STRING;
+	return PMIX_CHECK_KEY(info, PMIX_SET_ENVAR) && info->value.type != PMIX_ENVAR;
+}
+
+static pmix_status_t check_directives(const pmix_info_t info[], size_t count)
+{
+	static const char *const known[] = { PMIX_TIMEOUT, PMIX_WDIR, PMIX_SET_ENVAR, PMIX_HOST,
+					     NULL };
+
+	for (size_t i = 0; i < count; i++)
+		if (is_mistyped(&info[i]))
+			return PMIX_ERR_BAD_PARAM;
+	return directives_refused(info, count, known) ? PMIX_ERR_NOT_SUPPORTED : PMIX_SUCCESS;
 }
 
 pmix_status_t spawn_upcall(const pmix_proc_t *parent, const pmix_info_t info[], size_t info_count,
 			   const pmix_app_t apps[], size_t app_count, pmix_spawn_cbfunc_t done,
 			   void *context)
 {
-	static const char *const known[] = { PMIX_TIMEOUT, PMIX_WDIR, PMIX_SET_ENVAR, NULL };
-	bool refused = directives_refused(info, info_count, known) ||
-		       strcmp(parent->nspace, agent.job.nspace) != 0;
+	pmix_status_t status = strcmp(parent->nspace, agent.job.nspace) == 0
+				       ? check_directives(info, info_count)
+				       : PMIX_ERR_NOT_SUPPORTED;
+	struct order_app *ordered;
 	struct caller *caller;
-	pmix_app_t *copies;
 
-	for (size_t i = 0; i < app_count; i++)
-		refused |= directives_refused(apps[i].info, apps[i].ninfo, known);
-	if (refused)
-		return PMIX_ERR_NOT_SUPPORTED;
+	for (size_t i = 0; i < app_count && status == PMIX_SUCCESS; i++)
+		status = check_directives(apps[i].info, apps[i].ninfo);
+	if (status != PMIX_SUCCESS)
+		return status;
 	caller = must(malloc(sizeof(*caller)));
 	*caller = (struct caller){ done, context };
-	copies = must(calloc(app_count + 1, sizeof(*copies)));
+	ordered = must(calloc(app_count + 1, sizeof(*ordered)));
 	for (size_t i = 0; i < app_count; i++)
-		copies[i] = directed(&apps[i], info, info_count);
-	spawn_start(parent->rank, copies, app_count, directives_of(info, info_count).timeout_ms,
-		    on_spawned, caller);
+		ordered[i] = app_of(&apps[i], info, info_count);
+	spawn_start(parent->rank, ordered, (uint32_t)app_count,
+		    directives_of(info, info_count).timeout_ms, on_spawned, caller);
 	for (size_t i = 0; i < app_count; i++)
-		free_directed(&copies[i]);
-	free(copies);
+		free_app(&ordered[i]);
+	free(ordered);
 	return PMIX_SUCCESS;
 }

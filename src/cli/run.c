@@ -12,6 +12,7 @@
 #include "head/head.h"
 #include "step/dirs.h"
 #include "step/ending.h"
+#include "step/host_list.h"
 #include "util/text.h"
 #include "warden/warden.h"
 
@@ -85,20 +86,54 @@ static bool make_dir(struct dconn_error *error)
 	return run.dir != NULL;
 }
 
-/* Children get as many nodes as they can fill, up to our own number. */
-static bool plan_step(uint32_t rank_count, const char *name, struct command *command,
-		      struct dconn_error *error)
+static bool is_this_machine(const char *name)
 {
-	if (rank_count > MAX_SIMULATED_RANKS)
-		return error_set(error, "%u ranks are more than the %d that dconn run holds",
-				 rank_count, MAX_SIMULATED_RANKS);
+	char own[HOST_NAME_MAX + 1] = "";
+
+	for (dconn_node node = 0; node < run.layout.node_count; node++)
+		if (strcmp(name, run.layout.hosts[node]) == 0)
+			return true;
+	gethostname(own, sizeof(own) - 1);
+	return strcmp(name, "localhost") == 0 || strcmp(name, own) == 0;
+}
+
+static bool asks_for_this_machine(const struct order *order, struct dconn_error *error)
+{
+	for (uint32_t i = 0; i < order->app_count; i++) {
+		const struct order_app *app = &order->apps[i];
+		struct host_list hosts;
+
+		if (!host_list_open(&hosts, app->hosts, app->size, NULL))
+			continue; /* it names none */
+		while (host_list_next(&hosts))
+			if (!is_this_machine(hosts.name))
+				return error_set(
+					error, "%s is not this machine, the one host of dconn run",
+					hosts.name);
+	}
+	return true;
+}
+
+/* Children get as many nodes as they can fill, up to our own number. */
+static enum spawn_fault plan_step(const struct step_request *request, struct command *command,
+				  struct dconn_error *error)
+{
+	const uint32_t rank_count = request->order->rank_count;
+
+	if (rank_count > MAX_SIMULATED_RANKS) {
+		error_set(error, "%u ranks are more than the %d that dconn run holds", rank_count,
+			  MAX_SIMULATED_RANKS);
+		return SPAWN_NO_ROOM;
+	}
+	if (!asks_for_this_machine(request->order, error))
+		return SPAWN_NO_HOST;
 	command_use_own_program(command, "dconn");
 	command_add(command, "run");
 	command_add(command, "--nodes=%u", MIN(rank_count, run.layout.node_count));
 	command_add(command, "--ranks=%u", rank_count);
 	if (run.goes_on)
 		command_add(command, "--no-kill");
-	return true;
+	return SPAWN_FINE;
 }
 
 static bool start_head(bool report, struct dconn_error *error)

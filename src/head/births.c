@@ -50,22 +50,27 @@ static void on_deadline(evutil_socket_t fd, short what, void *argument)
 	child_dismiss(argument);
 }
 
-static void begin(struct head *head, struct birth *birth, struct bytes order, unsigned timeout_ms)
+static struct child *start_child(struct head *head, const struct birth *birth,
+				 const struct step_request *request)
 {
 	struct command command = { 0 };
 	struct dconn_error error;
-	struct child *child;
+	const enum spawn_fault fault = head->plan->host->plan_step(request, &command, &error);
+	struct child *child = fault == SPAWN_FINE ? child_start(head, &command, &error) : NULL;
 
-	if (!head->plan->host->plan_step(birth->rank_count, basename(birth->program), &command,
-					 &error)) {
-		answer(head, birth, SPAWN_NO_ROOM, error.text);
+	command_free(&command);
+	if (!child)
+		answer(head, birth, fault == SPAWN_FINE ? SPAWN_NOT_LAUNCHED : fault, error.text);
+	return child;
+}
+
+static void begin(struct head *head, const struct birth *birth, const struct step_request *request,
+		  struct bytes order, unsigned timeout_ms)
+{
+	struct child *child = start_child(head, birth, request);
+
+	if (!child)
 		return;
-	}
-	child = child_start(head, &command, &error);
-	if (!child) {
-		answer(head, birth, SPAWN_NOT_LAUNCHED, error.text);
-		return;
-	}
 	child->birth = *birth;
 	write_raw(&child->birth.order, order.data, order.size);
 	child->birth.deadline = evtimer_new(head->worker.events, on_deadline, child);
@@ -73,6 +78,15 @@ static void begin(struct head *head, struct birth *birth, struct bytes order, un
 		head_end_for_memory(head);
 	else if (timeout_ms)
 		timer_start(child->birth.deadline, timeout_ms);
+}
+
+/* Nobody would end a step that began after the others were dismissed. */
+static bool may_spawn(const struct head *head, const struct member *parent, struct address asker)
+{
+	const struct child *child = child_find(head, asker.step);
+
+	return head->plan->host->plan_step && !head->status && !(child && child->dismissed) &&
+	       parent && asker.node < parent->card.layout.node_count;
 }
 
 void births_on_spawn(struct head *head, struct sender from, struct reader *body)
@@ -85,7 +99,7 @@ void births_on_spawn(struct head *head, struct sender from, struct reader *body)
 	struct order order;
 	const bool valid = order_read(&order, body->rest, &error);
 
-	if (body->failed || !parent || head->status || !head->plan->host->plan_step) {
+	if (body->failed || !may_spawn(head, parent, from.address)) {
 		office_reply(head, from, POST_FAILED, NULL);
 		order_free(&order);
 		return;
@@ -95,11 +109,14 @@ void births_on_spawn(struct head *head, struct sender from, struct reader *body)
 	text_format(birth.program, sizeof(birth.program), "%s",
 		    order.app_count ? order.apps[0].program : "");
 	birth.rank_count = order.rank_count;
-	order_free(&order);
 	if (valid)
-		begin(head, &birth, body->rest, timeout_ms);
+		begin(head, &birth,
+		      &(struct step_request){ &order, basename(birth.program),
+					      parent->card.layout.hosts[from.address.node] },
+		      body->rest, timeout_ms);
 	else
 		answer(head, &birth, SPAWN_INVALID, error.text);
+	order_free(&order);
 }
 
 /* The tasks inherit our PATH, but their agents do not. */

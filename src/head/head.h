@@ -19,12 +19,10 @@ struct head_host {
 	bool (*end_step)(void);
 	/* Whether the launcher has told the tasks to end. Any thread; may be NULL. */
 	bool (*was_signalled)(void);
-	/*
-	 * The command for a new step of so many tasks, which `name` describes. False if there is no
-	 * room for them. NULL if the launcher cannot spawn.
+	/* Writes the command for a new step, unless it has no place. NULL if none can be spawned.
 	 */
-	bool (*plan_step)(uint32_t rank_count, const char *name, struct command *command,
-			  struct dconn_error *error);
+	enum spawn_fault (*plan_step)(const struct step_request *request, struct command *command,
+				      struct dconn_error *error);
 };
 
 /* It outlasts the head. */

@@ -18,12 +18,27 @@
 
 void command_add(struct command *command, const char *format, ...)
 {
+	char **word = &command->words[command->word_count++];
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(command->words[command->word_count++], sizeof(*command->words), format,
-		  arguments);
+	if (vasprintf(word, format, arguments) < 0)
+		*word = NULL;
 	va_end(arguments);
+}
+
+void command_free(struct command *command)
+{
+	while (command->word_count)
+		free(command->words[--command->word_count]);
+}
+
+static bool is_whole(const struct command *command)
+{
+	for (unsigned i = 0; i < command->word_count; i++)
+		if (!command->words[i])
+			return false;
+	return true;
 }
 
 void command_use_own_program(struct command *command, const char *name)
@@ -90,7 +105,7 @@ pid_t launch_step(struct command *command, uint32_t step, int *link_fd, struct d
 	argv[command->word_count] = shim;
 	text_format(own, sizeof(own), STEP_VARIABLE "=%u", step);
 	env = environment_for(command, own);
-	failure = start(command->program, argv, env, pair[1], &pid);
+	failure = is_whole(command) ? start(command->program, argv, env, pair[1], &pid) : ENOMEM;
 	free(env);
 	close(pair[1]);
 	if (failure) {

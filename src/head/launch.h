@@ -8,12 +8,20 @@
 
 #include <dconn/dconn.h>
 
+#include "step/order.h"
 #include "util/macros.h"
+
+/* What a launcher is to plan a step for. */
+struct step_request {
+	const struct order *order;
+	const char *name;        /* describes the step */
+	const char *parent_host; /* what "localhost" stands for */
+};
 
 /* A launcher's command line, less the program of its tasks. Starts as { 0 }. */
 struct command {
 	char program[PATH_MAX]; /* looked for on PATH if it has no slash */
-	char words[12][64];     /* from argv[0] on */
+	char *words[16];        /* from argv[0] on; NULL for one that memory did not hold */
 	unsigned word_count;
 	bool (*inherits)(const char *variable); /* NAME=VALUE, of ours; NULL for all */
 };
@@ -27,6 +35,7 @@ struct lineage {
 /* Begins the command with this process's program, if that goes by `name`. Else with `name`. */
 void command_use_own_program(struct command *command, const char *name);
 void command_add(struct command *command, const char *format, ...) PRINTF_LIKE(2, 3);
+void command_free(struct command *command);
 /* Returns the launcher's pid and our end of its link, or -1. Its input is /dev/null. */
 pid_t launch_step(struct command *command, uint32_t step, int *link_fd, struct dconn_error *error);
 /* In a launcher, once, before it starts a thread or a task: neither must inherit the link. */

@@ -42,17 +42,25 @@ static bool set_variable(const char *variable)
 	return set;
 }
 
+static bool enter(const char *dir)
+{
+	char whole[PATH_MAX];
+
+	return chdir(dir) == 0 &&
+	       (getcwd(whole, sizeof(whole)) ? setenv("PWD", whole, 1) : unsetenv("PWD")) == 0;
+}
+
 static bool become(const struct order_app *app, const char *search, struct dconn_error *error)
 {
 	char program[PATH_MAX];
 
 	if (order_locate(app, search, program, error) != SPAWN_FINE)
 		return false;
-	if (app->dir[0] && (chdir(app->dir) != 0 || setenv("PWD", app->dir, 1) != 0))
-		return error_set(error, "%.300s: %s", app->dir, strerror(errno));
 	for (const char *const *variable = app->env; *variable; variable++)
 		if (!set_variable(*variable))
 			return error_set(error, "out of memory");
+	if (app->dir[0] && !enter(app->dir))
+		return error_set(error, "%.300s: %s", app->dir, strerror(errno));
 	execv(program, (char *const *)app->argv);
 	return error_set(error, "%.300s: %s", program, strerror(errno));
 }

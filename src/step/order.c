@@ -7,10 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "step/host_list.h"
 #include "step/layout.h"
 #include "util/text.h"
 
-#define LEAST_APP_SIZE (5 * sizeof(uint32_t))
+#define LEAST_APP_SIZE (6 * sizeof(uint32_t))
 
 static void write_list(struct writer *writer, const char *const *list)
 {
@@ -34,6 +35,7 @@ void order_write(const struct order *order, struct writer *writer)
 		write_text(writer, order->apps[i].dir);
 		write_list(writer, order->apps[i].argv);
 		write_list(writer, order->apps[i].env);
+		write_text(writer, order->apps[i].hosts);
 	}
 }
 
@@ -57,6 +59,8 @@ static bool fits_exec(const char *const *list)
 
 static bool check_app(const struct order_app *app, uint32_t ranks_before, struct dconn_error *error)
 {
+	struct host_list hosts;
+
 	if (!app->program[0] || !app->argv[0])
 		return error_set(error, "no program is named");
 	if (!app->size || app->size > MAX_RANKS - ranks_before)
@@ -69,7 +73,7 @@ static bool check_app(const struct order_app *app, uint32_t ranks_before, struct
 		if (**variable == '=' || !strchr(*variable, '='))
 			return error_set(error, "the variable \"%.100s\" is not NAME=VALUE",
 					 *variable);
-	return true;
+	return !app->hosts[0] || host_list_open(&hosts, app->hosts, app->size, error);
 }
 
 bool order_read(struct order *order, struct bytes bytes, struct dconn_error *error)
@@ -94,6 +98,7 @@ bool order_read(struct order *order, struct bytes bytes, struct dconn_error *err
 		app->dir = read_text(&reader);
 		app->argv = read_list(&reader);
 		app->env = read_list(&reader);
+		app->hosts = read_text(&reader);
 		if (!reader.failed && !check_app(app, order->rank_count, error))
 			return false;
 		order->rank_count += app->size;

@@ -20,6 +20,7 @@ enum spawn_fault {
 	SPAWN_NO_PROGRAM,
 	SPAWN_NOT_EXECUTABLE,
 	SPAWN_NO_DIRECTORY,
+	SPAWN_NO_HOST,
 	SPAWN_NO_ROOM,
 	SPAWN_TIMED_OUT,
 	SPAWN_NOT_LAUNCHED,
@@ -31,6 +32,7 @@ struct order_app {
 	const char *program;
 	const char *dir;          /* empty for the launcher's */
 	const char **argv, **env; /* each ends with NULL */
+	const char *hosts;        /* see step/host_list.h; empty for any */
 };
 
 /* The applications take the ranks in their order. */

@@ -1,10 +1,11 @@
 # Spawn under Slurm: the children are a step of the same job.
-# lab: -N 2 -c 2
+# lab: -N 3 -c 2 -s SchedulerParameters=bf_interval=1
 # shellcheck disable=SC2016 # the ranks expand their own variables
 
 load cluster
 
 no_step_runs() { [[ -z $(step_id) ]]; }
+only_first_step_runs() { [[ $(step_id) == "$SLURM_JOB_ID.0" ]]; }
 
 @test "children meet their parents" {
 	step -N2 -n4 family-probe spawn
@@ -24,6 +25,47 @@ no_step_runs() { [[ -z $(step_id) ]]; }
 		sh -c 'echo "$SLURM_JOB_ID.$SLURM_STEP_ID $SLURM_NTASKS $(id -un)"'
 	assert_passed spawns 1
 	assert_lines 4 "^$SLURM_JOB_ID.1 4 nobody\$"
+}
+
+@test "children go to the hosts that are named, which must be the job's" {
+	allocate -w 'n[1-2]' -N2 -n4
+	step -N1 -n1 -w n1 family-probe spawns-on 3 n2.example.org:2,localhost 1 n1,n2
+	printf 'rank %s\n' '0: n2' '1: n2' '2: n1' '3: n1' | assert_ranks
+	step -N1 -n1 family-probe spawns-on 1 n2 2 ''
+	printf 'rank %s\n' '0: n2' '1: n1' '2: n2' | assert_ranks
+	for host in n3 /etc/hosts 'n[1-2]'; do
+		step -N1 -n1 family-probe spawns-on 1 "$host"
+		assert_lines 1 '^spawn: -179$'
+		assert_says "cannot spawn sh: .* is not a node of job $SLURM_JOB_ID\$"
+	done
+}
+
+@test "in a heterogeneous job, children go to their parent's component, or their host's" {
+	allocate -w n3 -n2 : -w 'n[1-2]' -N2 -n4
+	step --het-group=0,1 family-probe spawns 2 sh -c 'echo "child on $SLURMD_NODENAME"'
+	assert_lines 2 '^child on n3$'
+	step --het-group=1 -n4 family-probe spawn
+	assert_passed spawn 4
+	step --het-group=0 -n1 family-probe spawns-on 2 n2,n1
+	printf 'rank %s\n' '0: n2' '1: n1' | assert_ranks
+}
+
+@test "a heterogeneous step of a batch script spawns" {
+	eventually cluster_is_idle
+	launch sbatch -N2 --ntasks-per-node=2 --output=log \
+		--wrap "${SRUN[*]} -N1 -n1 family-probe spawn : -N1 -n1 family-probe spawn"
+	eventually cluster_is_idle
+	cat log
+	assert_lines 1 '^ok child-apps, 3 ranks$' log
+	assert_lines 1 '^ok spawn, 2 ranks$' log
+}
+
+@test "the children of a PMI spawn start in their parent's directory" {
+	mkdir -m 755 inner
+	cp "$(command -v pmi2-probe)" inner/local-probe
+	step -N1 -n3 --overcommit --chdir="$PWD/inner" sh -c 'exec ./local-probe spawn text'
+	assert_passed spawn 3
+	assert_lines 3 '^child [012]: text$'
 }
 
 @test "--overcommit and --label reach the children" {
@@ -61,6 +103,17 @@ no_step_runs() { [[ -z $(step_id) ]]; }
 	assert_failed
 	assert_lines 1 '^dconn: step [0-9]+\.1, .* has failed while connected \(status 42\); ending' err
 	assert_status 42
+}
+
+@test "with --no-kill the parent outlives it" {
+	allocate -N2
+	start_step -N2 --no-kill family-probe spawns-and-stays 1 family-probe child-aborts
+	eventually has_lines 1 'aborted with status 42' err
+	eventually only_first_step_runs
+	touch go
+	finish
+	assert_status 42
+	assert_lines 1 '^ok spawns-and-stays'
 }
 
 @test "a parent that is cancelled takes its children along" {

@@ -52,6 +52,24 @@ refused() {
 	assert_silent
 }
 
+@test "directives set the directory and variables, and an application's own win" {
+	passes 1 1 directives
+	assert_equal "$(grep -v '^ok' out | sort | tr '\n' ,)" '/etc,/usr/bin,app a,app b,env,job,'
+}
+
+@test "the only host is this machine" {
+	passes 1 1 spawns-on 3 "localhost,node0,$(hostname)"
+	assert_lines 3 '^rank [012]: here$'
+	passes 1 1 spawns-on 1 elsewhere
+	assert_lines 1 '^spawn: -179$'
+	assert_says 'elsewhere is not this machine'
+	for hosts in 'node0,' node0:0 :2; do
+		passes 1 1 spawns-on 1 "$hosts"
+		assert_lines 1 '^spawn: -27$'
+		assert_says 'is no list of HOST or HOST:SLOTS'
+	done
+}
+
 @test "Open MPI spawns, and connects by name" {
 	for check in spawn accept; do
 		launch dconn run -N2 mpi-probe "$check"

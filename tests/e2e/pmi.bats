@@ -159,6 +159,17 @@ assert_rejects() {
 	assert_lines 3 '^child [012]: a b=c;d;; \$HOME\\ $'
 }
 
+@test "PMI-1: a spawn takes the hints wdir and host" {
+	mkdir -m 755 inner
+	talk 1 1 'hinted() {
+			send "mcmd=spawn\nnprocs=1\nexecname=printenv\narg1=PWD\n"
+			send "info_key_0=$1\ninfo_val_0=$2\n"; show endcmd
+		}
+		init; hinted wdir inner; hinted host elsewhere; finalize'
+	assert_lines 1 "^$(realpath inner)\$"
+	assert_lines 1 'rc=-1 msg=rank_0:_elsewhere_is_not_this_machine'
+}
+
 @test "PMI-1: a spawn of two programs, and one of a missing program" {
 	printf '%s\n' "$CLIENT" 'init; ask cmd=get_appnum; app=$answer; ask cmd=get key=gift' \
 		'echo "rank $PMI_RANK: $PMI_SPAWNED $PMI_SIZE $1, $app, $answer"; finalize' >child

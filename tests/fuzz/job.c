@@ -1,5 +1,6 @@
 /* The fuzzer of what describes a job: to an agent, in mpi.conf, and in srun's files. */
 #include "step/job.h"
+#include "step/host_list.h"
 
 #include <unistd.h>
 
@@ -92,6 +93,17 @@ static void sow_jobs(void)
 
 /* The order of a spawn. */
 
+static void require_a_host_for_each_rank(const struct order_app *app)
+{
+	struct host_list hosts;
+	uint64_t placed = 0;
+
+	require(host_list_open(&hosts, app->hosts, app->size, NULL));
+	while (host_list_next(&hosts))
+		placed += hosts.share;
+	require(placed == app->size);
+}
+
 static bool recode_order(struct bytes input, struct writer *output)
 {
 	struct dconn_error error = { "" };
@@ -102,6 +114,9 @@ static bool recode_order(struct bytes input, struct writer *output)
 	if (accepted) {
 		require(order.rank_count > 0 && order.rank_count <= MAX_RANKS);
 		require(order_app_of(&order, order.rank_count - 1) == order.app_count - 1);
+		for (uint32_t i = 0; i < order.app_count; i++)
+			if (order.apps[i].hosts[0])
+				require_a_host_for_each_rank(&order.apps[i]);
 		order_write(&order, output);
 	}
 	order_free(&order);
@@ -116,7 +131,8 @@ static void run_order(struct bytes input)
 static void sow_order(void)
 {
 	const char *argv[] = { "a", "", "b c", NULL }, *env[] = { "A=1", NULL };
-	struct order_app apps[] = { { 1, "a", "", argv, NULL }, { 3, "/bin/a", "/", argv, env } };
+	struct order_app apps[] = { { 1, "a", "", argv, NULL, "" },
+				    { 3, "/bin/a", "/", argv, env, "n1:2,n2" } };
 	struct writer seed = { 0 }, again = { 0 };
 
 	order_write(&(struct order){ "slurm.17.0", 1, COUNT_OF(apps), .apps = apps }, &seed);

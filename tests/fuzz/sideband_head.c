@@ -60,11 +60,12 @@ static bool end_step(void)
 	return !(test.shape & SHAPE_KILL_FAILS);
 }
 
-static bool plan_step(uint32_t rank_count, const char *name, struct command *command,
-		      struct dconn_error *error)
+static enum spawn_fault plan_step(const struct step_request *request, struct command *command,
+				  struct dconn_error *error)
 {
-	require(rank_count > 0 && rank_count <= MAX_RANKS);
-	return error_set(error, "there is no room for %s", name);
+	require(request->order->rank_count > 0 && request->order->rank_count <= MAX_RANKS);
+	error_set(error, "there is no room for %s on %s", request->name, request->parent_host);
+	return SPAWN_NO_ROOM;
 }
 
 /* Each agent gets every decision, in order, however late it joins. */
@@ -521,7 +522,7 @@ static void add_arrival(uint8_t node, unsigned timeout_ms, struct rank_run ranks
 static void sow_family(void)
 {
 	const char *argv[] = { "a", "b", NULL }, *env[] = { "A=1", NULL };
-	struct order_app app = { 2, "a", "/", argv, env };
+	struct order_app app = { 2, "a", "/", argv, env, "n1:2,n2" };
 	struct layout layout = layout_finished(SEED_NODES, SEED_NODES * RANKS_PER_NODE);
 	struct writer request = { 0 }, card = { 0 };
 

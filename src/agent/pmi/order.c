@@ -43,6 +43,14 @@ static void start_program(struct reading *reading)
 	reading->program->argv = &reading->order->words[reading->word_count++];
 }
 
+static void take_hint(struct pmi_program *program, const char *key, const char *value)
+{
+	if (strcmp(key, "wdir") == 0)
+		program->directory = value;
+	else if (strcmp(key, "host") == 0 || strcmp(key, "hosts") == 0)
+		program->hosts = value;
+}
+
 /* `field` is not the first of its message: a value comes straight after its key. */
 static void read_program_field(struct reading *reading, const struct pmi_field *field)
 {
@@ -56,8 +64,8 @@ static void read_program_field(struct reading *reading, const struct pmi_field *
 	else if (is_numbered(field, dialect->argument))
 		reading->order->words[reading->word_count++] = field->value;
 	else if (is_numbered(field, dialect->hint_value) &&
-		 is_numbered(field - 1, dialect->hint_key) && strcmp(field[-1].value, "wdir") == 0)
-		program->directory = field->value;
+		 is_numbered(field - 1, dialect->hint_key))
+		take_hint(program, field[-1].value, field->value);
 }
 
 static void read_fields(struct reading *reading, const struct pmi_message *message)

@@ -5,8 +5,8 @@
 #include "agent/pmi/message.h"
 
 struct pmi_program {
-	const char **argv;     /* from the program's name on, and then NULL */
-	const char *directory; /* may be NULL */
+	const char **argv;             /* from the program's name on, and then NULL */
+	const char *directory, *hosts; /* may be NULL */
 	uint32_t rank_count;
 };
 

@@ -5,6 +5,7 @@
 #include "agent/spawn.h"
 
 #include <sodium.h>
+#include <unistd.h>
 
 #include "agent/agent.h"
 #include "agent/pmi/commands.h"
@@ -96,22 +97,28 @@ static void on_spawned(void *call, pmix_status_t status, const char *cause, cons
 		pmi_refuse(call, "%s", cause);
 }
 
+/* A client does not say where it works. We began where the tasks did, and the launcher may not. */
 static void start(struct pmi_call *call, const struct pmi_order *order)
 {
-	pmix_app_t *apps = must(calloc(order->program_count, sizeof(*apps)));
-	char *environment[] = { pack_legacy(order), NULL };
+	struct order_app *apps = must(calloc(order->program_count, sizeof(*apps)));
+	char *legacy = pack_legacy(order), *own_dir = getcwd(NULL, 0);
+	const char *environment[] = { legacy, NULL };
 
 	for (uint32_t i = 0; i < order->program_count; i++) {
 		const struct pmi_program *program = &order->programs[i];
 
-		apps[i] = (pmix_app_t){ .cmd = (char *)program->argv[0],
-					.argv = (char **)program->argv,
-					.env = environment,
-					.cwd = (char *)program->directory,
-					.maxprocs = (int)program->rank_count };
+		apps[i] = (struct order_app){ .size = program->rank_count,
+					      .program = program->argv[0],
+					      .dir = spawn_dir_from(own_dir, program->directory),
+					      .argv = program->argv,
+					      .env = environment,
+					      .hosts = program->hosts ? program->hosts : "" };
 	}
 	spawn_start(call->session->rank, apps, order->program_count, 0, on_spawned, call);
-	free(environment[0]);
+	for (uint32_t i = 0; i < order->program_count; i++)
+		free((char *)apps[i].dir);
+	free(own_dir);
+	free(legacy);
 	free(apps);
 }
 

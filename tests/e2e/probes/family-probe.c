@@ -256,6 +256,59 @@ static void check_spawns(void)
 		printf("spawn: %d\n", spawn_arguments(NULL, 0));
 }
 
+static pmix_info_t text_directive(const char *key, const char *text)
+{
+	pmix_info_t info = { 0 };
+
+	PMIX_INFO_LOAD(&info, key, text, PMIX_STRING);
+	PMIX_INFO_REQUIRED(&info);
+	return info;
+}
+
+static pmix_info_t setting(char *name, char *value)
+{
+	return (pmix_info_t){ PMIX_SET_ENVAR,
+			      PMIX_INFO_REQD,
+			      { PMIX_ENVAR, .data.envar = { name, value, ':' } } };
+}
+
+/* The first program takes the job's directives, and the second has its own. */
+static void check_directives(void)
+{
+	char *argv[] = { "printenv", "PWD", "PROBE_A", "PROBE_B", NULL };
+	char *env[] = { "PWD=/", "PROBE_A=env", "PROBE_B=env", NULL };
+	pmix_info_t common[] = { text_directive(PMIX_WDIR, "/etc"), setting("PROBE_A", "job") };
+	pmix_info_t own[] = { text_directive(PMIX_WDIR, "bin"), setting("PROBE_A", "app a"),
+			      setting("PROBE_B", "app b") };
+	const pmix_info_t mistyped = flag(PMIX_WDIR);
+	pmix_app_t apps[] = { { argv[0], argv, env, "/usr", 1, NULL, 0 },
+			      { argv[0], argv, env, "/usr", 1, own, 3 } };
+	pmix_nspace_t child;
+
+	MUST(PMIx_Spawn(common, 2, apps, 2, child));
+	expect_status(PMIx_Spawn(&mistyped, 1, apps, 1, child), PMIX_ERR_BAD_PARAM, "a wrong type");
+}
+
+/* spawns-on COUNT HOSTS [COUNT HOSTS]: prints the status, and the children say where they are. */
+static void check_spawns_on(void)
+{
+	char *argv[] = { "sh", "-c", "echo \"rank $PMIX_RANK: ${SLURMD_NODENAME-here}\"", NULL };
+	pmix_info_t hosts[2];
+	pmix_app_t apps[2];
+	pmix_nspace_t child;
+	int count = 0;
+
+	for (; count < 2 && arg(2 * count); count++) {
+		hosts[count] = text_directive(PMIX_HOST, arg(2 * count + 1));
+		apps[count] = (pmix_app_t){ .cmd = argv[0],
+					    .argv = argv,
+					    .maxprocs = (int)arg_number(2 * count, 1),
+					    .info = &hosts[count],
+					    .ninfo = 1 };
+	}
+	printf("spawn: %d\n", PMIx_Spawn(NULL, 0, apps, (size_t)count, child));
+}
+
 static void check_spawns_in_time(void)
 {
 	const pmix_info_t limit = one_second();
@@ -344,6 +397,8 @@ const struct check checks[] = {
 	{ "spawn", check_spawn },
 	{ "generations", check_generations },
 	{ "spawns", check_spawns },
+	{ "directives", check_directives },
+	{ "spawns-on", check_spawns_on },
 	{ "spawns-in-time", check_spawns_in_time },
 	{ "spawns-and-stays", check_spawns_and_stays },
 	{ "stays", check_stays },
