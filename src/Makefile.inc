@@ -115,6 +115,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/environment.c src/agent/environment.h \
 	src/agent/events.c src/agent/events.h \
 	src/agent/fence.c src/agent/fence.h \
+	src/agent/fence_errors.c src/agent/fence_errors.h \
 	src/agent/fetch.c src/agent/fetch.h \
 	src/agent/gate.c src/agent/gate.h \
 	src/agent/group.c src/agent/group.h \

@@ -10,6 +10,7 @@
 #include "agent/directives.h"
 #include "agent/events.h"
 #include "agent/fence.h"
+#include "agent/fence_errors.h"
 #include "agent/fetch.h"
 #include "agent/gate.h"
 #include "agent/group.h"
@@ -205,6 +206,7 @@ void server_start(void)
 		agent_cannot("Check TmpFS there.", "use %s (%s)", agent.job.scratch_dir,
 			     error.text);
 	init_library();
+	fence_errors_mend();
 	gate_install();
 	status = PMIx_Register_event_handler(&lost, 1, NULL, 0, on_connection_lost, NULL, NULL);
 	if (status < 0)

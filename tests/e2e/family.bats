@@ -44,6 +44,11 @@ refused() {
 }
 
 @test "connect and construct keep their time limits" { passes 3 3 time-limits; }
+# On one node libpmix keeps the limit, and on the other the agent.
+@test "every rank of a node hears that a fence has failed" {
+	passes 2 6 fence-fails
+}
+
 @test "a required directive that we lack, and a stranger, are refused" { passes 2 2 refusals; }
 
 @test "children get their arguments, environment and directory, and meet their parents" {

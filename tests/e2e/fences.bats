@@ -91,14 +91,6 @@ late_rank_is_refused() {
 
 # libpmix holds back the neighbour's next fence until the late rank joins it.
 @test "a fence times out when the late rank shares its node" {
-	# PMIx 5 tells only one rank of a node that a fence failed, so there only one may be waiting.
-	if pkg-config --atleast-version=5 pmix; then
-		printf '%s\n' n1 n2 n2 >hosts
-		SLURM_HOSTFILE=hosts start_step -n3 --distribution=arbitrary pmix-probe timeout
-		eventually has_lines 2 '^timed out$'
-		assert_lines 0 '^FAIL'
-		return
-	fi
 	start_step -N2 --ntasks-per-node=2 pmix-probe timeout
 	eventually has_lines 3 '^timed out$'
 	late_rank_is_refused

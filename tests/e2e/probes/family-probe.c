@@ -125,6 +125,25 @@ static void check_time_limits(void)
 	usleep(400000); /* past libpmix's own limit */
 }
 
+/* The last rank stays away from the first fence. The second shows that its error does not linger.
+ */
+static void check_fence_fails(void)
+{
+	const pmix_info_t limit = one_second();
+	pmix_proc_t *others = allocate(size, sizeof(*others));
+
+	if (self.rank == size - 1) {
+		await_file("failed");
+		leave();
+	}
+	for (uint32_t rank = 0; rank < size - 1; rank++)
+		others[rank] = proc_of(rank);
+	expect_status(PMIx_Fence(&job, 1, &limit, 1), PMIX_ERR_TIMEOUT, "a fence of all");
+	MUST(fence(others, size - 1, true));
+	fclose(fopen("failed", "w"));
+	leave();
+}
+
 static void check_refusals(void)
 {
 	const pmix_proc_t strangers[] = { job, all_of("no.such.job") };
@@ -393,6 +412,7 @@ const struct check checks[] = {
 	{ "connect", check_connect },
 	{ "group", check_group },
 	{ "time-limits", check_time_limits },
+	{ "fence-fails", check_fence_fails },
 	{ "refusals", check_refusals },
 	{ "spawn", check_spawn },
 	{ "generations", check_generations },
