@@ -27,6 +27,8 @@ tests_unit_test_orders_SOURCES = tests/unit/test_orders.c tests/unit/model.c tes
 tests_unit_test_orders_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_orders_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_orders_LDADD = $(UNIT_INTERNAL)
+# The model has one thread, and would spend its time on ThreadSanitizer. libdconn's code stays watched.
+$(tests_unit_test_orders_OBJECTS): override CFLAGS += -fno-sanitize=thread
 
 UNIT_TESTS += tests/unit/test_wireup
 tests_unit_test_wireup_SOURCES = tests/unit/test_wireup.c

@@ -81,6 +81,13 @@ int cluster_for_each_backend(int (*run)(void))
 	return failed != 0;
 }
 
+int cluster_run_if_tcp(const struct CMUnitTest *tests, size_t count)
+{
+	if (strcmp(backend, "tcp") != 0)
+		return 0;
+	return _cmocka_run_group_tests("on_tcp_alone", tests, count, NULL, NULL);
+}
+
 /* For threads that cannot fail an assertion. */
 static void *or_abort(void *memory)
 {
@@ -339,24 +346,38 @@ void cluster_thaw(struct cluster *cluster)
 	sem_post(&cluster->records->thawed);
 }
 
+/* Writes `count` words of a pattern, from word `first` on, to memory that no other thread has. */
+__attribute__((no_sanitize("thread"))) static void pattern_fill(uint64_t *words, uint32_t tag,
+								size_t first, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		words[i] = (((uint64_t)tag << 32) + first + i + 1) * UINT64_C(0x9e3779b97f4a7c15);
+	if (first == 0)
+		memcpy(words, &tag, sizeof(tag));
+}
+
 uint8_t *pattern_create(uint32_t tag, size_t size)
 {
 	const size_t count = size / sizeof(uint64_t) + 1;
 	uint64_t *words = or_abort(malloc(count * sizeof(*words)));
 
-	for (size_t i = 0; i < count; i++)
-		words[i] = (((uint64_t)tag << 32) + i + 1) * UINT64_C(0x9e3779b97f4a7c15);
-	memcpy(words, &tag, sizeof(tag));
+	pattern_fill(words, tag, 0, count);
 	return (uint8_t *)words;
 }
 
+/* Piece by piece, since fresh memory is dear under a sanitizer or an emulator. */
 bool pattern_matches(const void *data, uint32_t tag, size_t size)
 {
-	uint8_t *pattern = pattern_create(tag, size);
-	const bool matches = memcmp(data, pattern, size) == 0;
+	uint64_t piece[512];
 
-	free(pattern);
-	return matches;
+	for (size_t at = 0; at < size; at += sizeof(piece)) {
+		const size_t length = size - at < sizeof(piece) ? size - at : sizeof(piece);
+
+		pattern_fill(piece, tag, at / sizeof(*piece), (length - 1) / sizeof(*piece) + 1);
+		if (memcmp((const uint8_t *)data + at, piece, length) != 0)
+			return false;
+	}
+	return true;
 }
 
 dconn_status cluster_send(struct cluster *cluster, dconn_node from, dconn_node to, uint32_t tag,

@@ -58,6 +58,12 @@ const char *cluster_backend(void);
  * device here is tested for saying so, unless DCONN_TEST_BACKENDS asks for it.
  */
 int cluster_for_each_backend(int (*run)(void));
+/*
+ * For `run`: an array of tests in which no backend has a part. They run when tcp is in use, since
+ * the others are slow to open. Returns how many failed.
+ */
+#define cluster_run_on_tcp_alone(tests) cluster_run_if_tcp(tests, COUNT_OF(tests))
+int cluster_run_if_tcp(const struct CMUnitTest *tests, size_t count);
 
 int cluster_set_up(void **state);
 int cluster_tear_down(void **state);

@@ -27,5 +27,13 @@ void sanitizers_prepare(void)
 	 * state. The hook then takes a lock, and the sanitizer crashes.
 	 */
 	setenv("UCX_MEM_EVENTS", "no", 0);
+	/*
+	 * At each open, ofi_rxm clears 2048 buffers, and the sanitizer pays for every byte. Over
+	 * tcp a message goes around these buffers, so small ones leave the protocol as it is.
+	 */
+	if (!getenv("DCONN_TEST_DEVICE")) {
+		setenv("FI_OFI_RXM_BUFFER_SIZE", "1024", 0);
+		setenv("FI_OFI_RXM_EAGER_LIMIT", "16384", 0);
+	}
 #endif
 }

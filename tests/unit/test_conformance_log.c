@@ -367,7 +367,6 @@ static int run(void)
 		cluster_test(entries_agree_however_candidates_stop_and_start),
 		cluster_test(a_refused_append_leaves_the_log_unchanged),
 	};
-	/* No backend has a part in these, and the others are slow to open. */
 	const struct CMUnitTest on_tcp_alone[] = {
 		cluster_test(a_lone_candidate_is_its_own_majority),
 		cluster_test(a_candidate_that_comes_late_catches_up_and_leads),
@@ -378,11 +377,9 @@ static int run(void)
 		cluster_test(a_callback_may_destroy_its_log),
 		cluster_test(bad_arguments_are_refused),
 	};
-	int failed = cmocka_run_group_tests(tests, NULL, NULL);
+	const int failed = cmocka_run_group_tests(tests, NULL, NULL);
 
-	if (strcmp(cluster_backend(), "tcp") == 0)
-		failed += cmocka_run_group_tests(on_tcp_alone, NULL, NULL);
-	return failed;
+	return failed + cluster_run_on_tcp_alone(on_tcp_alone);
 }
 
 int main(void)

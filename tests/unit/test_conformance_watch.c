@@ -213,7 +213,6 @@ static int run(void)
 		cluster_test(a_link_that_is_cut_is_made_again),
 		cluster_test(no_flush_waits_for_a_watch_at_either_end),
 	};
-	/* No backend has a part in these, and the others are slow to open. */
 	const struct CMUnitTest on_tcp_alone[] = {
 		cluster_test(our_own_pause_is_one_round),
 		cluster_test(a_node_that_starts_late_is_silent_until_then),
@@ -221,11 +220,9 @@ static int run(void)
 		cluster_test(no_callback_follows_a_destroy),
 		cluster_test(bad_arguments_leave_the_watch_as_it_was),
 	};
-	int failed = cmocka_run_group_tests(tests, NULL, NULL);
+	const int failed = cmocka_run_group_tests(tests, NULL, NULL);
 
-	if (strcmp(cluster_backend(), "tcp") == 0)
-		failed += cmocka_run_group_tests(on_tcp_alone, NULL, NULL);
-	return failed;
+	return failed + cluster_run_on_tcp_alone(on_tcp_alone);
 }
 
 int main(void)
