@@ -1,6 +1,8 @@
 #include "agent/bridge.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
+#include <pmix.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -14,10 +16,19 @@ static struct {
 	LIST_HEAD(, bridged_reply) replies;
 } bridge = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
+/* The library may have been replaced since the build: release 5 has the same soname. */
+static bool runs_on_4_2_2(void)
+{
+	static const char name[] = "OpenPMIx 4.2.2";
+	const char *version = PMIx_Get_version();
+
+	return strncmp(version, name, strlen(name)) == 0 && !isdigit(version[strlen(name)]);
+}
+
 /* The rank comes first, and then the client's release as text. */
 void bridge_on_greeting(struct bytes rest)
 {
-	if (NEEDS_BRIDGE && rest.size > sizeof(pmix_rank_t))
+	if (NEEDS_BRIDGE && rest.size > sizeof(pmix_rank_t) && runs_on_4_2_2())
 		atomic_store(&bridge.is_needed, rest.data[sizeof(pmix_rank_t)] == '5');
 }
 

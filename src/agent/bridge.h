@@ -4,8 +4,8 @@
  * neither side looks at the other's release.
  *
  * libpmix has no hook for this, so the agent defines the two functions by which it packs and
- * unpacks, and adds the list to the one and takes it off the other. With any other libpmix than
- * 4.2.2 they are not defined, and the calls here have no effect.
+ * unpacks, and adds the list to the one and takes it off the other. In a build for any other
+ * libpmix they are not defined; run on any other, they only pass the calls on.
  */
 #ifndef DCONN_AGENT_BRIDGE_H
 #define DCONN_AGENT_BRIDGE_H

@@ -10,12 +10,15 @@
 #endif
 #endif
 
-/* libfabric 1.17 leaks the connections that it has not yet accepted when an endpoint is closed. */
+/*
+ * libfabric 1.17 leaks the connections that it has not yet accepted when an endpoint is closed.
+ * libpmix keeps some of what it allocates at its start.
+ */
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
-	return "leak:libfabric.so";
+	return "leak:libfabric.so\nleak:libpmix.so";
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
