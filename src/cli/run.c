@@ -13,8 +13,11 @@
 #include "step/dirs.h"
 #include "step/ending.h"
 #include "step/host_list.h"
+#include "util/clock.h"
 #include "util/text.h"
 #include "warden/warden.h"
+
+#define LEAVING_MS 1000
 
 struct node {
 	struct job job; /* its layout is borrowed */
@@ -230,6 +233,15 @@ static void enter_rank(uint32_t rank)
 	warden_enter_task(run.nodes[own].warden, rank, &environ, set_variable);
 }
 
+/* An agent leaves by itself after its last rank, and libpmix then removes the step's files. */
+static void await_agents(void)
+{
+	const uint64_t deadline_ms = clock_ms() + LEAVING_MS;
+
+	for (dconn_node id = 0; id < run.layout.node_count; id++)
+		warden_await_agent(run.nodes[id].warden, deadline_ms);
+}
+
 /* Returns the head's status. */
 static int clean_up(void)
 {
@@ -266,8 +278,11 @@ int run_job(uint32_t node_count, uint32_t rank_count, bool goes_on, char *const 
 	run.lineage = lineage_take();
 	text_format(run.step_name, sizeof(run.step_name), "%d", getpid());
 	text_format(run.nspace, sizeof(run.nspace), "dconn.%s", run.step_name);
-	if (prepare(node_count, rank_count, &error) && open_wardens())
+	if (prepare(node_count, rank_count, &error) && open_wardens()) {
 		status = processes_run(command, enter_rank, &error);
+		if (!error.text[0])
+			await_agents();
+	}
 	if (error.text[0])
 		refuse(&error);
 	head_status = clean_up();

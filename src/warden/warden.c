@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "step/dirs.h"
+#include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
 #include "warden/state.h"
@@ -115,6 +116,15 @@ struct warden *warden_open(const struct warden_plan *plan)
 			   "%s cannot prepare for the step (%s)", job_host(plan->job), error.text);
 	end_step(plan, &ending);
 	return NULL;
+}
+
+void warden_await_agent(const struct warden *warden, uint64_t deadline_ms)
+{
+	struct pollfd closed = { warden->fds[FD_CONTROL], POLLRDHUP, 0 };
+
+	for (uint64_t now_ms = clock_ms(); now_ms < deadline_ms; now_ms = clock_ms())
+		if (poll(&closed, 1, (int)(deadline_ms - now_ms)) > 0)
+			return;
 }
 
 void warden_close(struct warden *warden)

@@ -35,6 +35,11 @@ struct warden_plan {
 
 /* Before the node's tasks are forked. On failure it has told the user why, and returns NULL. */
 struct warden *warden_open(const struct warden_plan *plan);
+/*
+ * After the tasks have ended, in a launcher that has yet to kill the agent. Waits until that has
+ * removed the step's registered files and left, or until the deadline on clock_ms().
+ */
+void warden_await_agent(const struct warden *warden, uint64_t deadline_ms);
 /* After the tasks have ended. Removes the directories. Accepts NULL. */
 void warden_close(struct warden *warden);
 
