@@ -160,7 +160,8 @@ src_dconn_agent_SOURCES = \
 	src/agent/topology.c src/agent/topology.h \
 	src/agent/uplink.c src/agent/uplink.h \
 	src/agent/waits.c src/agent/waits.h \
-	src/agent/warning.c src/agent/warning.h
+	src/agent/warning.c src/agent/warning.h \
+	src/agent/whereabouts.c src/agent/whereabouts.h
 src_dconn_agent_LDADD = src/libstep.la src/libutil.la src/libdconn.la \
 	$(PMIX_LIBS) $(HWLOC_LIBS) $(EVENT_THREADS_LIBS)
 

@@ -9,6 +9,14 @@
 static long long integer_of(const pmix_value_t *value)
 {
 	switch (value->type) {
+	case PMIX_INT8:
+		return (long long)value->data.int8;
+	case PMIX_UINT8:
+		return value->data.uint8;
+	case PMIX_INT16:
+		return value->data.int16;
+	case PMIX_UINT16:
+		return value->data.uint16;
 	case PMIX_INT:
 	case PMIX_INT32:
 		return value->data.int32;

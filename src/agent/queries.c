@@ -10,7 +10,9 @@
 #include "agent/process_table.h"
 #include "agent/relatives.h"
 #include "agent/shift.h"
+#include "agent/spawn.h"
 #include "agent/tools.h"
+#include "agent/whereabouts.h"
 #include "util/text.h"
 
 /* One call. libpmix keeps the queries until it is answered. */
@@ -50,21 +52,84 @@ static unsigned timeout_of(const struct inquiry *inquiry)
 	return directives_of(inquiry->query->qualifiers, inquiry->query->nqual).timeout_ms;
 }
 
+static bool asks_for(const struct inquiry *inquiry, const char *key)
+{
+	return strcmp(key_of(inquiry), key) == 0;
+}
+
+/* Takes the list. */
+static pmix_status_t describe_steps(struct inquiry *inquiry, struct writer *list)
+{
+	const char *host = qualifier(inquiry, PMIX_HOSTNAME, job_host(&agent.job));
+	const struct reader steps = reader_of(must_write(list));
+	pmix_status_t status = PMIX_SUCCESS;
+
+	if (!steps.rest.size)
+		status = PMIX_ERR_NOT_FOUND;
+	else if (asks_for(inquiry, PMIX_QUERY_NAMESPACES))
+		relatives_add_names(inquiry->results, steps);
+	else if (asks_for(inquiry, PMIX_QUERY_NAMESPACE_INFO))
+		relatives_add_details(inquiry->results, steps);
+	else if (asks_for(inquiry, PMIX_QUERY_RESOLVE_PEERS))
+		status = whereabouts_add_peers(inquiry->results, steps, host);
+	else
+		status = whereabouts_add_hosts(inquiry->results, steps);
+	writer_free(list);
+	return status;
+}
+
 static void on_steps(void *context, enum post_status status, struct reader *steps)
 {
 	struct inquiry *inquiry = context;
+	const char *wanted =
+		asks_for(inquiry, PMIX_QUERY_NAMESPACES) ? "" : qualifier(inquiry, PMIX_NSPACE, "");
+	struct writer list;
 
-	if (status == POST_OK && strcmp(key_of(inquiry), PMIX_QUERY_NAMESPACES) == 0)
-		relatives_add_names(inquiry->results, *steps);
-	else if (status == POST_OK)
-		relatives_add_details(inquiry->results, *steps);
-	resume(inquiry, post_status_to_pmix(status));
+	if (status != POST_OK) {
+		resume(inquiry, post_status_to_pmix(status));
+		return;
+	}
+	list = relatives_list(*steps, wanted);
+	resume(inquiry, describe_steps(inquiry, &list));
 }
 
 static pmix_status_t answer_namespaces(struct inquiry *inquiry)
 {
 	post_ask(ROOT_HEAD, POST_STEPS, NULL, timeout_of(inquiry), on_steps, inquiry);
 	return PMIX_OPERATION_IN_PROGRESS;
+}
+
+/* One step needs no head. Each rank of an MPI may ask this of each node as it starts. */
+static pmix_status_t answer_whereabouts(struct inquiry *inquiry)
+{
+	const char *nspace = qualifier(inquiry, PMIX_NSPACE, "");
+	struct writer list = { 0 };
+
+	if (!*nspace)
+		return answer_namespaces(inquiry);
+	write_text(&list, nspace);
+	return describe_steps(inquiry, &list);
+}
+
+static pmix_status_t answer_spawn_support(struct inquiry *inquiry)
+{
+	struct writer keys = { 0 };
+
+	for (const char *const *key = spawn_directives; *key; key++) {
+		write_raw(&keys, *key, strlen(*key));
+		write_u8(&keys, key[1] ? ',' : '\0');
+	}
+	info_add_text(inquiry->results, PMIX_QUERY_SPAWN_SUPPORT,
+		      (const char *)must_write(&keys).data);
+	writer_free(&keys);
+	return PMIX_SUCCESS;
+}
+
+/* No rank is held for a debugger, and none of its daemons is placed. */
+static pmix_status_t answer_debug_support(struct inquiry *inquiry)
+{
+	info_add_text(inquiry->results, PMIX_QUERY_DEBUG_SUPPORT, "");
+	return PMIX_SUCCESS;
 }
 
 static pmix_status_t answer_size(struct inquiry *inquiry)
@@ -159,6 +224,10 @@ static const struct {
 	{ PMIX_QUERY_PSET_NAMES, answer_set_names },
 	{ PMIX_QUERY_PSET_MEMBERSHIP, answer_set_members },
 	{ PMIX_SERVER_URI, answer_uri },
+	{ PMIX_QUERY_RESOLVE_PEERS, answer_whereabouts },
+	{ PMIX_QUERY_RESOLVE_NODE, answer_whereabouts },
+	{ PMIX_QUERY_SPAWN_SUPPORT, answer_spawn_support },
+	{ PMIX_QUERY_DEBUG_SUPPORT, answer_debug_support },
 	{ PMIX_QUERY_SUPPORTED_KEYS, answer_keys },
 };
 
@@ -175,7 +244,7 @@ static pmix_status_t answer_keys(struct inquiry *inquiry)
 static pmix_status_t answer(struct inquiry *inquiry)
 {
 	for (size_t i = 0; i < COUNT_OF(answers); i++)
-		if (strcmp(key_of(inquiry), answers[i].key) == 0)
+		if (asks_for(inquiry, answers[i].key))
 			return answers[i].answer(inquiry);
 	return PMIX_ERR_NOT_SUPPORTED;
 }

@@ -35,28 +35,32 @@ void relatives_ask(const char *nspace, enum post_kind kind, struct writer *body,
 	agent_post(refuse, refusal, 0);
 }
 
-/* Skips our own, which the root does not know before a first spawn. NULL after the last. */
-static const char *next_other(struct reader *steps)
+/* The root does not know our own name before a first spawn. */
+struct writer relatives_list(struct reader steps, const char *wanted)
 {
-	while (steps->rest.size) {
-		const char *nspace = read_text(steps);
+	struct writer list = { 0 };
 
-		if (steps->failed)
-			break;
-		if (strcmp(nspace, agent.job.nspace) != 0)
-			return nspace;
+	if (!*wanted || strcmp(wanted, agent.job.nspace) == 0)
+		write_text(&list, agent.job.nspace);
+	while (steps.rest.size && !steps.failed) {
+		const char *nspace = read_text(&steps);
+
+		if (!steps.failed && strcmp(nspace, agent.job.nspace) != 0 &&
+		    (!*wanted || strcmp(wanted, nspace) == 0))
+			write_text(&list, nspace);
 	}
-	return NULL;
+	return list;
 }
 
 void relatives_add_names(struct info_list list, struct reader steps)
 {
 	struct writer names = { 0 };
 
-	for (const char *nspace = agent.job.nspace; nspace;) {
+	while (steps.rest.size) {
+		const char *nspace = read_text(&steps);
+
 		write_raw(&names, nspace, strlen(nspace));
-		nspace = next_other(&steps);
-		write_u8(&names, nspace ? ',' : '\0');
+		write_u8(&names, steps.rest.size ? ',' : '\0');
 	}
 	info_add_text(list, PMIX_QUERY_NAMESPACES, (const char *)must_write(&names).data);
 	writer_free(&names);
@@ -66,10 +70,10 @@ void relatives_add_details(struct info_list list, struct reader steps)
 {
 	struct info_list all = info_list_start();
 
-	for (const char *nspace = agent.job.nspace; nspace; nspace = next_other(&steps)) {
+	while (steps.rest.size) {
 		struct info_list one = info_list_start();
 
-		info_add_text(one, PMIX_NSPACE, nspace);
+		info_add_text(one, PMIX_NSPACE, read_text(&steps));
 		info_add_list(all, PMIX_JOB_INFO_ARRAY, one);
 	}
 	info_add_list(list, PMIX_QUERY_NAMESPACE_INFO, all);

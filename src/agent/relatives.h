@@ -8,7 +8,9 @@
 /* Any thread. As post_ask(), to the head of a namespace. POST_NOT_FOUND if there is none such. */
 void relatives_ask(const char *nspace, enum post_kind kind, struct writer *body,
 		   unsigned timeout_ms, post_reply_fn *done, void *context);
-/* These two add the answer to a query, from the reply to POST_STEPS. */
+/* From the reply to POST_STEPS, our own first. Only the wanted one, unless that is "". */
+struct writer relatives_list(struct reader steps, const char *wanted);
+/* These two add the answer to a query, from such a list that is not empty. */
 void relatives_add_names(struct info_list list, struct reader steps);
 void relatives_add_details(struct info_list list, struct reader steps);
 

@@ -11,6 +11,8 @@
 /* The root's head keeps the time limit, and ends the step. Ours is for a head that is stopped. */
 #define GRACE_MS 250
 
+const char *const spawn_directives[] = { PMIX_TIMEOUT, PMIX_WDIR, PMIX_SET_ENVAR, PMIX_HOST, NULL };
+
 struct spawning {
 	spawn_done_fn *done;
 	void *context;
@@ -174,13 +176,11 @@ static bool is_mistyped(const pmix_info_t *info)
 
 static pmix_status_t check_directives(const pmix_info_t info[], size_t count)
 {
-	static const char *const known[] = { PMIX_TIMEOUT, PMIX_WDIR, PMIX_SET_ENVAR, PMIX_HOST,
-					     NULL };
-
 	for (size_t i = 0; i < count; i++)
 		if (is_mistyped(&info[i]))
 			return PMIX_ERR_BAD_PARAM;
-	return directives_refused(info, count, known) ? PMIX_ERR_NOT_SUPPORTED : PMIX_SUCCESS;
+	return directives_refused(info, count, spawn_directives) ? PMIX_ERR_NOT_SUPPORTED
+								 : PMIX_SUCCESS;
 }
 
 pmix_status_t spawn_upcall(const pmix_proc_t *parent, const pmix_info_t info[], size_t info_count,

@@ -6,6 +6,9 @@
 
 #include "step/order.h"
 
+/* Those that the upcall heeds. NULL ends them. */
+extern const char *const spawn_directives[];
+
 /*
  * Main thread. On success `nspace` names the children, who may be running by now. Else `cause` says
  * why there are none, and the user has been told. Both last for the call.

@@ -53,3 +53,23 @@ passes() {
 	assert_passed cleanup 1
 	[[ ! -e litter ]]
 }
+
+@test "the step's files are removed before the launcher returns" {
+	probe step-cleanup "$PWD/litter"
+	assert_passed step-cleanup 6
+	assert_equal "$(find . -name 'litter.*')" ''
+}
+
+@test "a tool can publish, look up, log and signal" {
+	export TMPDIR=$PWD
+	start dconn run -N 1 -n 1 sh -c 'trap "touch signalled" TERM
+		echo running
+		until [ -e go ]; do sleep 0.05; done'
+	await_running
+	TOOL_ACTS=1 PMIX_HOSTNAME=node0 "${AS_USER[@]}" timeout 20 tool-probe
+	eventually test -e signalled
+	touch go
+	finish
+	assert_status 0
+	assert_lines 1 '^\[tool\] looked up$'
+}

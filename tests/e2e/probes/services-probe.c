@@ -285,6 +285,17 @@ static void queries(void)
 	require(strstr(answer.data.string, ";tcp"), "the server's address");
 	answer = answer_to(PMIX_QUERY_NAMESPACE_INFO, NULL, 0);
 	require(answer.data.darray->size == 1, "the details of one namespace");
+	EXPECT(PMIX_ERR_NOT_FOUND,
+	       query(PMIX_QUERY_NAMESPACE_INFO,
+		     INFOS(text(PMIX_NSPACE, "none"), flag(PMIX_QUERY_REFRESH_CACHE)), &answer));
+	answer = answer_to(PMIX_JOB_SIZE, INFOS(text(PMIX_NSPACE, self.nspace)));
+	require(answer.data.uint32 == size, "the step's size");
+	answer = answer_to(PMIX_QUERY_SPAWN_SUPPORT, NULL, 0);
+	require(strstr(answer.data.string, PMIX_WDIR ",") &&
+			!strstr(answer.data.string, PMIX_COSPAWN_APP),
+		"what a spawn heeds");
+	answer = answer_to(PMIX_QUERY_DEBUG_SUPPORT, NULL, 0);
+	require(answer.type == PMIX_STRING && !answer.data.string[0], "no help for a debugger");
 	answer = answer_to(PMIX_QUERY_NUM_PSETS, NULL, 0);
 	require(answer.type == PMIX_SIZE && answer.data.size == 0, "the number of sets");
 	EXPECT(PMIX_ERR_NOT_FOUND,
@@ -322,6 +333,7 @@ static pmix_status_t control(const pmix_proc_t *target, const pmix_info_t *info,
 static void signals(void)
 {
 	const pmix_proc_t last = proc_of(size - 1), absent = proc_of(size);
+	const pmix_value_t narrow = { PMIX_UINT8, .data.uint8 = SIGUSR1 };
 
 	signal(SIGUSR1, on_signal);
 	signal(SIGTERM, on_signal);
@@ -329,7 +341,7 @@ static void signals(void)
 	if (self.rank == 0) {
 		EXPECT(PMIX_ERR_NOT_FOUND, control(&absent, INFOS(flag(PMIX_JOB_CTRL_KILL))));
 		EXPECT(PMIX_ERR_BAD_PARAM, control(&job, INFOS(number(PMIX_JOB_CTRL_SIGNAL, 999))));
-		MUST(control(&last, INFOS(number(PMIX_JOB_CTRL_SIGNAL, SIGUSR1))));
+		MUST(control(&last, INFOS(info_of(PMIX_JOB_CTRL_SIGNAL, narrow))));
 		MUST(control(NULL, INFOS(flag(PMIX_JOB_CTRL_TERMINATE))));
 	}
 	await_count(&signals_seen, SIGTERM + (is_last() ? SIGUSR1 : 0), "the signals arrive");
@@ -337,13 +349,29 @@ static void signals(void)
 	require(is_last() || signals_seen == SIGTERM, "only the target is signalled");
 }
 
+static void litter(const char *path, const pmix_proc_t *target)
+{
+	FILE *file = fopen(path, "w");
+
+	require(file && fclose(file) == 0, "the file is made");
+	MUST(control(target, INFOS(text(PMIX_REGISTER_CLEANUP, path))));
+}
+
 /* cleanup PATH: makes the file, to be removed when this rank ends. */
 static void cleanup(void)
 {
-	FILE *file = fopen(arg(0), "w");
+	litter(arg(0), &self);
+}
 
-	require(file && fclose(file) == 0, "the file is made");
-	MUST(control(&self, INFOS(text(PMIX_REGISTER_CLEANUP, arg(0)))));
+/* step-cleanup PREFIX: makes files for the step. So many take a while to remove. */
+static void step_cleanup(void)
+{
+	char path[4096];
+
+	for (int i = 0; i < 100; i++) {
+		snprintf(path, sizeof(path), "%s.%u.%d", arg(0), self.rank, i);
+		litter(path, i % 2 ? &job : NULL);
+	}
 }
 
 /* Across steps. The parent is one rank, and spawns applications of one rank and of two. */
@@ -386,6 +414,38 @@ static void child(void)
 	require(heard == TO_SESSION, "the parent's step keeps its own event");
 }
 
+static pmix_value_t locate(const char *key, const char *nspace, const char *host)
+{
+	return answer_to(key, INFOS(text(PMIX_NSPACE, nspace), text(PMIX_HOSTNAME, host),
+				    flag(PMIX_QUERY_REFRESH_CACHE)));
+}
+
+/* Against the children's table. The keys are those for which libpmix 4.2 has no names. */
+static void check_whereabouts(const pmix_proc_info_t rows[3])
+{
+	const char *nspace = rows[0].proc.nspace, *host = rows[0].hostname;
+	const char *own_host = locate("pmix.qry.node", self.nspace, "").data.string;
+	const pmix_data_array_t *peers = locate("pmix.qry.peers", nspace, host).data.darray;
+	const char *all = locate("pmix.qry.node", "", "").data.string;
+	pmix_proc_t *procs = peers->array;
+	size_t count = 0;
+
+	for (int rank = 0; rank < 3; rank++) {
+		count += strcmp(rows[rank].hostname, host) == 0;
+		require(strstr(all, rows[rank].hostname), "each host of the family");
+	}
+	require(strstr(all, own_host) == all && !strstr(all + 1, own_host), "a host is named once");
+	require(peers->size == count && PMIX_CHECK_PROCID(&procs[0], &rows[0].proc), "the peers");
+	require(locate("pmix.qry.peers", "", host).data.darray->size ==
+			count + (strcmp(host, own_host) == 0),
+		"the peers of every step");
+#ifdef PMIX_QUERY_RESOLVE_PEERS
+	MUST(PMIx_Resolve_peers(host, nspace, &procs, &count));
+	require(count == peers->size && PMIX_CHECK_PROCID(&procs[0], &rows[0].proc),
+		"another step's peers are resolved");
+#endif
+}
+
 static void parent(void)
 {
 	char *argv[] = { "services-probe", "child", NULL };
@@ -402,6 +462,9 @@ static void parent(void)
 		"both namespaces");
 	answer = answer_to(PMIX_QUERY_PROC_TABLE, INFOS(text(PMIX_NSPACE, children.nspace)));
 	require(answer.data.darray->size == 3, "the children's table");
+	check_whereabouts(answer.data.darray->array);
+	answer = answer_to(PMIX_QUERY_NAMESPACE_INFO, INFOS(text(PMIX_NSPACE, children.nspace)));
+	require(answer.data.darray->size == 1, "the details of the children alone");
 	notify(PMIX_RANGE_NAMESPACE, INFOS(number("bit", TO_STEP)));
 	notify(PMIX_RANGE_SESSION, INFOS(number("bit", TO_SESSION)));
 	MUST(control(&children, INFOS(number(PMIX_JOB_CTRL_SIGNAL, SIGUSR1))));
@@ -448,6 +511,7 @@ static void refuse_services(void)
 	pmix_value_t answer;
 
 	REFUSED(query(PMIX_QUERY_QUEUE_LIST, NULL, 0, &answer));
+	REFUSED(query(PMIX_QUERY_ALLOC_STATUS, INFOS(text(PMIX_ALLOC_ID, "more")), &answer));
 	REFUSED(PMIx_Log(INFOS(text(PMIX_LOG_JOB_RECORD, "text")), NULL, 0));
 	REFUSED(control(&self, INFOS(flag(PMIX_JOB_CTRL_CHECKPOINT))));
 	REFUSED(PMIx_Allocation_request(PMIX_ALLOC_EXTEND, INFOS(number(PMIX_ALLOC_TIME, 1)),
@@ -476,6 +540,7 @@ const struct check checks[] = {
 	{ "logs", logs },
 	{ "signals", signals },
 	{ "cleanup", cleanup },
+	{ "step-cleanup", step_cleanup },
 	{ "parent", parent },
 	{ "child", child },
 	{ "refusals", refusals },

@@ -2,8 +2,11 @@
  * Finds a job's ranks as a debugger does, and prints a line for each.
  *
  *   tool-probe [URI]     with no URI, it looks for a server under TMPDIR
+ *
+ * With TOOL_ACTS set it then publishes, looks up, logs, and sends the job SIGTERM.
  */
 #include <pmix_tool.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,6 +28,24 @@ static pmix_value_t query(char *key, pmix_info_t *qualifier)
 	return results[0].value;
 }
 
+static void act(const char *nspace)
+{
+	pmix_info_t name = { "name", .value = { PMIX_STRING, .data.string = "looked up" } };
+	pmix_info_t line = { .key = PMIX_LOG_STDOUT };
+	pmix_info_t term = { PMIX_JOB_CTRL_SIGNAL, .value = { PMIX_INT, .data.integer = SIGTERM } };
+	pmix_pdata_t found = { .key = "name" };
+	pmix_info_t *results = NULL;
+	size_t count = 0;
+	pmix_proc_t job;
+
+	must(PMIx_Publish(&name, 1), "publish");
+	must(PMIx_Lookup(&found, 1, NULL, 0), "look up");
+	line.value = found.value;
+	must(PMIx_Log(&line, 1, NULL, 0), "log");
+	PMIX_LOAD_PROCID(&job, nspace, PMIX_RANK_WILDCARD);
+	must(PMIx_Job_control(&job, 1, &term, 1, &results, &count), "signal");
+}
+
 int main(int argc, char **argv)
 {
 	pmix_info_t uri = { PMIX_SERVER_URI, .value = { PMIX_STRING, .data.string = argv[1] } };
@@ -41,6 +62,8 @@ int main(int argc, char **argv)
 		printf("rank %u: %s %d %s\n", row->proc.rank, row->hostname, row->pid,
 		       row->executable_name);
 	}
+	if (getenv("TOOL_ACTS"))
+		act(nspace.value.data.string);
 	must(PMIx_tool_finalize(), "finalize");
 	return 0;
 }
