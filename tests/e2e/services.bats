@@ -20,10 +20,9 @@ passes() {
 @test "queries give the namespaces, the processes and their sets" { passes queries; }
 @test "a signal reaches its targets and no other rank" { passes signals; }
 
-# One rank a node, since libpmix 5.0.7 gives a fence's error to no more.
 @test "a service or a required directive that is lacking is refused" {
-	launch dconn run -N 2 -n 2 services-probe refusals
-	assert_passed refusals 2
+	launch dconn run -N 2 -n 4 services-probe refusals
+	assert_passed refusals 4
 }
 
 @test "names, events, queries and signals reach a spawned step" {
