@@ -1,0 +1,61 @@
+"""The ways to start a step."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from .measures import Measure
+from .probes import Protocol
+
+BACKENDS = ("tcp", "ucx", "verbs", "ofi")
+TUNING = ("SLURM_PMIX_DIRECT_CONN_EARLY=true", "SLURM_PMIX_FENCE=tree")
+WITHOUT_UCX = "SLURM_PMIX_DIRECT_CONN_UCX=false"
+
+
+@dataclass(frozen=True)
+class Launcher:
+    name: str
+    plugin: str | None  # for --mpi=; None for prterun
+    variables: tuple[str, ...] = ()
+    protocols: tuple[Protocol, ...] = (Protocol.PMIX, Protocol.MPI)
+
+    @property
+    def is_ours(self) -> bool:
+        return self.plugin == "pmix_dconn"
+
+    def command(self, measure: Measure) -> list[str]:
+        """Up to the program. No launcher binds ranks, so that all are alike in that."""
+        if self.plugin is None:
+            return ["prterun", "--allow-run-as-root", "--bind-to", "none", "--map-by",
+                    f"ppr:{measure.ranks_each}:node:oversubscribe", "-n", str(measure.ranks)]
+        return ["env", *self.variables, "srun", f"--mpi={self.plugin}",
+                f"--nodes={measure.nodes}", f"--ntasks={measure.ranks}",
+                f"--ntasks-per-node={measure.ranks_each}"]
+
+
+# It runs `true`: what a step costs with no plugin.
+BASELINE = Launcher("none", "none", protocols=())
+
+
+def stock_has_ucx() -> bool:
+    """A stock plugin that was built without UCX ignores the setting, and says nothing."""
+    config = subprocess.run(["scontrol", "show", "config"], capture_output=True, text=True).stdout
+    for folders in re.findall(r"^PluginDir\s*=\s*(\S+)", config, re.MULTILINE):
+        for folder in folders.split(":"):
+            plugin = Path(folder, "mpi_pmix.so")
+            if plugin.exists():
+                return b"libucp.so" in plugin.read_bytes()
+    return False
+
+
+def select(wanted: re.Pattern[str]) -> list[Launcher]:
+    field = [Launcher("dconn", "pmix_dconn")]
+    field += [Launcher(f"dconn {backend}", "pmix_dconn",
+                       (f"DCONN_BACKEND={backend}", "DCONN_FALLBACK=no")) for backend in BACKENDS]
+    field += [Launcher("stock", "pmix", (WITHOUT_UCX,)),
+              Launcher("tuned", "pmix", (WITHOUT_UCX, *TUNING))]
+    if stock_has_ucx():
+        field += [Launcher("stock ucx", "pmix", ("SLURM_PMIX_DIRECT_CONN_UCX=true", *TUNING))]
+    field += [Launcher("pmi2", "pmi2", protocols=(Protocol.PMI2,)), Launcher("prrte", None)]
+    return [each for each in field if wanted.search(each.name)] + [BASELINE]

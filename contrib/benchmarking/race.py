@@ -1,0 +1,97 @@
+"""Runs the steps, in turns."""
+
+import re
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .launchers import BASELINE, Launcher
+from .measures import Measure
+from .probes import Protocol
+
+# A launcher that has failed this often at a measure gets no more turns at it.
+MOST_FAILURES = 2
+
+
+class StepFailed(Exception):
+    pass
+
+
+@dataclass
+class Result:
+    launcher: Launcher
+    measure: Measure
+    samples_ms: list[float] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Track:
+    probes: dict[Protocol, Path]
+    folder: Path
+    limit_s: int
+
+    def program(self, launcher: Launcher, measure: Measure) -> list[str] | None:
+        """None if the launcher has no such service, or its probe was not built."""
+        if launcher is BASELINE:
+            return ["true"] if measure.check == "modex" else None
+        able = {"hello": [Protocol.MPI], "dmodex": [Protocol.PMIX]}
+        for protocol in able.get(measure.check, [Protocol.PMIX, Protocol.PMI2]):
+            if protocol in launcher.protocols and protocol in self.probes:
+                return [str(self.probes[protocol]), measure.check, str(measure.payload)]
+        return None
+
+    def time_ms(self, launcher: Launcher, measure: Measure) -> float:
+        command = launcher.command(measure) + (self.program(launcher, measure) or [])
+        start = time.perf_counter()
+        step = subprocess.run(["timeout", "--kill-after=10", str(self.limit_s), *command],
+                              cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True,
+                              text=True, errors="replace")
+        whole_ms = (time.perf_counter() - start) * 1000
+        passed = launcher is BASELINE or f"ok {measure.check}, {measure.ranks} ranks" in step.stdout
+        if step.returncode or not passed:
+            words = (step.stderr + step.stdout).strip().partition("\n")[0]
+            raise StepFailed(f"status {step.returncode}: {words}")
+        if measure.is_whole_step:
+            return whole_ms
+        return float(re.findall(r"_us (\d+)", step.stdout)[0]) / 1000
+
+
+def qualify(track: Track, launchers: list[Launcher], nodes: int) -> list[Launcher]:
+    """Those that can run a step. It also warms the caches for them."""
+    trial = Measure("modex", nodes)
+    qualified = []
+    for launcher in launchers:
+        try:
+            if track.program(launcher, trial):
+                track.time_ms(launcher, trial)
+                qualified.append(launcher)
+        except StepFailed as failure:
+            print(f"left out: {launcher.name} ({failure})", file=sys.stderr)
+    return qualified
+
+
+def take_turn(track: Track, result: Result) -> None:
+    try:
+        if len(result.failures) < MOST_FAILURES:
+            result.samples_ms.append(track.time_ms(result.launcher, result.measure))
+    except StepFailed as failure:
+        result.failures.append(str(failure))
+        print(f"failed: {result.launcher.name}, {result.measure.name} ({failure})", file=sys.stderr)
+
+
+def run(track: Track, launchers: list[Launcher], measures: list[Measure],
+        rounds: int) -> list[Result]:
+    """The order turns each round, so that none always starts while the same one is cleaning up."""
+    heats = [[Result(launcher, measure) for launcher in launchers
+              if track.program(launcher, measure)] for measure in measures]
+    for number in range(rounds):
+        print(f"round {number + 1} of {rounds}", file=sys.stderr)
+        for heat in filter(None, heats):
+            first = number % len(heat)
+            order = heat[first:] + heat[:first]
+            for result in reversed(order) if number % 2 else order:
+                take_turn(track, result)
+    return [result for heat in heats for result in heat]
