@@ -93,6 +93,7 @@ src_libstep_la_SOURCES = \
 	src/step/host_list.c src/step/host_list.h \
 	src/step/job.c src/step/job.h \
 	src/step/layout.c src/step/layout.h \
+	src/step/line.c src/step/line.h \
 	src/step/local.c src/step/local.h \
 	src/step/name_call.c src/step/name_call.h \
 	src/step/order.c src/step/order.h \
@@ -208,6 +209,7 @@ src_liblaunch_la_SOURCES = \
 	src/head/name_desk.c src/head/name_desk.h \
 	src/head/name_store.c src/head/name_store.h \
 	src/head/office.c src/head/office.h \
+	src/head/parking.c \
 	src/head/report.c src/head/report.h \
 	src/head/roster.c src/head/roster.h \
 	src/head/rulings.c \
@@ -215,13 +217,15 @@ src_liblaunch_la_SOURCES = \
 	src/head/services.c src/head/services.h \
 	src/head/signals.c src/head/signals.h \
 	src/head/state.h \
+	src/head/timeline.c src/head/timeline.h \
+	src/head/trace.c src/head/trace.h \
 	src/warden/last_words.c src/warden/last_words.h \
 	src/warden/state.h \
 	src/warden/task.c \
 	src/warden/tell.c src/warden/tell.h \
 	src/warden/warden.c src/warden/warden.h \
 	src/warden/watch.c
-src_liblaunch_la_LIBADD = src/libstep.la src/libutil.la
+src_liblaunch_la_LIBADD = src/libstep.la src/libutil.la $(JANSSON_LIBS)
 
 bin_PROGRAMS = src/dconn
 src_dconn_SOURCES = \

@@ -83,6 +83,8 @@ typedef void dconn_unreachable_fn(void *context, dconn_node node, const char *wh
  */
 typedef void dconn_fallback_fn(void *context, dconn_node node, const char *backend,
 			       const char *why);
+/* A connection to `node` is up, for the first time or again. */
+typedef void dconn_connected_fn(void *context, dconn_node node);
 
 enum dconn_need {
 	DCONN_NEED_SPEED = 1 << 0,         /* traffic will be heavy: set-up time hardly counts */
@@ -99,6 +101,7 @@ void dconn_options_on_sideband(struct dconn_options *options, dconn_sideband_fn 
 void dconn_options_on_message(struct dconn_options *options, dconn_message_fn *callback);
 void dconn_options_on_unreachable(struct dconn_options *options, dconn_unreachable_fn *callback);
 void dconn_options_on_fallback(struct dconn_options *options, dconn_fallback_fn *callback);
+void dconn_options_on_connected(struct dconn_options *options, dconn_connected_fn *callback);
 /*
  * A list such as "ucx,tcp", in order of preference, or "auto" (the default) to rank those that were
  * built by their costs. Each pair of nodes uses the first that connects them.

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "head/head.h"
+#include "head/trace.h"
 #include "placement.h"
 #include "plugin.h"
 #include "spawn_step.h"
@@ -69,7 +70,8 @@ static void check_settings(void)
 {
 	struct dconn_error error;
 
-	if (settings_load(&client.settings, NULL, &error))
+	if (settings_load(&client.settings, NULL, &error) &&
+	    trace_check(client.settings.trace, &error))
 		return;
 	refuse(&error, "before it starts");
 	exit(EXIT_FAILURE);
@@ -125,6 +127,7 @@ static void start_head(const slurm_client_info *step)
 					  .step_name = client.name.text,
 					  .layout = &client.layout,
 					  .ports = conf_srun_ports(),
+					  .trace = client.settings.trace,
 					  .report = client.settings.report,
 					  .goes_on = asked_to_go_on(),
 					  .lineage = client.lineage };

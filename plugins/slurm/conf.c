@@ -9,9 +9,10 @@ static char *values[SETTING_COUNT]; /* from xmalloc() */
 static void describe(s_p_options_t options[SETTING_COUNT + 1])
 {
 	for (size_t i = 0; i < SETTING_COUNT; i++)
-		options[i] =
-			(s_p_options_t){ .key = (char *)setting_table[i].key, .type = S_P_STRING };
-	options[SETTING_COUNT] = (s_p_options_t){ 0 };
+		if (setting_table[i].key)
+			*options++ = (s_p_options_t){ .key = (char *)setting_table[i].key,
+						      .type = S_P_STRING };
+	*options = (s_p_options_t){ 0 };
 }
 
 void mpi_p_conf_options(s_p_options_t **options, int *count)
@@ -26,7 +27,7 @@ void mpi_p_conf_set(s_p_hashtbl_t *table)
 {
 	for (size_t i = 0; i < SETTING_COUNT; i++) {
 		xfree(values[i]);
-		if (table)
+		if (table && setting_table[i].key)
 			s_p_get_string(&values[i], setting_table[i].key, table);
 	}
 }
@@ -54,8 +55,11 @@ slurm_list mpi_p_conf_get_printable(void)
 	slurm_list pairs = list_create(destroy_config_key_pair);
 
 	for (size_t i = 0; i < SETTING_COUNT; i++) {
-		config_key_pair_t *pair = xmalloc(sizeof(*pair));
+		config_key_pair_t *pair;
 
+		if (!setting_table[i].key)
+			continue;
+		pair = xmalloc(sizeof(*pair));
 		pair->name = xstrdup(setting_table[i].key);
 		pair->value = xstrdup(values[i] ? values[i] : setting_table[i].preset);
 		list_append(pairs, pair);

@@ -7,6 +7,7 @@
 
 #include "agent/agent.h"
 #include "agent/pmi/pmi.h"
+#include "agent/topology.h"
 #include "util/text.h"
 
 #define KEY_HALF 16 /* digits */
@@ -120,7 +121,7 @@ void environment_write(uint32_t rank, struct writer *answer)
 	add_pmix(&variables, rank);
 	add_pmi(&variables, rank);
 	add_transport_key(&variables);
-	if (agent.job.oversubscribed) /* Open MPI 4 does not read PMIX_NODE_OVERSUBSCRIBED */
+	if (topology_is_oversubscribed()) /* Open MPI 4 does not read PMIX_NODE_OVERSUBSCRIBED */
 		suggest(&variables, "OMPI_MCA_mpi_oversubscribe", "1");
 	if (agent.job.simulated)
 		add_for_simulated_nodes(&variables);

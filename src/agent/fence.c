@@ -179,7 +179,8 @@ static void finish(struct circle *circle, pmix_status_t status, struct bytes dat
 	context = circle->context;
 	if (circle->busy) {
 		wait_end(&circle->wait);
-		stopwatch_record(STAGE_FENCE, circle->wait.since_us);
+		stopwatch_mark_at(MOMENT_FENCING, circle->wait.since_us);
+		stopwatch_mark(MOMENT_FENCED);
 		LIST_REMOVE(circle, under_way);
 		circle->busy = false;
 		circle->ended_count++;

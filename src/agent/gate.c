@@ -4,6 +4,8 @@
 #include <netinet/tcp.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
+#include <sys/select.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "agent/agent.h"
@@ -108,4 +110,18 @@ int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict size)
 	close(fd);
 	errno = EAGAIN;
 	return -1;
+}
+
+/* libpmix 4 wakes its listener every 2 s, to see whether to stop. Ours never stops. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int select(int count, fd_set *restrict readable, fd_set *restrict writable, fd_set *restrict broken,
+	   struct timeval *restrict limit)
+{
+	const int guarded = atomic_load(&guarded_fd);
+	struct timespec rest;
+
+	if (!limit || (readable && guarded >= 0 && guarded < count && FD_ISSET(guarded, readable)))
+		return pselect(count, readable, writable, broken, NULL, NULL);
+	TIMEVAL_TO_TIMESPEC(limit, &rest);
+	return pselect(count, readable, writable, broken, &rest, NULL);
 }

@@ -1,6 +1,7 @@
 /* The agent's start, in order, and its main loop. */
 #include <event2/event.h>
 #include <event2/thread.h>
+#include <malloc.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,9 +17,10 @@
 #include "agent/topology.h"
 #include "agent/uplink.h"
 #include "step/local.h"
-#include "util/clock.h"
 #include "util/io.h"
 #include "util/process.h"
+
+#define KEPT_HEAP (16 << 20)
 
 /* The job points into what is read here, which therefore stays. */
 static bool read_job(struct dconn_error *error)
@@ -46,6 +48,14 @@ static void load_settings(void)
 	}
 }
 
+/* What one thread frees, the next can use: a fresh page costs more than the copy into it. */
+static void share_one_heap(void)
+{
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP);
+	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
+}
+
 static void read_notes(void *unused)
 {
 	ranks_read_notes();
@@ -58,35 +68,36 @@ static void on_control(evutil_socket_t fd, short what, void *argument)
 }
 
 /* The network comes last, so that tasks which never use PMIx do not wait for it. */
-static void start_first_step(uint64_t start_us)
+static void start_first_step(void)
 {
 	namespace_register();
-	stopwatch_record(STAGE_SERVER, start_us);
+	stopwatch_mark(MOMENT_SERVING);
 	tasks_release();
 	uplink_start();
 }
 
 /* The head has the tasks' programs, and says when the family knows of them. */
-static void start_spawned_step(uint64_t start_us)
+static void start_spawned_step(void)
 {
 	uplink_start();
 	birth_take_order();
 	namespace_register();
 	birth_await_release();
-	stopwatch_record(STAGE_SERVER, start_us);
+	stopwatch_mark(MOMENT_SERVING);
 	tasks_release();
 }
 
 int main(void)
 {
-	uint64_t start_us = clock_us();
 	struct dconn_error error;
 
+	stopwatch_mark(MOMENT_STARTED);
 	if (!read_job(&error)) {
 		fprintf(stderr, "dconn-agent: %s\n", error.text);
 		return EXIT_FAILURE;
 	}
 	load_settings();
+	share_one_heap();
 	allow_all_descriptors(); /* one for each rank and each peer */
 	if (sodium_init() < 0 || evthread_use_pthreads() != 0)
 		agent_cannot("", "start libsodium or libevent");
@@ -97,9 +108,9 @@ int main(void)
 	tasks_await_check_ins();
 	topology_find_bindings();
 	if (agent.job.spawned)
-		start_spawned_step(start_us);
+		start_spawned_step();
 	else
-		start_first_step(start_us);
+		start_first_step();
 	event_add(must(event_new(agent.events, AGENT_FD_CONTROL, EV_READ | EV_PERSIST, on_control,
 				 NULL)),
 		  NULL);

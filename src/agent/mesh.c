@@ -79,6 +79,12 @@ static void warn_of_fallback(void *context, dconn_node node, const char *backend
 			      host, agent.job.layout.hosts[node], why, instead);
 }
 
+static void on_connected(void *context, dconn_node node)
+{
+	if (node < agent.job.pass.node)
+		stopwatch_mark(MOMENT_CONNECTED);
+}
+
 static void settle(struct dconn *dc, const struct ending *failure)
 {
 	pthread_mutex_lock(&mesh.lock);
@@ -103,6 +109,7 @@ static dconn_status configure(struct dconn_options *options, const struct in6_ad
 	dconn_options_on_message(options, on_message);
 	dconn_options_on_unreachable(options, tell_unreachable);
 	dconn_options_on_fallback(options, warn_of_fallback);
+	dconn_options_on_connected(options, on_connected);
 	dconn_options_set_fallback(options, agent.settings.fallback);
 	if (status == DCONN_OK && agent.settings.device[0])
 		status = dconn_options_set_device(options, agent.settings.device);
@@ -146,8 +153,8 @@ void mesh_open(const uint8_t secret[DCONN_SECRET_SIZE], const struct in6_addr *l
 		mesh_fail(&ending);
 		return;
 	}
+	stopwatch_mark(MOMENT_OPENED);
 	fence_connect_early(dc);
-	stopwatch_record_since_release(STAGE_JOIN);
 	settle(dc, NULL);
 }
 

@@ -134,7 +134,7 @@ static void add_own_node(struct info_list job_list, const struct job *job)
 	info_add_text(list, PMIX_LOCAL_PEERS, finish_text(&peers));
 	add_local_procs(list, job);
 	info_add_rank(list, PMIX_LOCALLDR, local.ranks[0]);
-	info_add_bool(list, PMIX_NODE_OVERSUBSCRIBED, job->oversubscribed);
+	info_add_bool(list, PMIX_NODE_OVERSUBSCRIBED, topology_is_oversubscribed());
 	info_add_list(job_list, PMIX_NODE_INFO_ARRAY, list);
 	writer_free(&peers);
 }

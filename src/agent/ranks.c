@@ -92,7 +92,7 @@ static void change(struct rank *rank, enum rank_phase phase, bool ended)
 	all_started =
 		before.started < ranks.local.count && ranks.progress.started == ranks.local.count;
 	if (all_started)
-		stopwatch_record_since_release(STAGE_INIT);
+		stopwatch_mark(MOMENT_INITIALIZED);
 	if (all_started || !before.active != !ranks.progress.active)
 		tell_head();
 }
@@ -155,7 +155,7 @@ static void flush_peers(void *argument)
 {
 	struct flush *flush = argument;
 
-	if (uplink_is_up())
+	if (uplink_closes_with_agent())
 		note_send(AGENT_FD_CONTROL, &(struct note){ .kind = NOTE_HEAD_TOLD });
 	mesh_flush(flush->done, flush->context);
 	free(flush);

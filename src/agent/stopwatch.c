@@ -7,31 +7,31 @@
 #include "agent/uplink.h"
 #include "util/clock.h"
 
-static _Atomic uint64_t stage_us[STAGES];
-static uint64_t release_us; /* set before any rank runs */
+static _Atomic uint64_t marks_us[MOMENTS];
 
-void stopwatch_record(enum stage stage, uint64_t start_us)
+void stopwatch_mark_at(enum moment moment, uint64_t when_us)
 {
-	uint64_t unset = 0, now_us = clock_us();
+	uint64_t unset = 0;
 
-	atomic_compare_exchange_strong(&stage_us[stage], &unset, now_us - start_us);
-	if (stage == STAGE_SERVER)
-		release_us = now_us;
+	atomic_compare_exchange_strong(&marks_us[moment], &unset, when_us);
 }
 
-void stopwatch_record_since_release(enum stage stage)
+void stopwatch_mark(enum moment moment)
 {
-	stopwatch_record(stage, release_us);
+	if (!marks_us[moment])
+		stopwatch_mark_at(moment, clock_us());
 }
 
 void stopwatch_tell_head(void)
 {
-	struct timings timings = { .asked = agent.settings.backends, .backend = "" };
+	struct timings timings = { .asked = agent.settings.report ? agent.settings.backends : "",
+				   .backend = "" };
+	const uint64_t to_wall_us = clock_to_wall_us();
 
-	if (!agent.settings.report)
+	if (!agent.settings.report && !agent.settings.trace[0])
 		return;
-	for (unsigned stage = 0; stage < STAGES; stage++)
-		timings.stage_us[stage] = atomic_load(&stage_us[stage]);
+	for (unsigned moment = 0; moment < MOMENTS; moment++)
+		timings.at_us[moment] = marks_us[moment] ? marks_us[moment] + to_wall_us : 0;
 	do {
 		struct writer body = { 0 };
 

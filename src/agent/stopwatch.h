@@ -1,14 +1,13 @@
-/* This node's figures for DCONN_REPORT. Any thread. */
+/* This node's figures for DCONN_REPORT and DCONN_TRACE. Any thread. */
 #ifndef DCONN_AGENT_STOPWATCH_H
 #define DCONN_AGENT_STOPWATCH_H
 
 #include "step/sideband.h"
 
-/* A stage that began at `start_us` has just ended. Only the first time counts. */
-void stopwatch_record(enum stage stage, uint64_t start_us);
-/* The same for a stage that began when STAGE_SERVER ended. */
-void stopwatch_record_since_release(enum stage stage);
-/* Sends them to the head, if the report is on. One thread at a time. */
+/* For each moment, only the first call counts. `when_us` is of clock_us(). */
+void stopwatch_mark(enum moment moment);
+void stopwatch_mark_at(enum moment moment, uint64_t when_us);
+/* Sends them to the head, if it wants them. One thread at a time. */
 void stopwatch_tell_head(void);
 
 #endif

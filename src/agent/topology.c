@@ -8,6 +8,7 @@
 
 static hwloc_topology_t topology;
 static struct binding *bindings; /* as in job_local_ranks() */
+static bool crowded;
 
 /*
  * CPUs and memory only, as Linux tells them. hwloc's plugins would open the GPUs, and its x86
@@ -59,6 +60,7 @@ void topology_find_bindings(void)
 		if (!hwloc_bitmap_isincluded(hwloc_topology_get_topology_cpuset(topology), cpus))
 			bindings[i].cpus = must(hwloc_bitmap_dup(cpus));
 	}
+	crowded = !hwloc_bitmap_iszero(all) && count > (uint32_t)hwloc_bitmap_weight(all);
 	hwloc_set_cpubind(topology, all, HWLOC_CPUBIND_PROCESS);
 	hwloc_bitmap_free(cpus);
 	hwloc_bitmap_free(all);
@@ -68,4 +70,9 @@ void topology_find_bindings(void)
 const struct binding *topology_binding(uint32_t index)
 {
 	return &bindings[index];
+}
+
+bool topology_is_oversubscribed(void)
+{
+	return agent.job.oversubscribed || crowded;
 }

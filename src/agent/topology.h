@@ -3,6 +3,7 @@
 #define DCONN_AGENT_TOPOLOGY_H
 
 #include <hwloc.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define NO_PACKAGE_RANK UINT16_MAX
@@ -19,5 +20,7 @@ hwloc_topology_t topology_get(void);
 void topology_find_bindings(void);
 /* Of the task at `index` in job_local_ranks(). */
 const struct binding *topology_binding(uint32_t index);
+/* By the launcher's count of CPUs, or by those on which the tasks may really run. */
+bool topology_is_oversubscribed(void);
 
 #endif

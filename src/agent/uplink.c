@@ -1,10 +1,7 @@
 #include "agent/uplink.h"
 
-#include <errno.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <sys/queue.h>
-#include <unistd.h>
 
 #include "agent/agent.h"
 #include "agent/council.h"
@@ -12,13 +9,11 @@
 #include "agent/losses.h"
 #include "agent/mesh.h"
 #include "agent/services.h"
+#include "agent/stopwatch.h"
 #include "agent/tasks.h"
-#include "step/channel.h"
+#include "step/line.h"
 #include "util/clock.h"
 
-/* A busy head may turn us away before it has read our word. */
-#define JOIN_TRIES 5
-#define RETRY_MS 200
 /* Wire-up takes less, so a larger message is relayed data. */
 #define RELAYED_SIZE 2048
 #define PONG_EVERY_MS 200
@@ -34,14 +29,7 @@ struct outgoing {
 };
 
 static struct {
-	enum {
-		JOINING,
-		JOINED,
-		LOST
-	} state;
-	unsigned tries;
-	struct channel channel;
-	struct endpoint local; /* our end */
+	struct line line;
 	STAILQ_HEAD(, outgoing) waiting;
 	struct ending loss;
 	bool route_lost;
@@ -49,20 +37,28 @@ static struct {
 	bool stranded;
 } uplink = { .waiting = STAILQ_HEAD_INITIALIZER(uplink.waiting) };
 
-static void dial(void *unused);
+static bool is_lost(void)
+{
+	return uplink.line.state == LINE_LOST;
+}
+
+/* A function needs no connection, once all before it was written. */
+static bool may_go(const struct outgoing *outgoing)
+{
+	return is_lost() || (outgoing->run && uplink.line.has_joined) || line_need(&uplink.line);
+}
 
 static void drain(void)
 {
 	struct outgoing *outgoing;
 
-	while (uplink.state != JOINING && (outgoing = STAILQ_FIRST(&uplink.waiting))) {
+	while ((outgoing = STAILQ_FIRST(&uplink.waiting)) && may_go(outgoing)) {
 		STAILQ_REMOVE_HEAD(&uplink.waiting, in_order);
 		if (outgoing->run) {
 			outgoing->run(outgoing->argument);
 		} else {
-			uplink.route_lost |=
-				uplink.state == LOST && outgoing->type == SIDEBAND_ROUTE;
-			channel_send_written(&uplink.channel, outgoing->type, &outgoing->body);
+			uplink.route_lost |= is_lost() && outgoing->type == SIDEBAND_ROUTE;
+			line_send(&uplink.line, outgoing->type, &outgoing->body);
 		}
 		free(outgoing);
 	}
@@ -95,9 +91,9 @@ void uplink_after_sends(void (*run)(void *argument), void *argument)
 	post((struct outgoing){ .run = run, .argument = argument });
 }
 
-bool uplink_is_up(void)
+bool uplink_closes_with_agent(void)
 {
-	return uplink.state == JOINED;
+	return uplink.line.state == LINE_UP && !uplink.line.bell.port;
 }
 
 static void send_ending(void *argument)
@@ -105,9 +101,9 @@ static void send_ending(void *argument)
 	struct ending *ending = argument;
 	struct writer body = { 0 };
 
-	if (uplink.state == JOINED) {
+	if (uplink.line.state == LINE_UP) {
 		ending_write(ending, &body);
-		channel_send_written(&uplink.channel, SIDEBAND_END, &body);
+		line_send(&uplink.line, SIDEBAND_END, &body);
 	} else {
 		agent_end_by_warden(ending);
 	}
@@ -130,15 +126,14 @@ void uplink_on_waiting(void)
 }
 
 /* By itself this ends nothing: connections that are up need no head. */
-static void lose(const char *why)
+static void on_lost(struct line *line, const char *why)
 {
 	uplink.loss =
 		ending_of("Is a firewall blocking SrunPortRange on the launcher's host?",
 			  "the launcher cannot be reached from %s (%s: %s)", job_host(&agent.job),
 			  endpoint_text(&agent.job.pass.head).text, why);
-	if (uplink.state == JOINING)
+	if (!line->has_joined)
 		mesh_fail(&uplink.loss);
-	uplink.state = LOST;
 	drain();
 	post_on_uplink_lost();
 }
@@ -151,7 +146,7 @@ static void kill_tasks(void *unused)
 /* If the others have gone on without us, the head ends nothing, and cannot tell us so. */
 static void end_if_stranded(void *unused)
 {
-	if (uplink.state != LOST || uplink.stranded)
+	if (!is_lost() || uplink.stranded)
 		return;
 	uplink.stranded = true;
 	agent_end_by_warden(&uplink.loss);
@@ -166,7 +161,7 @@ void uplink_on_long_silence(void)
 static void pong(void)
 {
 	uplink.pong_ms = clock_ms();
-	channel_send(&uplink.channel, SIDEBAND_PONG, (struct bytes){ (const uint8_t *)"", 0 });
+	line_send(&uplink.line, SIDEBAND_PONG, &(struct writer){ 0 });
 }
 
 /* A ping may be queued far behind. */
@@ -177,19 +172,14 @@ static void on_route(dconn_node from, struct bytes bytes)
 	mesh_on_sideband(from, bytes);
 }
 
-static bool on_welcome(struct reader *body)
+static void on_up(struct line *line, const uint8_t *secret)
 {
-	uint8_t secret[DCONN_SECRET_SIZE];
-
-	if (!secret_unwrap(secret, &agent.job.pass.node_key, body))
-		return false;
-	uplink.state = JOINED;
-	uplink.channel.most_body = MAX_SIDEBAND_BODY;
+	stopwatch_mark(MOMENT_JOINED);
 	drain();
-	mesh_open(secret, &uplink.local.ip);
-	sodium_memzero(secret, sizeof(secret));
-	pong();
-	return true;
+	if (secret) {
+		mesh_open(secret, &line->local.ip);
+		pong();
+	}
 }
 
 static bool on_testimony(struct reader *body)
@@ -222,12 +212,10 @@ static bool on_post(struct reader *body)
 	return !body->failed;
 }
 
-static bool on_message(struct channel *channel, enum sideband_type type, struct reader *body)
+static bool on_message(struct line *line, enum sideband_type type, struct reader *body)
 {
 	uint32_t subject;
 
-	if (uplink.state == JOINING)
-		return type == SIDEBAND_WELCOME && on_welcome(body);
 	if (type == SIDEBAND_TESTIMONY)
 		return on_testimony(body);
 	if (type == SIDEBAND_DECISION)
@@ -252,43 +240,19 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 	return true;
 }
 
-static void on_closed(struct channel *channel, const char *why)
-{
-	if (uplink.state == JOINING && ++uplink.tries < JOIN_TRIES)
-		agent_post(dial, NULL, uplink.tries * RETRY_MS);
-	else
-		lose(uplink.state == JOINING ? "it would not let this node in" : why);
-}
-
-static void on_dialled(evutil_socket_t fd, short what, void *unused)
-{
-	int error = what & EV_WRITE ? net_dial_result(fd) : ETIMEDOUT;
-	struct writer word = { 0 };
-
-	if (error || !endpoint_of_socket(fd, &uplink.local)) {
-		lose(strerror(error ? error : errno));
-		close(fd);
-		return;
-	}
-	uplink.channel = (struct channel){ NULL, MAX_SEALED_WORD, on_message, on_closed };
-	if (!channel_open(&uplink.channel, agent.events, fd)) {
-		lose("out of memory");
-		return;
-	}
-	word_seal(&agent.job.pass, SIDEBAND_JOIN, (struct bytes){ 0 }, &word);
-	channel_send_written(&uplink.channel, SIDEBAND_WORD, &word);
-}
-
-static void dial(void *unused)
-{
-	const struct timeval patience = { .tv_sec = agent.settings.connect_timeout };
-	int fd = net_dial(&agent.job.pass.head);
-
-	if (fd < 0 || event_base_once(agent.events, fd, EV_WRITE, on_dialled, NULL, &patience) != 0)
-		lose(strerror(errno));
-}
-
 void uplink_start(void)
 {
-	dial(NULL);
+	const uint32_t links = agent.settings.head_links;
+	const struct line_plan plan = { .events = agent.events,
+					.pass = &agent.job.pass,
+					.connect_seconds = agent.settings.connect_timeout,
+					.most_links =
+						agent.job.layout.node_count > links ? links : 0,
+					.ports = agent.job.ports,
+					.on_up = on_up,
+					.on_message = on_message,
+					.on_lost = on_lost };
+
+	stopwatch_mark(MOMENT_DIALLED);
+	line_open(&uplink.line, &plan);
 }

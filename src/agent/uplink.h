@@ -11,8 +11,8 @@ void uplink_start(void);
 void uplink_send(enum sideband_type type, struct writer *body);
 /* Runs a function on the main thread, once all that was sent before is written, or never can be. */
 void uplink_after_sends(void (*run)(void *argument), void *argument);
-/* Main thread. */
-bool uplink_is_up(void);
+/* Main thread. Whether the head will learn of our end by the closing of a connection. */
+bool uplink_closes_with_agent(void);
 /* Ends the step: through the head if we are connected, or else through the warden. */
 void uplink_end_step(const struct ending *ending);
 /* Main thread. Something waits, so end the step if a connect has been lost with the uplink. */

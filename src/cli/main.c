@@ -28,7 +28,8 @@ static int print_help(void)
 	       "Settings, each with its mpi.conf key and its default:\n",
 	       MAX_SIMULATED_NODES);
 	for (size_t i = 0; i < SETTING_COUNT; i++)
-		printf("  %s (%s, %s)\n      %s\n", setting_table[i].variable, setting_table[i].key,
+		printf("  %s (%s, %s)\n      %s\n", setting_table[i].variable,
+		       setting_table[i].key ? setting_table[i].key : "none",
 		       setting_table[i].preset, setting_table[i].help);
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -10,6 +10,7 @@
 
 #include "cli/processes.h"
 #include "head/head.h"
+#include "head/trace.h"
 #include "step/dirs.h"
 #include "step/ending.h"
 #include "step/host_list.h"
@@ -30,6 +31,7 @@ struct node {
 static struct {
 	char step_name[16], nspace[32];
 	bool goes_on;
+	struct settings settings;
 	struct lineage lineage;
 	struct layout layout;
 	struct key voucher_key; /* never leaves this process */
@@ -139,7 +141,7 @@ static enum spawn_fault plan_step(const struct step_request *request, struct com
 	return SPAWN_FINE;
 }
 
-static bool start_head(bool report, struct dconn_error *error)
+static bool start_head(struct dconn_error *error)
 {
 	static const struct head_host host = { vouches, processes_kill, processes_were_signalled,
 					       plan_step };
@@ -152,7 +154,8 @@ static bool start_head(bool report, struct dconn_error *error)
 					    .step_name = run.step_name,
 					    .layout = &run.layout,
 					    .ip = &run.loopback,
-					    .report = report,
+					    .trace = run.settings.trace,
+					    .report = run.settings.report,
 					    .goes_on = run.goes_on,
 					    .lineage = run.lineage };
 	run.head = head_start(&run.head_plan, &run.ticket, error);
@@ -193,11 +196,9 @@ static bool describe_node(struct node *node, dconn_node id)
 
 static bool prepare(uint32_t node_count, uint32_t rank_count, struct dconn_error *error)
 {
-	struct settings settings;
-
-	if (!settings_load(&settings, NULL, error) || !make_layout(node_count, rank_count, error) ||
-	    !processes_init(rank_count, error) || !make_dir(error) ||
-	    !start_head(settings.report, error))
+	if (!settings_load(&run.settings, NULL, error) || !trace_check(run.settings.trace, error) ||
+	    !make_layout(node_count, rank_count, error) || !processes_init(rank_count, error) ||
+	    !make_dir(error) || !start_head(error))
 		return false;
 	run.nodes = calloc(node_count, sizeof(*run.nodes));
 	for (dconn_node id = 0; id < node_count; id++)

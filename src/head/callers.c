@@ -75,9 +75,10 @@ static bool on_timings(struct head *head, dconn_node node, struct reader *body)
 {
 	struct timings timings = timings_read(body);
 
-	if (reader_done(body))
-		report_add(&head->report, node, &timings);
-	return reader_done(body);
+	if (!reader_done(body))
+		return false;
+	report_add(&head->report, &timings);
+	return timeline_add(&head->timeline, node, timings.at_us, head->seats[node].seated_us);
 }
 
 static bool on_warning(struct head *head, dconn_node node, struct reader *body)
@@ -128,6 +129,16 @@ static bool on_post(struct head *head, dconn_node node, struct reader *body)
 	return !body->failed;
 }
 
+static bool on_bell_heard(struct head *head, dconn_node node, struct reader *body)
+{
+	return parking_on_bell_heard(&head->seats[node]);
+}
+
+static bool on_parked(struct head *head, dconn_node node, struct reader *body)
+{
+	return parking_on_parked(&head->seats[node]);
+}
+
 static bool on_agent_message(struct caller *caller, enum sideband_type type, struct reader *body)
 {
 	static handler_fn *const handlers[] = {
@@ -144,11 +155,14 @@ static bool on_agent_message(struct caller *caller, enum sideband_type type, str
 		[SIDEBAND_PONG] = on_pong,
 		[SIDEBAND_DECISION] = on_decision,
 		[SIDEBAND_POST] = on_post,
+		[SIDEBAND_BELL_HEARD] = on_bell_heard,
+		[SIDEBAND_PARKED] = on_parked,
 	};
 	struct head *head = caller->head;
 
-	if (type >= COUNT_OF(handlers) || !handlers[type])
+	if (type >= COUNT_OF(handlers) || !handlers[type] || caller->seat->agent != caller)
 		return false;
+	parking_on_use(caller->seat);
 	inquest_on_sign_of_life(caller->seat);
 	head_review_soon(head);
 	return handlers[type](head, seat_node(head, caller->seat), body);
@@ -217,12 +231,31 @@ static bool on_word(struct caller *caller, struct bytes sealed)
 	} else if (word.type == SIDEBAND_END) {
 		channel_send(&caller->channel, SIDEBAND_HEARD, (struct bytes){ buffer, 0 });
 		on_end(head, word.pass.node, &word.body);
-	} else if (word.type == SIDEBAND_JOIN && !seat->agent && !seat->left) {
-		lobby_leave(&caller->guest);
-		caller->channel.most_body = MAX_SIDEBAND_BODY;
-		seat_take(head, seat, caller);
+	} else if (word.type == SIDEBAND_JOIN && !seat->has_joined && !seat->left) {
+		seat_take(head, seat, caller, &word.body);
 	}
 	return caller->seat != NULL;
+}
+
+static bool on_return(struct caller *caller, struct reader *body)
+{
+	struct head *head = caller->head;
+	struct return_slip shown, expected;
+	struct seat *seat;
+	uint32_t count;
+
+	read_raw(body, &shown, sizeof(shown));
+	if (!reader_done(body) || load_u32(shown.node) >= head->plan->layout->node_count)
+		return false;
+	seat = &head->seats[load_u32(shown.node)];
+	count = load_u32(shown.count);
+	expected = return_slip_of(&seat->key, seat_node(head, seat), count);
+	if (!seat_is_taken(seat) || seat->agent || count <= seat->berth.returns ||
+	    sodium_memcmp(&shown, &expected, sizeof(shown)) != 0)
+		return false;
+	seat->berth.returns = count;
+	seat_take(head, seat, caller, NULL);
+	return true;
 }
 
 static bool on_message(struct channel *channel, enum sideband_type type, struct reader *body)
@@ -231,6 +264,8 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 
 	if (caller->seat)
 		return on_agent_message(caller, type, body);
+	if (type == SIDEBAND_RETURN)
+		return on_return(caller, body);
 	return type == SIDEBAND_WORD && on_word(caller, body->rest);
 }
 
@@ -245,7 +280,9 @@ static void on_closed(struct channel *channel, const char *why)
 {
 	struct caller *caller = CONTAINER_OF(channel, struct caller, channel);
 
-	if (caller->seat)
+	if (caller->has_parked)
+		seat_park(caller->head, caller->seat);
+	else if (caller->seat)
 		seat_leave(caller->head, caller->seat);
 	caller_free(caller);
 }

@@ -5,6 +5,7 @@
 #include "head/children.h"
 #include "head/services.h"
 #include "head/state.h"
+#include "head/trace.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -133,8 +134,10 @@ static void destroy(struct head *head)
 		seat_clear(&head->seats[node]);
 	free(head->seats);
 	judge_destroy(head->judge);
+	timeline_free(&head->timeline);
 	event_discard(head->review);
 	event_discard(head->notice);
+	parking_close(&head->parking);
 	event_discard(head->inquest.tick);
 	event_discard(head->rulings.deadline);
 	docket_clear(&head->rulings.docket);
@@ -162,10 +165,14 @@ static bool prepare(struct head *head, uint16_t *port, struct dconn_error *error
 	head->inquest.tick = evtimer_new(head->worker.events, inquest_on_tick, head);
 	head->rulings.deadline = evtimer_new(head->worker.events, rulings_on_deadline, head);
 	if (!head->seats || !head->judge || !head->review || !head->notice || !head->inquest.tick ||
-	    !head->rulings.deadline || !family_open(head))
+	    !head->rulings.deadline ||
+	    !parking_open(&head->parking, head->worker.events, layout->node_count) ||
+	    !family_open(head))
 		return error_set(error, "out of memory");
-	for (dconn_node node = 0; node < layout->node_count; node++)
+	for (dconn_node node = 0; node < layout->node_count; node++) {
+		head->seats[node].head = head;
 		STAILQ_INIT(&head->seats[node].parcels);
+	}
 	fd = net_listen(head->plan->ip, head->plan->ports, port, error);
 	if (fd < 0)
 		return false;
@@ -184,6 +191,7 @@ struct head *head_start(const struct head_plan *plan, struct ticket *ticket,
 		return NULL;
 	}
 	head->plan = plan;
+	head->timeline = timeline_start(plan->layout->node_count);
 	docket_init(&head->rulings.docket);
 	if (prepare(head, &ticket->port, error) &&
 	    worker_start(&head->worker, "dconn-head", error)) {
@@ -192,6 +200,17 @@ struct head *head_start(const struct head_plan *plan, struct ticket *ticket,
 	}
 	destroy(head);
 	return NULL;
+}
+
+static void sum_up(const struct head *head)
+{
+	const struct head_plan *plan = head->plan;
+
+	if (head->report.heard || (plan->report && (!head->status || head->rulings.docket.view)))
+		report_say(&head->report, &head->timeline, plan->layout, plan->step_name);
+	if (plan->trace && plan->trace[0])
+		trace_write(plan->trace, &head->timeline, plan->layout, plan->step_name,
+			    plan->lineage.step != 0);
 }
 
 int head_stop(struct head *head)
@@ -203,8 +222,7 @@ int head_stop(struct head *head)
 	worker_stop(&head->worker);
 	family_close(head);
 	status = head->status;
-	if (head->report.heard || (head->plan->report && (!status || head->rulings.docket.view)))
-		report_say(&head->report, head->plan->layout, head->plan->step_name);
+	sum_up(head);
 	if (!status)
 		status = head->family.status;
 	destroy(head);

@@ -32,8 +32,9 @@ struct head_plan {
 	const struct layout *layout;
 	const struct in6_addr *ip; /* to listen at; NULL for every address */
 	struct port_range ports;
-	bool report;  /* even if no agent asks for one */
-	bool goes_on; /* without the ranks and nodes that are lost */
+	const char *trace; /* DCONN_TRACE; may be NULL */
+	bool report;       /* even if no agent asks for one */
+	bool goes_on;      /* without the ranks and nodes that are lost */
 	struct lineage lineage;
 };
 

@@ -4,6 +4,11 @@
 
 #include "util/text.h"
 
+struct stage {
+	const char *name;
+	unsigned from, to;
+};
+
 static void add_connections(struct report *report, const char *backend, uint32_t count)
 {
 	for (size_t i = 0; i < MAX_BACKENDS; i++) {
@@ -18,18 +23,14 @@ static void add_connections(struct report *report, const char *backend, uint32_t
 	}
 }
 
-void report_add(struct report *report, dconn_node node, const struct timings *timings)
+void report_add(struct report *report, const struct timings *timings)
 {
+	if (!timings->asked[0])
+		return;
 	report->heard = true;
 	text_format(report->asked, sizeof(report->asked), "%s", timings->asked);
 	if (timings->connections)
 		add_connections(report, timings->backend, timings->connections);
-	for (unsigned stage = 0; stage < STAGES; stage++) {
-		if (timings->stage_us[stage] > report->slowest[stage].us) {
-			report->slowest[stage].us = timings->stage_us[stage];
-			report->slowest[stage].node = node;
-		}
-	}
 }
 
 static void append_connections(const struct report *report, char *line, size_t size)
@@ -42,34 +43,75 @@ static void append_connections(const struct report *report, char *line, size_t s
 			    report->backends[i].connections, report->backends[i].name);
 }
 
-static void append_stages(const struct report *report, const struct layout *layout, char *line,
-			  size_t size)
+static double ms_of(struct span span)
 {
-	static const char *const names[STAGES] = {
-		[STAGE_SERVER] = "server start",
-		[STAGE_JOIN] = "backend start",
-		[STAGE_INIT] = "ranks until PMIx_Init",
-		[STAGE_FENCE] = "first fence",
+	return (double)span.length_us / 1000;
+}
+
+static void append_slowest(const struct timeline *timeline, const struct layout *layout, char *line,
+			   size_t size)
+{
+	static const struct stage stages[] = {
+		{ "server start", MOMENT_STARTED, MOMENT_SERVING },
+		{ "backend start", MOMENT_SERVING, MOMENT_OPENED },
+		{ "ranks until PMIx_Init", MOMENT_SERVING, MOMENT_INITIALIZED },
+		{ "first fence", MOMENT_FENCING, MOMENT_FENCED },
 	};
 	const char *separator = "; slowest: ";
+	struct span span;
+	dconn_node node;
 
-	for (unsigned stage = 0; stage < STAGES; stage++) {
-		if (!report->slowest[stage].us)
+	for (size_t i = 0; i < COUNT_OF(stages); i++) {
+		if (!timeline_longest(timeline, stages[i].from, stages[i].to, &span, &node))
 			continue;
-		text_append(line, size, "%s%s %.1f ms on %s", separator, names[stage],
-			    (double)report->slowest[stage].us / 1000,
-			    layout->hosts[report->slowest[stage].node]);
+		text_append(line, size, "%s%s %.1f ms on %s", separator, stages[i].name,
+			    ms_of(span), layout->hosts[node]);
 		separator = ", ";
 	}
 }
 
-void report_say(const struct report *report, const struct layout *layout, const char *step_name)
+/* The node that was last in its first fence, or if there was none, last through PMIx_Init. */
+static void append_timeline(const struct timeline *timeline, const struct layout *layout,
+			    char *line, size_t size)
+{
+	static const struct stage stages[] = {
+		{ "launch", MOMENT_LAUNCHED, MOMENT_STARTED },
+		{ "server start", MOMENT_STARTED, MOMENT_SERVING },
+		{ "connects", MOMENT_DIALLED, MOMENT_CONNECTED },
+		{ "its ranks", MOMENT_SERVING, MOMENT_FENCING },
+		{ "exchange", MOMENT_ALL_FENCING, MOMENT_FENCED },
+	};
+	const char *separator = ": ";
+	struct span span;
+	dconn_node node;
+
+	if (!timeline_longest(timeline, MOMENT_LAUNCHED, MOMENT_FENCING, &span, &node) &&
+	    !timeline_longest(timeline, MOMENT_LAUNCHED, MOMENT_INITIALIZED, &span, &node))
+		return;
+	text_append(line, size, "; slowest node %s", layout->hosts[node]);
+	for (size_t i = 0; i < COUNT_OF(stages); i++) {
+		/* The tree's root dials no peer. */
+		if (!timeline_span(timeline, node, stages[i].from, stages[i].to, &span) &&
+		    (stages[i].to != MOMENT_CONNECTED ||
+		     !timeline_span(timeline, node, stages[i].from, MOMENT_OPENED, &span)))
+			continue;
+		text_append(line, size, "%s%s %.1f ms", separator, stages[i].name, ms_of(span));
+		separator = ", ";
+	}
+	if (timeline_longest(timeline, MOMENT_FENCING, MOMENT_ALL_FENCING, &span, &node))
+		text_append(line, size, "; waiting for the slowest rank: up to %.1f ms",
+			    ms_of(span));
+}
+
+void report_say(const struct report *report, const struct timeline *timeline,
+		const struct layout *layout, const char *step_name)
 {
 	char line[2048] = "";
 
 	if (report->heard) {
 		append_connections(report, line, sizeof(line));
-		append_stages(report, layout, line, sizeof(line));
+		append_slowest(timeline, layout, line, sizeof(line));
+		append_timeline(timeline, layout, line, sizeof(line));
 	} else {
 		text_append(line, sizeof(line), "no node saw its ranks through PMIx_Finalize");
 	}

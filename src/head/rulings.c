@@ -22,7 +22,7 @@ static bool can_sit(const struct head *head)
 
 		if (seat->left && !judge_has_ended(head->judge, node))
 			return false;
-		present += seat->agent && !seat->lost && !seat->suspicion.confirmed;
+		present += seat_is_taken(seat) && !seat->lost && !seat->suspicion.confirmed;
 	}
 	return present > members(head) / 2;
 }

@@ -22,13 +22,13 @@ struct caller {
 	struct channel channel;
 	struct guest guest;
 	struct seat *seat; /* NULL until it has joined as an agent */
+	bool has_parked;   /* its closing is no news */
 };
 
-/* A message for an agent that has yet to join. */
+/* A message for an agent that has yet to join, or is parked. */
 struct parcel {
 	STAILQ_ENTRY(parcel) in_order;
 	enum sideband_type type;
-	dconn_node from; /* of SIDEBAND_ROUTE */
 	size_t size;
 	uint8_t bytes[];
 };
@@ -42,14 +42,39 @@ struct suspicion {
 	unsigned unreported_ms; /* since the last report */
 };
 
+/* Of an agent that has a bell. */
+struct berth {
+	struct endpoint bell; /* its port is 0 if there is none */
+	uint64_t token;
+	uint32_t returns; /* the count on its latest slip */
+	TAILQ_ENTRY(seat) by_use;
+	LIST_ENTRY(seat) ringing;
+	bool hears_bell;
+	bool is_listed, is_ringing; /* in those two */
+	bool is_leaving;            /* it was told to park, and is still connected */
+	unsigned rings;             /* since it last called */
+};
+
+struct parking {
+	uint32_t links, most_links; /* agents that are connected, and not leaving */
+	TAILQ_HEAD(, seat) by_use;  /* those of them that can be parked, the idlest first */
+	LIST_HEAD(, seat) ringing;
+	struct event *ring_again;
+	int sockets[2]; /* for net_send_udp() */
+};
+
 /* One for each node. */
 struct seat {
 	bool vouched; /* for `key`. A voucher is checked once: munge refuses a second look */
 	struct key key;
-	struct caller *agent;
+	struct head *head;
+	struct caller *agent; /* NULL also while it is parked */
+	struct berth berth;
+	bool has_joined;
 	bool left; /* its agent has gone, or will never come */
 	STAILQ_HEAD(, parcel) parcels;
-	uint64_t ready_ms; /* when its agent had opened a backend; 0 before */
+	uint64_t seated_us; /* when it joined, by the wall clock */
+	uint64_t ready_ms;  /* when its agent had opened a backend; 0 before */
 	struct suspicion suspicion;
 	bool lost;
 };
@@ -77,8 +102,10 @@ struct head {
 	struct key public_key, secret_key;
 	uint8_t secret[DCONN_SECRET_SIZE];
 	struct seat *seats;
+	struct parking parking;
 	struct judge *judge;
 	struct report report;
+	struct timeline timeline;
 	struct inquest inquest;
 	struct rulings rulings;
 	struct office office;
@@ -129,13 +156,33 @@ lobby_arrive_fn caller_arrive;
 lobby_evict_fn caller_evict;
 void caller_free(struct caller *caller);
 
+/* parking.c */
+
+bool parking_open(struct parking *parking, struct event_base *events, uint32_t node_count);
+/* Harmless if it was never opened. */
+void parking_close(struct parking *parking);
+/* The agent has joined or returned. `bell` is the body of its word, if it has joined. */
+void parking_on_seated(struct seat *seat, struct reader *bell);
+/* These two take an agent's message, and return whether its connection stays. */
+bool parking_on_bell_heard(struct seat *seat);
+bool parking_on_parked(struct seat *seat);
+void parking_on_use(struct seat *seat);
+/* Its connection is about to go. */
+void parking_on_unseated(struct seat *seat);
+/* Until it calls in, or has gone. */
+void parking_ring(struct seat *seat);
+
 /* seats.c */
 
 dconn_node seat_node(const struct head *head, const struct seat *seat);
-/* These two do nothing unless the node's agent is connected. */
+/* Whether its agent has joined, and has not gone. */
+bool seat_is_taken(const struct seat *seat);
+/* These two do nothing unless the seat is taken. */
 void seat_send(struct seat *seat, enum sideband_type type, struct bytes body);
 void seat_send_u32(struct seat *seat, enum sideband_type type, uint32_t value);
-void seat_take(struct head *head, struct seat *seat, struct caller *agent);
+/* `bell` is as for parking_on_seated(). */
+void seat_take(struct head *head, struct seat *seat, struct caller *agent, struct reader *bell);
+void seat_park(struct head *head, struct seat *seat);
 void seat_leave(struct head *head, struct seat *seat);
 /* Passes libdconn's bytes on, now or when the agent joins. False if out of memory. */
 bool seat_route(struct head *head, dconn_node from, struct seat *to, struct bytes bytes);

@@ -140,6 +140,15 @@ static void keep_time(struct peer *peer, unsigned actions)
 	}
 }
 
+static void announce_link(struct peer *peer)
+{
+	const struct dconn_options *options = &peer->dc->options;
+
+	fallback_on_connected(peer);
+	if (options->on_connected)
+		options->on_connected(options->context, peer->node);
+}
+
 static void announce_failure(struct peer *peer, const struct connect_input *input, const char *why)
 {
 	const struct dconn_options *options = &peer->dc->options;
@@ -175,7 +184,7 @@ static void draw_conclusions(struct peer *peer, const struct connect_input *inpu
 	if (actions & WIREUP_GIVE_UP)
 		announce_failure(peer, input, why);
 	else if (actions & WIREUP_REPLAY)
-		fallback_on_connected(peer);
+		announce_link(peer);
 	if (kind == WIREUP_EXHAUSTED || (failed && input->event.recourse == WIREUP_NO_RECOURSE))
 		fallback_reset(&peer->fallback);
 }

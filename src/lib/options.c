@@ -56,6 +56,11 @@ void dconn_options_on_fallback(struct dconn_options *options, dconn_fallback_fn 
 	options->on_fallback = callback;
 }
 
+void dconn_options_on_connected(struct dconn_options *options, dconn_connected_fn *callback)
+{
+	options->on_connected = callback;
+}
+
 void dconn_options_set_fallback(struct dconn_options *options, bool fallback)
 {
 	options->fallback = fallback;

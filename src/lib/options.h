@@ -16,6 +16,7 @@ struct dconn_options {
 	dconn_message_fn *on_message;
 	dconn_unreachable_fn *on_unreachable;
 	dconn_fallback_fn *on_fallback;
+	dconn_connected_fn *on_connected;
 	char *backends, *backend_dir; /* NULL for the default */
 	unsigned needs;
 	bool fallback;

@@ -1,14 +1,30 @@
 #include "lib/schedule.h"
 
-/* Shares the members below the root among its children, as evenly as can be. */
+#include <sys/param.h>
+
+/* The size of a child's full subtree, in the lowest tree that has room for `size` members. */
+static uint32_t full_subtree(uint32_t size)
+{
+	uint32_t full = 1;
+
+	while (full * TREE_FANOUT + 1 < size)
+		full = full * TREE_FANOUT + 1;
+	return full;
+}
+
+/*
+ * Fills the first children's subtrees, and keeps one member for each later child. Few members then
+ * have children, and each of those costs a wake-up more than a leaf does.
+ */
 static struct tree_place split(struct subtree tree, uint32_t parent)
 {
 	struct tree_place place = { .parent = parent, .size = tree.size };
-	uint32_t next = tree.root + 1, end = tree.root + tree.size;
+	const uint32_t end = tree.root + tree.size, full = full_subtree(tree.size);
+	uint32_t next = tree.root + 1;
 
 	while (next < end) {
-		uint32_t shares = TREE_FANOUT - place.child_count;
-		uint32_t size = (end - next + shares - 1) / shares;
+		const uint32_t later = TREE_FANOUT - 1 - place.child_count;
+		const uint32_t size = end - next > later ? MIN(full, end - next - later) : 1;
 
 		place.children[place.child_count++] = (struct subtree){ next, size };
 		next += size;

@@ -98,6 +98,18 @@ bool word_open(const struct key *public_key, const struct key *secret_key, struc
 	return !reader.failed;
 }
 
+struct return_slip return_slip_of(const struct key *node_key, dconn_node node, uint32_t count)
+{
+	struct return_slip slip;
+
+	store_u32(slip.node, node);
+	store_u32(slip.count, count);
+	crypto_generichash(slip.proof, sizeof(slip.proof), (const uint8_t *)&slip,
+			   offsetof(struct return_slip, proof), node_key->bytes,
+			   sizeof(node_key->bytes));
+	return slip;
+}
+
 /* A node key wraps nothing but this one secret, so the nonce can be fixed. */
 static const uint8_t nonce[crypto_secretbox_NONCEBYTES];
 

@@ -48,6 +48,12 @@ struct word {
 	struct reader body;
 };
 
+/* Lets a parked agent in again, at a hundredth of the cost of a word. Each count works once. */
+struct return_slip {
+	uint8_t node[4], count[4];
+	uint8_t proof[16];
+};
+
 struct token ticket_text(const struct ticket *ticket);
 bool ticket_parse(const char *text, struct ticket *ticket);
 
@@ -59,6 +65,8 @@ struct token pass_claim(const struct pass *pass);
 void word_seal(const struct pass *pass, uint8_t type, struct bytes body, struct writer *sealed);
 bool word_open(const struct key *public_key, const struct key *secret_key, struct bytes sealed,
 	       uint8_t buffer[MAX_SEALED_WORD], struct word *word);
+
+struct return_slip return_slip_of(const struct key *node_key, dconn_node node, uint32_t count);
 
 void secret_wrap(const uint8_t secret[DCONN_SECRET_SIZE], const struct key *node_key,
 		 struct writer *writer);

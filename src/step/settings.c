@@ -64,6 +64,24 @@ static bool parse_report(struct settings *settings, const char *value, struct dc
 	return parse_switch(&settings->report, value, error);
 }
 
+/* Whoever takes it for a switch would else get a file named "yes". */
+static bool parse_trace(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	bool on;
+
+	if (parse_switch(&on, value, NULL))
+		value = on ? "dconn-%J.json" : "";
+	text_format(settings->trace, sizeof(settings->trace), "%s", value);
+	return true;
+}
+
+static bool parse_head_links(struct settings *settings, const char *value,
+			     struct dconn_error *error)
+{
+	return text_to_number(value, 1, DCONN_MAX_NODES, &settings->head_links) ||
+	       error_set(error, "valid are whole numbers from 1 to %u", DCONN_MAX_NODES);
+}
+
 static bool parse_seconds(uint32_t *seconds, const char *value, struct dconn_error *error)
 {
 	return text_to_number(value, 1, MOST_SECONDS, seconds) ||
@@ -94,6 +112,12 @@ const struct setting setting_table[SETTING_COUNT] = {
 	  "no: try only the backends listed, and end the step if they fail", parse_fallback },
 	{ "DCONN_REPORT", "DconnReport", "no",
 	  "yes: print the backends used, and where start-up time went", parse_report },
+	{ "DCONN_TRACE", NULL, "no",
+	  "a file for the start-up timeline, which Perfetto opens; %J stands for the step",
+	  parse_trace },
+	{ "DCONN_HEAD_LINKS", "DconnHeadLinks", "512",
+	  "nodes that stay connected to srun; the others call in when there is news",
+	  parse_head_links },
 	{ "DCONN_CONNECT_TIMEOUT", "DconnConnectTimeout", "20",
 	  "seconds that one connect may take; half of it with fallback", parse_connect_timeout },
 	{ "DCONN_LOST_AFTER", "DconnLostAfter", "60",
@@ -128,7 +152,8 @@ static bool load_one(struct settings *settings, const struct setting *setting, c
 	if (setting_is_given(own))
 		return apply(settings, setting, setting->variable, own, "", error);
 	if (setting_is_given(site))
-		return apply(settings, setting, setting->key, site, " in mpi.conf", error);
+		return apply(settings, setting, setting->key ? setting->key : setting->variable,
+			     site, " in mpi.conf", error);
 	return apply(settings, setting, setting->variable, setting->preset, "", error);
 }
 

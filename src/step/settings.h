@@ -7,7 +7,7 @@
 
 #include "util/device.h"
 
-#define SETTING_COUNT 7
+#define SETTING_COUNT 9
 
 struct settings {
 	char backend_dir[PATH_MAX];
@@ -15,13 +15,15 @@ struct settings {
 	char device[DEVICE_TEXT_SIZE]; /* empty for the best one */
 	bool fallback;
 	bool report;
+	char trace[PATH_MAX]; /* empty for none */
+	uint32_t head_links;
 	uint32_t connect_timeout;
 	uint32_t lost_after;
 };
 
 struct setting {
 	const char *variable;
-	const char *key; /* in mpi.conf */
+	const char *key; /* in mpi.conf; NULL if only a job can set it */
 	const char *preset;
 	const char *help;
 	/* `value` is trimmed, and not empty. The error lists what is valid. */

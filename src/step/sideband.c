@@ -61,13 +61,30 @@ struct wait_name wait_name_read(struct reader *reader)
 	return name;
 }
 
+void bell_write(const struct bell *bell, struct writer *writer)
+{
+	write_u32(writer, bell->port);
+	write_u64(writer, bell->token);
+	write_u32(writer, bell->most_links);
+}
+
+struct bell bell_read(struct reader *reader)
+{
+	struct bell bell;
+
+	bell.port = (uint16_t)read_below(reader, UINT16_MAX + 1);
+	bell.token = read_u64(reader);
+	bell.most_links = read_u32(reader);
+	return bell;
+}
+
 void timings_write(const struct timings *timings, struct writer *writer)
 {
 	write_text(writer, timings->asked);
 	write_text(writer, timings->backend);
 	write_u32(writer, timings->connections);
-	for (unsigned stage = 0; stage < STAGES; stage++)
-		write_u64(writer, timings->stage_us[stage]);
+	for (unsigned moment = 0; moment < MOMENTS; moment++)
+		write_u64(writer, timings->at_us[moment]);
 }
 
 struct timings timings_read(struct reader *reader)
@@ -77,7 +94,7 @@ struct timings timings_read(struct reader *reader)
 	timings.asked = read_text(reader);
 	timings.backend = read_text(reader);
 	timings.connections = read_u32(reader);
-	for (unsigned stage = 0; stage < STAGES; stage++)
-		timings.stage_us[stage] = read_u64(reader);
+	for (unsigned moment = 0; moment < MOMENTS; moment++)
+		timings.at_us[moment] = read_u64(reader);
 	return timings;
 }

@@ -1,7 +1,8 @@
 /*
  * The messages between the nodes and the head. Each is framed as size (4), type (1), body.
  *
- * An agent keeps one connection. A warden makes one for each word that it has to say.
+ * An agent has one connection, but see step/line.h. A warden makes one for each word that it has to
+ * say.
  */
 #ifndef DCONN_STEP_SIDEBAND_H
 #define DCONN_STEP_SIDEBAND_H
@@ -16,7 +17,7 @@
 
 enum sideband_type {
 	SIDEBAND_WORD,  /* the first frame: a sealed word, of one of the next three types */
-	SIDEBAND_JOIN,  /* from an agent */
+	SIDEBAND_JOIN,  /* from an agent: struct bell, if it has one */
 	SIDEBAND_END,   /* an ending. From a warden, or later from an agent */
 	SIDEBAND_EXITS, /* from a warden: one or more of struct rank_exit */
 
@@ -44,6 +45,19 @@ enum sideband_type {
 	SIDEBAND_WARNING,     /* text */
 	SIDEBAND_SILENCE,     /* a node that we wait for, its silence and our limit, in ms */
 	SIDEBAND_PONG, /* to a ping; also once the backend is open, and while relayed data comes */
+
+	/* For parking. Only the first has a body. */
+	SIDEBAND_RETURN,     /* the first frame of an agent that was parked: struct return_slip */
+	SIDEBAND_BELL_HEARD, /* from an agent: it can be parked */
+	SIDEBAND_PARK,       /* the head's last frame on a connection */
+	SIDEBAND_PARKED,     /* the agent's */
+};
+
+/* Where a datagram with the token makes an agent call in. */
+struct bell {
+	uint16_t port;
+	uint64_t token;
+	uint32_t most_links; /* DCONN_HEAD_LINKS, which srun cannot read from mpi.conf */
 };
 
 struct reader;
@@ -99,19 +113,25 @@ struct wait_name {
 	bool is_broken;           /* a fence that can no longer end, since a link has failed */
 };
 
-enum stage {
-	STAGE_SERVER, /* from the agent's start until the tasks may run */
-	STAGE_JOIN,   /* from then until the backend is open */
-	STAGE_INIT,   /* from the same moment until the last rank calls PMIx_Init */
-	STAGE_FENCE,  /* the first fence */
-	STAGES,
+/* Of a node's start-up. */
+enum moment {
+	MOMENT_STARTED,     /* the agent runs */
+	MOMENT_SERVING,     /* the tasks may run */
+	MOMENT_DIALLED,     /* the head */
+	MOMENT_JOINED,      /* the head has answered */
+	MOMENT_OPENED,      /* the backend */
+	MOMENT_CONNECTED,   /* to a node with a lower id: as a rule, the parent in the tree */
+	MOMENT_INITIALIZED, /* the last rank has called PMIx_Init */
+	MOMENT_FENCING,     /* the last rank is in the first fence */
+	MOMENT_FENCED,      /* that fence has ended */
+	MOMENTS,
 };
 
 struct timings {
-	const char *asked;    /* DCONN_BACKEND */
+	const char *asked;    /* DCONN_BACKEND; empty if the node wants no report, only a trace */
 	const char *backend;  /* that the connections used; empty if there were none */
 	uint32_t connections; /* to nodes with a lower id, so that each counts once */
-	uint64_t stage_us[STAGES];
+	uint64_t at_us[MOMENTS]; /* by the node's wall clock; 0 for one that has not come */
 };
 
 void rank_exit_write(const struct rank_exit *exit, struct writer *writer);
@@ -120,6 +140,8 @@ void progress_write(const struct progress *progress, struct writer *writer);
 struct progress progress_read(struct reader *reader);
 void wait_name_write(const struct wait_name *name, struct writer *writer);
 struct wait_name wait_name_read(struct reader *reader);
+void bell_write(const struct bell *bell, struct writer *writer);
+struct bell bell_read(struct reader *reader);
 void timings_write(const struct timings *timings, struct writer *writer);
 struct timings timings_read(struct reader *reader);
 

@@ -6,13 +6,24 @@
 #include <stdint.h>
 #include <time.h>
 
-/* Monotonic. */
-static inline uint64_t clock_us(void)
+static inline uint64_t clock_read_us(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+/* Monotonic. */
+static inline uint64_t clock_us(void)
+{
+	return clock_read_us(CLOCK_MONOTONIC);
+}
+
+/* Added to a time of clock_us(), gives that of the wall clock. */
+static inline uint64_t clock_to_wall_us(void)
+{
+	return clock_read_us(CLOCK_REALTIME) - clock_us();
 }
 
 static inline uint64_t clock_ms(void)

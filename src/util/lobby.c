@@ -3,15 +3,23 @@
 #include <event2/event.h>
 #include <event2/listener.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "util/clock.h"
+
+#define MOST_EXPECTED 256
 #define SPARE_PLACES 64
+/* How long a guest keeps its place, in a lobby that true peers alone could fill. */
+#define GRACE_MS 500
+#define ERROR_PAUSE_MS 100
 
 struct lobby {
 	struct evconnlistener *listener;
 	struct event *resume;
 	TAILQ_HEAD(, guest) guests; /* oldest first */
 	size_t count, capacity;
+	bool is_tight; /* it has fewer places than true peers */
 	lobby_arrive_fn *arrive;
 	lobby_evict_fn *evict;
 	void *owner;
@@ -20,7 +28,8 @@ struct lobby {
 static void remove_guest(struct lobby *lobby, struct guest *guest)
 {
 	TAILQ_REMOVE(&lobby->guests, guest, by_age);
-	lobby->count--;
+	if (lobby->count-- == lobby->capacity && lobby->is_tight)
+		evconnlistener_enable(lobby->listener);
 	if (guest->deadline)
 		event_free(guest->deadline);
 	guest->lobby = NULL;
@@ -45,6 +54,22 @@ static void on_deadline(evutil_socket_t fd, short what, void *argument)
 	evict_guest(guest->lobby, guest);
 }
 
+static void pause_for(struct lobby *lobby, unsigned ms)
+{
+	evconnlistener_disable(lobby->listener);
+	timer_start(lobby->resume, ms);
+}
+
+static void pause_if_full(struct lobby *lobby)
+{
+	uint64_t age_ms;
+
+	if (!lobby->is_tight || lobby->count < lobby->capacity)
+		return;
+	age_ms = clock_ms() - TAILQ_FIRST(&lobby->guests)->since_ms;
+	pause_for(lobby, age_ms < GRACE_MS ? GRACE_MS - (unsigned)age_ms : 0);
+}
+
 /* A true peer speaks at once, so the oldest guest is the one to make room. */
 static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address,
 		      int size, void *argument)
@@ -59,21 +84,19 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
 	if (!guest)
 		return;
 	guest->lobby = lobby;
+	guest->since_ms = clock_ms();
 	TAILQ_INSERT_TAIL(&lobby->guests, guest, by_age);
 	lobby->count++;
 	guest->deadline = evtimer_new(evconnlistener_get_base(listener), on_deadline, guest);
 	if (!guest->deadline || evtimer_add(guest->deadline, &stay) != 0)
 		evict_guest(lobby, guest);
+	pause_if_full(lobby);
 }
 
 /* Out of descriptors or memory. The port stays readable, so to go on at once would spin. */
 static void on_accept_error(struct evconnlistener *listener, void *argument)
 {
-	static const struct timeval pause = { .tv_usec = 100000 };
-	struct lobby *lobby = argument;
-
-	evconnlistener_disable(listener);
-	evtimer_add(lobby->resume, &pause);
+	pause_for(argument, ERROR_PAUSE_MS);
 }
 
 static void on_resume(evutil_socket_t fd, short what, void *argument)
@@ -90,7 +113,8 @@ struct lobby *lobby_open(struct event_base *events, int fd, size_t expected,
 
 	if (!lobby)
 		goto close_socket;
-	*lobby = (struct lobby){ .capacity = expected + SPARE_PLACES,
+	*lobby = (struct lobby){ .capacity = MIN(expected, MOST_EXPECTED) + SPARE_PLACES,
+				 .is_tight = expected > MOST_EXPECTED,
 				 .arrive = arrive,
 				 .evict = evict,
 				 .owner = owner };

@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/queue.h>
 
 #define LOBBY_SECONDS 5
@@ -19,6 +20,7 @@ struct guest {
 	TAILQ_ENTRY(guest) by_age;
 	struct lobby *lobby; /* NULL once it has left */
 	struct event *deadline;
+	uint64_t since_ms;
 };
 
 /* Takes the socket. Returns NULL if it has closed it. */
@@ -26,7 +28,10 @@ typedef struct guest *lobby_arrive_fn(void *owner, int fd);
 /* Closes and frees the connection of a guest that has left the lobby. */
 typedef void lobby_evict_fn(struct guest *guest);
 
-/* Takes the listening socket, also on failure. `expected` true peers may arrive at once. */
+/*
+ * Takes the listening socket, also on failure. `expected` true peers may arrive at once. Beyond a
+ * few hundred, they wait in the kernel's queue, where they cost no descriptor.
+ */
 struct lobby *lobby_open(struct event_base *events, int fd, size_t expected,
 			 lobby_arrive_fn *arrive, lobby_evict_fn *evict, void *owner);
 /* Evicts those that remain. Accepts NULL. */

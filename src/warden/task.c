@@ -115,7 +115,8 @@ static int become_agent(void *argument)
 
 /*
  * As the task's sibling, the agent has all of the task's confinement, and the launcher signals and
- * kills it with the step. Should this fail, the warden sees the control socket close.
+ * kills it with the step. Should this fail, the warden sees the control socket close. It borrows
+ * the task's memory until its exec, since a copy of slurmstepd's would cost a millisecond.
  */
 static void start_agent(const struct warden *warden, char *const *job_environment)
 {
@@ -130,7 +131,8 @@ static void start_agent(const struct warden *warden, char *const *job_environmen
 
 	note_send(warden->fds[FD_CONTROL_AGENT], &(struct note){ .kind = NOTE_TASKS_FORKED });
 	if (!stack || !launch.environment ||
-	    clone(become_agent, stack + STACK_SIZE, CLONE_PARENT | SIGCHLD, &launch) < 0)
+	    clone(become_agent, stack + STACK_SIZE, CLONE_PARENT | CLONE_VM | CLONE_VFORK | SIGCHLD,
+		  &launch) < 0)
 		dprintf(warden->fds[FD_LOG_AGENT], "cannot start it: %s\n", strerror(errno));
 	free(stack);
 	free(launch.environment);

@@ -12,6 +12,7 @@
 #include "agent/losses.h"
 #include "agent/mesh.h"
 #include "agent/services.h"
+#include "agent/stopwatch.h"
 #include "agent/tasks.h"
 #include "agent/uplink.h"
 #include "common/layouts.h"
@@ -57,6 +58,10 @@ bool instead_of_channel_open(struct channel *channel, struct event_base *events,
 }
 
 void mesh_open(const uint8_t secret[DCONN_SECRET_SIZE], const struct in6_addr *local_ip)
+{
+}
+
+void stopwatch_mark(enum moment moment)
 {
 }
 
@@ -151,12 +156,13 @@ static void prepare(void)
 	agent.job.layout = layout_finished(NODES, RANKS);
 	agent.job.pass.head_key.bytes[0] = 9; /* Curve25519's base point */
 	agent.settings.connect_timeout = 1;
+	agent.settings.head_links = NODES;
 	agent.events = must(event_base_new());
 	uplink_start();
 	world_turn(agent.events);
 	write_u8(&welcome, SIDEBAND_WELCOME);
 	secret_wrap(secret, &agent.job.pass.node_key, &welcome);
-	require(test.channel && is_taken(writer_bytes(&welcome)) && uplink_is_up());
+	require(test.channel && is_taken(writer_bytes(&welcome)) && uplink_closes_with_agent());
 	writer_free(&welcome);
 }
 

@@ -8,6 +8,7 @@ tests_sim_simulate_SOURCES = \
 	tests/sim/launcher.c tests/sim/launcher.h \
 	tests/sim/main.c \
 	tests/sim/network/backend.c tests/sim/network/backend.h \
+	tests/sim/network/costs.c tests/sim/network/costs.h \
 	tests/sim/network/cut.c tests/sim/network/cut.h \
 	tests/sim/network/delay.c tests/sim/network/delay.h \
 	tests/sim/network/describe.c tests/sim/network/describe.h \
@@ -20,6 +21,7 @@ tests_sim_simulate_SOURCES = \
 	tests/sim/random.c tests/sim/random.h \
 	tests/sim/record.c tests/sim/record.h \
 	tests/sim/run.c tests/sim/run.h \
+	tests/sim/scale.c tests/sim/scale.h \
 	tests/sim/scene.c tests/sim/scene.h \
 	tests/sim/system/fiber.c tests/sim/system/fiber.h \
 	tests/sim/system/loop.c tests/sim/system/loop.h \

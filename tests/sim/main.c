@@ -12,6 +12,7 @@
 #include "random.h"
 #include "record.h"
 #include "run.h"
+#include "scale.h"
 #include "system/fiber.h"
 #include "util/text.h"
 
@@ -22,6 +23,12 @@
 /* Of CPU, for one seed. It ends a loop in which simulated time stands still. */
 #define MOST_SECONDS 60
 #define EXIT_USAGE 2
+#define QUICK_SCALE_NODES 600
+#define MOST_SCALE_NODES 16384
+#define MOST_SCALE_BYTES (1 << 20)
+
+/* The work is as measured on the test cluster; the network is 10 Gbit/s Ethernet. */
+static const struct costs cluster_costs = { 0, 60, 35, 1250, 25 };
 
 struct series {
 	uint32_t first, count;
@@ -61,6 +68,8 @@ static bool run_series(struct series series, volatile uint64_t *current)
 		hash_of_all = mix(hash_of_all, hash);
 	}
 	*current = UINT64_MAX;
+	if (series.must_cover)
+		scale_run(QUICK_SCALE_NODES, sizeof(uint64_t), cluster_costs);
 	covered = tallies_print() || !series.must_cover;
 	printf("%u seeds from %u passed in %.1f s of CPU; hash %016" PRIx64 "\n", series.count,
 	       series.first, (double)clock() / CLOCKS_PER_SEC, hash_of_all);
@@ -99,6 +108,24 @@ static int trace(uint32_t seed)
 	return EXIT_SUCCESS;
 }
 
+static bool scale(int count, char **words)
+{
+	struct costs costs = cluster_costs;
+	uint32_t nodes, bytes;
+
+	if ((count != 2 && count != 7) || !text_to_number(words[0], 2, MOST_SCALE_NODES, &nodes) ||
+	    !text_to_number(words[1], sizeof(dconn_node), MOST_SCALE_BYTES, &bytes))
+		return false;
+	if (count == 7 && !(text_to_number(words[2], 0, nodes, &costs.cores) &&
+			    text_to_number(words[3], 0, UINT16_MAX, &costs.call_us) &&
+			    text_to_number(words[4], 0, UINT16_MAX, &costs.packet_us) &&
+			    text_to_number(words[5], 1, UINT32_MAX, &costs.mb_per_s) &&
+			    text_to_number(words[6], 0, UINT16_MAX, &costs.latency_us)))
+		return false;
+	scale_run(nodes, bytes, costs);
+	return true;
+}
+
 int main(int argc, char **argv)
 {
 	struct series series = { 1, fibers_are_sanitized() ? QUICK_SEEDS_SANITIZED : QUICK_SEEDS,
@@ -107,13 +134,17 @@ int main(int argc, char **argv)
 	if (argc == 3 && strcmp(argv[1], "--trace") == 0 &&
 	    text_to_number(argv[2], 0, UINT32_MAX, &series.first))
 		return trace(series.first);
+	if (argc > 1 && strcmp(argv[1], "--scale") == 0 && scale(argc - 2, argv + 2))
+		return EXIT_SUCCESS;
 	if (argc == 1 || (argc == 3 && text_to_number(argv[1], 0, UINT32_MAX, &series.first) &&
 			  text_to_number(argv[2], 1, UINT32_MAX, &series.count)))
 		return supervise(argv[0], series);
 	fprintf(stderr,
 		"usage: %s                 run the quick set of seeds\n"
 		"       %s FIRST COUNT     run these, up to the first that fails\n"
-		"       %s --trace SEED    run one, and print all that happens\n",
-		argv[0], argv[0], argv[0]);
+		"       %s --trace SEED    run one, and print all that happens\n"
+		"       %s --scale NODES BYTES [CORES CALL_US PACKET_US MB_PER_S LATENCY_US]\n"
+		"           time a start-up under a cost model; at most %d nodes\n",
+		argv[0], argv[0], argv[0], argv[0], MOST_SCALE_NODES);
 	return EXIT_USAGE;
 }

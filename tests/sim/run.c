@@ -42,7 +42,7 @@ static void check_the_end(unsigned chosen, bool is_idle)
 	CHECK(is_idle, "the nodes are still busy, though nothing waits");
 }
 
-static void clear_away(void)
+void run_clear_away(void)
 {
 	for (dconn_node id = 0; id < scene.node_count; id++)
 		if (node_is_alive(&scene.nodes[id]))
@@ -66,6 +66,6 @@ uint64_t run_seed(uint64_t seed)
 		node_open(&scene.nodes[id]);
 	chosen = start_workloads();
 	check_the_end(chosen, agenda_run(scene.calm + PATIENCE));
-	clear_away();
+	run_clear_away();
 	return record_take_hash();
 }

@@ -2,6 +2,18 @@
 if WITH_TESTS
 STEP_TEST_LIBS = src/liblaunch.la $(CMOCKA_LIBS)
 
+UNIT_TESTS += tests/step/test_crowd
+tests_step_test_crowd_SOURCES = tests/step/test_crowd.c tests/step/crowd.c tests/step/crowd.h
+tests_step_test_crowd_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_crowd_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_crowd_LDADD = $(STEP_TEST_LIBS)
+
+UNIT_TESTS += tests/step/test_timeline
+tests_step_test_timeline_SOURCES = tests/step/test_timeline.c
+tests_step_test_timeline_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_timeline_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_timeline_LDADD = $(STEP_TEST_LIBS)
+
 UNIT_TESTS += tests/step/test_dirs
 tests_step_test_dirs_SOURCES = tests/step/test_dirs.c
 tests_step_test_dirs_CPPFLAGS = $(UNIT_CPPFLAGS)

@@ -5,7 +5,10 @@
 
 #include "lib/schedule.h"
 
-/* The children share out the rest of the subtree, in order and evenly, and know their parent. */
+/*
+ * The children share out the rest of the subtree, in order, and know their parent. All but one are
+ * as large as the first, or are leaves.
+ */
 static void check_place(uint32_t index, uint32_t count)
 {
 	const struct tree_place place = schedule_tree(index, count);
@@ -17,7 +20,9 @@ static void check_place(uint32_t index, uint32_t count)
 		const struct tree_place theirs = schedule_tree(child.root, count);
 
 		assert_int_equal(child.root, next);
-		assert_in_range(place.children[0].size - child.size, 0, 1);
+		if (i > 0 && child.size > 1)
+			assert_int_equal(place.children[i - 1].size, place.children[0].size);
+		assert_in_range(child.size, 1, place.children[0].size);
 		assert_int_equal(theirs.parent, index);
 		assert_int_equal(theirs.size, child.size);
 		next += child.size;
@@ -52,6 +57,20 @@ static void a_few_members_all_report_to_the_root(void **state)
 {
 	for (uint32_t index = 1; index <= TREE_FANOUT; index++)
 		assert_int_equal(depth_of(index, TREE_FANOUT + 1), 1);
+}
+
+static void no_tree_is_deeper_than_it_must_be(void **state)
+{
+	uint32_t room = 1;
+
+	for (unsigned count = 1, depth = 0; count <= 600; count++) {
+		if (count > room) {
+			room = room * TREE_FANOUT + 1;
+			depth++;
+		}
+		for (uint32_t index = 0; index < count; index++)
+			assert_in_range(depth_of(index, count), 0, depth);
+	}
 }
 
 static void the_largest_tree_is_shallow(void **state)
@@ -153,6 +172,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_small_tree_spans_its_members),
 		cmocka_unit_test(a_few_members_all_report_to_the_root),
+		cmocka_unit_test(no_tree_is_deeper_than_it_must_be),
 		cmocka_unit_test(the_largest_tree_is_shallow),
 		cmocka_unit_test(in_every_barrier_each_member_hears_of_all),
 		cmocka_unit_test(the_largest_barriers_have_the_steps_of_their_kind),

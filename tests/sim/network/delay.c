@@ -1,6 +1,7 @@
 /* The figures are drawn to vary the order of events, and are those of no real network. */
 #include "network/delay.h"
 
+#include "network/costs.h"
 #include "random.h"
 #include "scene.h"
 
@@ -25,10 +26,12 @@ sim_time delay_of_trip(struct trip trip)
 {
 	const sim_time mean = trip.medium == MEDIUM_SIDEBAND ? sideband_latency : latency;
 
+	if (costs_apply())
+		return costs_of_trip(trip);
 	return random_between(mean / 4, mean * 7 / 4) + trip.size * NANOSECONDS_PER_BYTE;
 }
 
 sim_time delay_of_waking(void)
 {
-	return random_between(1, waking);
+	return costs_apply() ? 1 : random_between(1, waking);
 }

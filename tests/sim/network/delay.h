@@ -1,4 +1,4 @@
-/* How long things take when nothing is wrong. No other file has a figure for that. */
+/* How long things take when nothing is wrong. The figures are here, or in a cost model. */
 #ifndef DCONN_SIM_NETWORK_DELAY_H
 #define DCONN_SIM_NETWORK_DELAY_H
 

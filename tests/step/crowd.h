@@ -1,0 +1,32 @@
+/*
+ * Stand-ins for the agents and wardens of a large step, in child processes. They have an agent's
+ * real line, and say on it what an agent says in a step with one fence.
+ */
+#ifndef DCONN_TESTS_CROWD_H
+#define DCONN_TESTS_CROWD_H
+
+#include <sys/types.h>
+
+#include "step/pass.h"
+
+#define CROWD_PER_PROCESS 512
+#define CROWD_MOST_NODES 32768
+
+struct crowd {
+	uint32_t node_count, most_links;
+	unsigned process_count;
+	struct {
+		pid_t pid;
+		int fd;
+	} processes[CROWD_MOST_NODES / CROWD_PER_PROCESS];
+};
+
+/* Before any thread starts. */
+void crowd_fork(struct crowd *crowd, uint32_t node_count, uint32_t most_links);
+/* Returns once each node has joined, and has had a message from each of its children in a tree. */
+void crowd_start(const struct crowd *crowd, const struct ticket *ticket);
+/* Returns once each has finalized, and has told of its rank's exit. */
+void crowd_finish(const struct crowd *crowd);
+struct key crowd_key_of(dconn_node node);
+
+#endif

@@ -1,0 +1,74 @@
+/* The nodes' moments on the head's clock. */
+#include "../unit/unit.h"
+#include "head/timeline.h"
+
+#define LAUNCHED_US UINT64_C(1000000000)
+#define SEATED_US (LAUNCHED_US + 350)
+
+/* The node starts 100 us after the launch, and takes 100 us to each moment up to its fence. */
+static void add(struct timeline *timeline, dconn_node node, int64_t clock_error_us,
+		uint64_t fencing_us)
+{
+	const uint64_t zero_us = LAUNCHED_US + (uint64_t)clock_error_us;
+	uint64_t at_us[MOMENTS];
+
+	for (uint64_t moment = 0; moment < MOMENTS; moment++)
+		at_us[moment] = zero_us + 100 * (moment + 1);
+	at_us[MOMENT_CONNECTED] = 0;
+	at_us[MOMENT_FENCING] = zero_us + fencing_us;
+	at_us[MOMENT_FENCED] = zero_us + 5000;
+	assert_true(timeline_add(timeline, node, at_us, SEATED_US));
+}
+
+static uint64_t length_us(const struct timeline *timeline, dconn_node node, unsigned from,
+			  unsigned to)
+{
+	struct span span;
+
+	assert_true(timeline_span(timeline, node, from, to, &span));
+	return span.length_us;
+}
+
+static void a_wrong_clock_is_off_by_no_more_than_the_join_took(void **state)
+{
+	static const int64_t errors_us[] = { 0, 30, 60000000, -60000000 };
+	static const uint64_t launches_us[] = { 100, 130, 150, 50 };
+	struct timeline timeline = { 4, .launched_us = LAUNCHED_US };
+
+	for (dconn_node node = 0; node < 4; node++) {
+		add(&timeline, node, errors_us[node], 1000);
+		assert_int_equal(length_us(&timeline, node, MOMENT_LAUNCHED, MOMENT_STARTED),
+				 launches_us[node]);
+		assert_int_equal(length_us(&timeline, node, MOMENT_STARTED, MOMENT_SERVING), 100);
+	}
+	timeline_free(&timeline);
+}
+
+static void a_fence_is_a_wait_for_the_slowest_and_then_an_exchange(void **state)
+{
+	struct timeline timeline = { 3, .launched_us = LAUNCHED_US };
+	struct span span;
+	dconn_node node;
+
+	assert_false(timeline_longest(&timeline, MOMENT_LAUNCHED, MOMENT_FENCING, &span, &node));
+	add(&timeline, 0, 0, 1000);
+	add(&timeline, 2, 0, 4000);
+	assert_int_equal(length_us(&timeline, 0, MOMENT_FENCING, MOMENT_ALL_FENCING), 3000);
+	assert_int_equal(length_us(&timeline, 2, MOMENT_FENCING, MOMENT_ALL_FENCING), 0);
+	assert_int_equal(length_us(&timeline, 0, MOMENT_ALL_FENCING, MOMENT_FENCED), 1000);
+	assert_true(timeline_longest(&timeline, MOMENT_LAUNCHED, MOMENT_FENCING, &span, &node));
+	assert_int_equal(node, 2);
+	assert_false(timeline_span(&timeline, 1, MOMENT_LAUNCHED, MOMENT_STARTED, &span));
+	assert_false(timeline_span(&timeline, 0, MOMENT_OPENED, MOMENT_CONNECTED, &span));
+	timeline_free(&timeline);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_wrong_clock_is_off_by_no_more_than_the_join_took),
+		cmocka_unit_test(a_fence_is_a_wait_for_the_slowest_and_then_an_exchange),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
