@@ -25,7 +25,7 @@ class Launcher:
         return self.plugin == "pmix_dconn"
 
     def command(self, measure: Measure) -> list[str]:
-        """Up to the program. No launcher binds ranks, so that all are alike in that."""
+        """Up to the program. Ranks are bound as the site has srun do it; prterun binds none."""
         if self.plugin is None:
             return ["prterun", "--allow-run-as-root", "--bind-to", "none", "--map-by",
                     f"ppr:{measure.ranks_each}:node:oversubscribe", "-n", str(measure.ranks)]

@@ -9,6 +9,9 @@
 #include "agent/topology.h"
 #include "util/text.h"
 
+/* libpmix takes 4 KiB for a rank's attributes, but keeps far less. */
+#define RANKS_PER_BATCH 256
+
 struct app {
 	uint32_t size;
 	uint32_t leader; /* its lowest rank */
@@ -182,17 +185,13 @@ static void add_rank(struct info_list job_list, const struct layout *layout, uin
 	info_add_list(job_list, PMIX_PROC_DATA, list);
 }
 
-static void add_ranks_and_apps(struct info_list job_list, const struct layout *layout)
+static void add_apps(struct info_list job_list, const struct layout *layout)
 {
 	struct app *apps = must(calloc(layout->app_count, sizeof(*apps)));
 
-	for (uint32_t rank = 0; rank < layout->rank_count; rank++) {
-		struct app *app = &apps[layout->app_of[rank]];
-
-		if (!app->size)
-			app->leader = rank;
-		add_rank(job_list, layout, rank, app->size++);
-	}
+	for (uint32_t rank = 0; rank < layout->rank_count; rank++)
+		if (!apps[layout->app_of[rank]].size++)
+			apps[layout->app_of[rank]].leader = rank;
 	for (uint32_t number = 0; number < layout->app_count; number++) {
 		struct info_list list = info_list_start();
 
@@ -204,23 +203,41 @@ static void add_ranks_and_apps(struct info_list job_list, const struct layout *l
 	free(apps);
 }
 
+/* Takes the list, and adds the layout's ranks. Each call of libpmix adds to those before it. */
+static void register_in_batches(const pmix_nspace_t name, uint32_t local_count,
+				struct info_list list, const struct layout *layout)
+{
+	uint32_t *app_sizes = must(calloc(layout->app_count, sizeof(*app_sizes)));
+
+	add_apps(list, layout);
+	for (uint32_t rank = 0; rank < layout->rank_count;) {
+		pmix_data_array_t array;
+
+		if (rank)
+			list = info_list_start();
+		do
+			add_rank(list, layout, rank, app_sizes[layout->app_of[rank]]++);
+		while (++rank < layout->rank_count && rank % RANKS_PER_BATCH);
+		array = info_list_finish(list);
+		check(PMIx_server_register_nspace(name, (int)local_count, array.array, array.size,
+						  NULL, NULL),
+		      "register a step");
+		info_array_free(&array);
+	}
+	free(app_sizes);
+}
+
 void namespace_register(void)
 {
 	const struct job *job = &agent.job;
 	struct rank_list local = job_local_ranks(job);
 	struct info_list list = info_list_start();
-	pmix_data_array_t array;
 	pmix_proc_t proc;
 
 	add_job(list, job);
 	add_own_node(list, job);
-	add_ranks_and_apps(list, &job->layout);
-	array = info_list_finish(list);
 	PMIX_LOAD_NSPACE(nspace, job->nspace);
-	check(PMIx_server_register_nspace(nspace, (int)local.count, array.array, array.size, NULL,
-					  NULL),
-	      "register the job");
-	info_array_free(&array);
+	register_in_batches(nspace, local.count, list, &job->layout);
 	for (uint32_t i = 0; i < local.count; i++) {
 		PMIX_LOAD_PROCID(&proc, nspace, local.ranks[i]);
 		check(PMIx_server_register_client(&proc, geteuid(), getegid(), NULL, NULL, NULL),
@@ -236,19 +253,14 @@ void namespace_register(void)
 void namespace_register_kin(const struct card *card)
 {
 	struct info_list list = info_list_start();
-	pmix_data_array_t array;
 	struct writer hosts = list_hosts(&card->layout);
 	pmix_nspace_t name;
 
 	add_outline(list, card->step_name, &card->layout);
 	info_add_text(list, PMIX_NODE_LIST, finish_text(&hosts));
 	writer_free(&hosts);
-	add_ranks_and_apps(list, &card->layout);
-	array = info_list_finish(list);
 	PMIX_LOAD_NSPACE(name, card->nspace);
-	check(PMIx_server_register_nspace(name, 0, array.array, array.size, NULL, NULL),
-	      "register another step");
-	info_array_free(&array);
+	register_in_batches(name, 0, list, &card->layout);
 }
 
 static void exit_now(pmix_status_t status, void *context)

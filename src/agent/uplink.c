@@ -18,6 +18,8 @@
 #define RELAYED_SIZE 2048
 #define PONG_EVERY_MS 200
 #define LAST_WORD_MS 1000
+/* With the flush that follows, within the 2 s that PMIx_Finalize waits. */
+#define HURRY_MS 400
 
 /* A message, or if `run` is set a function to call in its turn. */
 struct outgoing {
@@ -32,7 +34,7 @@ static struct {
 	struct line line;
 	STAILQ_HEAD(, outgoing) waiting;
 	struct ending loss;
-	bool route_lost;
+	bool route_lost, will_hurry;
 	uint64_t pong_ms; /* when the last was sent */
 	bool stranded;
 } uplink = { .waiting = STAILQ_HEAD_INITIALIZER(uplink.waiting) };
@@ -64,12 +66,35 @@ static void drain(void)
 	}
 }
 
+/* A parked agent may not get through to a head that is stopped, and a rank must not wait for it. */
+static void hurry(void *unused)
+{
+	struct outgoing *outgoing = STAILQ_FIRST(&uplink.waiting), *next;
+
+	uplink.will_hurry = false;
+	STAILQ_INIT(&uplink.waiting);
+	for (; outgoing; outgoing = next) {
+		next = STAILQ_NEXT(outgoing, in_order);
+		if (outgoing->run) {
+			outgoing->run(outgoing->argument);
+			free(outgoing);
+		} else {
+			STAILQ_INSERT_TAIL(&uplink.waiting, outgoing, in_order);
+		}
+	}
+}
+
 static void enqueue(void *argument)
 {
 	struct outgoing *outgoing = argument;
+	const bool may_hurry = outgoing->run && uplink.line.has_joined && !uplink.will_hurry;
 
 	STAILQ_INSERT_TAIL(&uplink.waiting, outgoing, in_order);
 	drain();
+	if (may_hurry && !STAILQ_EMPTY(&uplink.waiting)) {
+		uplink.will_hurry = true;
+		agent_post(hurry, NULL, HURRY_MS);
+	}
 }
 
 static void post(struct outgoing outgoing)
@@ -125,13 +150,17 @@ void uplink_on_waiting(void)
 	uplink.route_lost = false;
 }
 
+static struct ending blame_launcher(const char *why)
+{
+	return ending_of("Is a firewall blocking SrunPortRange on the launcher's host?",
+			 "the launcher cannot be reached from %s (%s: %s)", job_host(&agent.job),
+			 endpoint_text(&agent.job.pass.head).text, why);
+}
+
 /* By itself this ends nothing: connections that are up need no head. */
 static void on_lost(struct line *line, const char *why)
 {
-	uplink.loss =
-		ending_of("Is a firewall blocking SrunPortRange on the launcher's host?",
-			  "the launcher cannot be reached from %s (%s: %s)", job_host(&agent.job),
-			  endpoint_text(&agent.job.pass.head).text, why);
+	uplink.loss = blame_launcher(why);
 	if (!line->has_joined)
 		mesh_fail(&uplink.loss);
 	drain();
@@ -146,8 +175,10 @@ static void kill_tasks(void *unused)
 /* If the others have gone on without us, the head ends nothing, and cannot tell us so. */
 static void end_if_stranded(void *unused)
 {
-	if (!is_lost() || uplink.stranded)
+	if ((!is_lost() && !line_seems_cut(&uplink.line)) || uplink.stranded)
 		return;
+	if (!is_lost())
+		uplink.loss = blame_launcher("no answer");
 	uplink.stranded = true;
 	agent_end_by_warden(&uplink.loss);
 	agent_post(kill_tasks, NULL, LAST_WORD_MS);

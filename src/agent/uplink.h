@@ -9,7 +9,10 @@
 void uplink_start(void);
 /* Takes the writer. Messages keep their order, and wait until the head has let us in. */
 void uplink_send(enum sideband_type type, struct writer *body);
-/* Runs a function on the main thread, once all that was sent before is written, or never can be. */
+/*
+ * Runs a function on the main thread, once all that was sent before is written, or never can be. In
+ * an agent that is parked, it waits only for a moment.
+ */
 void uplink_after_sends(void (*run)(void *argument), void *argument);
 /* Main thread. Whether the head will learn of our end by the closing of a connection. */
 bool uplink_closes_with_agent(void);

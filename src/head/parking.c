@@ -1,14 +1,15 @@
 /* Bounds the agents' connections, by parking the idlest. step/line.h has the other end. */
 #include <event2/bufferevent.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "head/state.h"
 #include "util/clock.h"
 #include "util/macros.h"
 
-#define RING_MS 250
-/* For a trial, and for a node that is lost. */
-#define FEW_RINGS 8
+#define TICK_MS 250
+/* The pause between two rings doubles up to this, and a trial then ends. */
+#define LONGEST_PAUSE_TICKS 8
 
 static void unlist(struct seat *seat)
 {
@@ -43,7 +44,6 @@ static void ring(struct seat *seat)
 
 	store_u64(token, seat->berth.token);
 	net_send_udp(seat->head->parking.sockets, &seat->berth.bell, token, sizeof(token));
-	seat->berth.rings++;
 }
 
 void parking_ring(struct seat *seat)
@@ -53,10 +53,10 @@ void parking_ring(struct seat *seat)
 	if (seat->berth.is_ringing)
 		return;
 	if (!evtimer_pending(parking->ring_again, NULL))
-		timer_start(parking->ring_again, RING_MS);
+		timer_start(parking->ring_again, TICK_MS);
 	LIST_INSERT_HEAD(&parking->ringing, seat, berth.ringing);
 	seat->berth.is_ringing = true;
-	seat->berth.rings = 0;
+	seat->berth.ticks = 0;
 	ring(seat);
 }
 
@@ -72,16 +72,16 @@ static void on_ring_again(evutil_socket_t fd, short what, void *argument)
 	struct parking *parking = argument;
 
 	for (struct seat *seat = LIST_FIRST(&parking->ringing), *next; seat; seat = next) {
-		const bool is_in_vain = seat->lost || !seat->berth.hears_bell;
+		const unsigned ticks = ++seat->berth.ticks;
 
 		next = LIST_NEXT(seat, berth.ringing);
-		if (seat->left || (is_in_vain && seat->berth.rings >= FEW_RINGS))
+		if (seat->left || (!seat->berth.hears_bell && ticks > LONGEST_PAUSE_TICKS))
 			stop_ringing(seat);
-		else
+		else if (powerof2(ticks) || ticks % LONGEST_PAUSE_TICKS == 0)
 			ring(seat);
 	}
 	if (!LIST_EMPTY(&parking->ringing))
-		timer_start(parking->ring_again, RING_MS);
+		timer_start(parking->ring_again, TICK_MS);
 }
 
 /* It rings only where the agent has called from. */

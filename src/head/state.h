@@ -52,7 +52,7 @@ struct berth {
 	bool hears_bell;
 	bool is_listed, is_ringing; /* in those two */
 	bool is_leaving;            /* it was told to park, and is still connected */
-	unsigned rings;             /* since it last called */
+	unsigned ticks;             /* since the first ring */
 };
 
 struct parking {

@@ -23,7 +23,9 @@ static uint64_t correction_us(const uint64_t at_us[MOMENTS], uint64_t seated_us)
 {
 	if (seated_us < at_us[MOMENT_DIALLED])
 		return seated_us - at_us[MOMENT_DIALLED];
-	return seated_us > at_us[MOMENT_JOINED] ? seated_us - at_us[MOMENT_JOINED] : 0;
+	if (at_us[MOMENT_JOINED] && seated_us > at_us[MOMENT_JOINED])
+		return seated_us - at_us[MOMENT_JOINED];
+	return 0;
 }
 
 bool timeline_add(struct timeline *timeline, dconn_node node, const uint64_t at_us[MOMENTS],

@@ -10,8 +10,8 @@
 /* A busy head may turn us away before it has read our first frame. */
 #define MOST_REFUSALS 5
 #define RETRY_MS 200
-/* A return outlasts a break in the network for as long as Linux would keep a connection. */
-#define RETURN_PATIENCE_MS (15 * 60 * 1000)
+/* Some minutes of them, as Linux too gives a connection. */
+#define DIALS_UNTIL_CUT 40
 #define RETURN_RETRY_MS 1000
 
 static void lose(struct line *line, const char *why)
@@ -30,7 +30,6 @@ static void call_in(struct line *line)
 	line->state = LINE_CALLING;
 	line->is_wanted = false;
 	line->refusals = 0;
-	line->give_up_ms = clock_ms() + RETURN_PATIENCE_MS;
 	timer_start(line->redial, 0); /* not at once: our caller may be the closing channel */
 }
 
@@ -121,12 +120,19 @@ static void on_closed(struct channel *channel, const char *why)
 		lose(line, "it would not let this node in");
 }
 
+/* A return outlasts any break in the network, and a head that is stopped with a full queue. */
 static void on_dial_failed(struct line *line, int error)
 {
-	if (line->has_joined && error != ECONNREFUSED && clock_ms() < line->give_up_ms)
+	line->failed_dials++;
+	if (line->has_joined && error != ECONNREFUSED)
 		timer_start(line->redial, RETURN_RETRY_MS);
 	else
 		lose(line, strerror(error));
+}
+
+bool line_seems_cut(const struct line *line)
+{
+	return line->failed_dials >= DIALS_UNTIL_CUT;
 }
 
 static void send_word(struct line *line)
@@ -164,6 +170,7 @@ static void on_dialled(evutil_socket_t fd, short what, void *argument)
 		on_dial_failed(line, error);
 		return;
 	}
+	line->failed_dials = 0;
 	line->channel = (struct channel){ NULL, MAX_SEALED_WORD, on_message, on_closed };
 	if (!channel_open(&line->channel, line->plan.events, fd))
 		lose(line, "out of memory");

@@ -46,9 +46,8 @@ struct line {
 	struct bell bell;      /* its port is 0 if there is none */
 	bool has_joined, has_heard_bell;
 	bool is_wanted; /* while leaving */
-	unsigned refusals;
+	unsigned refusals, failed_dials;
 	uint32_t returns;
-	uint64_t give_up_ms; /* on a return */
 	struct event *bell_event, *redial;
 };
 
@@ -56,6 +55,8 @@ struct line {
 void line_open(struct line *line, const struct line_plan *plan);
 /* Whether it is up. If it is parked, it calls in. */
 bool line_need(struct line *line);
+/* It has tried to call in for long, and goes on trying. */
+bool line_seems_cut(const struct line *line);
 /* Takes the writer. It sends nothing unless the line is up. */
 void line_send(struct line *line, enum sideband_type type, struct writer *body);
 

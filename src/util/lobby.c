@@ -2,6 +2,8 @@
 
 #include <event2/event.h>
 #include <event2/listener.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -10,8 +12,8 @@
 
 #define MOST_EXPECTED 256
 #define SPARE_PLACES 64
-/* How long a guest keeps its place, in a lobby that true peers alone could fill. */
-#define GRACE_MS 500
+/* How long a guest keeps its place in a tight lobby, which gets only those that have spoken. */
+#define GRACE_MS 5
 #define ERROR_PAUSE_MS 100
 
 struct lobby {
@@ -119,6 +121,8 @@ struct lobby *lobby_open(struct event_base *events, int fd, size_t expected,
 				 .evict = evict,
 				 .owner = owner };
 	TAILQ_INIT(&lobby->guests);
+	if (lobby->is_tight)
+		setsockopt(fd, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){ LOBBY_SECONDS }, sizeof(int));
 	lobby->resume = evtimer_new(events, on_resume, lobby);
 	if (!lobby->resume)
 		goto free_lobby;

@@ -17,3 +17,7 @@ tests_bench_bare_ofi_SOURCES = tests/bench/bare-ofi.c $(BARE_COMMON)
 tests_bench_bare_ofi_CPPFLAGS = $(AM_CPPFLAGS) $(OFI_CFLAGS)
 tests_bench_bare_ofi_LDADD = $(OFI_LIBS)
 endif
+
+check_PROGRAMS += tests/bench/one-node
+tests_bench_one_node_SOURCES = tests/bench/one-node.c
+tests_bench_one_node_LDADD = src/liblaunch.la

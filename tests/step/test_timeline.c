@@ -63,10 +63,21 @@ static void a_fence_is_a_wait_for_the_slowest_and_then_an_exchange(void **state)
 	timeline_free(&timeline);
 }
 
+static void a_node_that_finishes_before_it_has_joined_is_not_moved(void **state)
+{
+	const uint64_t at_us[MOMENTS] = { LAUNCHED_US + 100, LAUNCHED_US + 200, LAUNCHED_US + 300 };
+	struct timeline timeline = { 1, .launched_us = LAUNCHED_US };
+
+	assert_true(timeline_add(&timeline, 0, at_us, SEATED_US));
+	assert_int_equal(length_us(&timeline, 0, MOMENT_LAUNCHED, MOMENT_STARTED), 100);
+	timeline_free(&timeline);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_wrong_clock_is_off_by_no_more_than_the_join_took),
+		cmocka_unit_test(a_node_that_finishes_before_it_has_joined_is_not_moved),
 		cmocka_unit_test(a_fence_is_a_wait_for_the_slowest_and_then_an_exchange),
 	};
 
