@@ -18,7 +18,8 @@ noinst_LTLIBRARIES =
 pkglib_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md contrib docs tests/guest
+dist_man_MANS = docs/man/dconn.1 docs/man/libdconn.3 docs/man/dconn-settings.5
+EXTRA_DIST = .clang-format .clang-tidy README.md contrib docs tests/guest
 
 include src/Makefile.inc
 include plugins/tcp/Makefile.inc
@@ -31,4 +32,5 @@ include tests/step/Makefile.inc
 include tests/sim/Makefile.inc
 include tests/fuzz/Makefile.inc
 include tests/bench/Makefile.inc
+include tests/manual/Makefile.inc
 include tests/e2e/Makefile.inc

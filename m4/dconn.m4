@@ -33,6 +33,32 @@ backend_table="$backend_table
 $(printf '  %-28s %s' '$1 backend' "$build_backend")"
 ])
 
+# DCONN_SLURM_MATCH(RELEASE)
+# Stops unless that is the installed Slurm's. slurmd is asked first, as it needs no slurm.conf.
+AC_DEFUN([DCONN_SLURM_MATCH], [
+AC_PATH_PROG([SLURMD], [slurmd], [], [$PATH:/usr/sbin:/usr/local/sbin])
+AC_MSG_CHECKING([which Slurm is installed])
+installed=
+AS_IF([test -n "$SLURMD"],
+	[installed=$("$SLURMD" -V 2>/dev/null | sed -n 's/^slurm[[^ ]]* \([[0-9.]]*\).*/\1/p')])
+AS_IF([test -z "$installed"], [
+	number=$(printf '#include <slurm/slurm_version.h>\nSLURM_VERSION_NUMBER\n' |
+		$CC $CPPFLAGS -E - 2>/dev/null | grep '^0x')
+	AS_IF([test -n "$number"], [installed=$(printf %d.%02d.%d \
+		$(($number / 65536)) $(($number / 256 % 256)) $(($number % 256)))])
+])
+AS_IF([test -z "$installed"],
+	[installed=$(timeout 5 srun -V 2>/dev/null | sed -n 's/^slurm[[^ ]]* \([[0-9.]]*\).*/\1/p')])
+AC_MSG_RESULT([${installed:-none}])
+AS_IF([test -z "$installed"],
+	[AC_MSG_WARN([no Slurm is found here; the plugin will load in Slurm $1 alone])],
+	[test "$installed" != "$1"],
+	[AC_MSG_ERROR([the source is of Slurm $1, but $installed is installed, and would not load the plugin.
+  On Debian, "contrib/slurm-source DIR" unpacks the right source. Elsewhere, unpack
+  slurm-$installed.tar.bz2 from SchedMD, or the source package of your Slurm.
+  To build for another machine, or ahead of an upgrade, add --disable-slurm-match.])])
+])
+
 # DCONN_SLURM
 # Slurm installs no header for MPI plugins, so the plugin is built against its source.
 AC_DEFUN([DCONN_SLURM], [
@@ -46,6 +72,8 @@ AC_ARG_WITH([slurm-plugindir],
 		[AC_MSG_ERROR([--with-slurm-plugindir needs an absolute path])])],
 	[slurmplugindir='${libdir}/slurm'])
 AC_SUBST([slurmplugindir])
+AC_ARG_ENABLE([slurm-match], [AS_HELP_STRING([--disable-slurm-match],
+	[accept the source of another Slurm release than the installed one])])
 
 build_slurm="no (give --with-slurm-source=DIR; on Debian, apt-get source slurm-wlm)"
 AS_IF([test -n "$with_slurm_source" && test "$with_slurm_source" != no], [
@@ -56,12 +84,14 @@ AS_IF([test -n "$with_slurm_source" && test "$with_slurm_source" != no], [
 	slurm_major=$(sed -n 's/^ *Major:[[^0-9]]*//p' "$SLURM_SOURCE/META")
 	slurm_minor=$(sed -n 's/^ *Minor:[[^0-9]]*//p' "$SLURM_SOURCE/META")
 	slurm_micro=$(sed -n 's/^ *Micro:[[^0-9]]*//p' "$SLURM_SOURCE/META")
-	slurm_version=$slurm_major.$slurm_minor.$slurm_micro
+	SLURM_RELEASE=$slurm_major.$slurm_minor.$slurm_micro
 	AS_IF([test "$slurm_major$slurm_minor" -ge 2205], [],
-		[AC_MSG_ERROR([Slurm $slurm_version is too old; 22.05 is the first that works])])
+		[AC_MSG_ERROR([Slurm $SLURM_RELEASE is too old; 22.05 is the first that works])])
+	AS_IF([test "$enable_slurm_match" != no], [DCONN_SLURM_MATCH([$SLURM_RELEASE])])
 	SLURM_VERSION_NUMBER=$(printf '0x%02x%02x%02x' "$slurm_major" "${slurm_minor#0}" "$slurm_micro")
-	build_slurm="yes (Slurm $slurm_version, into $slurmplugindir)"
+	build_slurm="yes (Slurm $SLURM_RELEASE, into $slurmplugindir)"
 ])
+AC_SUBST([SLURM_RELEASE])
 AC_SUBST([SLURM_SOURCE])
 AC_SUBST([SLURM_VERSION_NUMBER])
 ])

@@ -78,7 +78,7 @@ src_libcore_la_LIBADD = src/libutil.la $(EVENT_THREADS_LIBS) $(ISAL_LIBS) -ldl
 lib_LTLIBRARIES = src/libdconn.la
 src_libdconn_la_SOURCES =
 src_libdconn_la_LIBADD = src/libcore.la
-src_libdconn_la_LDFLAGS = -version-info 0:0:0 -export-symbols $(srcdir)/src/lib/libdconn.sym
+src_libdconn_la_LDFLAGS = -version-info 1:0:1 -export-symbols $(srcdir)/src/lib/libdconn.sym
 EXTRA_src_libdconn_la_DEPENDENCIES = src/lib/libdconn.sym
 EXTRA_DIST += src/lib/libdconn.sym
 
@@ -90,6 +90,8 @@ src_libstep_la_SOURCES = \
 	src/step/dirs.c src/step/dirs.h \
 	src/step/docket.c src/step/docket.h \
 	src/step/ending.c src/step/ending.h \
+	src/step/env_list.c src/step/env_list.h \
+	src/step/finding.c src/step/finding.h \
 	src/step/host_list.c src/step/host_list.h \
 	src/step/job.c src/step/job.h \
 	src/step/layout.c src/step/layout.h \
@@ -97,12 +99,18 @@ src_libstep_la_SOURCES = \
 	src/step/local.c src/step/local.h \
 	src/step/name_call.c src/step/name_call.h \
 	src/step/order.c src/step/order.h \
+	src/step/pairs.h \
 	src/step/pass.c src/step/pass.h \
 	src/step/post.c src/step/post.h \
 	src/step/process_row.c src/step/process_row.h \
 	src/step/rank_set.c src/step/rank_set.h \
+	src/step/setting_table.c \
 	src/step/settings.c src/step/settings.h \
 	src/step/sideband.c src/step/sideband.h
+
+# The part of those that calls libdconn, which the Slurm plugin must not need.
+noinst_LTLIBRARIES += src/libbackend_options.la
+src_libbackend_options_la_SOURCES = src/step/backend_options.c src/step/backend_options.h
 
 pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \
@@ -163,7 +171,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/waits.c src/agent/waits.h \
 	src/agent/warning.c src/agent/warning.h \
 	src/agent/whereabouts.c src/agent/whereabouts.h
-src_dconn_agent_LDADD = src/libstep.la src/libutil.la src/libdconn.la \
+src_dconn_agent_LDADD = src/libbackend_options.la src/libstep.la src/libutil.la src/libdconn.la \
 	$(PMIX_LIBS) $(HWLOC_LIBS) $(EVENT_THREADS_LIBS)
 
 # The task of a spawned step.
@@ -182,13 +190,15 @@ src_dconn_bench_SOURCES = \
 	src/bench/failover/ledger.h src/bench/failover/letter.h \
 	src/bench/hub.c src/bench/hub.h \
 	src/bench/main.c \
+	src/bench/pairs/dial.c src/bench/pairs/dial.h \
+	src/bench/pairs/pairs.c src/bench/pairs/pairs.h \
 	src/bench/pingpong.c \
 	src/bench/report.c src/bench/report.h \
 	src/bench/samples.c src/bench/samples.h \
 	src/bench/star.c src/bench/star.h \
 	src/bench/team.c src/bench/team.h \
 	src/bench/world.c src/bench/world.h
-src_dconn_bench_LDADD = src/libstep.la src/libutil.la src/libdconn.la \
+src_dconn_bench_LDADD = src/libbackend_options.la src/libstep.la src/libutil.la src/libdconn.la \
 	$(PMIX_LIBS) $(JANSSON_LIBS) $(EVENT_THREADS_LIBS)
 
 # What a launcher holds. It links no PMIx and no backend, because it runs as root under Slurm.
@@ -210,6 +220,7 @@ src_liblaunch_la_SOURCES = \
 	src/head/name_store.c src/head/name_store.h \
 	src/head/office.c src/head/office.h \
 	src/head/parking.c \
+	src/head/preflight.c src/head/preflight.h \
 	src/head/report.c src/head/report.h \
 	src/head/roster.c src/head/roster.h \
 	src/head/rulings.c \
@@ -229,7 +240,17 @@ src_liblaunch_la_LIBADD = src/libstep.la src/libutil.la $(JANSSON_LIBS)
 
 bin_PROGRAMS = src/dconn
 src_dconn_SOURCES = \
+	src/admin/admin.h \
+	src/admin/check.c src/admin/check.h \
+	src/admin/config.c \
+	src/admin/network.c \
+	src/admin/room.c \
+	src/admin/site.c src/admin/site.h \
+	src/admin/slurm.c \
+	src/admin/trial.c src/admin/trial.h \
 	src/cli/main.c \
 	src/cli/processes.c src/cli/processes.h \
 	src/cli/run.c src/cli/run.h
-src_dconn_LDADD = src/liblaunch.la
+src_dconn_CPPFLAGS = $(AM_CPPFLAGS) -DDCONN_SLURM_RELEASE='"$(SLURM_RELEASE)"' \
+	-DDCONN_SLURM_PLUGIN_DIR='"$(slurmplugindir)"'
+src_dconn_LDADD = src/libbackend_options.la src/liblaunch.la src/libdconn.la

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .measures import Measure
-from .probes import Protocol
+from .probes import FLOOR, Protocol
 
 BACKENDS = ("tcp", "ucx", "verbs", "ofi")
 TUNING = ("SLURM_PMIX_DIRECT_CONN_EARLY=true", "SLURM_PMIX_FENCE=tree")
@@ -19,6 +19,7 @@ class Launcher:
     plugin: str | None  # for --mpi=; None for prterun
     variables: tuple[str, ...] = ()
     protocols: tuple[Protocol, ...] = (Protocol.PMIX, Protocol.MPI)
+    wrapper: tuple[str, ...] = ()  # runs the program, on each node
 
     @property
     def is_ours(self) -> bool:
@@ -28,14 +29,17 @@ class Launcher:
         """Up to the program. Ranks are bound as the site has srun do it; prterun binds none."""
         if self.plugin is None:
             return ["prterun", "--allow-run-as-root", "--bind-to", "none", "--map-by",
-                    f"ppr:{measure.ranks_each}:node:oversubscribe", "-n", str(measure.ranks)]
+                    f"ppr:{measure.ranks_each}:node:oversubscribe", "-n", str(measure.ranks),
+                    "-x", "PROBE_MAY_FETCH=1"]
         return ["env", *self.variables, "srun", f"--mpi={self.plugin}",
                 f"--nodes={measure.nodes}", f"--ntasks={measure.ranks}",
-                f"--ntasks-per-node={measure.ranks_each}"]
+                f"--ntasks-per-node={measure.ranks_each}", *self.wrapper]
 
 
 # It runs `true`: what a step costs with no plugin.
 BASELINE = Launcher("none", "none", protocols=())
+# Only on request: anyone can connect to it.
+BARE = Launcher("floor", "none", protocols=(Protocol.PMIX,), wrapper=(f"./{FLOOR}",))
 
 
 def stock_has_ucx() -> bool:

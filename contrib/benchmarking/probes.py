@@ -7,7 +7,9 @@ import sys
 from enum import Enum
 from pathlib import Path
 
-SOURCES = Path(__file__).resolve().parents[2] / "tests/e2e/probes"
+TOP = Path(__file__).resolve().parents[2]
+SOURCES = TOP / "tests/e2e/probes"
+FLOOR = "bare-server"
 
 
 class Protocol(Enum):
@@ -16,13 +18,17 @@ class Protocol(Enum):
     MPI = "Open MPI"
 
 
+def pmix_flags() -> list[str]:
+    return shlex.split(subprocess.check_output(["pkg-config", "--cflags", "--libs", "pmix"],
+                                               text=True))
+
+
 def compile_command(protocol: Protocol) -> list[str]:
     if protocol is Protocol.MPI:
         return [shutil.which("mpicc.openmpi") or "mpicc", "mpi-probe.c"]
     if protocol is Protocol.PMI2:
         return ["cc", "pmi2-timing-probe.c", "-lpmi2"]
-    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "pmix"], text=True)
-    return ["cc", "pmix-probe.c", "probe.c", *shlex.split(flags)]
+    return ["cc", "pmix-probe.c", "probe.c", *pmix_flags()]
 
 
 def build(folder: Path) -> dict[Protocol, Path]:
@@ -37,3 +43,9 @@ def build(folder: Path) -> dict[Protocol, Path]:
         except (OSError, subprocess.CalledProcessError):
             print(f"left out: the probe for {protocol.value} does not build", file=sys.stderr)
     return built
+
+
+def build_floor(folder: Path) -> None:
+    subprocess.run(["cc", "-O2", "-D_GNU_SOURCE", "-Iinclude", "-Isrc", "-o", folder / FLOOR,
+                    f"tests/bench/{FLOOR}.c", "src/lib/schedule.c", *pmix_flags()], cwd=TOP,
+                   check=True)

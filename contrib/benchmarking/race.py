@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .launchers import BASELINE, Launcher
+from .launchers import BARE, BASELINE, Launcher
 from .measures import Measure
 from .probes import Protocol
 
@@ -37,6 +37,8 @@ class Track:
         """None if the launcher has no such service, or its probe was not built."""
         if launcher is BASELINE:
             return ["true"] if measure.check == "modex" else None
+        if launcher is BARE and measure.check == "dmodex":
+            return None
         able = {"hello": [Protocol.MPI], "dmodex": [Protocol.PMIX]}
         for protocol in able.get(measure.check, [Protocol.PMIX, Protocol.PMI2]):
             if protocol in launcher.protocols and protocol in self.probes:

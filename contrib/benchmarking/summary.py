@@ -8,7 +8,7 @@ from .measures import Measure
 from .race import Result
 
 # Each ratio is that of dconn's default settings to the best of some launchers.
-RIVALS = {"stock": ("stock", "tuned"), "prrte": ("prrte",)}
+RIVALS = {"stock": ("stock", "tuned"), "prrte": ("prrte",), "floor": ("floor",)}
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,8 @@ void dconn_options_on_fallback(struct dconn_options *options, dconn_fallback_fn 
 void dconn_options_on_connected(struct dconn_options *options, dconn_connected_fn *callback);
 /*
  * A list such as "ucx,tcp", in order of preference, or "auto" (the default) to rank those that were
- * built by their costs. Each pair of nodes uses the first that connects them.
+ * built by their costs. Each pair of nodes uses the first that connects them. "relay" sends
+ * all messages by the sideband.
  */
 dconn_status dconn_options_set_backends(struct dconn_options *options, const char *list);
 /* A set of enum dconn_need. The default is none: the quickest backend to start ranks first. */

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "head/head.h"
-#include "head/trace.h"
+#include "head/preflight.h"
 #include "placement.h"
 #include "plugin.h"
 #include "spawn_step.h"
@@ -16,6 +16,7 @@
 /* The components of a heterogeneous step call in from a thread each, and share one head. */
 static struct {
 	pthread_mutex_t lock;
+	bool is_ready;
 	unsigned users;
 	struct settings settings;
 	struct lineage lineage;
@@ -66,21 +67,18 @@ static void refuse(const struct dconn_error *error, const char *step_name)
 	ending_say(&ending, step_name);
 }
 
-static void check_settings(void)
+void client_init(void)
 {
 	struct dconn_error error;
 
-	if (settings_load(&client.settings, NULL, &error) &&
-	    trace_check(client.settings.trace, &error))
+	if (client.is_ready)
+		return;
+	client.is_ready = true;
+	client.lineage = lineage_take();
+	if (preflight(&client.settings, client.lineage, &error))
 		return;
 	refuse(&error, "before it starts");
 	exit(EXIT_FAILURE);
-}
-
-void client_init(void)
-{
-	client.lineage = lineage_take();
-	check_settings();
 }
 
 /* Slurm tells a plugin none of srun's options, but srun exports them. */
@@ -121,7 +119,7 @@ static void start_head(const slurm_client_info *step)
 				       tasks->tasks, tasks->tids };
 	struct dconn_error error;
 
-	check_settings(); /* srun may go by another name */
+	client_init(); /* srun may go by another name */
 	client.name = step_name_of(&step->step_id, step->het_job_id);
 	client.plan = (struct head_plan){ .host = &host,
 					  .step_name = client.name.text,
@@ -141,8 +139,8 @@ static void start_head(const slurm_client_info *step)
 
 static void carry_settings(char ***env)
 {
-	for (size_t i = 0; i < SETTING_COUNT; i++) {
-		const char *value = getenv(setting_table[i].variable);
+	for (enum setting_id i = 0; i < SETTING_FIRST_STOCK; i++) {
+		const char *value = setting_variable(i);
 		char *name = xstrdup_printf(CARRIED_PREFIX "%s", setting_table[i].variable);
 
 		if (setting_is_given(value))

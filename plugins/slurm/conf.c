@@ -1,6 +1,7 @@
 /*
- * Our keys in mpi.conf. Each is declared as a string and checked by the agent, because a value
- * that Slurm cannot parse would stop slurmd.
+ * Our keys in mpi.conf, and the stock plugin's: each plugin reads the file for itself. Every key is
+ * declared as a string and checked by the agent, because a value that Slurm cannot parse would stop
+ * slurmd.
  */
 #include "plugin.h"
 
@@ -32,7 +33,14 @@ void mpi_p_conf_set(s_p_hashtbl_t *table)
 	}
 }
 
-/* Slurm parses the value again, and without quotes would cut it at a space. */
+/* Slurm parses the value again, and would cut it at a space, or inside quotes at a quote. */
+static char *protect(const char *value)
+{
+	if (!strchr(value, '"'))
+		return xstrdup_printf("\"%s\"", value);
+	return xstrdup(value + strspn(value, "\""));
+}
+
 s_p_hashtbl_t *mpi_p_conf_get(void)
 {
 	s_p_options_t ours[SETTING_COUNT + 1];
@@ -41,7 +49,7 @@ s_p_hashtbl_t *mpi_p_conf_get(void)
 	describe(ours);
 	table = s_p_hashtbl_create(ours);
 	for (size_t i = 0; i < SETTING_COUNT; i++) {
-		char *quoted = values[i] ? xstrdup_printf("\"%s\"", values[i]) : NULL;
+		char *quoted = values[i] ? protect(values[i]) : NULL;
 
 		if (quoted)
 			s_p_parse_pair(table, setting_table[i].key, quoted);
@@ -57,7 +65,7 @@ slurm_list mpi_p_conf_get_printable(void)
 	for (size_t i = 0; i < SETTING_COUNT; i++) {
 		config_key_pair_t *pair;
 
-		if (!setting_table[i].key)
+		if (!setting_table[i].key || (i >= SETTING_FIRST_STOCK && !values[i]))
 			continue;
 		pair = xmalloc(sizeof(*pair));
 		pair->name = xstrdup(setting_table[i].key);

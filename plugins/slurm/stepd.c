@@ -4,6 +4,7 @@
 #include "multi_prog.h"
 #include "placement.h"
 #include "plugin.h"
+#include "step/env_list.h"
 #include "util/text.h"
 #include "voucher.h"
 #include "warden/warden.h"
@@ -12,7 +13,7 @@ static struct {
 	const stepd_step_rec_t *step;
 	struct step_name name;
 	char nspace[64];
-	char *server_dir, *scratch_dir, *carried[SETTING_COUNT]; /* from xmalloc() */
+	char *server_dir, *scratch_dir, *carried[SETTING_FIRST_STOCK]; /* from xmalloc() */
 	struct writer voucher;
 	struct job job;
 	struct warden_plan plan;
@@ -149,12 +150,23 @@ static bool make_pass(const stepd_step_rec_t *step, char **env, struct pass *pas
 	return true;
 }
 
+/* The caller frees it. A bad value is left to srun or the agent to complain of. */
+static char *scratch_base(const stepd_step_rec_t *step, char **env)
+{
+	const char *of_job = getenvp(env, setting_table[SETTING_TMPDIR].variable);
+	struct settings settings = { 0 };
+
+	setting_apply(&settings, SETTING_TMPDIR,
+		      setting_choose(SETTING_TMPDIR, of_job, conf_value(SETTING_TMPDIR)), NULL);
+	return settings.tmpdir[0] ? xstrdup(settings.tmpdir) : slurm_get_tmp_fs(step->node_name);
+}
+
 /* Container hooks mount these two by the names that the stock plugin gives them. */
-static void name_dirs(const stepd_step_rec_t *step)
+static void name_dirs(const stepd_step_rec_t *step, char **env)
 {
 	char *spool =
 		slurm_conf_expand_slurmd_path(slurm_conf.slurmd_spooldir, step->node_name, NULL);
-	char *tmp_fs = slurm_get_tmp_fs(step->node_name);
+	char *tmp_fs = scratch_base(step, env);
 
 	stepd.server_dir = xstrdup_printf("%s/pmix.%s", spool, stepd.name.text);
 	stepd.scratch_dir =
@@ -182,7 +194,7 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 	stepd.name =
 		step_name_of(&step->step_id, is_heterogeneous(step) ? step->het_job_id : NO_VAL);
 	text_format(stepd.nspace, sizeof(stepd.nspace), "slurm.pmix.%s", stepd.name.text);
-	name_dirs(step);
+	name_dirs(step, env);
 	*job = (struct job){ .step_name = stepd.name.text,
 			     .nspace = stepd.nspace,
 			     .launcher = "Slurm",
@@ -193,8 +205,24 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 			     .spawned = spawned,
 			     .ports = conf_srun_ports() };
 	for (size_t i = 0; i < SETTING_COUNT; i++)
-		job->site[i] = take_carried(env, i) ? stepd.carried[i] : conf_value(i);
+		job->site[i] = i < SETTING_FIRST_STOCK && take_carried(env, i) ? stepd.carried[i]
+									       : conf_value(i);
 	return make_layout(step, &job->layout, error) && make_pass(step, env, &job->pass, error);
+}
+
+static void overwrite_variable(char ***env, const char *name, const char *value)
+{
+	env_array_overwrite(env, name, value);
+}
+
+/* Slurm checks only the version. A site's patch to its structs would show here, before any harm. */
+static bool has_our_layout(const stepd_step_rec_t *step, char **const *env)
+{
+	const launch_tasks_request_msg_t *launch = env == &step->env ? step->msg : NULL;
+
+	return launch && launch->step_id.job_id == step->step_id.job_id &&
+	       launch->step_id.step_id == step->step_id.step_id && launch->ntasks == step->ntasks &&
+	       launch->nnodes == step->nnodes;
 }
 
 int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
@@ -202,7 +230,13 @@ int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 	static const struct warden_host host = { task_pid, task_status, was_signalled, end_step };
 	struct dconn_error why;
 
+	if (!has_our_layout(step, env)) {
+		error("dconn: the plugin was built from other source than this Slurm; build it "
+		      "again");
+		return SLURM_ERROR;
+	}
 	stepd.step = step;
+	env_list_each(conf_value(SETTING_ENV), overwrite_variable, env);
 	if (!describe_job(step, *env, &why)) {
 		error("dconn: %s", why.text);
 		return SLURM_ERROR;
@@ -236,6 +270,6 @@ void stepd_finish(void)
 	writer_free(&stepd.voucher);
 	xfree(stepd.server_dir);
 	xfree(stepd.scratch_dir);
-	for (size_t i = 0; i < SETTING_COUNT; i++)
+	for (size_t i = 0; i < COUNT_OF(stepd.carried); i++)
 		xfree(stepd.carried[i]);
 }

@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <pmix.h>
 
+#include "agent/agent.h"
+
 #define AHEAD_MS 250
 
 /* The standard says int, and libpmix takes any integer. */
@@ -53,6 +55,16 @@ struct directives directives_of(const pmix_info_t *info, size_t count)
 		else if (PMIX_CHECK_KEY(&info[i], PMIX_LOCAL_COLLECTIVE_STATUS))
 			directives.incomplete = info[i].value.data.status != PMIX_SUCCESS;
 	}
+	return directives;
+}
+
+struct directives directives_of_exchange(const pmix_info_t *info, size_t count)
+{
+	struct directives directives = directives_of(info, count);
+
+	directives.has_preset_timeout = !directive_find(info, count, PMIX_TIMEOUT);
+	if (directives.has_preset_timeout)
+		directives.timeout_ms = agent.settings.timeout * 1000;
 	return directives;
 }
 

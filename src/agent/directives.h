@@ -5,12 +5,15 @@
 #include <pmix_common.h>
 
 struct directives {
-	bool collect;        /* PMIX_COLLECT_DATA */
-	unsigned timeout_ms; /* PMIX_TIMEOUT; 0 for none */
-	bool incomplete;     /* libpmix gave up on a local participant */
+	bool collect;            /* PMIX_COLLECT_DATA */
+	unsigned timeout_ms;     /* PMIX_TIMEOUT; 0 for none */
+	bool has_preset_timeout; /* it is SLURM_PMIX_TIMEOUT */
+	bool incomplete;         /* libpmix gave up on a local participant */
 };
 
 struct directives directives_of(const pmix_info_t *info, size_t count);
+/* For a fence or a get: SLURM_PMIX_TIMEOUT applies if the call names no limit. */
+struct directives directives_of_exchange(const pmix_info_t *info, size_t count);
 /*
  * For a call whose time libpmix keeps too. It does not survive our answer coming after its own, so
  * our limit is a little shorter.

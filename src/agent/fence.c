@@ -18,6 +18,7 @@
 #include "agent/stopwatch.h"
 #include "agent/uplink.h"
 #include "agent/waits.h"
+#include "agent/warning.h"
 
 /* One set of participants with one purpose, and its fence if one is under way. Kept to the agent's
  * end. */
@@ -226,8 +227,14 @@ static void hold_broken(struct circle *circle)
 
 static void on_barrier(void *context, dconn_status status)
 {
+	const struct circle *circle = context;
 	struct ending ending;
 
+	if (status == DCONN_ETIMEDOUT && circle->directives.has_preset_timeout &&
+	    agent.settings.timeout)
+		warning_raise("a fence has failed after %u s, the limit of SLURM_PMIX_TIMEOUT or "
+			      "PMIxTimeout. Raise that, or set it to 0.",
+			      agent.settings.timeout);
 	if (status == DCONN_OK || status == DCONN_ETIMEDOUT) {
 		finish(context, status == DCONN_OK ? PMIX_SUCCESS : PMIX_ERR_TIMEOUT,
 		       (struct bytes){ 0 }, NULL, NULL);
@@ -341,7 +348,7 @@ pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const p
 			   size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,
 			   void *context)
 {
-	const struct directives directives = directives_of(info, info_count);
+	const struct directives directives = directives_of_exchange(info, info_count);
 
 	if (meeting_is_needed(procs, proc_count)) {
 		free(data);

@@ -294,7 +294,7 @@ static pmix_status_t fetch_far(const pmix_proc_t *proc, unsigned timeout_ms,
 pmix_status_t fetch_upcall(const pmix_proc_t *proc, const pmix_info_t info[], size_t info_count,
 			   pmix_modex_cbfunc_t done, void *context)
 {
-	unsigned timeout_ms = directives_of(info, info_count).timeout_ms;
+	unsigned timeout_ms = directives_of_exchange(info, info_count).timeout_ms;
 	struct writer request = { 0 };
 	dconn_node node;
 	uint32_t id;

@@ -2,6 +2,7 @@
 #include <event2/event.h>
 #include <event2/thread.h>
 #include <malloc.h>
+#include <pmix.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,8 @@
 #include "agent/tasks.h"
 #include "agent/topology.h"
 #include "agent/uplink.h"
+#include "agent/warning.h"
+#include "step/env_list.h"
 #include "step/local.h"
 #include "util/io.h"
 #include "util/process.h"
@@ -36,16 +39,33 @@ static bool read_job(struct dconn_error *error)
 	return job_read(&agent.job, must_write(&description), error);
 }
 
+static void set_own_variable(char ***unused, const char *name, const char *value)
+{
+	setenv(name, value, true);
+}
+
+static void pass_to_library(enum setting_id id, const char *value)
+{
+	if (value[0])
+		setenv(setting_table[id].variable, value, true);
+}
+
+/* The launcher has complained of the job's own variables. */
 static void load_settings(void)
 {
 	struct dconn_error error;
 
+	env_list_each(agent.job.site[SETTING_ENV], set_own_variable, NULL);
 	if (!settings_load(&agent.settings, agent.job.site, &error)) {
 		struct ending ending = ending_of("", "%s", error.text);
 
 		agent_end_by_warden(&ending);
 		_exit(EXIT_FAILURE);
 	}
+	if (agent.settings.site_complaint.text[0])
+		warning_raise("%s", agent.settings.site_complaint.text);
+	pass_to_library(SETTING_UCX_DEVICES, agent.settings.ucx_devices);
+	pass_to_library(SETTING_UCX_TLS, agent.settings.ucx_tls);
 }
 
 /* What one thread frees, the next can use: a fresh page costs more than the copy into it. */
@@ -87,13 +107,15 @@ static void start_spawned_step(void)
 	tasks_release();
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	struct dconn_error error;
 
+	if (argc == 2 && strcmp(argv[1], "--version") == 0)
+		return printf("%s, with %s\n", PACKAGE_STRING, PMIx_Get_version()) < 0;
 	stopwatch_mark(MOMENT_STARTED);
 	if (!read_job(&error)) {
-		fprintf(stderr, "dconn-agent: %s\n", error.text);
+		fprintf(stderr, AGENT_REFUSAL "%s\n", error.text);
 		return EXIT_FAILURE;
 	}
 	load_settings();

@@ -10,6 +10,8 @@
 #include "agent/stopwatch.h"
 #include "agent/uplink.h"
 #include "agent/warning.h"
+#include "step/backend_options.h"
+#include "util/backend_list.h"
 #include "util/text.h"
 
 #define FULL_QUEUE_RETRY_MS 5
@@ -64,7 +66,7 @@ static void warn_of_fallback(void *context, dconn_node node, const char *backend
 	const char *host = job_host(&agent.job);
 	char instead[128];
 
-	if (strcmp(backend, "relay") == 0)
+	if (strcmp(backend, BACKEND_RELAY) == 0)
 		text_format(instead, sizeof(instead), "relaying through %s",
 			    agent.job.simulated ? "dconn run" : "srun");
 	else
@@ -103,30 +105,21 @@ void mesh_fail(const struct ending *why)
 
 static dconn_status configure(struct dconn_options *options, const struct in6_addr *local_ip)
 {
-	dconn_status status = dconn_options_set_backends(options, agent.settings.backends);
+	const struct endpoint_text address = ip_text(local_ip);
+	/* On the launcher's own host we may reach it by loopback, which says nothing of the peers.
+	 */
+	const bool is_known = agent.job.simulated || !ip_is_loopback(local_ip);
+	const dconn_status status =
+		backend_options_set(options, &agent.settings, is_known ? address.text : NULL);
 
 	dconn_options_on_sideband(options, on_sideband);
 	dconn_options_on_message(options, on_message);
 	dconn_options_on_unreachable(options, tell_unreachable);
 	dconn_options_on_fallback(options, warn_of_fallback);
 	dconn_options_on_connected(options, on_connected);
-	dconn_options_set_fallback(options, agent.settings.fallback);
-	if (status == DCONN_OK && agent.settings.device[0])
-		status = dconn_options_set_device(options, agent.settings.device);
-	if (status == DCONN_OK)
-		status = dconn_options_set_backend_dir(options, agent.settings.backend_dir);
-	if (status == DCONN_OK)
-		status = dconn_options_set_ports(options, agent.job.ports.first,
-						 agent.job.ports.last);
-	if (status == DCONN_OK)
-		status = dconn_options_set_connect_timeout(options, agent.settings.connect_timeout);
-	/*
-	 * On the launcher's own host we may reach it by loopback, which says nothing of
-	 * the peers.
-	 */
-	if (status == DCONN_OK && (agent.job.simulated || !ip_is_loopback(local_ip)))
-		status = dconn_options_set_address(options, ip_text(local_ip).text);
-	return status;
+	return status != DCONN_OK ? status
+				  : dconn_options_set_ports(options, agent.job.ports.first,
+							    agent.job.ports.last);
 }
 
 void mesh_open(const uint8_t secret[DCONN_SECRET_SIZE], const struct in6_addr *local_ip)

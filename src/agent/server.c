@@ -169,6 +169,8 @@ static void init_library(void)
 	pmix_info_t info[] = {
 		{ PMIX_TCP_REPORT_URI, .value = { PMIX_STRING, .data.string = rendezvous } },
 		{ PMIX_TOPOLOGY2, .value = { PMIX_TOPO, .data.topo = &topology } },
+		{ PMIX_SERVER_SHARE_TOPOLOGY,
+		  .value = { PMIX_BOOL, .data.flag = agent.settings.share_topology } },
 		{ PMIX_HOSTNAME_KEEP_FQDN, .value = { PMIX_BOOL, .data.flag = true } },
 		{ PMIX_HOSTNAME,
 		  .value = { PMIX_STRING, .data.string = (char *)job_host(&agent.job) } },
@@ -203,8 +205,8 @@ void server_start(void)
 
 	umask(S_IRWXG | S_IRWXO);
 	if (!dir_share(agent.job.scratch_dir, agent.job.pass.node, &error))
-		agent_cannot("Check TmpFS there.", "use %s (%s)", agent.job.scratch_dir,
-			     error.text);
+		agent_cannot("Check TmpFS there, or SLURM_PMIX_TMPDIR.", "use %s (%s)",
+			     agent.job.scratch_dir, error.text);
 	init_library();
 	fence_errors_mend();
 	gate_install();

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "bench/failover/candidate.h"
+#include "bench/pairs/pairs.h"
 #include "bench/report.h"
 #include "bench/star.h"
 #include "bench/team.h"
@@ -208,6 +209,8 @@ int main(int argc, char **argv)
 
 	if (argc == 1 && strcmp(argv[0], CANDIDATE_NAME) == 0)
 		return candidate_main();
+	if (argc == 1 + PAIRS_ARGUMENTS && strcmp(argv[0], PAIRS_NAME) == 0)
+		return pairs_main(argv + 1);
 	if (!parse(&request, argc, argv, &error))
 		return refuse(error.text);
 	if (!request.benchmark)

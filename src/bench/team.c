@@ -7,6 +7,7 @@
 #include "bench/report.h"
 #include "bench/star.h"
 #include "bench/world.h"
+#include "step/backend_options.h"
 
 static struct {
 	pthread_mutex_t lock; /* the star's thread reads the rest under it */
@@ -58,18 +59,7 @@ static void on_fallback(void *context, dconn_node node, const char *backend, con
 dconn_status team_configure(struct dconn_options *options, const struct settings *settings,
 			    bool simulated)
 {
-	dconn_status status = dconn_options_set_backends(options, settings->backends);
-
-	dconn_options_set_fallback(options, settings->fallback);
-	if (status == DCONN_OK)
-		status = dconn_options_set_backend_dir(options, settings->backend_dir);
-	if (status == DCONN_OK)
-		status = dconn_options_set_connect_timeout(options, settings->connect_timeout);
-	if (status == DCONN_OK && settings->device[0])
-		status = dconn_options_set_device(options, settings->device);
-	if (status == DCONN_OK && simulated)
-		status = dconn_options_set_address(options, "127.0.0.1");
-	return status;
+	return backend_options_set(options, settings, simulated ? "127.0.0.1" : NULL);
 }
 
 static void open_node(struct team_node *node, const struct team_plan *plan)

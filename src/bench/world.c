@@ -7,12 +7,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define SHARED_KEY "dconn.bench"
 #define CONNECTS_OF_PATIENCE 4
 
 struct world world;
 
 static pmix_proc_t self;
+static char exchange_key[sizeof("dconn.4294967295")];
 
 static pmix_proc_t proc_of(pmix_rank_t rank)
 {
@@ -92,22 +92,57 @@ void world_fence(void)
 	check_pmix(PMIx_Fence(NULL, 0, NULL, 0), "wait for the other ranks");
 }
 
-void world_share(void *data, size_t size)
+/* Each has a new key, since libpmix would answer for an old one from its cache. */
+void world_exchange(struct writer *own)
 {
+	static uint32_t count;
 	const pmix_info_t collect = { PMIX_COLLECT_DATA,
 				      .value = { PMIX_BOOL, .data.flag = true } };
-	pmix_value_t own = { PMIX_BYTE_OBJECT, .data.bo = { data, size } }, *shared;
+	const struct bytes bytes = writer_bytes(own);
+	pmix_value_t value = { PMIX_BYTE_OBJECT,
+			       .data.bo = { must((char *)bytes.data), bytes.size } };
 
-	if (world.rank == 0) {
-		check_pmix(PMIx_Put(PMIX_GLOBAL, SHARED_KEY, &own), "publish");
+	text_format(exchange_key, sizeof(exchange_key), "dconn.%u", count++);
+	if (bytes.size) {
+		check_pmix(PMIx_Put(PMIX_GLOBAL, exchange_key, &value), "publish");
 		check_pmix(PMIx_Commit(), "publish");
 	}
 	check_pmix(PMIx_Fence(NULL, 0, &collect, 1), "exchange data");
-	shared = get(0, SHARED_KEY, PMIX_BYTE_OBJECT);
-	if (!shared || shared->data.bo.size != size)
+	writer_free(own);
+}
+
+void world_part_of(uint32_t rank, struct writer *part)
+{
+	pmix_value_t *value = get(rank, exchange_key, PMIX_BYTE_OBJECT);
+
+	if (!value)
+		world_fail("rank %u does not run the same command", rank);
+	write_raw(part, value->data.bo.bytes, value->data.bo.size);
+	PMIX_VALUE_RELEASE(value);
+}
+
+void world_share(void *data, size_t size)
+{
+	struct writer shared = { 0 };
+
+	if (world.rank == 0)
+		write_raw(&shared, data, size);
+	world_exchange(&shared);
+	world_part_of(0, &shared);
+	if (writer_bytes(&shared).size != size)
 		world_fail("rank 0 does not run the same benchmark");
-	memcpy(data, shared->data.bo.bytes, size);
-	PMIX_VALUE_RELEASE(shared);
+	memcpy(data, writer_bytes(&shared).data, size);
+	writer_free(&shared);
+}
+
+bool world_leads_node(uint32_t rank)
+{
+	pmix_value_t *value = get(rank, PMIX_LOCAL_RANK, PMIX_UINT16);
+	const bool leads = !value || value->data.uint16 == 0;
+
+	if (value)
+		PMIX_VALUE_RELEASE(value);
+	return leads;
 }
 
 char *world_host_of(uint32_t rank)

@@ -7,6 +7,7 @@
 
 #include "step/settings.h"
 #include "util/text.h"
+#include "util/wire.h"
 
 /* Fixed once world_join() returns. */
 struct world {
@@ -24,6 +25,14 @@ void world_leave(void);
 void world_fence(void);
 /* Every rank calls it, once, and gets rank 0's bytes. */
 void world_share(void *data, size_t size);
+/*
+ * Every rank calls it, with a writer, which it frees. Until the next call, world_part_of() adds a
+ * rank's bytes to a writer. That rank must have given some.
+ */
+void world_exchange(struct writer *own);
+void world_part_of(uint32_t rank, struct writer *part);
+/* Whether the rank is the lowest of its node. */
+bool world_leads_node(uint32_t rank);
 /* The name of a rank's node, for the caller to free. */
 char *world_host_of(uint32_t rank);
 

@@ -6,20 +6,24 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "admin/admin.h"
 #include "cli/run.h"
 #include "step/settings.h"
 #include "util/text.h"
 
 #define EXIT_USAGE 2
-#define COMMANDS "run, bench, --help and --version"
+#define COMMANDS "run, check, config, bench, --help and --version"
 
 static int print_help(void)
 {
 	printf("Usage: dconn run [-N NODES] [-n RANKS] [-k] PROGRAM [ARGUMENT]...\n"
+	       "       dconn check     is this node ready? Under srun: do the nodes connect?\n"
+	       "       dconn config    each setting, its value, and where that came from\n"
 	       "       dconn bench BENCHMARK [OPTION]...    (see dconn bench --help)\n"
 	       "       dconn --help | --version\n"
 	       "\n"
-	       "Runs an MPI or PMIx program on simulated nodes of this machine, with no Slurm.\n"
+	       "dconn run starts an MPI program on simulated nodes of this machine, with no "
+	       "Slurm.\n"
 	       "\n"
 	       "  -N, --nodes=NODES    how many nodes (default 1, at most %d)\n"
 	       "  -n, --ranks=RANKS    how many ranks, spread in blocks (default one a node)\n"
@@ -27,7 +31,7 @@ static int print_help(void)
 	       "\n"
 	       "Settings, each with its mpi.conf key and its default:\n",
 	       MAX_SIMULATED_NODES);
-	for (size_t i = 0; i < SETTING_COUNT; i++)
+	for (size_t i = 0; i < SETTING_FIRST_STOCK; i++)
 		printf("  %s (%s, %s)\n      %s\n", setting_table[i].variable,
 		       setting_table[i].key ? setting_table[i].key : "none",
 		       setting_table[i].preset, setting_table[i].help);
@@ -104,6 +108,16 @@ static int bench_command(char **argv)
 	return EXIT_FAILURE;
 }
 
+static int plain_command(int (*command)(void), int argc, char **argv)
+{
+	if (argc == 1)
+		return command();
+	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+		return print_help();
+	say("dconn %s takes no argument, and got \"%.100s\"", argv[0], argv[1]);
+	return EXIT_USAGE;
+}
+
 int main(int argc, char **argv)
 {
 	const char *command = argc > 1 ? argv[1] : NULL;
@@ -114,6 +128,10 @@ int main(int argc, char **argv)
 	}
 	if (strcmp(command, "run") == 0)
 		return run_command(argc - 1, argv + 1);
+	if (strcmp(command, "check") == 0)
+		return plain_command(check_command, argc - 1, argv + 1);
+	if (strcmp(command, "config") == 0)
+		return plain_command(config_command, argc - 1, argv + 1);
 	if (strcmp(command, "bench") == 0)
 		return bench_command(argv + 1);
 	if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0)

@@ -10,7 +10,7 @@
 
 #include "cli/processes.h"
 #include "head/head.h"
-#include "head/trace.h"
+#include "head/preflight.h"
 #include "step/dirs.h"
 #include "step/ending.h"
 #include "step/host_list.h"
@@ -196,7 +196,7 @@ static bool describe_node(struct node *node, dconn_node id)
 
 static bool prepare(uint32_t node_count, uint32_t rank_count, struct dconn_error *error)
 {
-	if (!settings_load(&run.settings, NULL, error) || !trace_check(run.settings.trace, error) ||
+	if (!preflight(&run.settings, run.lineage, error) ||
 	    !make_layout(node_count, rank_count, error) || !processes_init(rank_count, error) ||
 	    !make_dir(error) || !start_head(error))
 		return false;

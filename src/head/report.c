@@ -43,6 +43,17 @@ static void append_connections(const struct report *report, char *line, size_t s
 			    report->backends[i].connections, report->backends[i].name);
 }
 
+static void append_missing(const struct timeline *timeline, char *line, size_t size)
+{
+	uint32_t missing = 0;
+	struct span span;
+
+	for (dconn_node node = 0; node < timeline->node_count; node++)
+		missing += !timeline_span(timeline, node, MOMENT_LAUNCHED, MOMENT_STARTED, &span);
+	if (missing)
+		text_append(line, size, "; nodes that did not report: %u", missing);
+}
+
 static double ms_of(struct span span)
 {
 	return (double)span.length_us / 1000;
@@ -110,6 +121,7 @@ void report_say(const struct report *report, const struct timeline *timeline,
 
 	if (report->heard) {
 		append_connections(report, line, sizeof(line));
+		append_missing(timeline, line, sizeof(line));
 		append_slowest(timeline, layout, line, sizeof(line));
 		append_timeline(timeline, layout, line, sizeof(line));
 	} else {

@@ -144,13 +144,14 @@ static void rank(struct routes *routes)
 	qsort(routes->all + first, routes->count - first, sizeof(*routes->all), compare_routes);
 }
 
-static struct route *add(struct dconn *dc, const char *name, bool named)
+static void add(struct dconn *dc, const char *name, bool named)
 {
 	struct route *route = &dc->routes.all[dc->routes.count++];
 
 	*route = (struct route){ .dc = dc, .named = named };
 	text_format(route->name, sizeof(route->name), "%s", name);
-	return route;
+	if (strcmp(name, BACKEND_RELAY) == 0)
+		route->module.backend = &relay_backend;
 }
 
 dconn_status routes_open(struct dconn *dc, struct backend_list *list, const char *directory,
@@ -171,8 +172,8 @@ dconn_status routes_open(struct dconn *dc, struct backend_list *list, const char
 	/* The build lists its backends by their score for start-up, so that needs none loaded. */
 	if (dc->options.needs & DCONN_NEED_SPEED)
 		rank(routes);
-	if (dc->options.fallback)
-		add(dc, relay_backend.name, false)->module.backend = &relay_backend;
+	if (dc->options.fallback && !routes_find(routes, BACKEND_RELAY))
+		add(dc, BACKEND_RELAY, false);
 	for (unsigned i = 0; i < routes->count; i++)
 		routes->all[i].id = (uint8_t)i;
 	if (routes_choose(routes, 0))

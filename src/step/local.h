@@ -17,6 +17,9 @@ enum agent_fd {
 	AGENT_FD_COUNT,
 };
 
+/* In every release, it begins the last words of an agent that cannot start. */
+#define AGENT_REFUSAL "dconn-agent: "
+
 enum note_kind {
 	NOTE_TASKS_FORKED, /* to the warden, from the task that starts the agent */
 	NOTE_PHASE,        /* to the warden: rank, phase */

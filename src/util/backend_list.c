@@ -28,20 +28,23 @@ static bool next_name(const char **text, char name[BACKEND_NAME_SIZE])
 	return length > 0;
 }
 
-static bool is_valid(const char *name, const char *directory)
+bool backend_is_installed(const char *directory, const char *name)
 {
-	char built[BACKEND_NAME_SIZE], *path;
-	bool found;
+	char *path = backend_path(directory, name);
+	const bool found = path && access(path, F_OK) == 0;
 
-	for (const char *rest = DCONN_BACKENDS; next_name(&rest, built);)
-		if (strcmp(name, built) == 0)
-			return true;
-	if (name[strspn(name, NAME_LETTERS)])
-		return false;
-	path = backend_path(directory, name);
-	found = path && access(path, F_OK) == 0;
 	free(path);
 	return found;
+}
+
+static bool is_valid(const char *name, const char *directory)
+{
+	char built[BACKEND_NAME_SIZE];
+
+	for (const char *rest = DCONN_BACKENDS "," BACKEND_RELAY; next_name(&rest, built);)
+		if (strcmp(name, built) == 0)
+			return true;
+	return !name[strspn(name, NAME_LETTERS)] && backend_is_installed(directory, name);
 }
 
 static bool add(struct backend_list *list, const char *name, bool named, struct dconn_error *error)

@@ -6,6 +6,8 @@
 
 #include <dconn/dconn.h>
 
+/* The one that is part of the library, and sends all by the sideband. */
+#define BACKEND_RELAY "relay"
 #define MAX_BACKENDS 8
 #define BACKEND_NAME_SIZE 32
 
@@ -25,5 +27,6 @@ bool backend_list_parse(const char *text, const char *directory, struct backend_
 bool backend_list_add_built(struct backend_list *list, struct dconn_error *error);
 /* The caller frees it. NULL if out of memory. */
 char *backend_path(const char *directory, const char *name);
+bool backend_is_installed(const char *directory, const char *name);
 
 #endif

@@ -54,6 +54,7 @@ static char **copy_matching(char **to, char *const *from, const char *const *pre
 static char **agent_environment(char *const *job)
 {
 	static const char *const from_job[] = { "DCONN_",
+						"SLURM_PMIX_",
 						"UCX_",
 						"FI_",
 						"IBV_",
@@ -109,7 +110,8 @@ static int become_agent(void *argument)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (arrange_fds(launch->fds))
 		execve(DCONN_AGENT_PATH, (char *[]){ name, NULL }, launch->environment);
-	dprintf(STDERR_FILENO, "cannot run %s: %s\n", DCONN_AGENT_PATH, strerror(errno));
+	dprintf(STDERR_FILENO, AGENT_REFUSAL "cannot run %s: %s\n", DCONN_AGENT_PATH,
+		strerror(errno));
 	_exit(EXIT_FAILURE);
 }
 

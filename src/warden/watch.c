@@ -258,6 +258,17 @@ static void on_log(evutil_socket_t fd, short what, void *argument)
 		event_del(warden->log);
 }
 
+static struct ending blame_agent(const char *host, const char *words)
+{
+	if (strncmp(words, AGENT_REFUSAL, strlen(AGENT_REFUSAL)) == 0)
+		return ending_of(
+			"Install one release of dconn everywhere, and run dconn check there.",
+			"the agent on %s will not start (%s)", host, words + strlen(AGENT_REFUSAL));
+	return ending_of("Did that node, or the step, run out of memory?",
+			 "the agent on %s died (it failed, or was killed%s%s)", host,
+			 words[0] ? "; its last words: " : "", words);
+}
+
 static void announce_death(evutil_socket_t fd, short what, void *argument)
 {
 	struct warden *warden = argument;
@@ -268,10 +279,7 @@ static void announce_death(evutil_socket_t fd, short what, void *argument)
 		return;
 	last_words_read(&warden->last_words, warden->fds[FD_LOG]);
 	words = last_words_line(&warden->last_words);
-	ending =
-		ending_of("Did that node, or the step, run out of memory?",
-			  "the agent on %s died (it failed, or was killed%s%s)",
-			  job_host(warden->plan->job), words[0] ? "; its last words: " : "", words);
+	ending = blame_agent(job_host(warden->plan->job), words);
 	warden_end_step(warden, &ending);
 }
 

@@ -1,4 +1,4 @@
-# The yardsticks of contrib/compare-bare. "make check" builds them, and does not run them.
+# The yardsticks of the benchmarks. "make check" builds them, and does not run them.
 BARE_COMMON = tests/bench/bare.c tests/bench/bare.h
 
 check_PROGRAMS += tests/bench/bare-tcp
@@ -21,3 +21,7 @@ endif
 check_PROGRAMS += tests/bench/one-node
 tests_bench_one_node_SOURCES = tests/bench/one-node.c
 tests_bench_one_node_LDADD = src/liblaunch.la
+
+check_PROGRAMS += tests/bench/bare-server
+tests_bench_bare_server_SOURCES = tests/bench/bare-server.c
+tests_bench_bare_server_LDADD = src/libcore.la $(PMIX_LIBS)

@@ -2,7 +2,7 @@
 EXTRA_DIST += tests/e2e
 
 if WITH_SLURM
-E2E_FLAGS = -p '$(slurmplugindir)'
+E2E_FLAGS = -p '$(slurmplugindir)' -s '$(SLURM_SOURCE)'
 endif
 
 installcheck-local:

@@ -58,11 +58,13 @@ hide() {
 	done
 }
 
-@test "libdconn exports only its own names, and links neither PMIx nor UCX" {
+@test "libdconn has its soname, exports the listed names alone, and links neither PMIx nor UCX" {
 	library=$(pkg-config --variable=libdir dconn)/libdconn.so
 	nm --dynamic --defined-only --just-symbols "$library" >out
 	assert_lines 1 '^dconn_send(@|$)'
 	assert_equal "$(grep -v '^dconn_' out)" ''
+	diff -u <(grep -v '^#' "$E2E_SOURCE/tests/e2e/exports" | sort) <(sort out)
+	assert_equal "$(objdump -p "$library" | awk '/SONAME/ { print $2 }')" libdconn.so.0
 	ldd "$library" >out
 	assert_lines 0 'libpmix|libuc[mpst]|libslurm'
 }

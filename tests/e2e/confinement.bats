@@ -49,6 +49,19 @@ release() {
 	eventually on n2 test ! -e "$application"
 }
 
+@test "another user can reach neither the agent nor the files" {
+	start_step -N2 ending-probe hold
+	await_running
+	other=(on n1 setpriv --reuid=daemon --regid=daemon --clear-groups)
+	for path in "$LAB/spool/n1/pmix.$(step_id)" "/dev/shm/spmix_appdir_$(id -u nobody)_$(step_id)" \
+		"/proc/$(agent_on n1)/fd"; do
+		on n1 test -d "$path"
+		"${other[@]}" ls "$path" 2>&1 | grep -q 'Permission denied'
+	done
+	"${other[@]}" kill -0 "$(agent_on n1)" 2>&1 | grep -q 'not permitted'
+	release
+}
+
 @test "the clean-up does not follow a user's symbolic link" {
 	mkdir precious
 	touch precious/file

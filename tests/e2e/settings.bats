@@ -36,7 +36,7 @@ break_ucx() {
 }
 
 @test "case, spaces and a carriage return in a value are tolerated" {
-	DCONN_REPORT=$' Yes\r' DCONN_BACKEND=$' UCX , Tcp\r' step -N2 pmix-probe modex
+	DCONN_FALLBACK=True DCONN_REPORT=$' Yes\r' DCONN_BACKEND=$' UCX , Tcp\r' step -N2 pmix-probe modex
 	assert_passed modex 2
 	assert_connected_by ucx
 }
@@ -44,6 +44,12 @@ break_ucx() {
 @test "an unknown backend gets the list of the valid ones" {
 	refuses DCONN_BACKEND=pigeon 'pigeon.*tcp.*ucx'
 	refuses DCONN_BACKEND=tcp,pigeon 'pigeon.*tcp.*ucx'
+}
+
+@test "a misspelt variable gets one warning, and the step runs" {
+	DCONN_BACKNED=ucx dconn_report=yes step -N2 pmix-probe modex
+	assert_passed modex 2
+	assert_says 'there is no setting (DCONN_BACKNED|dconn_report), [A-Za-z_]+; ignoring it. Valid are .*DCONN_BACKEND,'
 }
 
 @test "a bad yes or no gets the valid values" {

@@ -28,7 +28,7 @@
 #define MOST_SCALE_BYTES (1 << 20)
 
 /* The work is as measured on the test cluster; the network is 10 Gbit/s Ethernet. */
-static const struct costs cluster_costs = { 0, 60, 35, 1250, 25 };
+static const struct costs cluster_costs = { 0, 120, 15, 1250, 25 };
 
 struct series {
 	uint32_t first, count;

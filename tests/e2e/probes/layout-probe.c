@@ -26,6 +26,8 @@ static const struct attribute {
 	{ "local-peers", PMIX_LOCAL_PEERS, PMIX_STRING, OF_JOB },
 	{ "local-leader", PMIX_LOCALLDR, PMIX_PROC_RANK, OF_JOB },
 	{ "oversubscribed", PMIX_NODE_OVERSUBSCRIBED, PMIX_BOOL, OF_JOB },
+	{ "tmpdir", PMIX_TMPDIR, PMIX_STRING, OF_JOB },
+	{ "topology", PMIX_HWLOC_XML_V2, PMIX_STRING, OF_JOB },
 	{ "host", PMIX_HOSTNAME, PMIX_STRING, OF_RANK },
 	{ "node", PMIX_NODEID, PMIX_UINT32, OF_RANK },
 	{ "local-rank", PMIX_LOCAL_RANK, PMIX_UINT16, OF_RANK },

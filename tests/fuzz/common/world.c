@@ -110,7 +110,8 @@ void world_create(void)
 	require(randombytes_set_implementation(&counter) == 0 && sodium_init() >= 0);
 	require(signal(SIGPIPE, SIG_IGN) != SIG_ERR);
 	for (size_t i = 0; i < SETTING_COUNT; i++)
-		unsetenv(setting_table[i].variable);
+		if (setting_table[i].variable)
+			unsetenv(setting_table[i].variable);
 }
 
 void world_enter(void)

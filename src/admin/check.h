@@ -1,0 +1,32 @@
+/* The parts of dconn check. Each prints its findings. */
+#ifndef DCONN_ADMIN_CHECK_H
+#define DCONN_ADMIN_CHECK_H
+
+#include <sys/resource.h>
+
+#include "admin/site.h"
+#include "step/finding.h"
+#include "util/net.h"
+
+struct node_facts {
+	struct site site;
+	struct settings settings;
+	pid_t slurmd;              /* 0 unless it runs here */
+	struct rlimit memory_lock; /* that an agent would have */
+	struct port_range ports;
+};
+
+/* slurm.c. The first fills in `slurmd`. */
+void check_find_slurmd(struct node_facts *facts);
+void check_slurm(const struct node_facts *facts);
+
+/* room.c. The first fills in `ports`. */
+void check_ports(struct node_facts *facts);
+void check_directories(const struct node_facts *facts);
+
+/* network.c. The first fills in `memory_lock`. */
+void check_memory_lock(struct node_facts *facts);
+void check_devices(void);
+void check_backends(const struct node_facts *facts);
+
+#endif

@@ -1,0 +1,19 @@
+#include "head/preflight.h"
+
+#include "head/trace.h"
+#include "util/text.h"
+
+bool preflight(struct settings *settings, struct lineage lineage, struct dconn_error *error)
+{
+	struct dconn_error misspelt;
+
+	if (!settings_load(settings, NULL, error) || !trace_check(settings->trace, error))
+		return false;
+	if (lineage.step)
+		return true;
+	if (settings_find_misspelt(&misspelt))
+		say("%s", misspelt.text);
+	if (settings->job_complaint.text[0])
+		say("%s", settings->job_complaint.text);
+	return true;
+}

@@ -1,0 +1,23 @@
+#include "step/env_list.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/text.h"
+
+bool env_list_each(const char *list, env_list_fn *set, char ***environment)
+{
+	char *copy = strdup(list ? list : ""), *rest = copy, *item;
+	bool well_formed = copy != NULL;
+
+	while ((item = strsep(&rest, ";"))) {
+		const char *name = text_trim(strsep(&item, "="));
+
+		if (!name[0] != !item)
+			well_formed = false;
+		else if (item && set)
+			set(environment, name, text_trim(item));
+	}
+	free(copy);
+	return well_formed;
+}

@@ -1,0 +1,15 @@
+/* The value of PMIxEnv: NAME=VALUE, with semicolons between. */
+#ifndef DCONN_STEP_ENV_LIST_H
+#define DCONN_STEP_ENV_LIST_H
+
+#include <stdbool.h>
+
+typedef void env_list_fn(char ***environment, const char *name, const char *value);
+
+/*
+ * Passes each item to `set`, trimmed. `list` and `set` may be NULL. False if an item is malformed;
+ * the others are passed all the same.
+ */
+bool env_list_each(const char *list, env_list_fn *set, char ***environment);
+
+#endif

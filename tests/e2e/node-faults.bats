@@ -1,0 +1,66 @@
+# A node that is out of order gets one line, which names it and the cause.
+# lab: -N 2
+# idle
+
+load cluster
+
+agent_path() { echo "$(pkg-config --variable=prefix dconn)/libexec/dconn/dconn-agent"; }
+
+# covered PATH MOUNT-ARGUMENT... -- COMMAND...: runs the command while n2 has that mount on the path.
+covered() {
+	local path=$1 arguments=()
+	shift
+	while [[ $1 != -- ]]; do arguments+=("$1") && shift; done
+	on n2 mount "${arguments[@]}" "$path"
+	"${@:2}"
+	on n2 umount --lazy "$path"
+}
+
+check_n2() { on n2 env DCONN_BACKEND=relay DCONN_BACKEND_DIR=/nowhere dconn check >check || true; }
+
+step_and_check() {
+	step -N2 ending-probe wait-in-fence
+	check_n2
+}
+
+@test "an agent of another version" {
+	version=$(dconn --version | cut -d' ' -f2)
+	sed "s/${version//./\\.}\(\x00\)/${version//[0-9]/9}\1/g" "$(agent_path)" >other-agent
+	chmod 755 other-agent
+	covered "$(agent_path)" --bind "$PWD/other-agent" -- step_and_check
+	assert_status 1
+	assert_ended_by "the agent on n2 will not start \(it is version 9.9.9, but its launcher is version $version\)"
+	assert_lines 1 '^FAULT +agent: it is dconn 9.9.9' check
+}
+
+@test "an agent that cannot be run" {
+	covered "$(agent_path)" --bind /dev/null -- step_and_check
+	assert_ended_by 'the agent on n2 will not start \(cannot run .*dconn-agent: Permission denied\)'
+	assert_lines 1 '^FAULT +agent: it will not run' check
+}
+
+# slurmstepd ends over its own socket, before it calls a plugin.
+@test "a read-only spool directory is named by Slurm, and its cause by dconn check" {
+	covered "$LAB/spool/n2" -t tmpfs -o ro none -- step -N2 ending-probe wait-in-fence
+	((status != 0 && status != 124))
+	assert_lines 1 'launch .*failed on node n2' err
+	covered "$LAB/spool/n2" -t tmpfs -o ro none -- check_n2
+	assert_lines 1 '^FAULT +SlurmdSpoolDir: .*is read-only' check
+}
+
+@test "a read-only or full TmpFS" {
+	covered /tmp -t tmpfs -o ro none -- step -N2 ending-probe wait-in-fence
+	assert_ended_by 'n2 cannot use /tmp/spmix_appdir.*Read-only file system'
+	covered /tmp -t tmpfs -o nr_inodes=1 none -- step -N2 ending-probe wait-in-fence
+	assert_ended_by 'n2 cannot use /tmp/spmix_appdir.*No space left'
+}
+
+# Slurm's own socket takes the one file that there is room for. Slurm then drains the node, so this
+# test is the last.
+@test "a full spool directory" {
+	covered "$LAB/spool/n2" -t tmpfs -o nr_inodes=2,mode=755 none -- step -N2 ending-probe wait-in-fence
+	assert_failed
+	assert_ended_by "n2 cannot prepare for the step \(cannot make $LAB/spool/n2/pmix.*No space left"
+	covered "$LAB/spool/n2" -t tmpfs -o nr_inodes=1,mode=755 none -- check_n2
+	assert_lines 1 '^FAULT +SlurmdSpoolDir: .*is full' check
+}
