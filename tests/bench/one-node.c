@@ -86,7 +86,7 @@ static bool await_agent(uint32_t task_count, struct rusage *usage)
 
 static bool measure(const struct job *job, uint32_t each)
 {
-	static const struct warden_host host = { task_pid, task_status, never, never };
+	static const struct warden_host host = { task_pid, task_status, never, never, NULL };
 	const struct warden_plan plan = { &host, job, geteuid(), getegid() };
 	struct warden *warden = warden_open(&plan);
 	struct rusage usage;
