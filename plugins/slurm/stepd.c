@@ -74,6 +74,17 @@ static bool end_step(void)
 	return slurm_kill_step(&stepd.step->step_id);
 }
 
+/* slurmstepd takes this lock between its last task's end and the kill. It has no hook there. */
+static void hold_end(bool held)
+{
+	pthread_mutex_t *lock = (pthread_mutex_t *)&stepd.step->state_mutex;
+
+	if (held)
+		pthread_mutex_lock(lock);
+	else
+		pthread_mutex_unlock(lock);
+}
+
 /* The components that take part need not be the job's first ones, but their ranks are in order. */
 static void assign_components(const uint32_t *component_of, struct layout *layout)
 {
@@ -227,7 +238,8 @@ static bool has_our_layout(const stepd_step_rec_t *step, char **const *env)
 
 int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 {
-	static const struct warden_host host = { task_pid, task_status, was_signalled, end_step };
+	static const struct warden_host host = { task_pid, task_status, was_signalled, end_step,
+						 hold_end };
 	struct dconn_error why;
 
 	if (!has_our_layout(step, env)) {

@@ -173,7 +173,7 @@ static bool is_oversubscribed(void)
 static bool describe_node(struct node *node, dconn_node id)
 {
 	static const struct warden_host host = { processes_pid, processes_status,
-						 processes_were_signalled, processes_kill };
+						 processes_were_signalled, processes_kill, NULL };
 
 	node->server_dir = text_create("%s/server%u", run.dir, id);
 	node->scratch_dir = text_create("%s/scratch%u", run.dir, id);

@@ -22,6 +22,7 @@ enum agent_fd {
 
 enum note_kind {
 	NOTE_TASKS_FORKED, /* to the warden, from the task that starts the agent */
+	NOTE_AGENT_PID,    /* from the same: in `rank` */
 	NOTE_PHASE,        /* to the warden: rank, phase */
 	NOTE_HEAD_TOLD,    /* to the warden: the head has been sent those phases */
 	NOTE_END,          /* to the warden: ending, when the agent cannot tell the head */

@@ -18,6 +18,7 @@ enum warden_fd {
 	FD_DOOR_AGENT,    /* the warden holds it until it has told of that death */
 	FD_LOG,           /* the agent's standard error */
 	FD_LOG_AGENT,
+	FD_AGENT, /* a pidfd, only to wait on */
 	FD_COUNT,
 };
 

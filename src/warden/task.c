@@ -130,12 +130,17 @@ static void start_agent(const struct warden *warden, char *const *job_environmen
 		.environment = agent_environment(job_environment),
 	};
 	char *stack = malloc(STACK_SIZE);
+	pid_t pid = -1;
 
 	note_send(warden->fds[FD_CONTROL_AGENT], &(struct note){ .kind = NOTE_TASKS_FORKED });
-	if (!stack || !launch.environment ||
-	    clone(become_agent, stack + STACK_SIZE, CLONE_PARENT | CLONE_VM | CLONE_VFORK | SIGCHLD,
-		  &launch) < 0)
+	if (stack && launch.environment)
+		pid = clone(become_agent, stack + STACK_SIZE,
+			    CLONE_PARENT | CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
+	if (pid < 0)
 		dprintf(warden->fds[FD_LOG_AGENT], "cannot start it: %s\n", strerror(errno));
+	else
+		note_send(warden->fds[FD_CONTROL_AGENT],
+			  &(struct note){ .kind = NOTE_AGENT_PID, .rank = (uint32_t)pid });
 	free(stack);
 	free(launch.environment);
 }

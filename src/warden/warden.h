@@ -23,6 +23,9 @@ struct warden_host {
 	bool (*was_signalled)(void);
 	/* Kills the step, when the head cannot be asked to. */
 	bool (*end_step)(void);
+	/* Keeps the launcher from killing what the tasks have left, or lets it again. May be NULL.
+	 */
+	void (*hold_end)(bool held);
 };
 
 /* All that it points to outlasts the warden. */

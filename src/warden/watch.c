@@ -15,6 +15,7 @@
 #define URGENT_BATCH_MS 100
 #define CALM_BATCH_MS 1000
 #define LAST_WORD_MS 5000
+#define LEAVING_MS 1000
 #define STATUS_TRIES 1000 /* a millisecond apart */
 
 static void read_notes(struct warden *warden);
@@ -165,11 +166,42 @@ static void record_end(struct task *task)
 		on_last_task_ended(warden);
 }
 
+static bool some_task_runs(const struct warden *warden)
+{
+	for (uint32_t i = 0; i < warden->task_count; i++) {
+		const struct event *watch = warden->tasks[i].watch;
+
+		if (watch && poll(&(struct pollfd){ event_get_fd(watch), POLLIN, 0 }, 1, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Slurm sleeps for a second if the step's cgroup is not empty right after its kill. So the agent
+ * gets to leave first, which also lets libpmix remove the files that the ranks registered.
+ */
+static void see_agent_out(struct warden *warden)
+{
+	const struct warden_host *host = warden->plan->host;
+
+	if (!host->hold_end || warden->agent_gone || some_task_runs(warden))
+		return;
+	host->hold_end(true);
+	read_notes(warden);
+	shutdown(warden->fds[FD_CONTROL], SHUT_WR);
+	if (warden->fds[FD_AGENT] >= 0)
+		poll(&(struct pollfd){ warden->fds[FD_AGENT], POLLIN, 0 }, 1, LEAVING_MS);
+	warden_close_fd(warden, FD_AGENT);
+	host->hold_end(false);
+}
+
 /* The notes come first, because the task's last phase may be among them. */
 static void on_task_ended(evutil_socket_t fd, short what, void *argument)
 {
 	struct task *task = argument;
 
+	see_agent_out(task->warden);
 	read_notes(task->warden);
 	record_end(task);
 }
@@ -230,6 +262,8 @@ static void read_notes(struct warden *warden)
 	while (note_receive(warden->fds[FD_CONTROL], &note) == RECEIVED) {
 		if (note.kind == NOTE_TASKS_FORKED)
 			on_tasks_forked(warden);
+		else if (note.kind == NOTE_AGENT_PID && warden->fds[FD_AGENT] < 0)
+			warden->fds[FD_AGENT] = (int)syscall(SYS_pidfd_open, note.rank, 0);
 		else if (note.kind == NOTE_PHASE)
 			on_phase(warden, &note);
 		else if (note.kind == NOTE_HEAD_TOLD)
@@ -237,17 +271,6 @@ static void read_notes(struct warden *warden)
 		else if (note.kind == NOTE_END)
 			warden_end_step(warden, &note.ending);
 	}
-}
-
-static bool some_task_runs(const struct warden *warden)
-{
-	for (uint32_t i = 0; i < warden->task_count; i++) {
-		const struct event *watch = warden->tasks[i].watch;
-
-		if (watch && poll(&(struct pollfd){ event_get_fd(watch), POLLIN, 0 }, 1, 0) == 0)
-			return true;
-	}
-	return false;
 }
 
 static void on_log(evutil_socket_t fd, short what, void *argument)

@@ -123,7 +123,8 @@ static void take(struct step step)
 
 static void run(struct bytes input)
 {
-	static const struct warden_host host = { task_pid, task_status, was_signalled, end_step };
+	static const struct warden_host host = { task_pid, task_status, was_signalled, end_step,
+						 NULL };
 	static const struct warden_plan plan = { .host = &host, .job = &test.job };
 	struct reader reader = reader_of(input);
 
