@@ -16,7 +16,7 @@ covered() {
 	on n2 umount --lazy "$path"
 }
 
-check_n2() { on n2 env DCONN_BACKEND=relay DCONN_BACKEND_DIR=/nowhere dconn check >check || true; }
+check_n2() { on n2 env DCONN_BACKEND=relay DCONN_BACKEND_DIR=/nowhere dconn check >findings || true; }
 
 step_and_check() {
 	step -N2 ending-probe wait-in-fence
@@ -30,13 +30,13 @@ step_and_check() {
 	covered "$(agent_path)" --bind "$PWD/other-agent" -- step_and_check
 	assert_status 1
 	assert_ended_by "the agent on n2 will not start \(it is version 9.9.9, but its launcher is version $version\)"
-	assert_lines 1 '^FAULT +agent: it is dconn 9.9.9' check
+	assert_lines 1 '^FAULT +agent: it is dconn 9.9.9' findings
 }
 
 @test "an agent that cannot be run" {
 	covered "$(agent_path)" --bind /dev/null -- step_and_check
 	assert_ended_by 'the agent on n2 will not start \(cannot run .*dconn-agent: Permission denied\)'
-	assert_lines 1 '^FAULT +agent: it will not run' check
+	assert_lines 1 '^FAULT +agent: it will not run' findings
 }
 
 # slurmstepd ends over its own socket, before it calls a plugin.
@@ -45,7 +45,7 @@ step_and_check() {
 	((status != 0 && status != 124))
 	assert_lines 1 'launch .*failed on node n2' err
 	covered "$LAB/spool/n2" -t tmpfs -o ro none -- check_n2
-	assert_lines 1 '^FAULT +SlurmdSpoolDir: .*is read-only' check
+	assert_lines 1 '^FAULT +SlurmdSpoolDir: .*is read-only' findings
 }
 
 @test "a read-only or full TmpFS" {
@@ -62,5 +62,5 @@ step_and_check() {
 	assert_failed
 	assert_ended_by "n2 cannot prepare for the step \(cannot make $LAB/spool/n2/pmix.*No space left"
 	covered "$LAB/spool/n2" -t tmpfs -o nr_inodes=1,mode=755 none -- check_n2
-	assert_lines 1 '^FAULT +SlurmdSpoolDir: .*is full' check
+	assert_lines 1 '^FAULT +SlurmdSpoolDir: .*is full' findings
 }

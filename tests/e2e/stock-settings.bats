@@ -4,7 +4,7 @@
 # lab: -m PMIxDirectConnEarly=true -m PMIxDirectConnUCX=true -m PMIxDirectSameArch=true
 # lab: -m PMIxEnv=SITE_A=1;SITE_B=$(x)=y -m PMIxFenceBarrier=true -m PMIxNetDevicesUCX=eth0
 # lab: -m PMIxTimeout=2 -m PMIxTlsUCX=tcp -m PMIxShareServerTopology=true -m DconnLostAfter=50
-# shellcheck disable=SC2016 # the tasks expand their own variables
+# shellcheck disable=SC2016,SC2030,SC2031 # the tasks expand their variables; each test has its own
 
 load cluster
 
