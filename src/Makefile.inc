@@ -91,7 +91,6 @@ src_libstep_la_SOURCES = \
 	src/step/docket.c src/step/docket.h \
 	src/step/ending.c src/step/ending.h \
 	src/step/env_list.c src/step/env_list.h \
-	src/step/finding.c src/step/finding.h \
 	src/step/host_list.c src/step/host_list.h \
 	src/step/job.c src/step/job.h \
 	src/step/layout.c src/step/layout.h \
@@ -99,7 +98,6 @@ src_libstep_la_SOURCES = \
 	src/step/local.c src/step/local.h \
 	src/step/name_call.c src/step/name_call.h \
 	src/step/order.c src/step/order.h \
-	src/step/pairs.h \
 	src/step/pass.c src/step/pass.h \
 	src/step/post.c src/step/post.h \
 	src/step/process_row.c src/step/process_row.h \
@@ -111,6 +109,13 @@ src_libstep_la_SOURCES = \
 # The part of those that calls libdconn, which the Slurm plugin must not need.
 noinst_LTLIBRARIES += src/libbackend_options.la
 src_libbackend_options_la_SOURCES = src/step/backend_options.c src/step/backend_options.h
+
+# What the two halves of dconn check share.
+noinst_LTLIBRARIES += src/libcheck.la
+src_libcheck_la_SOURCES = \
+	src/check/finding.c src/check/finding.h \
+	src/check/pairs.h \
+	src/check/rights.c src/check/rights.h
 
 pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \
@@ -198,7 +203,7 @@ src_dconn_bench_SOURCES = \
 	src/bench/star.c src/bench/star.h \
 	src/bench/team.c src/bench/team.h \
 	src/bench/world.c src/bench/world.h
-src_dconn_bench_LDADD = src/libbackend_options.la src/libstep.la src/libutil.la src/libdconn.la \
+src_dconn_bench_LDADD = src/libcheck.la src/libbackend_options.la src/libstep.la src/libutil.la src/libdconn.la \
 	$(PMIX_LIBS) $(JANSSON_LIBS) $(EVENT_THREADS_LIBS)
 
 # What a launcher holds. It links no PMIx and no backend, because it runs as root under Slurm.
@@ -253,4 +258,4 @@ src_dconn_SOURCES = \
 	src/cli/run.c src/cli/run.h
 src_dconn_CPPFLAGS = $(AM_CPPFLAGS) -DDCONN_SLURM_RELEASE='"$(SLURM_RELEASE)"' \
 	-DDCONN_SLURM_PLUGIN_DIR='"$(slurmplugindir)"'
-src_dconn_LDADD = src/libbackend_options.la src/liblaunch.la src/libdconn.la
+src_dconn_LDADD = src/libcheck.la src/libbackend_options.la src/liblaunch.la src/libdconn.la

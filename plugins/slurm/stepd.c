@@ -167,8 +167,7 @@ static char *scratch_base(const stepd_step_rec_t *step, char **env)
 	const char *of_job = getenvp(env, setting_table[SETTING_TMPDIR].variable);
 	struct settings settings = { 0 };
 
-	setting_apply(&settings, SETTING_TMPDIR,
-		      setting_choose(SETTING_TMPDIR, of_job, conf_value(SETTING_TMPDIR)), NULL);
+	setting_load(&settings, SETTING_TMPDIR, of_job, conf_value(SETTING_TMPDIR), NULL);
 	return settings.tmpdir[0] ? xstrdup(settings.tmpdir) : slurm_get_tmp_fs(step->node_name);
 }
 

@@ -8,10 +8,19 @@
 
 #include "admin/admin.h"
 #include "admin/trial.h"
-#include "step/pairs.h"
+#include "check/pairs.h"
+#include "step/env_list.h"
 #include "util/text.h"
 
 #define REINSTALL "Install dconn again, all of one release."
+
+/* A shell under srun --pty has a server too, but no peers. */
+static bool has_peers(void)
+{
+	const char *size = getenv("PMI_SIZE");
+
+	return getenv("PMIX_NAMESPACE") && !(size && strcmp(size, "1") == 0);
+}
 
 static void check_agent(void)
 {
@@ -64,6 +73,8 @@ static bool check_settings(struct node_facts *facts)
 		finding(FINDING_FAULT, "settings", "%s. Correct it.", error.text);
 		return false;
 	}
+	if (!has_peers() && !settings_check_trace(settings, &error))
+		finding(FINDING_FAULT, "settings", "%s. Name another file.", error.text);
 	if (settings->job_complaint.text[0])
 		finding(FINDING_WARNING, "settings", "%s", settings->job_complaint.text);
 	if (settings->site_complaint.text[0])
@@ -86,6 +97,7 @@ static void export_settings(const struct site *site)
 static void check_node(struct node_facts *facts, bool has_settings)
 {
 	check_agent();
+	check_reach("agent", DCONN_AGENT_PATH);
 	if (has_settings && !findings_count(FINDING_FAULT))
 		check_server();
 	check_find_slurmd(facts);
@@ -135,20 +147,13 @@ static bool speaks_for_node(void)
 	return !index || strcmp(index, "0") == 0;
 }
 
-/* A shell under srun --pty has a server too, but no peers. */
-static bool has_peers(void)
-{
-	const char *size = getenv("PMI_SIZE");
-
-	return getenv("PMIX_NAMESPACE") && !(size && strcmp(size, "1") == 0);
-}
-
 int check_command(void)
 {
 	struct node_facts facts = { 0 };
 	bool has_settings;
 
 	site_read(&facts.site);
+	env_list_export(facts.site.settings[SETTING_ENV]);
 	if (has_peers())
 		findings_speak_for(site_node_name());
 	if (speaks_for_node()) {

@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 
 #include "admin/site.h"
-#include "step/finding.h"
+#include "check/finding.h"
 #include "util/net.h"
 
 struct node_facts {
@@ -22,6 +22,7 @@ void check_slurm(const struct node_facts *facts);
 
 /* room.c. The first fills in `ports`. */
 void check_ports(struct node_facts *facts);
+void check_reach(const char *subject, const char *path);
 void check_directories(const struct node_facts *facts);
 
 /* network.c. The first fills in `memory_lock`. */

@@ -4,6 +4,7 @@
 
 #include "admin/admin.h"
 #include "admin/site.h"
+#include "step/env_list.h"
 #include "util/text.h"
 
 #define ROW "%-28s  %-24s  %-20s  %s%s"
@@ -27,7 +28,8 @@ static bool print_row(struct settings *settings, const struct site *site, enum s
 	bool is_valid;
 
 	text_format(before, sizeof(before), "%s", settings->backends);
-	is_valid = setting_apply(settings, id, choice, &error);
+	is_valid = setting_apply(settings, id, choice, &error) &&
+		   (id != SETTING_TRACE || settings_check_trace(settings, &error));
 	if (!is_valid)
 		error_set(&remark, " (not valid%s)",
 			  id < SETTING_FIRST_STOCK ? "" : ", so ignored");
@@ -51,6 +53,7 @@ int config_command(void)
 	bool usable = true;
 
 	site_read(&site);
+	env_list_export(site.settings[SETTING_ENV]);
 	say_to(stdout, ROW, "VARIABLE", "KEY IN MPI.CONF", "VALUE", "FROM", "");
 	for (enum setting_id id = 0; id < SETTING_COUNT; id++)
 		usable &= print_row(&settings, &site, id);

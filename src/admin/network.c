@@ -7,6 +7,7 @@
 
 #include "admin/check.h"
 #include "admin/trial.h"
+#include "check/rights.h"
 #include "step/backend_options.h"
 #include "util/backend_list.h"
 #include "util/text.h"
@@ -111,8 +112,7 @@ static bool open_backend(const struct trial_plan *plan)
 	randombytes_buf(secret, sizeof(secret));
 	options = dconn_options_create(0, 1, secret, NULL);
 	if (options && backend_options_set(options, &settings, "127.0.0.1") == DCONN_OK &&
-	    backend_leave_root(plan->words[0], &error) &&
-	    dconn_open(options, &dc, &error) == DCONN_OK)
+	    rights_drop_for(plan->words[0], &error) && dconn_open(options, &dc, &error) == DCONN_OK)
 		return true;
 	dprintf(STDERR_FILENO, "%s", error.text);
 	return false;
@@ -140,6 +140,15 @@ static bool check_backend(const struct node_facts *facts, const char *name, bool
 	return trial.passed;
 }
 
+/* Else a backend may fail here, and start for a job. */
+static bool has_agents_limit(const struct node_facts *facts)
+{
+	struct rlimit own;
+
+	return geteuid() == 0 || getrlimit(RLIMIT_MEMLOCK, &own) != 0 ||
+	       own.rlim_max >= facts->memory_lock.rlim_cur;
+}
+
 void check_backends(const struct node_facts *facts)
 {
 	struct backend_list list;
@@ -153,7 +162,7 @@ void check_backends(const struct node_facts *facts)
 		if (check_backend(facts, list.names[i], list.named[i] || i == 0) && i < listed)
 			any_starts = true;
 	if (!any_starts && !facts->settings.fallback)
-		finding(FINDING_FAULT, "backend",
+		finding(has_agents_limit(facts) ? FINDING_FAULT : FINDING_WARNING, "backend",
 			"none of %s starts, and there is no fallback. Mend one, or set "
 			"DCONN_FALLBACK=yes.",
 			facts->settings.backends);

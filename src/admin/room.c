@@ -40,11 +40,21 @@ static bool find_closed(const char *path, char closed[PATH_MAX])
 	return false;
 }
 
-/* A site may open a folder to a group, or by an ACL. So only the user's own try is certain. */
+/* Only a warning, as a site may open a folder to a group, or by an ACL. */
+void check_reach(const char *subject, const char *path)
+{
+	char closed[PATH_MAX];
+
+	if (find_closed(path, closed))
+		finding(FINDING_WARNING, subject,
+			"%s is closed to other users, whose jobs will fail. Open it with chmod "
+			"o+x.",
+			closed);
+}
+
 static void check_directory(const char *subject, const char *path, bool users_write)
 {
 	const char *lack = lack_of_room(path);
-	char closed[PATH_MAX];
 	struct stat status;
 
 	if (lack)
@@ -52,28 +62,28 @@ static void check_directory(const char *subject, const char *path, bool users_wr
 	else if (access(path, users_write ? W_OK | X_OK : X_OK) != 0)
 		finding(FINDING_FAULT, subject, "%s: %s. Give it the mode %s.", path,
 			strerror(errno), users_write ? "1777" : "755");
-	else if (geteuid() == 0 && find_closed(path, closed))
-		finding(FINDING_WARNING, subject,
-			"not every user's agent can enter %s. Open it with chmod o+x.", closed);
 	else if (geteuid() == 0 && users_write && stat(path, &status) == 0 &&
 		 !(status.st_mode & S_IWOTH))
 		finding(FINDING_WARNING, subject,
 			"not every user's agent can write to %s. Give it the mode 1777.", path);
 	else
 		finding(FINDING_OK, subject, "%s", path);
+	check_reach(subject, path);
 }
 
 /* slurmd makes its spool directory, and a login node has none. */
 void check_directories(const struct node_facts *facts)
 {
+	const char *spool = facts->site.slurm[SLURM_SPOOL_DIR];
+	const bool is_guessed = spool && strstr(spool, "%n") && !getenv("SLURMD_NODENAME");
 	char path[PATH_MAX];
 
 	if (!facts->site.slurm_conf[0])
 		return;
 	site_path(&facts->site, SLURM_SPOOL_DIR, "/var/spool/slurmd", path);
-	if (!facts->slurmd && access(path, F_OK) != 0) {
-		finding(FINDING_NOTE, "SlurmdSpoolDir", "there is no %s: is this no compute node?",
-			path);
+	if (access(path, F_OK) != 0 && (!facts->slurmd || is_guessed)) {
+		finding(FINDING_NOTE, "SlurmdSpoolDir",
+			"there is no %s; on a compute node, run this under srun", path);
 		return;
 	}
 	check_directory("SlurmdSpoolDir", path, false);

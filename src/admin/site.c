@@ -1,5 +1,6 @@
 #include "admin/site.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <regex.h>
 #include <stdlib.h>
@@ -29,9 +30,10 @@ static void replace(char **field, const char *value)
 static void take_slurm_key(struct site *site, const char *key, const char *value)
 {
 	static const char *const names[SLURM_KEYS] = {
-		[SLURM_PLUGIN_DIR] = "PluginDir",   [SLURM_SPOOL_DIR] = "SlurmdSpoolDir",
-		[SLURM_TMP_FS] = "TmpFS",           [SLURM_PORT_RANGE] = "SrunPortRange",
-		[SLURM_PID_FILE] = "SlurmdPidFile", [SLURM_MPI_DEFAULT] = "MpiDefault",
+		[SLURM_CLUSTER_NAME] = "ClusterName", [SLURM_PLUGIN_DIR] = "PluginDir",
+		[SLURM_SPOOL_DIR] = "SlurmdSpoolDir", [SLURM_TMP_FS] = "TmpFS",
+		[SLURM_PORT_RANGE] = "SrunPortRange", [SLURM_PID_FILE] = "SlurmdPidFile",
+		[SLURM_MPI_DEFAULT] = "MpiDefault",
 	};
 
 	for (enum slurm_key known = 0; known < SLURM_KEYS; known++)
@@ -76,21 +78,48 @@ static void read_pairs(struct reading *reading, char *line)
 	}
 }
 
-/* A relative name is looked for beside slurm.conf. */
+/* A relative name is looked for beside slurm.conf. %c is the cluster, in lower case. */
 static void locate(const struct site *site, const char *name, char path[PATH_MAX])
 {
 	const char *slash = strrchr(site->slurm_conf, '/');
 	const int folder = name[0] == '/' || !slash ? 0 : (int)(slash - site->slurm_conf) + 1;
 
-	text_format(path, PATH_MAX, "%.*s%s", folder, site->slurm_conf, name);
+	text_format(path, PATH_MAX, "%.*s", folder, site->slurm_conf);
+	for (const char *mark; (mark = strstr(name, "%c")); name = mark + strlen("%c")) {
+		text_append(path, PATH_MAX, "%.*s", (int)(mark - name), name);
+		for (const char *at = site->slurm[SLURM_CLUSTER_NAME]; at && *at; at++)
+			text_append(path, PATH_MAX, "%c", tolower((unsigned char)*at));
+	}
+	text_append(path, PATH_MAX, "%s", name);
+}
+
+/* Less its comments, and with the lines that a backslash joins to it. The caller frees it. */
+static char *read_line(FILE *file)
+{
+	char *whole = NULL, *part = NULL;
+	bool goes_on = true;
+	size_t size = 0;
+
+	while (goes_on && getline(&part, &size, file) > 0) {
+		char *before = whole;
+		size_t length;
+
+		drop_comment(part);
+		length = (size_t)(text_trim(part) - part);
+		length += strlen(part + length);
+		goes_on = length && part[length - 1] == '\\';
+		whole = text_create("%s%.*s", before ? before : "", (int)(length - goes_on), part);
+		free(before);
+	}
+	free(part);
+	return whole;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): MOST_INCLUDES bounds it
 static void read_file(struct reading *reading, const char *path)
 {
 	FILE *file = fopen(path, "re");
-	char *line = NULL, included[PATH_MAX];
-	size_t size = 0;
+	char included[PATH_MAX];
 
 	if (!file) {
 		if (!reading->site->unread.text[0])
@@ -98,11 +127,9 @@ static void read_file(struct reading *reading, const char *path)
 		return;
 	}
 	reading->depth++;
-	while (getline(&line, &size, file) > 0) {
-		char *text;
+	for (char *line; (line = read_line(file)); free(line)) {
+		char *text = text_trim(line);
 
-		drop_comment(line);
-		text = text_trim(line);
 		if (strncasecmp(text, INCLUDE, strlen(INCLUDE)) != 0 ||
 		    !strspn(text + strlen(INCLUDE), " \t")) {
 			read_pairs(reading, text);
@@ -112,7 +139,6 @@ static void read_file(struct reading *reading, const char *path)
 		}
 	}
 	reading->depth--;
-	free(line);
 	(void)fclose(file);
 }
 

@@ -8,6 +8,7 @@
 #include "step/settings.h"
 
 enum slurm_key {
+	SLURM_CLUSTER_NAME,
 	SLURM_PLUGIN_DIR,
 	SLURM_SPOOL_DIR,
 	SLURM_TMP_FS,

@@ -93,7 +93,7 @@ static bool srun_lacks_plugin(const struct site *site)
 	if (site->slurm_conf[0])
 		trial_run(&trial, (const char *[]){ "srun", "--mpi=list", NULL });
 	if (!trial.passed && !trial.is_missing)
-		finding(FINDING_WARNING, "Slurm", "srun --mpi=list fails (%.300s). Check %s.",
+		finding(FINDING_FAULT, "Slurm", "srun --mpi=list fails (%.300s). Check %s.",
 			trial.output, site->slurm_conf);
 	/* It names a plugin that it refuses too, but by its file. */
 	for (const char *at = trial.output; (at = strstr(at + 1, PLUGIN_NAME));)
@@ -149,7 +149,7 @@ static void check_daemon(pid_t slurmd)
 void check_slurm(const struct node_facts *facts)
 {
 	if (!DCONN_SLURM_RELEASE[0]) {
-		finding(facts->site.slurm_conf[0] ? FINDING_FAULT : FINDING_NOTE, "plugin",
+		finding(facts->site.slurm_conf[0] ? FINDING_WARNING : FINDING_NOTE, "plugin",
 			"this build has none, so only dconn run works. For srun, configure it with "
 			"--with-slurm-source.");
 		return;

@@ -39,11 +39,6 @@ static bool read_job(struct dconn_error *error)
 	return job_read(&agent.job, must_write(&description), error);
 }
 
-static void set_own_variable(char ***unused, const char *name, const char *value)
-{
-	setenv(name, value, true);
-}
-
 static void pass_to_library(enum setting_id id, const char *value)
 {
 	if (value[0])
@@ -55,7 +50,7 @@ static void load_settings(void)
 {
 	struct dconn_error error;
 
-	env_list_each(agent.job.site[SETTING_ENV], set_own_variable, NULL);
+	env_list_export(agent.job.site[SETTING_ENV]);
 	if (!settings_load(&agent.settings, agent.job.site, &error)) {
 		struct ending ending = ending_of("", "%s", error.text);
 

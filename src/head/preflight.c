@@ -1,13 +1,12 @@
 #include "head/preflight.h"
 
-#include "head/trace.h"
 #include "util/text.h"
 
 bool preflight(struct settings *settings, struct lineage lineage, struct dconn_error *error)
 {
 	struct dconn_error misspelt;
 
-	if (!settings_load(settings, NULL, error) || !trace_check(settings->trace, error))
+	if (!settings_load(settings, NULL, error) || !settings_check_trace(settings, error))
 		return false;
 	if (lineage.step)
 		return true;

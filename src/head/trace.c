@@ -2,11 +2,7 @@
 
 #include <errno.h>
 #include <jansson.h>
-#include <libgen.h>
-#include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "util/text.h"
 
@@ -34,26 +30,6 @@ static const struct {
 	{ "backend start", LANE_NETWORK, MOMENT_JOINED, MOMENT_OPENED },
 	{ "connects", LANE_NETWORK, MOMENT_OPENED, MOMENT_CONNECTED },
 };
-
-static bool can_write(const char *path)
-{
-	char copy[PATH_MAX];
-	struct stat status;
-
-	if (stat(path, &status) == 0) {
-		errno = EISDIR;
-		return !S_ISDIR(status.st_mode) && access(path, W_OK) == 0;
-	}
-	text_format(copy, sizeof(copy), "%s", path);
-	return errno == ENOENT && access(dirname(copy), W_OK | X_OK) == 0;
-}
-
-bool trace_check(const char *pattern, struct dconn_error *error)
-{
-	return !pattern[0] || can_write(pattern) ||
-	       error_set(error, "DCONN_TRACE=\"%.200s\" cannot be written: %s", pattern,
-			 strerror(errno));
-}
 
 /* Ids count from 1, and no two threads share one: Perfetto takes them for a kernel's. */
 static int thread_of(dconn_node node, enum lane lane)

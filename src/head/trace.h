@@ -5,8 +5,6 @@
 #include "head/timeline.h"
 #include "step/layout.h"
 
-/* Whether the file can be made, as far as that can be known before. True for an empty pattern. */
-bool trace_check(const char *pattern, struct dconn_error *error);
 /*
  * In the pattern, %J stands for the step's name. Without that, a spawned step adds its name to the
  * end, or it would replace its parent's file. A failure gets a line.

@@ -1,14 +1,5 @@
 #include "step/backend_options.h"
 
-#include <errno.h>
-#include <grp.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "util/text.h"
-
-#define NOBODY 65534
-
 dconn_status backend_options_set(struct dconn_options *options, const struct settings *settings,
 				 const char *address)
 {
@@ -24,12 +15,4 @@ dconn_status backend_options_set(struct dconn_options *options, const struct set
 	if (status == DCONN_OK && address)
 		status = dconn_options_set_address(options, address);
 	return status;
-}
-
-bool backend_leave_root(const char *backend, struct dconn_error *error)
-{
-	return geteuid() != 0 || strcmp(backend, "tcp") == 0 ||
-	       (setgroups(0, NULL) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0) ||
-	       error_set(error, "it is not tried as root, who cannot become nobody: %s",
-			 strerror(errno));
 }

@@ -21,3 +21,13 @@ bool env_list_each(const char *list, env_list_fn *set, char ***environment)
 	free(copy);
 	return well_formed;
 }
+
+static void set_own(char ***unused, const char *name, const char *value)
+{
+	setenv(name, value, true);
+}
+
+void env_list_export(const char *list)
+{
+	env_list_each(list, set_own, NULL);
+}

@@ -11,5 +11,7 @@ typedef void env_list_fn(char ***environment, const char *name, const char *valu
  * the others are passed all the same.
  */
 bool env_list_each(const char *list, env_list_fn *set, char ***environment);
+/* Sets them in this process, before a second thread starts. */
+void env_list_export(const char *list);
 
 #endif

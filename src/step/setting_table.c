@@ -102,8 +102,7 @@ static bool parse_lost_after(struct settings *settings, const char *value,
 
 static bool parse_env(struct settings *settings, const char *value, struct dconn_error *error)
 {
-	return env_list_each(value, NULL, NULL) ||
-	       error_set(error, "valid is NAME=VALUE, or several with ; between them");
+	return env_list_each(value, NULL, NULL) || error_set(error, "an item is not NAME=VALUE");
 }
 
 static bool parse_tmpdir(struct settings *settings, const char *value, struct dconn_error *error)

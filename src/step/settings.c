@@ -1,8 +1,11 @@
 #include "step/settings.h"
 
+#include <errno.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/text.h"
@@ -49,23 +52,33 @@ bool setting_apply(struct settings *settings, enum setting_id id, struct setting
 	       error_set(error, "%s=\"%.100s\"%s is not valid: %s", name, value, place, why.text);
 }
 
-bool settings_load(struct settings *settings, const char *const *site, struct dconn_error *error)
+bool setting_load(struct settings *settings, enum setting_id id, const char *of_job,
+		  const char *of_site, struct dconn_error *error)
 {
-	*settings = (struct settings){ 0 };
-	for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
-		const struct setting_choice choice =
-			setting_choose(id, setting_variable(id), site ? site[id] : NULL);
-		struct dconn_error why, *complaint = choice.origin == ORIGIN_SITE
-							     ? &settings->site_complaint
-							     : &settings->job_complaint;
+	struct setting_choice choice = setting_choose(id, of_job, of_site);
+	struct dconn_error why;
 
-		if (setting_apply(settings, id, choice, &why))
-			continue;
+	while (!setting_apply(settings, id, choice, &why)) {
+		const bool is_jobs = choice.origin == ORIGIN_JOB;
+		struct dconn_error *complaint =
+			is_jobs ? &settings->job_complaint : &settings->site_complaint;
+
 		if (id < SETTING_FIRST_STOCK)
 			return error_set(error, "%s", why.text);
 		if (!complaint->text[0])
 			error_set(complaint, "%s; ignoring it", why.text);
+		choice = setting_choose(id, NULL, is_jobs ? of_site : NULL);
 	}
+	return true;
+}
+
+bool settings_load(struct settings *settings, const char *const *site, struct dconn_error *error)
+{
+	*settings = (struct settings){ 0 };
+	for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+		if (!setting_load(settings, id, setting_variable(id), site ? site[id] : NULL,
+				  error))
+			return false;
 	return true;
 }
 
@@ -97,4 +110,26 @@ bool settings_find_misspelt(struct dconn_error *complaint)
 		text_append(complaint->text, sizeof(complaint->text), "%s %s", id ? "," : "",
 			    setting_table[id].variable);
 	return true;
+}
+
+static bool can_write(const char *path)
+{
+	char copy[PATH_MAX];
+	struct stat status;
+
+	if (stat(path, &status) == 0) {
+		errno = EISDIR;
+		return !S_ISDIR(status.st_mode) && access(path, W_OK) == 0;
+	}
+	text_format(copy, sizeof(copy), "%s", path);
+	return errno == ENOENT && access(dirname(copy), W_OK | X_OK) == 0;
+}
+
+bool settings_check_trace(const struct settings *settings, struct dconn_error *error)
+{
+	const char *pattern = settings->trace;
+
+	return !pattern[0] || can_write(pattern) ||
+	       error_set(error, "DCONN_TRACE=\"%.200s\" cannot be written: %s", pattern,
+			 strerror(errno));
 }

@@ -96,11 +96,16 @@ struct setting_choice setting_choose(enum setting_id id, const char *of_job, con
 /* The error names the setting, the value and where that stands. */
 bool setting_apply(struct settings *settings, enum setting_id id, struct setting_choice choice,
 		   struct dconn_error *error);
+/* Both of those. A stock setting's bad value gives way to the next, with a complaint. */
+bool setting_load(struct settings *settings, enum setting_id id, const char *of_job,
+		  const char *of_site, struct dconn_error *error);
 /*
  * Reads this process's environment. `site` has the mpi.conf values in the table's order, or is
  * NULL. Looks at files that the user names, so never as root on the user's behalf.
  */
 bool settings_load(struct settings *settings, const char *const *site, struct dconn_error *error);
+/* For the launcher's host: whether the trace can be written, as far as is known beforehand. */
+bool settings_check_trace(const struct settings *settings, struct dconn_error *error);
 /* Whether the environment has a variable that looks like a setting, and is none. */
 bool settings_find_misspelt(struct dconn_error *complaint);
 

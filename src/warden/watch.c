@@ -179,7 +179,8 @@ static bool some_task_runs(const struct warden *warden)
 
 /*
  * Slurm sleeps for a second if the step's cgroup is not empty right after its kill. So the agent
- * gets to leave first, which also lets libpmix remove the files that the ranks registered.
+ * gets to leave first, which also lets libpmix remove the files that the ranks registered. The
+ * hold must be short whatever the agent does, so nothing of its is read meanwhile.
  */
 static void see_agent_out(struct warden *warden)
 {
@@ -188,7 +189,6 @@ static void see_agent_out(struct warden *warden)
 	if (!host->hold_end || warden->agent_gone || some_task_runs(warden))
 		return;
 	host->hold_end(true);
-	read_notes(warden);
 	shutdown(warden->fds[FD_CONTROL], SHUT_WR);
 	if (warden->fds[FD_AGENT] >= 0)
 		poll(&(struct pollfd){ warden->fds[FD_AGENT], POLLIN, 0 }, 1, LEAVING_MS);

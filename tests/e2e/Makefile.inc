@@ -1,4 +1,5 @@
 # The end-to-end tests use the installed files, as root. TESTS_E2E=endings picks one file of them.
+# Any other user, as in "make distcheck", gets dconn check on two simulated nodes.
 EXTRA_DIST += tests/e2e
 
 if WITH_SLURM
@@ -6,5 +7,10 @@ E2E_FLAGS = -p '$(slurmplugindir)' -s '$(SLURM_SOURCE)'
 endif
 
 installcheck-local:
-	PATH='$(bindir)':"$$PATH" PKG_CONFIG_PATH='$(pkgconfigdir)':"$$PKG_CONFIG_PATH" \
-		$(srcdir)/tests/e2e/run $(E2E_FLAGS) $(TESTS_E2E)
+	export PATH='$(bindir)':"$$PATH" PKG_CONFIG_PATH='$(pkgconfigdir)':"$$PKG_CONFIG_PATH"; \
+	if test "$$(id -u)" = 0; then \
+		$(srcdir)/tests/e2e/run $(E2E_FLAGS) $(TESTS_E2E); \
+	else \
+		echo 'The end-to-end tests need root, and were not run.'; \
+		dconn run -N 2 dconn check; \
+	fi

@@ -66,6 +66,11 @@ only_tcp() {
 	with_conf 'TmpFS="/no such"'
 	check
 	assert_fault 'TmpFS: /no such: No such file.*Make it'
+	echo $'TmpFS=/no/\\\nsuch' >lab.conf
+	with_conf
+	echo 'Include %c.conf' >>slurm.conf
+	check
+	assert_fault 'TmpFS: /no/such: No such file'
 	with_conf SrunPortRange=9-1
 	check
 	assert_fault 'ports: SrunPortRange=9-1 is not valid'
@@ -77,6 +82,9 @@ only_tcp() {
 	launch dconn config
 	assert_status 1
 	assert_lines 1 'DconnLostAfter +soon .*not valid'
+	echo PMIxEnv=DCONN_BACKEND=bogus >mpi.conf
+	check
+	assert_fault 'settings: DCONN_BACKEND="bogus" is not valid'
 }
 
 @test "another Slurm than the plugin's is a fault" {

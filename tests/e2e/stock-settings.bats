@@ -50,6 +50,9 @@ LATE_RANK=(sh -c '[ "$SLURM_PROCID" != 1 ] || until [ -e go ]; do sleep 0.1; don
 	SLURM_PMIX_TMPDIR=" $PWD/a b " step -N2 layout-probe self tmpdir
 	assert_lines 2 "^rank [01]: $PWD/a b/spmix_appdir_65534_[0-9.]+\$"
 	eventually rmdir 'a b'
+	SLURM_PMIX_TMPDIR=relative step -N2 layout-probe self tmpdir
+	assert_lines 2 '^rank [01]: /dev/shm/'
+	assert_says 'valid is an absolute path; ignoring it'
 	SLURM_PMIX_TMPDIR=/no/such step -N2 true
 	assert_ended_by 'n[12] cannot use /no/such/spmix_appdir.*No such file'
 }

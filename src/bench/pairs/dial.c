@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "bench/world.h"
+#include "check/rights.h"
 #include "step/backend_options.h"
 #include "util/clock.h"
 
@@ -81,7 +82,7 @@ static void open_backend(const char *backend, struct dconn **dc)
 		    "apply the settings");
 	world_check(dconn_options_set_ports(options, roll->ports.first, roll->ports.last),
 		    "apply SrunPortRange");
-	if (backend_leave_root(backend, &trial.results->start))
+	if (rights_drop_for(backend, &trial.results->start))
 		dconn_open(options, dc, &trial.results->start);
 	dconn_options_destroy(options);
 }

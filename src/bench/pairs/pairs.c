@@ -7,7 +7,8 @@
 
 #include "bench/pairs/dial.h"
 #include "bench/world.h"
-#include "step/finding.h"
+#include "check/finding.h"
+#include "check/rights.h"
 #include "util/backend_list.h"
 
 /* Of one kind, for one backend. */
@@ -147,7 +148,7 @@ static void judge_without_fallback(void)
 					pairs.hosts[node], pairs.hosts[target]);
 }
 
-/* tcp comes first, since root tries no other as root, and may then lack the right to load it. */
+/* Root's rights go with the first backend that does not suit them, so those come last. */
 static void try_backends(void)
 {
 	struct backend_list list;
@@ -158,7 +159,7 @@ static void try_backends(void)
 	backend_list_add_built(&list, NULL);
 	for (unsigned pass = 0; pass < 2; pass++)
 		for (unsigned i = 0; i < list.count; i++)
-			if ((strcmp(list.names[i], "tcp") == 0) == (pass == 0))
+			if (rights_suit_root(list.names[i]) == (pass == 0))
 				try_backend(&list, i, listed);
 	if (world.rank == 0 && !world.settings.fallback)
 		judge_without_fallback();

@@ -2,7 +2,7 @@
 #ifndef DCONN_BENCH_PAIRS_PAIRS_H
 #define DCONN_BENCH_PAIRS_PAIRS_H
 
-#include "step/pairs.h"
+#include "check/pairs.h"
 
 /* Returns the exit status. */
 int pairs_main(char *const arguments[PAIRS_ARGUMENTS]);

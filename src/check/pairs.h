@@ -1,6 +1,6 @@
 /* How dconn check hands over to the program that tries the backends between the nodes. */
-#ifndef DCONN_STEP_PAIRS_H
-#define DCONN_STEP_PAIRS_H
+#ifndef DCONN_CHECK_PAIRS_H
+#define DCONN_CHECK_PAIRS_H
 
 /* dconn-bench does that when it is run by this name. */
 #define PAIRS_NAME "dconn-pairs"

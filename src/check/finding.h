@@ -1,6 +1,6 @@
 /* One line of what dconn check prints, on standard output. One thread. */
-#ifndef DCONN_STEP_FINDING_H
-#define DCONN_STEP_FINDING_H
+#ifndef DCONN_CHECK_FINDING_H
+#define DCONN_CHECK_FINDING_H
 
 #include <stdbool.h>
 

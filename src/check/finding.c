@@ -1,4 +1,4 @@
-#include "step/finding.h"
+#include "check/finding.h"
 
 #include <stdarg.h>
 
