@@ -63,10 +63,14 @@ static void load_settings(void)
 	pass_to_library(SETTING_UCX_TLS, agent.settings.ucx_tls);
 }
 
-/* What one thread frees, the next can use: a fresh page costs more than the copy into it. */
-static void share_one_heap(void)
+/*
+ * Freed memory is kept, as a fresh page costs more than the copy into it. A fallback loads UCX
+ * while other threads allocate, and its hooks move the heap's end behind malloc's back, so they
+ * stay off.
+ */
+static void set_up_heap(void)
 {
-	mallopt(M_ARENA_MAX, 1);
+	setenv("UCX_MEM_MMAP_HOOK_MODE", "none", false);
 	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP);
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
 }
@@ -114,7 +118,7 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	load_settings();
-	share_one_heap();
+	set_up_heap();
 	allow_all_descriptors(); /* one for each rank and each peer */
 	if (sodium_init() < 0 || evthread_use_pthreads() != 0)
 		agent_cannot("", "start libsodium or libevent");
