@@ -230,7 +230,7 @@ static void sow_settings(void)
 	static const char *const values[] = { " TCP, xa auto ", "mlx5_0:1:3", "off", "86400" };
 	char longest[PATH_MAX] = "";
 
-	for (uint8_t i = 0; i < SETTING_COUNT; i++) {
+	for (uint8_t i = 0; i < (uint8_t)SETTING_COUNT; i++) {
 		sow_setting(i, setting_table[i].preset);
 		for (size_t v = 0; v < COUNT_OF(values); v++)
 			sow_setting(i, values[v]);
