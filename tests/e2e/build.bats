@@ -47,6 +47,13 @@ hide() {
 	assert_lines 1 "$PWD is not Slurm's source" err
 }
 
+@test "the tarball has every C file, though configure found no Slurm source" {
+	configure
+	make -s distdir distdir=dist >out
+	c_files() { (cd "$1" && find contrib include plugins src tests -name '*.[ch]' | sort); }
+	diff -u <(c_files "$E2E_SOURCE") <(c_files dist)
+}
+
 @test "the example builds with pkg-config alone, and runs on each backend" {
 	# shellcheck disable=SC2046 # a list of flags
 	cc -pthread -o example "$E2E_SOURCE/contrib/example.c" $(pkg-config --cflags --libs dconn)

@@ -17,7 +17,7 @@ tests_unit_libharness_la_SOURCES = \
 	tests/unit/cluster.c tests/unit/cluster.h \
 	tests/unit/sanitizers.c tests/unit/sanitizers.h \
 	tests/unit/sockets.c tests/unit/sockets.h \
-	tests/unit/unit.h
+	tests/unit/threads.h tests/unit/unit.h
 tests_unit_libharness_la_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_libharness_la_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_libharness_la_LIBADD = $(CMOCKA_LIBS)
