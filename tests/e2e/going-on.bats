@@ -90,7 +90,8 @@ is_back() {
 	reconnect
 	eventually is_back n3
 	assert_survivors '2 n3' 0 1
-	assert_status 0
+	# The status is Slurm's, and the same with --mpi=none.
+	if [[ $(srun --version) == *' 22.05.'* ]]; then assert_status 0; else assert_status 1; fi
 }
 
 @test "a node whose processes all die is lost without the wait for silence" {
