@@ -133,7 +133,6 @@ src_dconn_agent_SOURCES = \
 	src/agent/fetch.c src/agent/fetch.h \
 	src/agent/gate.c src/agent/gate.h \
 	src/agent/group.c src/agent/group.h \
-	src/agent/heap.c src/agent/heap.h \
 	src/agent/info_list.c src/agent/info_list.h \
 	src/agent/kin.c src/agent/kin.h \
 	src/agent/logging.c src/agent/logging.h \

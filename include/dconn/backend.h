@@ -19,7 +19,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include <dconn/dconn.h>
 
@@ -32,7 +31,6 @@
 /* The largest payload: a message, and room for what a collective adds to it. */
 #define DCONN_MAX_PAYLOAD (DCONN_MAX_MESSAGE + (UINT32_C(8) << 20))
 #define DCONN_NO_NODE UINT32_MAX
-#define DCONN_HUGE_PAGE ((size_t)2 << 20)
 
 struct event_base;
 struct dconn_transport; /* the backend's own state */
@@ -45,26 +43,10 @@ struct dconn_blob {
 	uint8_t bytes[];
 };
 
-/* For dconn_blob_create(). Huge pages spare a large payload most of its page faults. */
-static inline struct dconn_blob *dconn_blob_allocate(size_t total)
-{
-#ifdef MADV_HUGEPAGE /* a strict -std=c11 hides it */
-	if (total >= DCONN_HUGE_PAGE) {
-		void *memory;
-
-		if (posix_memalign(&memory, DCONN_HUGE_PAGE, total) != 0)
-			return NULL;
-		madvise(memory, total - total % DCONN_HUGE_PAGE, MADV_HUGEPAGE);
-		return memory;
-	}
-#endif
-	return malloc(total);
-}
-
 /* `size` is at most DCONN_MAX_PAYLOAD. NULL if out of memory. */
 static inline struct dconn_blob *dconn_blob_create(size_t size)
 {
-	struct dconn_blob *blob = dconn_blob_allocate(sizeof(*blob) + size);
+	struct dconn_blob *blob = malloc(sizeof(*blob) + size);
 
 	if (blob) {
 		atomic_init(&blob->references, 1);

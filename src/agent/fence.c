@@ -11,7 +11,6 @@
 
 #include "agent/agent.h"
 #include "agent/directives.h"
-#include "agent/heap.h"
 #include "agent/losses.h"
 #include "agent/meeting.h"
 #include "agent/mesh.h"
@@ -355,8 +354,6 @@ pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const p
 		free(data);
 		meeting_join("", procs, proc_count, directives, NULL, done, context);
 	} else {
-		/* libpmix, on this thread, makes two copies of the result. */
-		heap_expect(2 * size * agent.job.layout.node_count);
 		fence_exchange("", procs, proc_count, directives, data, size, done, context);
 	}
 	return PMIX_SUCCESS;

@@ -1,6 +1,7 @@
 /* The agent's start, in order, and its main loop. */
 #include <event2/event.h>
 #include <event2/thread.h>
+#include <malloc.h>
 #include <pmix.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -9,7 +10,6 @@
 
 #include "agent/agent.h"
 #include "agent/birth.h"
-#include "agent/heap.h"
 #include "agent/namespace.h"
 #include "agent/ranks.h"
 #include "agent/server.h"
@@ -22,6 +22,8 @@
 #include "step/local.h"
 #include "util/io.h"
 #include "util/process.h"
+
+#define KEPT_HEAP (16 << 20)
 
 /* The job points into what is read here, which therefore stays. */
 static bool read_job(struct dconn_error *error)
@@ -59,6 +61,18 @@ static void load_settings(void)
 		warning_raise("%s", agent.settings.site_complaint.text);
 	pass_to_library(SETTING_UCX_DEVICES, agent.settings.ucx_devices);
 	pass_to_library(SETTING_UCX_TLS, agent.settings.ucx_tls);
+}
+
+/*
+ * Freed memory is kept, as a fresh page costs more than the copy into it. A fallback loads UCX
+ * while other threads allocate, and its hooks move the heap's end behind malloc's back, so they
+ * stay off.
+ */
+static void set_up_heap(void)
+{
+	setenv("UCX_MEM_MMAP_HOOK_MODE", "none", false);
+	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP);
+	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
 }
 
 static void read_notes(void *unused)
@@ -104,7 +118,7 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	load_settings();
-	heap_set_up();
+	set_up_heap();
 	allow_all_descriptors(); /* one for each rank and each peer */
 	if (sodium_init() < 0 || evthread_use_pthreads() != 0)
 		agent_cannot("", "start libsodium or libevent");

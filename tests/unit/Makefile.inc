@@ -54,12 +54,6 @@ tests_unit_test_heap_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_heap_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_heap_LDADD = $(UNIT_INTERNAL)
 
-UNIT_TESTS += tests/unit/test_huge_pages
-tests_unit_test_huge_pages_SOURCES = tests/unit/test_huge_pages.c src/agent/heap.c
-tests_unit_test_huge_pages_CPPFLAGS = $(UNIT_CPPFLAGS)
-tests_unit_test_huge_pages_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_huge_pages_LDADD = $(UNIT_PUBLIC)
-
 UNIT_TESTS += tests/unit/test_pool
 tests_unit_test_pool_SOURCES = tests/unit/test_pool.c
 tests_unit_test_pool_CPPFLAGS = $(UNIT_CPPFLAGS)
