@@ -257,6 +257,7 @@ static void memos_of_an_old_leader_are_ignored(void **state)
 
 	assert_ok(dconn_log_stop(replicas[0].log));
 	await_leader(2, 1);
+	await_leader(1, 1); /* a follower may hear of it first */
 	replica_commit(cluster, 1, 0, 2);
 	const uint64_t term = snapshot(1).term;
 
