@@ -9,6 +9,7 @@ setup() { enter_test_folder; }
 
 # Whatever a test did, and however its step ended, the nodes must be clean afterwards.
 teardown() {
+	export SLURM_CONF=$LAB/etc/slurm.conf # a test's own goes with its folder
 	reconnect
 	leave_test_folder
 	lift_firewall
