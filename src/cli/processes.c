@@ -187,9 +187,11 @@ bool processes_were_signalled(void)
 	return atomic_load(&processes.signalled);
 }
 
+/* All stop first, or a rank that is killed late would complain that its agent is gone. */
 bool processes_kill(void)
 {
 	atomic_store(&processes.signalled, true);
+	signal_all(SIGSTOP);
 	signal_all(SIGKILL);
 	return true;
 }

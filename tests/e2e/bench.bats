@@ -109,9 +109,11 @@ check_failover() {
 	assert_status 1
 	assert_ended_by 'no usable backend \(ucx'
 	assert_lines 0 .
-	DCONN_BACKEND=ucx DCONN_FALLBACK=no UCX_TLS=none bench 1 3 failover
-	assert_status 1
-	assert_ended_by 'no usable backend \(ucx'
+	for _ in {1..10}; do # ranks that wait in a fence must not outlive their agent
+		DCONN_BACKEND=ucx DCONN_FALLBACK=no UCX_TLS=none bench 1 3 failover
+		assert_status 1
+		assert_ended_by 'no usable backend \(ucx'
+	done
 	eventually has_no_candidates
 }
 
