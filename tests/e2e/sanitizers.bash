@@ -16,6 +16,7 @@ sanitizers_set_up() {
 	# Slurm frees little before it exits, so only our own programs look for leaks.
 	echo detect_leaks=1 | tee "$stage/dconn.options" >"$stage/dconn-agent.options"
 	export ASAN_OPTIONS=$log:handle_abort=1:detect_leaks=0:include_if_exists=$stage/%b.options
+	ASAN_OPTIONS+=:intercept_tls_get_addr=0 # as for the unit tests
 	export LSAN_OPTIONS=suppressions=$stage/leaks.supp:print_suppressions=0
 	# Beside ASan, GCC's UBSan writes to stderr and passes its log_path to ASan, which logs the abort.
 	export UBSAN_OPTIONS=$log:abort_on_error=1:print_stacktrace=1

@@ -253,3 +253,5 @@ endif
 
 check_PROGRAMS = $(UNIT_TESTS) $(GUEST_TESTS)
 TESTS = $(UNIT_TESTS)
+# GCC 12's LeakSanitizer now and then misreads a loaded library's thread-local block, and crashes.
+AM_TESTS_ENVIRONMENT = export ASAN_OPTIONS=intercept_tls_get_addr=0:$${ASAN_OPTIONS-};
