@@ -79,7 +79,10 @@ LATE_RANK=(sh -c '[ "$SLURM_PROCID" != 1 ] || until [ -e go ]; do sleep 0.1; don
 	assert_says 'SLURM_PMIX_DIRECT_CONN="perhaps" is not valid: .*yes.*; ignoring it'
 }
 
+# Its early connections can arrive while slurmstepd has given up root to start the tasks. munge then
+# refuses their credential, and the stock plugin hangs.
 @test "the stock plugin works beside us, with the same file" {
+	export SLURM_PMIX_DIRECT_CONN_EARLY=false
 	launch srun --mpi=pmix -N2 sh -c 'echo "$SITE_A $SLURM_PMIX_MAPPING_SERV"; exec pmix-probe modex'
 	assert_passed modex 2
 	assert_lines 2 '^1 .*vector'
