@@ -23,6 +23,7 @@ static void *run(void *argument)
 {
 	struct worker *worker = argument;
 
+	sem_post(&worker->started);
 	event_base_dispatch(worker->events);
 	for (int round = 0; round < LAST_ROUNDS; round++)
 		event_base_loop(worker->events, EVLOOP_NONBLOCK | EVLOOP_ONCE);
@@ -48,7 +49,11 @@ bool worker_init(struct worker *worker, struct dconn_error *error)
 
 bool worker_start(struct worker *worker, const char *name, struct dconn_error *error)
 {
+	sem_init(&worker->started, 0, 0);
 	worker->running = thread_start(&worker->thread, name, run, worker, error);
+	if (worker->running)
+		TEMP_FAILURE_RETRY(sem_wait(&worker->started));
+	sem_destroy(&worker->started);
 	return worker->running;
 }
 
