@@ -15,12 +15,19 @@ cancel_one() {
 		kill -0 $pid 2>/dev/null || break
 	done
 	sleep "$2"
-	# A cancel that overtakes the launch is lost, so it is repeated.
+	# A cancel that overtakes the launch is lost, so it is repeated. Not with --signal=KILL, which
+	# goes past the controller, and can hang a slurmstepd that is already ending (docs/failure.md).
 	while kill -0 $pid 2>/dev/null; do
-		if (($1 % 4 < 2)); then scancel --quiet --signal=KILL "$id" || true; else kill $pid || true; fi
+		if (($1 % 4 < 2)); then scancel --quiet "$id" || true; else kill $pid || true; fi
 		sleep 0.2
 	done 2>/dev/null
-	wait $pid || (($? != 124)) || fail "$name did not end"
+	wait $pid || (($? != 124)) || did_not_end "$name"
+}
+
+did_not_end() {
+	ps -eo pid,ppid,user,stat,wchan,args
+	tail -n 20 "$1" "$LAB"/log/*
+	fail "$1 did not end"
 }
 
 sockets_and_memory() {
@@ -53,4 +60,19 @@ nodes_are_as_before() { sockets_and_memory | cmp -s before -; }
 
 	step -N3 -n4 pmix-probe modex
 	assert_passed modex 4
+}
+
+@test "a running step that is killed past the controller leaves no process, socket or file" {
+	sockets_and_memory >before
+	for backend in tcp ucx; do
+		DCONN_BACKEND=$backend start_step -N3 -n4 ending-probe forever
+		await_running
+		start_clock
+		scancel --signal=KILL "$(step_id)" || true # 22.05 may report "No error" as one
+		finish
+		assert_status 137
+		assert_within_5s
+		assert_nothing_left
+	done
+	eventually nodes_are_as_before || sockets_and_memory | diff before -
 }
