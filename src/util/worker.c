@@ -23,7 +23,6 @@ static void *run(void *argument)
 {
 	struct worker *worker = argument;
 
-	sem_post(&worker->started);
 	event_base_dispatch(worker->events);
 	for (int round = 0; round < LAST_ROUNDS; round++)
 		event_base_loop(worker->events, EVLOOP_NONBLOCK | EVLOOP_ONCE);
@@ -49,11 +48,7 @@ bool worker_init(struct worker *worker, struct dconn_error *error)
 
 bool worker_start(struct worker *worker, const char *name, struct dconn_error *error)
 {
-	sem_init(&worker->started, 0, 0);
-	worker->running = thread_start(&worker->thread, name, run, worker, error);
-	if (worker->running)
-		TEMP_FAILURE_RETRY(sem_wait(&worker->started));
-	sem_destroy(&worker->started);
+	worker->running = thread_start_and_wait(&worker->thread, name, run, worker, error);
 	return worker->running;
 }
 

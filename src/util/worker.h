@@ -6,8 +6,6 @@
 #ifndef DCONN_UTIL_WORKER_H
 #define DCONN_UTIL_WORKER_H
 
-#include <semaphore.h>
-
 #include "util/thread.h"
 
 /* Starts as { 0 }. */
@@ -15,14 +13,12 @@ struct worker {
 	struct event_base *events;
 	struct event *stop;
 	pthread_t thread;
-	sem_t started; /* only inside worker_start() */
 	bool running;
 };
 
 /* Whatever these two return, worker_free() cleans up. */
 bool worker_init(struct worker *worker, struct dconn_error *error);
-/* Waits until the thread runs, so the host may fork at once: a thread that is still starting holds
- * locks, such as a sanitizer's, that would stay shut in the child. */
+/* The host may fork at once. */
 bool worker_start(struct worker *worker, const char *name, struct dconn_error *error);
 /* Lets the loop handle what has already arrived, and waits for the thread. It may start again. */
 void worker_stop(struct worker *worker);

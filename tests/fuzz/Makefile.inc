@@ -16,7 +16,8 @@ tests_fuzz_libcommon_la_SOURCES = \
 	tests/fuzz/parts.h
 tests_fuzz_libcommon_la_CPPFLAGS = $(FUZZ_CPPFLAGS)
 FUZZ_LIBS = tests/fuzz/libcommon.la src/liblaunch.la
-FUZZ_WRAPS = -Wl,--wrap=malloc,--wrap=net_listen,--wrap=pthread_join,--wrap=thread_start
+FUZZ_WRAPS = -Wl,--wrap=malloc,--wrap=net_listen,--wrap=pthread_join \
+	-Wl,--wrap=thread_start,--wrap=thread_start_and_wait
 
 check_LTLIBRARIES += tests/fuzz/librig.la
 tests_fuzz_librig_la_SOURCES = \

@@ -22,6 +22,7 @@
 INSTEAD_OF(malloc);
 REAL(malloc);
 INSTEAD_OF(thread_start);
+INSTEAD_OF(thread_start_and_wait);
 INSTEAD_OF(pthread_join);
 INSTEAD_OF(net_listen);
 
@@ -65,6 +66,12 @@ bool instead_of_thread_start(pthread_t *thread, const char *name, void *(*run)(v
 	world.threads[*thread].run = run;
 	world.threads[*thread].argument = argument;
 	return true;
+}
+
+bool instead_of_thread_start_and_wait(pthread_t *thread, const char *name, void *(*run)(void *),
+				      void *argument, struct dconn_error *error)
+{
+	return instead_of_thread_start(thread, name, run, argument, error);
 }
 
 int instead_of_pthread_join(pthread_t thread, void **result)
