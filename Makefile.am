@@ -11,6 +11,9 @@ AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wformat=2 \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter $(WERROR)
 BACKEND_LDFLAGS = -module -avoid-version -export-symbols-regex '^dconn_backend$$'
 
+# A test that hangs fails by name. "make check LOG_COMPILER=" lifts the limit.
+LOG_COMPILER = timeout --foreground --verbose --kill-after=5 300
+
 pkginclude_HEADERS = include/dconn/dconn.h include/dconn/backend.h \
 	include/dconn/barrier.h include/dconn/log.h include/dconn/memory.h include/dconn/watch.h
 pkgconfig_DATA = dconn.pc
