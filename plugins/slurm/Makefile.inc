@@ -11,9 +11,9 @@ plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
 	plugins/slurm/spawn_step.c plugins/slurm/spawn_step.h \
 	plugins/slurm/stepd.c \
 	plugins/slurm/voucher.c plugins/slurm/voucher.h
-plugins_slurm_mpi_pmix_dconn_la_CPPFLAGS = $(AM_CPPFLAGS) \
-	-DDCONN_SLURM_VERSION=$(SLURM_VERSION_NUMBER) \
+SLURM_CPPFLAGS = -DDCONN_SLURM_VERSION=$(SLURM_VERSION_NUMBER) \
 	-I$(srcdir)/plugins/slurm/shim -isystem $(SLURM_SOURCE)
+plugins_slurm_mpi_pmix_dconn_la_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CPPFLAGS)
 # Slurm's symbols come from the program that loads it. Ours must not meet them.
 plugins_slurm_mpi_pmix_dconn_la_LDFLAGS = -module -avoid-version \
 	-export-symbols-regex '^(mpi_p_.*|plugin_(name|type|id|version)|init|fini)$$'

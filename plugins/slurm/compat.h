@@ -47,4 +47,13 @@ static inline bool slurm_kill_step(const slurm_step_id_t *id)
 #endif
 }
 
+/* slurmstepd sets `exited` and then the status, which is -1 until then, and takes no lock. */
+static inline bool slurm_task_status(const stepd_step_task_info_t *task, int *status)
+{
+	if (!__atomic_load_n(&task->exited, __ATOMIC_ACQUIRE))
+		return false;
+	*status = __atomic_load_n(&task->estatus, __ATOMIC_ACQUIRE);
+	return *status != -1;
+}
+
 #endif

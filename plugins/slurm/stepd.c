@@ -45,20 +45,9 @@ static pid_t task_pid(uint32_t rank)
 	return task_of(rank)->pid;
 }
 
-/*
- * slurmstepd writes these fields with no lock, and `exited` first. So a status of 0 may be one
- * that is not yet written, and gets a second look.
- */
 static bool task_status(uint32_t rank, int *status)
 {
-	const stepd_step_task_info_t *task = task_of(rank);
-
-	if (!__atomic_load_n(&task->exited, __ATOMIC_ACQUIRE))
-		return false;
-	if (!__atomic_load_n(&task->estatus, __ATOMIC_ACQUIRE))
-		sched_yield();
-	*status = __atomic_load_n(&task->estatus, __ATOMIC_ACQUIRE);
-	return true;
+	return slurm_task_status(task_of(rank), status);
 }
 
 static bool was_signalled(void)

@@ -43,4 +43,12 @@ tests_step_test_judge_SOURCES = tests/step/test_judge.c tests/step/blocks.h
 tests_step_test_judge_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_judge_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_judge_LDADD = $(STEP_TEST_LIBS)
+
+if WITH_SLURM
+UNIT_TESTS += tests/step/test_slurm_task
+tests_step_test_slurm_task_SOURCES = tests/step/test_slurm_task.c
+tests_step_test_slurm_task_CPPFLAGS = $(UNIT_CPPFLAGS) $(SLURM_CPPFLAGS)
+tests_step_test_slurm_task_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_slurm_task_LDADD = $(CMOCKA_LIBS)
+endif
 endif
