@@ -117,67 +117,7 @@ src_libcheck_la_SOURCES = \
 	src/check/pairs.h \
 	src/check/rights.c src/check/rights.h
 
-pkglibexec_PROGRAMS = src/dconn-agent
-src_dconn_agent_SOURCES = \
-	src/agent/agent.c src/agent/agent.h \
-	src/agent/birth.c src/agent/birth.h \
-	src/agent/bridge.c src/agent/bridge.h \
-	src/agent/connect.c src/agent/connect.h \
-	src/agent/control.c src/agent/control.h \
-	src/agent/council.c src/agent/council.h \
-	src/agent/directives.c src/agent/directives.h \
-	src/agent/environment.c src/agent/environment.h \
-	src/agent/events.c src/agent/events.h \
-	src/agent/fence.c src/agent/fence.h \
-	src/agent/fence_errors.c src/agent/fence_errors.h \
-	src/agent/fetch.c src/agent/fetch.h \
-	src/agent/gate.c src/agent/gate.h \
-	src/agent/group.c src/agent/group.h \
-	src/agent/info_list.c src/agent/info_list.h \
-	src/agent/kin.c src/agent/kin.h \
-	src/agent/logging.c src/agent/logging.h \
-	src/agent/losses.c src/agent/losses.h \
-	src/agent/main.c \
-	src/agent/meeting.c src/agent/meeting.h \
-	src/agent/mesh.c src/agent/mesh.h \
-	src/agent/names.c src/agent/names.h \
-	src/agent/namespace.c src/agent/namespace.h \
-	src/agent/packing.c src/agent/packing.h \
-	src/agent/peer_owner.c src/agent/peer_owner.h \
-	src/agent/pmi/attributes.c \
-	src/agent/pmi/commands.c src/agent/pmi/commands.h \
-	src/agent/pmi/facts.c \
-	src/agent/pmi/life.c \
-	src/agent/pmi/mapping.c src/agent/pmi/mapping.h \
-	src/agent/pmi/message.c src/agent/pmi/message.h \
-	src/agent/pmi/names.c \
-	src/agent/pmi/order.c src/agent/pmi/order.h \
-	src/agent/pmi/pmi.h \
-	src/agent/pmi/session.c src/agent/pmi/session.h \
-	src/agent/pmi/space.c \
-	src/agent/pmi/spawn.c \
-	src/agent/pmi/store.c src/agent/pmi/store.h \
-	src/agent/post.c src/agent/post.h \
-	src/agent/process_sets.c src/agent/process_sets.h \
-	src/agent/process_table.c src/agent/process_table.h \
-	src/agent/queries.c src/agent/queries.h \
-	src/agent/ranks.c src/agent/ranks.h \
-	src/agent/relatives.c src/agent/relatives.h \
-	src/agent/sentry.c src/agent/sentry.h \
-	src/agent/server.c src/agent/server.h \
-	src/agent/services.c src/agent/services.h \
-	src/agent/shift.h \
-	src/agent/spawn.c src/agent/spawn.h \
-	src/agent/stopwatch.c src/agent/stopwatch.h \
-	src/agent/tasks.c src/agent/tasks.h \
-	src/agent/tools.c src/agent/tools.h \
-	src/agent/topology.c src/agent/topology.h \
-	src/agent/uplink.c src/agent/uplink.h \
-	src/agent/waits.c src/agent/waits.h \
-	src/agent/warning.c src/agent/warning.h \
-	src/agent/whereabouts.c src/agent/whereabouts.h
-src_dconn_agent_LDADD = src/libbackend_options.la src/libstep.la src/libutil.la src/libdconn.la \
-	$(PMIX_LIBS) $(HWLOC_LIBS) $(EVENT_THREADS_LIBS)
+include src/agent/Makefile.inc
 
 # The task of a spawned step.
 pkglibexec_PROGRAMS += src/dconn-spawned
@@ -206,42 +146,7 @@ src_dconn_bench_SOURCES = \
 src_dconn_bench_LDADD = src/libcheck.la src/libbackend_options.la src/libstep.la src/libutil.la src/libdconn.la \
 	$(PMIX_LIBS) $(JANSSON_LIBS) $(EVENT_THREADS_LIBS)
 
-# What a launcher holds. It links no PMIx and no backend, because it runs as root under Slurm.
-noinst_LTLIBRARIES += src/liblaunch.la
-src_liblaunch_la_SOURCES = \
-	src/head/births.c src/head/births.h \
-	src/head/blame.c src/head/blame.h \
-	src/head/callers.c \
-	src/head/census.c src/head/census.h \
-	src/head/children.c src/head/children.h \
-	src/head/family.c src/head/family.h \
-	src/head/head.c src/head/head.h \
-	src/head/inquest.c \
-	src/head/judge.c src/head/judge.h \
-	src/head/launch.c src/head/launch.h \
-	src/head/logbook.c src/head/logbook.h \
-	src/head/meetings.c src/head/meetings.h \
-	src/head/name_desk.c src/head/name_desk.h \
-	src/head/name_store.c src/head/name_store.h \
-	src/head/office.c src/head/office.h \
-	src/head/parking.c \
-	src/head/preflight.c src/head/preflight.h \
-	src/head/report.c src/head/report.h \
-	src/head/roster.c src/head/roster.h \
-	src/head/rulings.c \
-	src/head/seats.c \
-	src/head/services.c src/head/services.h \
-	src/head/signals.c src/head/signals.h \
-	src/head/state.h \
-	src/head/timeline.c src/head/timeline.h \
-	src/head/trace.c src/head/trace.h \
-	src/warden/last_words.c src/warden/last_words.h \
-	src/warden/state.h \
-	src/warden/task.c \
-	src/warden/tell.c src/warden/tell.h \
-	src/warden/warden.c src/warden/warden.h \
-	src/warden/watch.c
-src_liblaunch_la_LIBADD = src/libstep.la src/libutil.la $(JANSSON_LIBS)
+include src/head/Makefile.inc
 
 bin_PROGRAMS = src/dconn
 src_dconn_SOURCES = \

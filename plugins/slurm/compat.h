@@ -40,7 +40,12 @@ typedef hostlist_t slurm_hosts;
 
 static inline bool slurm_kill_step(const slurm_step_id_t *id)
 {
-#if SLURM_SINCE(24, 5)
+#if SLURM_SINCE(25, 11)
+	slurm_step_id_t whole = *id;
+
+	whole.step_het_comp = NO_VAL;
+	return slurm_kill_job_step(&whole, SIGKILL, 0) == SLURM_SUCCESS;
+#elif SLURM_SINCE(23, 11)
 	return slurm_kill_job_step(id->job_id, id->step_id, SIGKILL, 0) == SLURM_SUCCESS;
 #else
 	return slurm_kill_job_step(id->job_id, id->step_id, SIGKILL) == SLURM_SUCCESS;

@@ -37,6 +37,9 @@ void job_write(const struct job *job, struct writer *writer)
 	write_text(writer, job->nspace);
 	write_text(writer, job->launcher);
 	write_u32(writer, job->session);
+	write_u32(writer, job->universe_size);
+	write_text(writer, job->node_address ? job->node_address : "");
+	write_text(writer, job->command ? job->command : "");
 	write_text(writer, job->server_dir);
 	write_text(writer, job->scratch_dir);
 	write_u8(writer, job->oversubscribed);
@@ -64,6 +67,9 @@ bool job_read(struct job *job, struct bytes bytes, struct dconn_error *error)
 	job->nspace = read_text(&reader);
 	job->launcher = read_text(&reader);
 	job->session = read_u32(&reader);
+	job->universe_size = read_u32(&reader);
+	job->node_address = read_text(&reader);
+	job->command = read_text(&reader);
 	job->server_dir = read_text(&reader);
 	job->scratch_dir = read_text(&reader);
 	job->oversubscribed = read_u8(&reader);

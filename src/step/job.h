@@ -12,6 +12,10 @@ struct job {
 	const char *nspace;
 	const char *launcher;
 	uint32_t session;
+	uint32_t universe_size; /* the allocation's task slots; 0 for the step's own size */
+	const char
+		*node_address; /* this node's, as the launcher knows it: an IP address, or NULL */
+	const char *command;   /* of this node's first application, joined by spaces, or NULL */
 	struct layout layout;
 	struct pass pass;        /* with this node's id */
 	const char *server_dir;  /* for libpmix; the warden makes it */
@@ -24,12 +28,19 @@ struct job {
 };
 
 void job_write(const struct job *job, struct writer *writer);
-/* The job points into `bytes`. Whatever this returns, the caller frees the layout. */
+/* The job points into `bytes`, and a text that was NULL is empty. Whatever this returns, the caller
+ * frees the layout. */
 bool job_read(struct job *job, struct bytes bytes, struct dconn_error *error);
 
 static inline const char *job_host(const struct job *job)
 {
 	return job->layout.hosts[job->pass.node];
+}
+
+static inline uint32_t job_universe_size(const struct job *job)
+{
+	return job->universe_size > job->layout.rank_count ? job->universe_size
+							   : job->layout.rank_count;
 }
 
 static inline struct rank_list job_local_ranks(const struct job *job)

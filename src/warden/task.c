@@ -12,6 +12,7 @@
 
 #include "step/local.h"
 #include "util/text.h"
+#include "warden/environment.h"
 #include "warden/state.h"
 
 #define STACK_SIZE ((size_t)256 * 1024)
@@ -21,60 +22,6 @@ struct launch {
 	int fds[AGENT_FD_COUNT]; /* what becomes each descriptor of the agent's */
 	char **environment;
 };
-
-static bool has_prefix(const char *variable, const char *const *prefixes)
-{
-	for (; *prefixes; prefixes++)
-		if (strncmp(variable, *prefixes, strlen(*prefixes)) == 0)
-			return true;
-	return false;
-}
-
-static size_t count_variables(char *const *environment)
-{
-	size_t count = 0;
-
-	while (environment && environment[count])
-		count++;
-	return count;
-}
-
-static char **copy_matching(char **to, char *const *from, const char *const *prefixes)
-{
-	for (; from && *from; from++)
-		if (has_prefix(*from, prefixes))
-			*to++ = *from;
-	return to;
-}
-
-/*
- * The job's settings, but the launcher's library path: what is preloaded or first in line for the
- * ranks, such as a libpmix of their own, must not get into the agent.
- */
-static char **agent_environment(char *const *job)
-{
-	static const char *const from_job[] = { "DCONN_",
-						"SLURM_PMIX_",
-						"UCX_",
-						"FI_",
-						"IBV_",
-						"RDMAV_",
-						"MLX5_",
-						"PMIX_MCA_",
-						"HWLOC_",
-						"ASAN_OPTIONS=",
-						"LSAN_OPTIONS=",
-						"UBSAN_OPTIONS=",
-						"OMPI_MCA_orte_precondition_transports=",
-						NULL };
-	static const char *const from_launcher[] = { "LD_LIBRARY_PATH=", NULL };
-	char **result =
-		calloc(count_variables(job) + count_variables(environ) + 1, sizeof(*result));
-
-	if (result)
-		copy_matching(copy_matching(result, job, from_job), environ, from_launcher);
-	return result;
-}
 
 /* Blocked for good: the step's signals reach the agent too, and are meant for the tasks. */
 static void block_signals(void)
@@ -127,7 +74,7 @@ static void start_agent(const struct warden *warden, char *const *job_environmen
 			 [AGENT_FD_JOB] = warden->fds[FD_JOB],
 			 [AGENT_FD_CONTROL] = warden->fds[FD_CONTROL_AGENT],
 			 [AGENT_FD_DOOR] = warden->fds[FD_DOOR_AGENT] },
-		.environment = agent_environment(job_environment),
+		.environment = environment_for_agent(job_environment),
 	};
 	char *stack = malloc(STACK_SIZE);
 	pid_t pid = -1;
@@ -143,21 +90,6 @@ static void start_agent(const struct warden *warden, char *const *job_environmen
 			  &(struct note){ .kind = NOTE_AGENT_PID, .rank = (uint32_t)pid });
 	free(stack);
 	free(launch.environment);
-}
-
-static bool apply_answer(struct bytes answer, char ***environment, set_variable_fn *set_variable)
-{
-	struct reader reader = reader_of(answer);
-
-	while (reader.rest.size && !reader.failed) {
-		bool overwrite = read_u8(&reader);
-		const char *name = read_text(&reader);
-		const char *value = read_text(&reader);
-
-		if (!reader.failed)
-			set_variable(environment, name, value, overwrite);
-	}
-	return reader_done(&reader);
 }
 
 static bool receive_exactly(int fd, uint8_t *data, size_t size)
@@ -181,7 +113,7 @@ static bool take_answer(int fd, char ***environment, set_variable_fn *set_variab
 	size = load_u32(prefix);
 	answer = malloc(size);
 	applied = answer && receive_exactly(fd, answer, size) &&
-		  apply_answer((struct bytes){ answer, size }, environment, set_variable);
+		  environment_apply((struct bytes){ answer, size }, environment, set_variable);
 	free(answer);
 	return applied;
 }

@@ -34,7 +34,7 @@ static void description_survives_the_wire_and_no_part_of_it_passes(void **state)
 			   "slurm.pmix.7.0",
 			   "Slurm",
 			   7,
-			   layout_in_blocks(3, 2),
+			   .layout = layout_in_blocks(3, 2),
 			   .pass.node = 2,
 			   .server_dir = "/a",
 			   .scratch_dir = "/b",

@@ -21,7 +21,7 @@ static const char *universe_size(void)
 {
 	static struct pmi_number size;
 
-	size = pmi_number(agent.job.layout.rank_count);
+	size = pmi_number(job_universe_size(&agent.job));
 	return size.text;
 }
 

@@ -1,0 +1,12 @@
+/* The variables that the agent and each task start with. Runs in a forked task, before its exec. */
+#ifndef DCONN_WARDEN_ENVIRONMENT_H
+#define DCONN_WARDEN_ENVIRONMENT_H
+
+#include "warden/warden.h"
+
+/* The caller frees the list, but not its strings. NULL if out of memory. */
+char **environment_for_agent(char *const *job);
+/* Sets the variables of the agent's answer to a check-in. False if that is malformed. */
+bool environment_apply(struct bytes answer, char ***environment, set_variable_fn *set_variable);
+
+#endif
