@@ -1,4 +1,5 @@
 # The end-to-end tests use the installed files, as root. TESTS_E2E=endings picks one file of them.
+# CONDA_DIR is the folder that contrib/conda-packages made, for the tests that need it.
 # Any other user, as in "make distcheck", gets dconn check on two simulated nodes.
 EXTRA_DIST += tests/e2e
 
@@ -8,8 +9,9 @@ endif
 
 installcheck-local:
 	export PATH='$(bindir)':"$$PATH" PKG_CONFIG_PATH='$(pkgconfigdir)':"$$PKG_CONFIG_PATH"; \
+	conda='$(CONDA_DIR)'; \
 	if test "$$(id -u)" = 0; then \
-		$(srcdir)/tests/e2e/run $(E2E_FLAGS) $(TESTS_E2E); \
+		$(srcdir)/tests/e2e/run $(E2E_FLAGS) $${conda:+-c "$$conda"} $(TESTS_E2E); \
 	else \
 		echo 'The end-to-end tests need root, and were not run.'; \
 		dconn run -N 2 dconn check; \

@@ -1,0 +1,61 @@
+# The current MPI libraries, from conda-forge, with two ranks a node. The job's user is not root.
+# lab: -N 2 -s SchedulerParameters=bf_interval=1
+# conda
+# heavy
+
+load cluster
+
+# The ranks of a job outnumber the cores of a test machine.
+export OMPI_MCA_mpi_yield_when_idle=1
+
+# passes PROBE CHECK [ARGUMENT]
+passes() {
+	step -N2 -n4 "$@"
+	assert_passed "$2" 4
+	assert_silent
+}
+
+check_world() {
+	allocate -N2 -n4
+	passes "$1" nodes 2
+	passes "$1" names
+	printf '%s\n' "0 $1 appnum 0" "1-3 $1 appnum 1" >programs
+	step -N2 -n4 --multi-prog programs
+	assert_passed appnum 4
+}
+
+check_dynamic() {
+	allocate -N2 -n4
+	passes "$1" accept
+	passes "$1" spawn
+}
+
+check_endings() {
+	allocate -N2 -n4
+	step -N2 -n4 "$1" abort
+	assert_status 42
+	assert_ended_by 'rank 3 on n2 aborted with status 42'
+	step -N2 -n4 "$1" crash
+	assert_status 3
+	assert_ended_by 'rank 3 on n2 exited with status 3 without PMIx?_Finalize'
+}
+
+@test "Open MPI 5 knows its nodes, names and application numbers" { check_world openmpi5-probe; }
+@test "Open MPI 5 accepts and spawns" { check_dynamic openmpi5-probe; }
+@test "Open MPI 5: an abort gives the status, and a crash is named" { check_endings openmpi5-probe; }
+
+@test "Open MPI 5 opens a session" {
+	allocate -N2 -n4
+	passes openmpi5-probe session
+}
+
+@test "MPICH 5 knows its nodes, names and application numbers" { check_world mpich5-probe; }
+@test "MPICH 5: an abort gives the status, and a crash is named" { check_endings mpich5-probe; }
+
+# MPICH cannot fit a UCX address into a port name.
+@test "MPICH 5 accepts and spawns" { MPIR_CVAR_CH4_NETMOD=ofi check_dynamic mpich5-probe; }
+
+@test "MPICH 5 opens a session" {
+	allocate -N2 -n4
+	passes mpich5-probe session
+}
