@@ -5,11 +5,15 @@ plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
 	plugins/slurm/compat.h \
 	plugins/slurm/conf.c \
 	plugins/slurm/multi_prog.c plugins/slurm/multi_prog.h \
+	plugins/slurm/node_address.c plugins/slurm/node_address.h \
 	plugins/slurm/placement.c plugins/slurm/placement.h \
 	plugins/slurm/plugin.c plugins/slurm/plugin.h \
 	plugins/slurm/shim/config.h plugins/slurm/shim/slurm/slurm_version.h \
+	plugins/slurm/slots.c plugins/slurm/slots.h \
 	plugins/slurm/spawn_step.c plugins/slurm/spawn_step.h \
+	plugins/slurm/srun_options.c plugins/slurm/srun_options.h \
 	plugins/slurm/stepd.c \
+	plugins/slurm/universe.c plugins/slurm/universe.h \
 	plugins/slurm/voucher.c plugins/slurm/voucher.h
 SLURM_CPPFLAGS = -DDCONN_SLURM_VERSION=$(SLURM_VERSION_NUMBER) \
 	-I$(srcdir)/plugins/slurm/shim -isystem $(SLURM_SOURCE)

@@ -1,5 +1,4 @@
 /* The plugin inside srun: it hosts the head. */
-#include <dlfcn.h>
 #include <pthread.h>
 
 #include "head/head.h"
@@ -7,7 +6,9 @@
 #include "placement.h"
 #include "plugin.h"
 #include "spawn_step.h"
+#include "srun_options.h"
 #include "step/ending.h"
+#include "universe.h"
 #include "util/text.h"
 #include "voucher.h"
 
@@ -22,6 +23,7 @@ static struct {
 	struct lineage lineage;
 	struct step_name name;
 	struct layout layout;
+	uint32_t universe_size;
 	struct head_plan plan;
 	struct head *head;
 	struct ticket ticket;
@@ -75,37 +77,26 @@ void client_init(void)
 		return;
 	client.is_ready = true;
 	client.lineage = lineage_take();
+	universe_init(client.lineage.step != 0);
 	if (preflight(&client.settings, client.lineage, &error))
 		return;
 	refuse(&error, "before it starts");
 	exit(EXIT_FAILURE);
 }
 
-/* Slurm tells a plugin none of srun's options, but srun exports them. */
-static bool option_is(const char *name, const char *wanted)
-{
-	slurm_opt_t *options = dlsym(RTLD_DEFAULT, "sropt") ? dlsym(RTLD_DEFAULT, "opt") : NULL;
-	char *value = options && slurm_option_isset(options, name) ? slurm_option_get(options, name)
-								   : NULL;
-	bool matches = value && strcmp(value, wanted) == 0;
-
-	xfree(value);
-	return matches;
-}
-
 /* Only the user's word counts: KillOnBadExit=0 is slurm.conf's default, and says nothing of the
  * program. */
 static bool asked_to_go_on(void)
 {
-	return option_is("no-kill", "set") || option_is("kill-on-bad-exit", "0");
+	return srun_option_is("no-kill", "set") || srun_option_is("kill-on-bad-exit", "0");
 }
 
 static enum spawn_fault plan_step(const struct step_request *request, struct command *command,
 				  struct dconn_error *error)
 {
 	const struct spawn_step step = { .job = client.name.job,
-					 .overcommits = option_is("overcommit", "set"),
-					 .labels = option_is("label", "set"),
+					 .overcommits = srun_option_is("overcommit", "set"),
+					 .labels = srun_option_is("label", "set"),
 					 .goes_on = client.plan.goes_on };
 
 	return spawn_step_plan(&step, request, command, error);
@@ -121,6 +112,7 @@ static void start_head(const slurm_client_info *step)
 
 	client_init(); /* srun may go by another name */
 	client.name = step_name_of(&step->step_id, step->het_job_id);
+	client.universe_size = universe_settle(tasks->task_cnt);
 	client.plan = (struct head_plan){ .host = &host,
 					  .step_name = client.name.text,
 					  .layout = &client.layout,
@@ -159,6 +151,7 @@ mpi_plugin_client_state_t *mpi_p_client_prelaunch(const slurm_client_info *step,
 		start_head(step);
 	started = client.head != NULL;
 	env_array_overwrite(env, TICKET_VARIABLE, ticket_text(&client.ticket).text);
+	env_array_overwrite_fmt(env, UNIVERSE_VARIABLE, "%u", client.universe_size);
 	pthread_mutex_unlock(&client.lock);
 	if (client.lineage.step)
 		env_array_overwrite(env, SPAWNED_VARIABLE, "1");

@@ -52,6 +52,29 @@ static inline bool slurm_kill_step(const slurm_step_id_t *id)
 #endif
 }
 
+/* Callers name the job by its number in every release. */
+#if SLURM_SINCE(26, 5)
+#define slurm_load_job(jobs, job, flags)                                                          \
+	slurm_load_job(                                                                           \
+		jobs,                                                                             \
+		(slurm_step_id_t){ .job_id = (job), .step_het_comp = NO_VAL, .step_id = NO_VAL }, \
+		flags)
+#endif
+
+/* This node's address, where the launch credential has one: for a cloud or dynamic node. */
+static inline const slurm_addr_t *slurm_credential_address(const stepd_step_rec_t *step)
+{
+#if SLURM_SINCE(23, 11)
+	slurm_hosts nodes = step->node_addrs ? slurm_hostlist_create(step->node_list) : NULL;
+	const int index = nodes ? slurm_hostlist_find(nodes, step->node_name) : -1;
+
+	slurm_hostlist_destroy(nodes);
+	return index < 0 ? NULL : &step->node_addrs[index];
+#else
+	return NULL;
+#endif
+}
+
 /* slurmstepd sets `exited` and then the status, which is -1 until then, and takes no lock. */
 static inline bool slurm_task_status(const stepd_step_task_info_t *task, int *status)
 {

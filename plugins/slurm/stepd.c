@@ -2,9 +2,11 @@
 #include <sodium.h>
 
 #include "multi_prog.h"
+#include "node_address.h"
 #include "placement.h"
 #include "plugin.h"
 #include "step/env_list.h"
+#include "universe.h"
 #include "util/text.h"
 #include "voucher.h"
 #include "warden/warden.h"
@@ -14,6 +16,8 @@ static struct {
 	struct step_name name;
 	char nspace[64];
 	char *server_dir, *scratch_dir, *carried[SETTING_FIRST_STOCK]; /* from xmalloc() */
+	char *command;                                                 /* from malloc() */
+	struct endpoint_text address;
 	struct writer voucher;
 	struct job job;
 	struct warden_plan plan;
@@ -185,6 +189,30 @@ static bool take_carried(char **env, size_t index)
 	return stepd.carried[index] != NULL;
 }
 
+static uint32_t take_universe_size(char **env)
+{
+	const char *text = getenvp(env, UNIVERSE_VARIABLE);
+	uint32_t size;
+	const bool valid = text && text_to_number(text, 1, INT32_MAX, &size);
+
+	unsetenvp(env, UNIVERSE_VARIABLE);
+	return valid ? size : 0;
+}
+
+/* What the job can do without. A spawned step learns its programs later, from its parent. */
+static void describe_node(const stepd_step_rec_t *step, struct job *job)
+{
+	const stepd_step_task_info_t *first = task_of(job_local_ranks(job).ranks[0]);
+	struct in6_addr ip;
+
+	if (!job->spawned)
+		job->command = stepd.command = job_join_command(first->argv, first->argc);
+	if (job->layout.node_count > 1 && node_address_find(step, &ip)) {
+		stepd.address = ip_text(&ip);
+		job->node_address = stepd.address.text;
+	}
+}
+
 static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_error *error)
 {
 	const bool spawned = getenvp(env, SPAWNED_VARIABLE) != NULL;
@@ -198,6 +226,7 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 			     .nspace = stepd.nspace,
 			     .launcher = "Slurm",
 			     .session = stepd.name.job,
+			     .universe_size = take_universe_size(env),
 			     .server_dir = stepd.server_dir,
 			     .scratch_dir = stepd.scratch_dir,
 			     .oversubscribed = spawned || step->node_tasks > step->cpus,
@@ -206,7 +235,10 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		job->site[i] = i < SETTING_FIRST_STOCK && take_carried(env, i) ? stepd.carried[i]
 									       : conf_value(i);
-	return make_layout(step, &job->layout, error) && make_pass(step, env, &job->pass, error);
+	if (!make_layout(step, &job->layout, error) || !make_pass(step, env, &job->pass, error))
+		return false;
+	describe_node(step, job);
+	return true;
 }
 
 static void overwrite_variable(char ***env, const char *name, const char *value)
@@ -268,6 +300,8 @@ void stepd_finish(void)
 	stepd.warden = NULL;
 	layout_free(&stepd.job.layout);
 	writer_free(&stepd.voucher);
+	free(stepd.command);
+	stepd.command = NULL;
 	xfree(stepd.server_dir);
 	xfree(stepd.scratch_dir);
 	for (size_t i = 0; i < COUNT_OF(stepd.carried); i++)

@@ -40,6 +40,7 @@ static struct {
 	struct head *head;
 	struct ticket ticket;
 	char *dir;
+	char *command; /* NULL in a spawned step, which learns its programs from its parent */
 	struct node *nodes;
 } run;
 
@@ -181,6 +182,7 @@ static bool describe_node(struct node *node, dconn_node id)
 				  .nspace = run.nspace,
 				  .launcher = "dconn",
 				  .session = (uint32_t)getpid(),
+				  .command = run.command,
 				  .layout = run.layout,
 				  .pass = pass_create(&run.ticket, run.loopback, id),
 				  .server_dir = node->server_dir,
@@ -257,6 +259,7 @@ static int clean_up(void)
 	processes_reap();
 	if (run.dir)
 		dir_remove(run.dir, geteuid());
+	free(run.command);
 	free(run.dir);
 	free(run.nodes);
 	layout_free(&run.layout);
@@ -277,6 +280,8 @@ int run_job(uint32_t node_count, uint32_t rank_count, bool goes_on, char *const 
 
 	run.goes_on = goes_on;
 	run.lineage = lineage_take();
+	if (!run.lineage.step)
+		run.command = job_join_command(command, SIZE_MAX);
 	text_format(run.step_name, sizeof(run.step_name), "%d", getpid());
 	text_format(run.nspace, sizeof(run.nspace), "dconn.%s", run.step_name);
 	if (prepare(node_count, rank_count, &error) && open_wardens()) {

@@ -1,5 +1,7 @@
 #include "step/job.h"
 
+#include <stdlib.h>
+
 #include "util/text.h"
 
 static void pass_write(const struct pass *pass, struct writer *writer)
@@ -80,4 +82,20 @@ bool job_read(struct job *job, struct bytes bytes, struct dconn_error *error)
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		job->site[i] = read_text(&reader);
 	return reader_done(&reader) || error_set(error, "the job description is malformed");
+}
+
+char *job_join_command(char *const *words, size_t count)
+{
+	size_t size = 0, used = 0;
+	char *command, *end;
+
+	while (words && used < count && words[used])
+		size += strlen(words[used++]) + 1;
+	command = size ? malloc(size) : NULL;
+	if (!command)
+		return NULL;
+	end = stpcpy(command, words[0]);
+	for (size_t i = 1; i < used; i++)
+		end = stpcpy(stpcpy(end, " "), words[i]);
+	return command;
 }

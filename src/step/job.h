@@ -12,10 +12,9 @@ struct job {
 	const char *nspace;
 	const char *launcher;
 	uint32_t session;
-	uint32_t universe_size; /* the allocation's task slots; 0 for the step's own size */
-	const char
-		*node_address; /* this node's, as the launcher knows it: an IP address, or NULL */
-	const char *command;   /* of this node's first application, joined by spaces, or NULL */
+	uint32_t universe_size;   /* the allocation's task slots; 0 for the step's own size */
+	const char *node_address; /* this node's IP address, as the launcher knows it, or NULL */
+	const char *command;      /* of this node's first application, joined by spaces, or NULL */
 	struct layout layout;
 	struct pass pass;        /* with this node's id */
 	const char *server_dir;  /* for libpmix; the warden makes it */
@@ -31,6 +30,12 @@ void job_write(const struct job *job, struct writer *writer);
 /* The job points into `bytes`, and a text that was NULL is empty. Whatever this returns, the caller
  * frees the layout. */
 bool job_read(struct job *job, struct bytes bytes, struct dconn_error *error);
+
+/*
+ * A value for `command`, which the caller frees: the first `count` words, or those before a NULL.
+ * NULL if there are none, or no memory.
+ */
+char *job_join_command(char *const *words, size_t count);
 
 static inline const char *job_host(const struct job *job)
 {
