@@ -16,7 +16,7 @@ passes() {
 }
 
 check_world() {
-	allocate -N2 -n4
+	allocate -N2 --ntasks-per-node=2
 	passes "$1" nodes 2
 	passes "$1" names
 	printf '%s\n' "0 $1 appnum 0" "1-3 $1 appnum 1" >programs
@@ -25,13 +25,13 @@ check_world() {
 }
 
 check_dynamic() {
-	allocate -N2 -n4
+	allocate -N2 --ntasks-per-node=2
 	passes "$1" accept
 	passes "$1" spawn
 }
 
 check_endings() {
-	allocate -N2 -n4
+	allocate -N2 --ntasks-per-node=2
 	step -N2 -n4 "$1" abort
 	assert_status 42
 	assert_ended_by 'rank 3 on n2 aborted with status 42'
@@ -44,9 +44,11 @@ check_endings() {
 @test "Open MPI 5 accepts and spawns" { check_dynamic openmpi5-probe; }
 @test "Open MPI 5: an abort gives the status, and a crash is named" { check_endings openmpi5-probe; }
 
-@test "Open MPI 5 opens a session" {
-	allocate -N2 -n4
-	passes openmpi5-probe session
+# Its UCX component crashes in a second session, under any launcher.
+@test "Open MPI 5 opens one session after another, and one for some ranks" {
+	allocate -N2 --ntasks-per-node=2
+	OMPI_MCA_pml=ob1 passes openmpi5-probe session twice
+	passes openmpi5-probe session subset
 }
 
 @test "MPICH 5 knows its nodes, names and application numbers" { check_world mpich5-probe; }
@@ -55,7 +57,31 @@ check_endings() {
 # MPICH cannot fit a UCX address into a port name.
 @test "MPICH 5 accepts and spawns" { MPIR_CVAR_CH4_NETMOD=ofi check_dynamic mpich5-probe; }
 
-@test "MPICH 5 opens a session" {
-	allocate -N2 -n4
-	passes mpich5-probe session
+@test "MPICH 5 opens one session after another, and one for each half of the ranks" {
+	allocate -N2 --ntasks-per-node=2
+	passes mpich5-probe session twice
+	passes mpich5-probe session halves
+}
+
+# Of these builds only 4.2 has PMI-2.
+@test "MPICH 4.2 and 4.3 open one session after another" {
+	export MPIR_CVAR_CH4_NETMOD=ofi
+	allocate -N2 --ntasks-per-node=2
+	passes mpich42-probe session twice
+	MPIR_CVAR_PMI_VERSION=2 passes mpich42-probe session twice
+	passes mpich43-probe session twice
+}
+
+# one_rank_sees_all PROBE
+one_rank_sees_all() {
+	step -N1 -n1 "$1" universe 4
+	assert_passed universe 1
+}
+
+@test "MPI_UNIVERSE_SIZE is the allocation's tasks, over PMIx, PMI-1 and PMI-2" {
+	allocate -N2 --ntasks-per-node=2
+	one_rank_sees_all mpi-probe
+	one_rank_sees_all openmpi5-probe
+	one_rank_sees_all mpich5-probe
+	MPIR_CVAR_PMI_VERSION=2 one_rank_sees_all mpich42-probe
 }

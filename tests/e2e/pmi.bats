@@ -57,6 +57,77 @@ check_pmi2() {
 	assert_silent
 }
 
+@test "PMI 1.2 is offered so that Flux, which knows no escapes and takes only 1.1, reads 1.1" {
+	talk 1 1 'init; echo "$answer"; finalize'
+	assert_answers <<<'cmd=response_to_init rc=0 pmi_version=1 also=\ pmi_subversion=1 pmi_subversion=2'
+}
+
+@test "PMI 1.2: groups meet apart from each other and from other ranks, and share their keys" {
+	talk 3 6 'init; ask cmd=put key=k$PMI_RANK value=v$PMI_RANK
+		meet() { ask cmd=barrier_in "group=$1"; met=$answer; ask cmd=get "key=k$2"; echo "rank $PMI_RANK: $met, $answer"; }
+		case $PMI_RANK in
+		0) meet 4,0:7 4 ;;
+		4) meet 0,4:7 0 ;;
+		2 | 3) meet NODE:1 $((5 - PMI_RANK)) ;;
+		5) meet 5 5 ;;
+		esac; finalize'
+	assert_ranks <<-END
+		rank 0: cmd=barrier_out rc=0 tag=7, cmd=get_result rc=0 value=v4
+		rank 2: cmd=barrier_out rc=0 tag=1, cmd=get_result rc=0 value=v3
+		rank 3: cmd=barrier_out rc=0 tag=1, cmd=get_result rc=0 value=v2
+		rank 4: cmd=barrier_out rc=0 tag=7, cmd=get_result rc=0 value=v0
+		rank 5: cmd=barrier_out rc=0 tag=0, cmd=get_result rc=0 value=v5
+	END
+	assert_silent
+}
+
+@test "PMI 1.2: a key reaches each later group, and an old value never replaces a newer" {
+	talk 3 3 'init; meet() { [[ $1 != *$PMI_RANK* ]] || ask cmd=barrier_in "group=$1"; }
+		((PMI_RANK != 0)) || { ask cmd=put key=once value=first; ask cmd=put key=twice value=old; }
+		meet 0,1
+		((PMI_RANK != 1)) || ask cmd=put key=twice value=new
+		meet 1,2; meet 0,2
+		((PMI_RANK != 2)) || { show cmd=get key=once; show cmd=get key=twice; }
+		ask cmd=barrier_in; show cmd=get key=twice; finalize'
+	assert_status 0
+	assert_lines 1 '^rank 2: .* value=first$'
+	assert_lines 4 ' value=new$'
+}
+
+@test "PMI 1.2: a rank's threads may be in several barriers, whose tags keep them apart" {
+	talk 2 2 'init; answers() { for _; do read -r -u $PMI_FD; printf " %s" "${REPLY##* }"; done; }
+		if ((PMI_RANK == 0)); then
+			send "cmd=barrier_in group=WORLD:%s\n" 1 1 2; got=$(answers . . .)
+		else
+			got=$(for tag in 2 1 1; do send "cmd=barrier_in group=0,1:$tag\n"; answers .; done)
+		fi; echo "rank $PMI_RANK: $(xargs -n1 <<<"$got" | sort | xargs)"; finalize'
+	assert_ranks <<-END
+		rank 0: tag=1 tag=1 tag=2
+		rank 1: tag=1 tag=1 tag=2
+	END
+}
+
+@test "PMI 1.2: a bad group is refused with its tag, and a long one is taken" {
+	talk 1 2 'init; ((PMI_RANK)) || {
+		for group in 0,2:5 0,,1:6 1:7; do show cmd=barrier_in group=$group; done
+		show cmd=barrier_in "group=$(printf "0,%.0s" {1..70000})0:8"
+	}; finalize'
+	assert_answers <<-END
+		rank 0: cmd=barrier_out rc=-1 tag=5 msg=rank_0:_"2"_is_no_rank_of_this_job
+		rank 0: cmd=barrier_out rc=-1 tag=6 msg=rank_0:_""_is_no_rank_of_this_job
+		rank 0: cmd=barrier_out rc=-1 tag=7 msg=rank_0:_it_is_not_in_the_group_of_its_barrier
+		rank 0: cmd=barrier_out rc=0 tag=8
+	END
+}
+
+@test "PMI 1.2: a member that has ended is named, on the waiting rank's node or another" {
+	for member in 1 3; do
+		talk 2 4 "init; ((PMI_RANK)) || ask cmd=barrier_in group=0,$member:1; finalize"
+		assert_status 1
+		assert_ended_by "rank $member on node. exited with status 0 after PMI_Finalize"
+	done
+}
+
 @test "PMI-1: what cannot be done is refused at once, with the rank, and the job goes on" {
 	talk 1 1 'show cmd=barrier_in; show cmd=init pmi_version=3; init
 		show cmd=dance; show cmd=get key=absent; show cmd=get kvsname=other key=k
@@ -87,6 +158,7 @@ assert_rejects() {
 	assert_rejects 'put lacks value=' 'send "cmd=put key=k\n"'
 	assert_rejects 'it has a zero byte' 'send "cmd=get key=\0\n"'
 	assert_rejects 'it is longer than 65536 bytes' 'send "cmd=put key=k value=%065536d" 0'
+	assert_rejects 'it is longer than 1048576 bytes' 'send "cmd=barrier_in group=%01048576d" 0'
 	assert_rejects '"999999" is no length from 1 to 65530' 'send 999999'
 	assert_rejects '"cmd=abort" has no semicolon' 'send "9     cmd=abort"'
 	assert_rejects 'it does not wait for the answers' 'yes cmd=get_maxes | head -n 50000 >&$PMI_FD'
@@ -117,8 +189,15 @@ assert_rejects() {
 	talk 2 2 'for _ in 1 2; do init; ask cmd=barrier_in; show cmd=finalize; done'
 	assert_status 0
 	assert_lines 4 'cmd=finalize_ack rc=0$'
-	talk 1 1 'init; init; sleep 600'
+	talk 1 1 '(init; ask cmd=get_maxes); init; sleep 600'
 	assert_ended_by 'rank 0 on node0 called PMI_Init again, after a program that ended without PMI_Finalize'
+}
+
+@test "one process may init again before it finalizes, as MPICH does for a second session" {
+	talk 2 4 'for _ in 1 2 3; do init; ask cmd=barrier_in; done; show cmd=finalize'
+	assert_status 0
+	assert_lines 4 'cmd=finalize_ack rc=0$'
+	assert_silent
 }
 
 @test "MPICH starts as one job, and knows which ranks share a node" {

@@ -1,4 +1,5 @@
 /* The fuzzer of PMI: what a rank writes to its PMI_FD, and the mapping that it is told. */
+#include "agent/pmi/group.h"
 #include "agent/pmi/mapping.h"
 #include "agent/pmi/order.h"
 #include "common/fuzz.h"
@@ -62,17 +63,44 @@ static void require_sound_order(const struct pmi_message *message)
 	pmi_order_free(&order);
 }
 
+/* As rank 1 of three, of which the first two share a node. */
+static void require_sound_group(const char *text)
+{
+	const struct layout layout = { .node_count = 2,
+				       .rank_count = 3,
+				       .node_of = (uint32_t[]){ 0, 0, 1 },
+				       .by_node = (uint32_t[]){ 0, 1, 2 },
+				       .first_of = (uint32_t[]){ 0, 2, 3 } };
+	struct pmi_group group;
+
+	if (!pmi_group_read(&group, text, &layout, 1, NULL))
+		return;
+	require(group.ranks.run_count == 1 && group.ranks.runs[0].end <= layout.rank_count);
+	require(rank_set_has(&group.ranks, 1) && strcmp(group.tag, pmi_group_tag(text)) == 0);
+	rank_set_free(&group.ranks);
+}
+
+static size_t limit_for(struct bytes input)
+{
+	static const char barrier[] = "cmd=barrier_in ";
+
+	return input.size >= strlen(barrier) && memcmp(input.data, barrier, strlen(barrier)) == 0
+		       ? PMI_MAX_BARRIER_MESSAGE
+		       : PMI_MAX_MESSAGE;
+}
+
 static void check_message(struct bytes input, const struct pmi_message *message)
 {
 	char *text = strdup(message->fields[message->field_count - 1].value);
 
-	require(input.size <= PMI_MAX_MESSAGE && pmi_command(message));
+	require(input.size <= limit_for(input) && pmi_command(message));
 	require_parses_as(input, message);
 	require_incomplete((struct bytes){ input.data, input.size - 1 });
 	require_incomplete((struct bytes){ input.data, input.size / 2 });
 	if (message->version == PMI_2)
 		require_survives_writing(message);
 	require_sound_order(message);
+	require_sound_group(text);
 	pmi_unescape(text);
 	free(text);
 }
@@ -90,7 +118,7 @@ static void run_stream(struct bytes input)
 		pmi_message_free(&message);
 		input = (struct bytes){ input.data + size, input.size - size };
 	}
-	require(result == PMI_MALFORMED ? error.text[0] : input.size < PMI_MAX_MESSAGE);
+	require(result == PMI_MALFORMED ? error.text[0] : input.size < limit_for(input));
 }
 
 static void sow_streams(void)
@@ -104,6 +132,8 @@ static void sow_streams(void)
 	sow_text("30    cmd=kvs-put;key=a;value=b;;;;;    14cmd=kvs-fence;");
 	sow_text("86    cmd=spawn;ppkey0=k;ppval0=v;subcmd=a;maxprocs=2;argv0=bcdefg;"
 		 "infokey0=wdir;infoval0=/;");
+	sow_text("cmd=barrier_in group=2,1,1:77\ncmd=barrier_in group=NODE:0\n"
+		 "cmd=barrier_in group=WORLD\ncmd=barrier_in group=1,3:\n");
 	sow_text("cmd=get key\n=\n");
 	sow_text("999999");
 }

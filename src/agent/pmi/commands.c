@@ -85,6 +85,6 @@ void pmi_dispatch(struct pmi_call *call)
 
 void pmi_on_rank_gone(void)
 {
-	pmi_review_barrier();
+	pmi_review_barriers();
 	pmi_review_attribute_waits();
 }

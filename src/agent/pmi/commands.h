@@ -24,10 +24,13 @@ const char *pmi_job_attribute(const char *key);
 void pmi_answer_get(struct pmi_call *call, const char *value);
 
 /* space.c */
-pmi_handler pmi_on_put, pmi_on_get, pmi_on_barrier, pmi_on_ring;
-void pmi_review_barrier(void);
+pmi_handler pmi_on_put, pmi_on_get;
 /* Refuses the call if its key or value is too long, or if `used` bytes leave no room for more. */
 bool pmi_admit_put(struct pmi_call *call, size_t used);
+
+/* barrier.c */
+pmi_handler pmi_on_barrier, pmi_on_ring;
+void pmi_review_barriers(void);
 
 /* attributes.c */
 pmi_handler pmi_on_put_node_attribute, pmi_on_get_node_attribute;

@@ -6,13 +6,32 @@
 #include "agent/ranks.h"
 #include "util/text.h"
 
-/* A task's programs share its socket, so only a second init shows that the first has died. */
-static void begin(struct pmi_session *session)
+/*
+ * MPICH sends an init each time that it opens a session with none open, and one finalize as it
+ * exits. An init from another process shows that the first has died, since a task's programs share
+ * its socket.
+ */
+static void begin(const struct pmi_call *call)
 {
+	struct pmi_session *session = call->session;
+
+	if (session->active && call->follows_own)
+		return;
 	if (session->active)
 		ranks_on_connection_lost(session->rank);
 	session->active = true;
 	ranks_on_init(session->rank, PROTOCOL_PMI);
+}
+
+/*
+ * MPICH 5 and Flux both ask for 1.1. MPICH uses barriers over groups only if the answer is 1.2, and
+ * Flux refuses any answer but 1.1. Each takes the first pmi_subversion that it finds, and only to
+ * MPICH is a space after a backslash part of a value. So this answer gives each what it needs.
+ */
+static void answer_version_1(struct pmi_call *call)
+{
+	pmi_answer(call, PMI_FIELDS({ "pmi_version", "1" }, { "also", "\\ pmi_subversion=1" },
+				    { "pmi_subversion", "2" }));
 }
 
 void pmi_on_init(struct pmi_call *call)
@@ -24,9 +43,11 @@ void pmi_on_init(struct pmi_call *call)
 		pmi_refuse(call, "PMI version %s is not supported, only 1 and 2", asked);
 		return;
 	}
-	begin(call->session);
-	pmi_answer(call, PMI_FIELDS({ "pmi_version", pmi_number(version).text },
-				    { "pmi_subversion", version == PMI_1 ? "1" : "0" }));
+	begin(call);
+	if (version == PMI_1)
+		answer_version_1(call);
+	else
+		pmi_answer(call, PMI_FIELDS({ "pmi_version", "2" }, { "pmi_subversion", "0" }));
 }
 
 void pmi_on_full_init(struct pmi_call *call)

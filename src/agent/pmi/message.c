@@ -140,18 +140,20 @@ static enum pmi_parse_result frame_by_length(struct bytes input, struct frame *f
 static enum pmi_parse_result find_frame(struct bytes input, struct frame *frame,
 					struct dconn_error *error)
 {
+	const size_t most =
+		begins_with(input, "cmd=barrier_in ") ? PMI_MAX_BARRIER_MESSAGE : PMI_MAX_MESSAGE;
 	enum pmi_parse_result result;
 
 	if (!input.size)
 		return PMI_INCOMPLETE;
-	if (input.size > PMI_MAX_MESSAGE)
-		input.size = PMI_MAX_MESSAGE;
+	if (input.size > most)
+		input.size = most;
 	if (isdigit(input.data[0]) || input.data[0] == ' ')
 		return frame_by_length(input, frame, error);
 	result = begins_with(input, "mcmd=") ? frame_spawn(input, frame) : frame_line(input, frame);
-	if (result == PMI_PARSED || input.size < PMI_MAX_MESSAGE)
+	if (result == PMI_PARSED || input.size < most)
 		return result;
-	error_set(error, "it is longer than %d bytes", PMI_MAX_MESSAGE);
+	error_set(error, "it is longer than %zu bytes", most);
 	return PMI_MALFORMED;
 }
 

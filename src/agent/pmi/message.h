@@ -16,6 +16,8 @@
 #include "util/wire.h"
 
 #define PMI_MAX_MESSAGE 65536
+/* A barrier may list its ranks, and MPICH's first one lists a rank of each node. */
+#define PMI_MAX_BARRIER_MESSAGE (1 << 20)
 /* As clients are told them. */
 #define PMI_MAX_JOB_NAME 256
 #define PMI_MAX_KEY 64

@@ -1,11 +1,13 @@
 #include "agent/pmi/session.h"
 
+#include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 #include "agent/agent.h"
 #include "agent/pmi/commands.h"
@@ -18,6 +20,7 @@
 #define MOST_OPEN_CALLS 1024
 #define MOST_UNREAD ((size_t)1 << 20)
 
+#define READ_SIZE 16384
 #define MOST_FIELDS 12 /* of an answer */
 
 /* The rank gets no answer. It waits to be killed, so that no exit of its own blurs the cause. */
@@ -29,18 +32,18 @@ static void end_step_over(const struct pmi_session *session, const char *why)
 			  job_host(&agent.job), why);
 
 	uplink_end_step(&ending);
-	bufferevent_disable(session->stream, EV_READ);
+	event_del(session->reader);
 }
 
 static bool is_heard(const struct pmi_session *session)
 {
-	return bufferevent_get_enabled(session->stream) & EV_READ;
+	return event_pending(session->reader, EV_READ, NULL);
 }
 
 /* Returns whether there may be another. */
-static bool take_message(struct pmi_session *session)
+static bool take_message(struct pmi_session *session, pid_t sender)
 {
-	struct evbuffer *input = bufferevent_get_input(session->stream);
+	struct evbuffer *input = session->input;
 	struct bytes unread = { evbuffer_pullup(input, -1), evbuffer_get_length(input) };
 	struct pmi_message request;
 	struct dconn_error error;
@@ -54,7 +57,10 @@ static bool take_message(struct pmi_session *session)
 		return false;
 	evbuffer_drain(input, size);
 	call = must(malloc(sizeof(*call)));
-	*call = (struct pmi_call){ .session = session, .request = request };
+	*call = (struct pmi_call){ .session = session,
+				   .request = request,
+				   .follows_own = sender && sender == session->sender };
+	session->sender = sender;
 	if (++session->open_calls > MOST_OPEN_CALLS ||
 	    evbuffer_get_length(bufferevent_get_output(session->stream)) > MOST_UNREAD)
 		pmi_reject(call, "it does not wait for the answers");
@@ -63,25 +69,54 @@ static bool take_message(struct pmi_session *session)
 	return is_heard(session);
 }
 
-static void on_readable(struct bufferevent *stream, void *session)
+/* As read(). The kernel says which process wrote the bytes, and never joins those of two. */
+static ssize_t receive(int fd, struct evbuffer *input, pid_t *sender)
 {
-	while (take_message(session))
-		;
+	union {
+		struct cmsghdr header;
+		char room[CMSG_SPACE(sizeof(struct ucred))];
+	} control;
+	char data[READ_SIZE];
+	struct msghdr message = { .msg_iov = &(struct iovec){ data, sizeof(data) },
+				  .msg_iovlen = 1,
+				  .msg_control = &control,
+				  .msg_controllen = sizeof(control) };
+	const ssize_t size = recvmsg(fd, &message, 0);
+	struct ucred credentials = { 0 };
+
+	if (size <= 0)
+		return size;
+	if (CMSG_FIRSTHDR(&message) && control.header.cmsg_type == SCM_CREDENTIALS)
+		memcpy(&credentials, CMSG_DATA(&control.header), sizeof(credentials));
+	*sender = credentials.pid;
+	must(evbuffer_add(input, data, (size_t)size) == 0 ? input : NULL);
+	return size;
 }
 
-/* A failed write ends nothing, as a last request may be unread: the read that follows does. */
-static void on_event(struct bufferevent *stream, short what, void *argument)
+static void close_session(struct pmi_session *session)
 {
-	struct pmi_session *session = argument;
-
-	if (!(what & BEV_EVENT_READING))
-		return;
-	bufferevent_free(stream);
+	event_free(session->reader);
+	evbuffer_free(session->input);
+	bufferevent_free(session->stream);
 	session->stream = NULL;
 	if (session->active) {
 		ranks_on_connection_lost(session->rank);
 		pmi_on_rank_gone();
 	}
+}
+
+/* Only a read closes a session. After a failed write, a last request may still be unread. */
+static void on_readable(evutil_socket_t fd, short what, void *argument)
+{
+	struct pmi_session *session = argument;
+	pid_t sender;
+	const ssize_t size = receive(fd, session->input, &sender);
+
+	if (size > 0)
+		while (take_message(session, sender))
+			;
+	else if (size == 0 || (errno != EAGAIN && errno != EINTR))
+		close_session(session);
 }
 
 void pmi_serve(uint32_t rank, int fd)
@@ -95,9 +130,12 @@ void pmi_serve(uint32_t rank, int fd)
 	session = &sessions[rank_list_find(local, rank)];
 	session->rank = rank;
 	session->stream = must(bufferevent_socket_new(agent.events, fd, BEV_OPT_CLOSE_ON_FREE));
-	bufferevent_setcb(session->stream, on_readable, NULL, on_event, session);
+	session->reader =
+		must(event_new(agent.events, fd, EV_READ | EV_PERSIST, on_readable, session));
+	session->input = must(evbuffer_new());
 	if (evutil_make_socket_nonblocking(fd) != 0 ||
-	    bufferevent_enable(session->stream, EV_READ) != 0)
+	    setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) != 0 ||
+	    event_add(session->reader, NULL) != 0)
 		agent_cannot("", "listen to rank %u", rank);
 }
 
@@ -140,6 +178,8 @@ static bool send_answer(const struct pmi_call *call, const char *code,
 	}
 	if (thread)
 		all[used++] = (struct pmi_field){ "thrid", thread };
+	if (call->tag)
+		all[used++] = (struct pmi_field){ "tag", call->tag };
 	for (size_t i = 0; i < count && used < COUNT_OF(all); i++)
 		all[used++] = fields[i];
 	written = pmi_write(request->version, all, used, &message);

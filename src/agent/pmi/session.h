@@ -3,6 +3,7 @@
 #define DCONN_AGENT_PMI_SESSION_H
 
 #include <sys/queue.h>
+#include <sys/types.h>
 
 #include "agent/pmi/message.h"
 #include "util/macros.h"
@@ -10,7 +11,10 @@
 /* Kept to the agent's end, so a call can outlast the connection. */
 struct pmi_session {
 	uint32_t rank;
-	struct bufferevent *stream; /* NULL once closed */
+	struct bufferevent *stream; /* for writing; NULL once closed */
+	struct event *reader;
+	struct evbuffer *input;
+	pid_t sender; /* of the latest request; 0 if unknown */
 	uint32_t open_calls;
 	bool active; /* between its init and its finalize */
 };
@@ -20,6 +24,8 @@ struct pmi_call {
 	struct pmi_session *session;
 	struct pmi_message request;
 	const char *answer_name;       /* NULL if the request's name gives it */
+	const char *tag;               /* for the answer, if not NULL; within the request */
+	bool follows_own;              /* the same process sent the request before this one */
 	TAILQ_ENTRY(pmi_call) waiting; /* for whoever holds it */
 };
 

@@ -5,35 +5,44 @@
 
 #include "agent/agent.h"
 
-/* An entry is its key and then its value, each terminated. */
-static const char *value_of(const char *entry)
-{
-	return entry + strlen(entry) + 1;
-}
-
 static int compare_keys(const void *a, const void *b)
 {
-	return strcmp(a, b);
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-void pmi_store_put(struct pmi_store *store, const char *key, const char *value)
+static struct pmi_entry *find(const struct pmi_store *store, const char *key)
 {
-	size_t size = strlen(key) + strlen(value);
-	char *entry = must(malloc(size + 2)), **place;
+	struct pmi_entry *const *place = tfind(&key, &store->entries, compare_keys);
 
-	stpcpy(stpcpy(entry, key) + 1, value);
-	place = must(tsearch(entry, &store->entries, compare_keys));
-	store->size += size;
-	if (*place != entry) {
-		store->size -= strlen(key) + strlen(value_of(*place));
-		free(*place);
-		*place = entry;
+	return place ? *place : NULL;
+}
+
+struct pmi_entry *pmi_store_put(struct pmi_store *store, const char *key, const char *value)
+{
+	struct pmi_entry *entry = find(store, key);
+
+	if (entry) {
+		store->size -= strlen(entry->value);
+		free(entry->value);
+	} else {
+		entry = must(calloc(1, sizeof(*entry)));
+		entry->key = must(strdup(key));
+		must(tsearch(entry, &store->entries, compare_keys));
+		store->size += strlen(key);
 	}
+	entry->value = must(strdup(value));
+	store->size += strlen(value);
+	return entry;
+}
+
+const struct pmi_entry *pmi_store_find(const struct pmi_store *store, const char *key)
+{
+	return find(store, key);
 }
 
 const char *pmi_store_get(const struct pmi_store *store, const char *key)
 {
-	char *const *place = tfind(key, &store->entries, compare_keys);
+	const struct pmi_entry *entry = find(store, key);
 
-	return place ? value_of(*place) : NULL;
+	return entry ? entry->value : NULL;
 }

@@ -3,6 +3,18 @@
 #define DCONN_AGENT_PMI_STORE_H
 
 #include <stddef.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+/* The store owns it, and never moves or frees it. */
+struct pmi_entry {
+	const char *key; /* first: the key of the tree */
+	char *value;
+
+	/* For the store's user. They start as 0. */
+	uint64_t version, put_here_at;
+	TAILQ_ENTRY(pmi_entry) by_put;
+};
 
 /* Starts as { 0 }. */
 struct pmi_store {
@@ -11,8 +23,9 @@ struct pmi_store {
 };
 
 /* Copies both. A later value replaces an earlier one. */
-void pmi_store_put(struct pmi_store *store, const char *key, const char *value);
-/* NULL if there is none. It lasts until the next put. */
+struct pmi_entry *pmi_store_put(struct pmi_store *store, const char *key, const char *value);
+/* These two give NULL if there is none. A value lasts until the next put. */
+const struct pmi_entry *pmi_store_find(const struct pmi_store *store, const char *key);
 const char *pmi_store_get(const struct pmi_store *store, const char *key);
 
 #endif

@@ -1,11 +1,14 @@
 /*
  * An MPI program that checks one thing that depends on the launcher.
  *
- *   mpi-probe hello | nodes N | appnum N | names | accept | spawn | session | abort | crash
+ *   mpi-probe hello | nodes N | appnum N | universe N | names | accept | spawn | abort | crash
+ *   mpi-probe session [twice | subset | halves]
  *   mpi-probe library        prints the library's name and release, under no launcher
  *
  * Rank 0 prints "ok CHECK, SIZE ranks" when it holds. "nodes N" expects the ranks to share N nodes,
- * and "appnum N" expects MPI_APPNUM to be N. "accept" needs two ranks or more.
+ * and "appnum N" and "universe N" expect MPI_APPNUM and MPI_UNIVERSE_SIZE to be N. "accept" needs
+ * two ranks or more. A session makes a communicator of all ranks; with "twice" a second session
+ * follows it. With "subset" only the even ranks make one, and with "halves" the odd ranks too.
  */
 #include <mpi.h>
 #include <stdbool.h>
@@ -85,12 +88,22 @@ static void check_nodes(void)
 	expect(nodes == strtol(argument, NULL, 10), "the number of nodes");
 }
 
+static void check_attribute(int key, const char *name)
+{
+	int found, *value;
+
+	MPI_Comm_get_attr(MPI_COMM_WORLD, key, &value, &found);
+	expect(argument[0] && found && *value == strtol(argument, NULL, 10), name);
+}
+
 static void check_appnum(void)
 {
-	int found, *appnum;
+	check_attribute(MPI_APPNUM, "MPI_APPNUM");
+}
 
-	MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &appnum, &found);
-	expect(argument[0] && found && *appnum == strtol(argument, NULL, 10), "MPI_APPNUM");
+static void check_universe(void)
+{
+	check_attribute(MPI_UNIVERSE_SIZE, "MPI_UNIVERSE_SIZE");
 }
 
 /* Rank 0 publishes the port, and the others find it. */
@@ -176,28 +189,57 @@ static void say_passed(const char *check)
 		printf("ok %s, %d ranks\n", check, size);
 }
 
-static int run_session(void)
-{
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+/* The ranks from `first` on, `stride` apart, make a communicator if this rank is among them. */
+static void meet_in_group(MPI_Group world, int first, int stride)
+{
+	int range[1][3] = { { first, size - 1, stride } };
+	MPI_Group group;
+	MPI_Comm comm;
+
+	if (rank % stride != first)
+		return;
+	MPI_Group_range_incl(world, 1, range, &group);
+	MPI_Comm_create_from_group(group, "probe", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+	expect(sum_ranks(comm) == (size - first + stride - 1) / stride, "the size of the group");
+	MPI_Comm_free(&comm);
+	MPI_Group_free(&group);
+}
+
+static void hold_session(const char *kind)
+{
 	MPI_Session session;
 	MPI_Group world;
-	MPI_Comm comm;
 
 	MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
 	MPI_Group_from_session_pset(session, "mpi://WORLD", &world);
-	MPI_Comm_create_from_group(world, "probe", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
-	MPI_Comm_rank(comm, &rank);
-	size = sum_ranks(comm);
-	MPI_Comm_free(&comm);
+	MPI_Group_rank(world, &rank);
+	MPI_Group_size(world, &size);
+	if (strcmp(kind, "subset") == 0)
+		meet_in_group(world, 0, 2);
+	else if (strcmp(kind, "halves") == 0)
+		meet_in_group(world, rank % 2, 2);
+	else
+		meet_in_group(world, 0, 1);
 	MPI_Group_free(&world);
 	MPI_Session_finalize(&session);
+}
+
+static int run_session(void)
+{
+	hold_session(argument);
+	if (strcmp(argument, "twice") == 0)
+		hold_session(argument);
 	say_passed("session");
 	return 0;
+}
 #else
+static int run_session(void)
+{
 	puts("this library has no sessions");
 	return EXIT_LACKING;
-#endif
 }
+#endif
 
 static int name_library(void)
 {
@@ -215,9 +257,16 @@ static const struct check {
 	const char *name;
 	void (*run)(void);
 } checks[] = {
-	{ "hello", check_hello }, { "nodes", check_nodes },   { "appnum", check_appnum },
-	{ "names", check_names }, { "accept", check_accept }, { "spawn", check_spawn },
-	{ "child", be_child },    { "abort", check_abort },   { "crash", check_crash },
+	{ "hello", check_hello },
+	{ "nodes", check_nodes },
+	{ "appnum", check_appnum },
+	{ "names", check_names },
+	{ "accept", check_accept },
+	{ "spawn", check_spawn },
+	{ "child", be_child },
+	{ "abort", check_abort },
+	{ "crash", check_crash },
+	{ "universe", check_universe },
 	{ NULL, NULL },
 };
 
@@ -226,6 +275,8 @@ int main(int argc, char **argv)
 	const char *name = argc > 1 ? argv[1] : "hello";
 	const struct check *check = checks;
 
+	if (argc > 2)
+		argument = argv[2];
 	if (strcmp(name, "library") == 0)
 		return name_library();
 	if (strcmp(name, "session") == 0)
@@ -234,8 +285,6 @@ int main(int argc, char **argv)
 		check++;
 	expect(check->name, "unknown check");
 	program = argv[0];
-	if (argc > 2)
-		argument = argv[2];
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &size);
