@@ -2,7 +2,7 @@ pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \
 	src/agent/agent.c src/agent/agent.h \
 	src/agent/birth.c src/agent/birth.h \
-	src/agent/bridge.c src/agent/bridge.h \
+	src/agent/collective.c src/agent/collective.h \
 	src/agent/connect.c src/agent/connect.h \
 	src/agent/control.c src/agent/control.h \
 	src/agent/council.c src/agent/council.h \
@@ -10,10 +10,19 @@ src_dconn_agent_SOURCES = \
 	src/agent/environment.c src/agent/environment.h \
 	src/agent/events.c src/agent/events.h \
 	src/agent/fence.c src/agent/fence.h \
-	src/agent/fence_errors.c src/agent/fence_errors.h \
 	src/agent/fetch.c src/agent/fetch.h \
+	src/agent/filter/connection.c src/agent/filter/connection.h \
+	src/agent/filter/fence_status.c src/agent/filter/fence_status.h \
+	src/agent/filter/filter.c src/agent/filter/filter.h \
+	src/agent/filter/fixed_width.c src/agent/filter/fixed_width.h \
+	src/agent/filter/greeting.c src/agent/filter/greeting.h \
+	src/agent/filter/libc.c \
+	src/agent/filter/message.c src/agent/filter/message.h \
+	src/agent/filter/request.h \
 	src/agent/gate.c src/agent/gate.h \
 	src/agent/group.c src/agent/group.h \
+	src/agent/group_data.c src/agent/group_data.h \
+	src/agent/group_table.c src/agent/group_table.h \
 	src/agent/info_list.c src/agent/info_list.h \
 	src/agent/kin.c src/agent/kin.h \
 	src/agent/logging.c src/agent/logging.h \
@@ -26,6 +35,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/packing.c src/agent/packing.h \
 	src/agent/peer_owner.c src/agent/peer_owner.h \
 	src/agent/post.c src/agent/post.h \
+	src/agent/proc_list.c src/agent/proc_list.h \
 	src/agent/process_sets.c src/agent/process_sets.h \
 	src/agent/process_table.c src/agent/process_table.h \
 	src/agent/queries.c src/agent/queries.h \

@@ -1,14 +1,9 @@
-/* PMIx_Connect and PMIx_Disconnect: barriers, since a family's steps know each other from birth. */
+/* PMIx_Connect and PMIx_Disconnect, which are barriers: an agent knows its whole family already. */
 #ifndef DCONN_AGENT_CONNECT_H
 #define DCONN_AGENT_CONNECT_H
 
-#include <pmix_server.h>
+#include "agent/filter/request.h"
 
-/* libpmix's upcalls, once all local participants are in. */
-pmix_status_t connect_upcall(const pmix_proc_t procs[], size_t proc_count, const pmix_info_t info[],
-			     size_t info_count, pmix_op_cbfunc_t done, void *context);
-pmix_status_t disconnect_upcall(const pmix_proc_t procs[], size_t proc_count,
-				const pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,
-				void *context);
+request_fn connect_on_request, disconnect_on_request;
 
 #endif

@@ -5,8 +5,6 @@
 
 #include "agent/agent.h"
 
-#define AHEAD_MS 250
-
 /* The standard says int, and libpmix takes any integer. */
 static long long integer_of(const pmix_value_t *value)
 {
@@ -74,15 +72,6 @@ static bool is_among(const char *key, const char *const keys[])
 		if (strcmp(key, *keys) == 0)
 			return true;
 	return false;
-}
-
-struct directives directives_ahead_of_libpmix(const pmix_info_t *info, size_t count)
-{
-	struct directives directives = directives_of(info, count);
-
-	if (directives.timeout_ms)
-		directives.timeout_ms -= AHEAD_MS;
-	return directives;
 }
 
 bool directives_refused(const pmix_info_t *info, size_t count, const char *const known[])

@@ -15,11 +15,6 @@ struct directives directives_of(const pmix_info_t *info, size_t count);
 /* For a fence or a get: SLURM_PMIX_TIMEOUT applies if the call names no limit. */
 struct directives directives_of_exchange(const pmix_info_t *info, size_t count);
 /*
- * For a call whose time libpmix keeps too. It does not survive our answer coming after its own, so
- * our limit is a little shorter.
- */
-struct directives directives_ahead_of_libpmix(const pmix_info_t *info, size_t count);
-/*
  * Whether one is marked as required, and is not among `known`, which ends with NULL. The upcall
  * must then answer PMIX_ERR_NOT_SUPPORTED.
  */

@@ -3,6 +3,7 @@
 #include <pmix.h>
 
 #include "agent/agent.h"
+#include "agent/group_table.h"
 #include "agent/packing.h"
 #include "agent/post.h"
 #include "agent/warning.h"
@@ -54,6 +55,7 @@ pmix_status_t events_upcall(pmix_status_t code, const pmix_proc_t *source, pmix_
 	pmix_status_t status;
 	struct address to;
 
+	group_table_on_event(code, info, info_count);
 	if (!find_audience(source, range, &to))
 		return PMIX_OPERATION_SUCCEEDED;
 	write_text(&body, agent.job.nspace);
@@ -93,14 +95,19 @@ void events_on_letter(struct sender from, struct reader *body)
 	const uint32_t count = read_count(body, 1);
 	const struct bytes packed = read_bytes(body);
 	struct arrival *arrival;
+	pmix_status_t status;
 
 	if (!reader_done(body) || (is_own_step && from.address.node == agent.job.pass.node))
 		return;
 	arrival = must(calloc(1, sizeof(*arrival) + count * sizeof(pmix_info_t)));
 	arrival->count = count;
 	PMIX_LOAD_PROCID(&arrival->source, nspace, rank);
-	if (packing_read(packed, arrival->info, count, PMIX_INFO) != PMIX_SUCCESS ||
-	    PMIx_Notify_event(code, &arrival->source, range, arrival->info, count, free_arrival,
-			      arrival) != PMIX_SUCCESS)
+	status = packing_read(packed, arrival->info, count, PMIX_INFO);
+	if (status == PMIX_SUCCESS) {
+		group_table_on_event(code, arrival->info, count);
+		status = PMIx_Notify_event(code, &arrival->source, range, arrival->info, count,
+					   free_arrival, arrival);
+	}
+	if (status != PMIX_SUCCESS)
 		free_arrival(PMIX_SUCCESS, arrival);
 }

@@ -4,6 +4,7 @@
 
 #include "agent/agent.h"
 #include "agent/directives.h"
+#include "agent/group_data.h"
 #include "agent/kin.h"
 #include "agent/losses.h"
 #include "agent/mesh.h"
@@ -69,9 +70,13 @@ static void hand_over(pmix_modex_cbfunc_t done, void *context, pmix_status_t sta
 	done(status, copy, data.size, context, free, copy);
 }
 
-/* The answer, the time limit and the head may race. The first finds the fetch. */
+/*
+ * The answer, the time limit and the head may race. The first finds the fetch. A rank whose node
+ * has finished may have left its data here, with a group's construct.
+ */
 static void finish(uint32_t id, pmix_status_t status, struct bytes data)
 {
+	struct writer left = { 0 };
 	struct fetch *fetch;
 
 	pthread_mutex_lock(&fetches.lock);
@@ -84,7 +89,11 @@ static void finish(uint32_t id, pmix_status_t status, struct bytes data)
 	if (!fetch)
 		return;
 	wait_end(&fetch->wait);
-	hand_over(fetch->done, fetch->context, status, data);
+	if (status == PMIX_ERR_NOT_FOUND && group_data_committed(fetch->rank.first, &left))
+		hand_over(fetch->done, fetch->context, PMIX_SUCCESS, must_write(&left));
+	else
+		hand_over(fetch->done, fetch->context, status, data);
+	writer_free(&left);
 	free(fetch);
 }
 

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <netinet/tcp.h>
+#include <pmix.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/select.h>
@@ -9,11 +11,12 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
-#include "agent/bridge.h"
+#include "agent/filter/connection.h"
 #include "agent/peer_owner.h"
 #include "agent/warning.h"
 
 #define SILENCE_SECONDS 10
+#define PROOF_SECONDS 60
 /* A client sends its greeting in one piece, with its namespace well within this. */
 #define GREETING_SIZE 4096
 /* libpmix's listener is among the agent's first few descriptors. */
@@ -26,6 +29,7 @@ struct greeting_header {
 
 static atomic_int guarded_fd = -1;
 static atomic_int kernel_fd = -1;
+static atomic_bool has_refused;
 
 static bool is_tcp_listener(int fd)
 {
@@ -45,6 +49,32 @@ static int find_listener(void)
 	agent_cannot("Check the job's PMIX_MCA_ variables.", "find libpmix's port");
 }
 
+/*
+ * Connects as a stranger would, and sends what is no greeting. The connection is closed whoever
+ * accepts it, and by then our accept() must have refused one. The wait goes by turns and not by the
+ * clock, so that the time for which a job is suspended does not count.
+ */
+static void prove(int listener)
+{
+	union socket_address address = { 0 };
+	socklen_t size = sizeof(address);
+	struct pollfd closed = { -1, POLLIN, 0 };
+
+	if (getsockname(listener, &address.any, &size) == 0)
+		closed.fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (closed.fd < 0 || connect(closed.fd, &address.any, size) != 0 ||
+	    send(closed.fd, "", 1, MSG_NOSIGNAL) != 1)
+		agent_cannot("Is loopback down there, or behind a firewall?",
+			     "connect to libpmix's port (%s)", strerror(errno));
+	shutdown(closed.fd, SHUT_WR);
+	for (int turn = 0; turn < PROOF_SECONDS && poll(&closed, 1, 1000) <= 0; turn++)
+		continue;
+	close(closed.fd);
+	if (!atomic_load(&has_refused))
+		agent_cannot("Build dconn with a release of PMIx that its manual lists.",
+			     "keep other users from the port of %s", PMIx_Get_version());
+}
+
 void gate_install(void)
 {
 	const int seconds = SILENCE_SECONDS;
@@ -53,6 +83,7 @@ void gate_install(void)
 	setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof(seconds));
 	atomic_store(&kernel_fd, peer_owner_open(listener));
 	atomic_store(&guarded_fd, listener);
+	prove(listener);
 	if (!gate_knows_users())
 		warning_raise("the kernel of %s cannot say whose a connection is, so another user "
 			      "there could pose as a rank, and tools are refused. Is the module "
@@ -69,17 +100,12 @@ static bool names_this_job(int fd)
 {
 	uint8_t greeting[GREETING_SIZE];
 	ssize_t size = recv(fd, greeting, sizeof(greeting), MSG_PEEK | MSG_DONTWAIT);
-	const size_t name_size = strlen(agent.job.nspace) + 1;
-	const uint8_t *name =
-		size > 0 ? memmem(greeting, (size_t)size, agent.job.nspace, name_size) : NULL;
 
-	if (name)
-		bridge_on_greeting((struct bytes){ name + name_size,
-						   (size_t)(greeting + size - name) - name_size });
-	return name != NULL;
+	return size > 0 &&
+	       memmem(greeting, (size_t)size, agent.job.nspace, strlen(agent.job.nspace) + 1);
 }
 
-/* A tool names no job. Its greeting must be all there, so that libpmix waits for nothing. */
+/* It must be all there, so that libpmix waits for nothing. */
 static bool has_whole_greeting(int fd)
 {
 	struct greeting_header header;
@@ -90,12 +116,14 @@ static bool has_whole_greeting(int fd)
 	       (size_t)size == sizeof(header) + header.body_size;
 }
 
+/* A tool names no job. */
 static bool may_enter(int fd)
 {
-	if (!gate_knows_users())
-		return names_this_job(fd);
-	return peer_owner_is(atomic_load(&kernel_fd), fd, geteuid()) &&
-	       (names_this_job(fd) || has_whole_greeting(fd));
+	const bool is_allowed = gate_knows_users()
+					? peer_owner_is(atomic_load(&kernel_fd), fd, geteuid())
+					: names_this_job(fd);
+
+	return is_allowed && has_whole_greeting(fd);
 }
 
 /* The parameters are as the C library declares them. */
@@ -105,8 +133,11 @@ int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict size)
 	int fd = accept4(listener, address, size, 0);
 	int guarded = atomic_load(&guarded_fd);
 
-	if (fd < 0 || (guarded >= 0 && (listener != guarded || may_enter(fd))))
+	if (fd < 0 || (guarded >= 0 && listener != guarded))
 		return fd;
+	if (guarded >= 0 && may_enter(fd) && connection_open(fd))
+		return fd;
+	atomic_store(&has_refused, true);
 	close(fd);
 	errno = EAGAIN;
 	return -1;

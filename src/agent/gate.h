@@ -12,7 +12,10 @@
 
 #include <stdbool.h>
 
-/* Once libpmix listens, and before anything else does. Until then, nobody gets in. */
+/*
+ * Once libpmix listens, and before anything else does. Until then, nobody gets in. Ends the step if
+ * libpmix does not call our accept().
+ */
 void gate_install(void);
 /* False on a kernel that cannot say whose a connection is. Any thread. */
 bool gate_knows_users(void);

@@ -1,160 +1,324 @@
 /*
- * Each node gives a construct a context id, drawn at random so that no head need count them, and
- * its members' data. The first node's id becomes the group's.
+ * The messages differ by the client's release, and neither side of libpmix looks at the other's:
+ *
+ *   from     a destruct has       a construct's reply has, after the status
+ *   4.0      name                 id
+ *   4.2.4    name, members        members, id
+ *   6.0      the same             members, a flag, id
+ *   6.1      the same             members, a flag, id, each member's PMIX_GROUP_INFO
+ *
+ * Before 6.1, a client gets a member's PMIX_GROUP_INFO from its server, by the group's id.
  */
 #include "agent/group.h"
 
 #include <pmix.h>
-#include <sodium.h>
+#include <pmix_server.h>
 
 #include "agent/agent.h"
-#include "agent/bridge.h"
-#include "agent/fence.h"
-#include "agent/info_list.h"
-#include "agent/meeting.h"
+#include "agent/collective.h"
+#include "agent/directives.h"
+#include "agent/group_data.h"
+#include "agent/group_table.h"
 #include "util/text.h"
 
-struct operation {
-	bool constructs, wants_id;
-	pmix_data_array_t members;
-	pmix_data_array_t results; /* libpmix reads them until it releases them */
-	struct bridged_reply reply;
-	pmix_info_cbfunc_t done;
-	void *context;
-};
+#define RELEASE_KNOWS_MEMBERS RELEASE(4, 2, 4)
+#define RELEASE_FLAGS_ID RELEASE(6, 0, 0)
+#define RELEASE_TAKES_INFO RELEASE(6, 1, 0)
 
-static void release_operation(void *argument)
+/* As of PMIx 6, whose headers the agent may not have been built with. */
+#define KEY_BOOTSTRAP "pmix.grp.btstrp"
+
+/* libpmix's thread's, as in job_local_ranks(). One more stands for any other rank. */
+static bool *committed_flag(uint32_t rank)
 {
-	struct operation *operation = argument;
+	static bool *flags;
+	const struct rank_list local = job_local_ranks(&agent.job);
 
-	bridge_remove(&operation->reply);
-	if (operation->results.array)
-		info_array_free(&operation->results);
-	free(operation->members.array);
-	free(operation);
+	if (!flags)
+		flags = must(calloc(local.count + 1, sizeof(*flags)));
+	return &flags[rank_list_find(local, rank)];
 }
 
-/* A meeting brings the id alone. */
-static void add_results(struct info_list list, struct operation *operation, struct bytes all)
+void group_on_commit(uint32_t rank)
 {
-	struct reader reader = reader_of(all);
-	const size_t id = (size_t)read_u64(&reader);
-	struct writer joined = { 0 };
-	struct bytes data;
+	*committed_flag(rank) = true;
+}
 
-	while (reader.rest.size && !reader.failed) {
-		data = read_bytes(&reader);
-		write_raw(&joined, data.data, data.size);
-		read_u64(&reader);
+/* A member's share: its rank, its PMIX_GROUP_INFO, and what it has committed. */
+static bool next_share(struct reader *shares, struct member_data *data)
+{
+	if (!shares->rest.size)
+		return false;
+	data->rank = read_below(shares, agent.job.layout.rank_count);
+	data->info = read_bytes(shares);
+	data->committed = read_bytes(shares);
+	return !shares->failed;
+}
+
+static void on_constructed(const struct collective_call *call, struct collective_result result)
+{
+	struct reader shares = reader_of(result.shares);
+	struct member_data data;
+
+	group_table_add(call->group, call->procs.items, call->procs.count);
+	while (next_share(&shares, &data))
+		group_data_keep(result.id, &data);
+}
+
+static struct info_array unpack_info(struct bytes packed)
+{
+	return message_read_info(&(struct message){ reader_of(packed), ENCODING_NATIVE });
+}
+
+static pmix_value_t array_value(pmix_data_array_t *array)
+{
+	return (pmix_value_t){ PMIX_DATA_ARRAY, .data.darray = array };
+}
+
+/* One attribute, whose array names the member and then has what that gave. */
+static void write_member_info(const struct member_data *data, struct writer *body)
+{
+	struct info_array given = unpack_info(data->info);
+	pmix_info_t *items = must(calloc(given.count + 1, sizeof(*items)));
+	pmix_data_array_t array = { PMIX_INFO, given.count + 1, items };
+	const pmix_info_t attribute = { PMIX_GROUP_INFO, .value = array_value(&array) };
+	pmix_proc_t member;
+
+	PMIX_LOAD_PROCID(&member, agent.job.nspace, data->rank);
+	items[0] = (pmix_info_t){ PMIX_PROCID, .value = { PMIX_PROC, .data.proc = &member } };
+	memcpy(&items[1], given.items, given.count * sizeof(*items));
+	message_write(body, &attribute, 1, PMIX_INFO);
+	free(items);
+	info_array_release(&given);
+}
+
+/* Main thread. The same for all of a node's members, so the last group's is kept. */
+static void write_all_info(struct collective_result result, struct writer *body)
+{
+	static struct {
+		uint64_t id;
+		size_t count;
+		struct writer attributes;
+	} last;
+	struct reader shares = reader_of(result.shares);
+	struct member_data data;
+	struct bytes attributes;
+
+	if (last.id != result.id) {
+		writer_free(&last.attributes);
+		last.id = result.id;
+		for (last.count = 0; next_share(&shares, &data); last.count += data.info.size > 0)
+			if (data.info.size)
+				write_member_info(&data, &last.attributes);
 	}
-	data = must_write(&joined);
-	if (bridge_is_needed()) {
-		operation->reply =
-			(struct bridged_reply){ .id = id, .members = &operation->members };
-		bridge_add(&operation->reply);
-	}
-	if (operation->wants_id || operation->reply.members)
-		info_add(list, PMIX_GROUP_CONTEXT_ID, &id, PMIX_SIZE);
-	info_add(list, PMIX_GROUP_MEMBERSHIP, &operation->members, PMIX_DATA_ARRAY);
-	if (data.size)
-		info_add(list, PMIX_GROUP_ENDPT_DATA,
-			 &(pmix_byte_object_t){ (char *)data.data, data.size }, PMIX_BYTE_OBJECT);
-	writer_free(&joined);
+	attributes = must_write(&last.attributes);
+	message_write(body, &last.count, 1, PMIX_SIZE);
+	write_raw(body, attributes.data, attributes.size);
 }
 
-static void on_met(pmix_status_t status, const char *data, size_t size, void *context,
-		   pmix_release_cbfunc_t release, void *owner)
+static void write_construct_reply(const struct collective_call *call,
+				  struct collective_result result, struct writer *body)
 {
-	struct operation *operation = context;
+	const uint32_t release = call->caller.client.release;
+	const size_t id = (size_t)result.id;
 
-	if (status == PMIX_SUCCESS && operation->constructs) {
-		struct info_list list = info_list_start();
-
-		add_results(list, operation, (struct bytes){ (const uint8_t *)data, size });
-		operation->results = info_list_finish(list);
-	}
-	if (release)
-		release(owner);
-	operation->done(status, operation->results.array, operation->results.size,
-			operation->context, release_operation, operation);
+	if (release >= RELEASE_KNOWS_MEMBERS)
+		message_write_procs(body, call->procs);
+	if (release >= RELEASE_FLAGS_ID)
+		message_write(body, &(bool){ true }, 1, PMIX_BOOL);
+	message_write(body, &id, 1, PMIX_SIZE);
+	if (release >= RELEASE_TAKES_INFO)
+		write_all_info(result, body);
 }
 
-/* Neither 0 nor all ones, which libpmix and Open MPI take for none, even if cut to 32 bits. */
-static uint64_t draw_id(void)
-{
-	uint64_t id;
-
-	randombytes_buf(&id, sizeof(id));
-	return (id | 2) & ~UINT64_C(1);
-}
-
-static struct bytes own_share(uint64_t id, const pmix_info_t info[], size_t count)
-{
-	const pmix_value_t *value =
-		directive_value(info, count, PMIX_GROUP_ENDPT_DATA, PMIX_BYTE_OBJECT);
-	struct writer writer = { 0 };
-	struct bytes share;
-
-	write_u64(&writer, id);
-	write_bytes(&writer, value ? (struct bytes){ (const uint8_t *)value->data.bo.bytes,
-						     value->data.bo.size }
-				   : (struct bytes){ 0 });
-	share = must_write(&writer);
-	share.data = memcpy(must(malloc(share.size)), share.data, share.size);
-	writer_free(&writer);
-	return share;
-}
-
-static void start(struct operation *operation, const char *name, const pmix_info_t info[],
-		  size_t info_count)
-{
-	const pmix_proc_t *procs = operation->members.array;
-	const size_t count = operation->members.size;
-	char *purpose =
-		must(text_create("%s %s", operation->constructs ? "group" : "ungroup", name));
-	struct directives directives = directives_ahead_of_libpmix(info, info_count);
-	const uint64_t id = draw_id();
-	struct bytes share = { 0 };
-
-	directives.collect = operation->constructs;
-	if (meeting_is_needed(procs, count)) {
-		meeting_join(purpose, procs, count, directives, &id, on_met, operation);
-	} else {
-		if (operation->constructs)
-			share = own_share(id, info, info_count);
-		fence_exchange(purpose, procs, count, directives, (char *)share.data, share.size,
-			       on_met, operation);
-	}
-	free(purpose);
-}
-
-pmix_status_t group_upcall(pmix_group_operation_t kind, char name[], const pmix_proc_t procs[],
-			   size_t proc_count, const pmix_info_t info[], size_t info_count,
-			   pmix_info_cbfunc_t done, void *context)
+/* A group whose members are not all named at the start cannot be served. */
+static bool is_refused(struct info_array info)
 {
 	static const char *const known[] = { PMIX_TIMEOUT,          PMIX_GROUP_ASSIGN_CONTEXT_ID,
 					     PMIX_GROUP_INFO,       PMIX_EMBED_BARRIER,
 					     PMIX_GROUP_LOCAL_ONLY, NULL };
-	struct operation *operation;
 
-	/* Unless this one is answered by the return, PMIx 5.0 makes it twice, and frees it twice.
-	 */
-	if (kind == PMIX_GROUP_DESTRUCT &&
-	    directive_is_set(info, info_count, PMIX_GROUP_LOCAL_ONLY))
-		return PMIX_OPERATION_SUCCEEDED;
-	if (!proc_count || directives_refused(info, info_count, known)) {
-		done(PMIX_ERR_NOT_SUPPORTED, NULL, 0, context, NULL, NULL);
-		return PMIX_SUCCESS;
-	}
-	operation = must(malloc(sizeof(*operation)));
-	*operation = (struct operation){
-		.constructs = kind == PMIX_GROUP_CONSTRUCT,
-		.wants_id = directive_is_set(info, info_count, PMIX_GROUP_ASSIGN_CONTEXT_ID),
-		.members = { PMIX_PROC, proc_count, must(calloc(proc_count + 1, sizeof(*procs))) },
-		.done = done,
-		.context = context,
+	return directives_refused(info.items, info.count, known) ||
+	       directive_find(info.items, info.count, PMIX_GROUP_ADD_MEMBERS) ||
+	       directive_find(info.items, info.count, KEY_BOOTSTRAP);
+}
+
+/* Takes the name and the members. */
+static struct collective_call *call_of(const struct request *request, const char *verb, char *name,
+				       struct proc_list members, struct info_array info)
+{
+	struct collective_call *call = must(malloc(sizeof(*call)));
+
+	proc_list_sort(members);
+	*call = (struct collective_call){
+		.caller = *request->caller,
+		.purpose = must(text_create("%s %s", verb, name)),
+		.group = name,
+		.procs = members,
+		.timeout_ms = directives_of(info.items, info.count).timeout_ms,
+		.refusal =
+			is_refused(info) || !members.count ? PMIX_ERR_NOT_SUPPORTED : PMIX_SUCCESS,
 	};
-	memcpy(operation->members.array, procs, proc_count * sizeof(*procs));
-	start(operation, name, info, info_count);
-	return PMIX_SUCCESS;
+	return call;
+}
+
+/* PMIx 6 puts the member's name first. */
+static void share_own_info(struct writer *share, struct info_array info)
+{
+	const pmix_value_t *value =
+		directive_value(info.items, info.count, PMIX_GROUP_INFO, PMIX_DATA_ARRAY);
+	const pmix_data_array_t *array = value ? value->data.darray : NULL;
+	struct writer packed = { 0 };
+
+	if (array && array->type == PMIX_INFO && array->size) {
+		const pmix_info_t *items = array->array;
+		const size_t skipped = PMIX_CHECK_KEY(items, PMIX_PROCID) ? 1 : 0;
+		const size_t count = array->size - skipped;
+
+		message_write(&packed, &count, 1, PMIX_SIZE);
+		message_write(&packed, items + skipped, count, PMIX_INFO);
+	}
+	write_bytes(share, must_write(&packed));
+	writer_free(&packed);
+}
+
+static void join_with_data(pmix_status_t status, char *data, size_t size, void *context)
+{
+	struct collective_call *call = context;
+
+	write_bytes(&call->share,
+		    (struct bytes){ (const uint8_t *)data, status == PMIX_SUCCESS ? size : 0 });
+	collective_join(call);
+}
+
+/* No release that packs in fixed widths has groups, but a later one can be told to pack so. */
+static bool refuse_old_encoding(const struct request *request)
+{
+	if (request->message.encoding == ENCODING_NATIVE)
+		return false;
+	connection_reply_status(request->caller, PMIX_ERR_NOT_SUPPORTED);
+	return true;
+}
+
+static void construct(struct request *request)
+{
+	static const struct collective_kind kind = { on_constructed, write_construct_reply };
+	char *name = message_read_text(&request->message);
+	const struct proc_list members = message_read_procs(&request->message);
+	struct info_array info = message_read_info(&request->message);
+	struct collective_call *call = call_of(request, "group", name, members, info);
+	pmix_proc_t self;
+
+	call->kind = &kind;
+	PMIX_LOAD_PROCID(&self, agent.job.nspace, request->caller->client.rank);
+	write_u32(&call->share, self.rank);
+	share_own_info(&call->share, info);
+	info_array_release(&info);
+	/* For a rank that has committed nothing, libpmix would wait until it does. */
+	if (!*committed_flag(self.rank) ||
+	    PMIx_server_dmodex_request(&self, join_with_data, call) != PMIX_SUCCESS)
+		join_with_data(PMIX_ERR_NOT_FOUND, NULL, 0, call);
+}
+
+bool group_on_construct(struct request *request)
+{
+	if (!refuse_old_encoding(request))
+		construct(request);
+	return true;
+}
+
+static void on_destructed(const struct collective_call *call, struct collective_result result)
+{
+	group_table_remove(call->group, call->caller.client.rank);
+}
+
+/*
+ * Our own list of the members comes first. After a failed construct, PMIx 5 remembers a group of
+ * that name with none, and what it then sends after them cannot be read.
+ */
+static void destruct(struct request *request)
+{
+	static const struct collective_kind kind = { on_destructed, NULL };
+	const struct greeting *client = &request->caller->client;
+	const bool lists_members = client->release >= RELEASE_KNOWS_MEMBERS;
+	char *name = message_read_text(&request->message);
+	struct proc_list members = { 0 }, known = group_table_find(name, client->rank);
+	struct info_array info = { 0 };
+	struct collective_call *call;
+
+	if (lists_members)
+		members = message_read_procs(&request->message);
+	if (members.count || !lists_members)
+		info = message_read_info(&request->message);
+	if (known.items) {
+		free(members.items);
+		members = known;
+	}
+	if (members.count) {
+		call = call_of(request, "ungroup", name, members, info);
+		call->kind = &kind;
+		collective_join(call);
+	} else {
+		connection_reply_status(request->caller, PMIX_ERR_NOT_FOUND);
+		free(members.items);
+		free(name);
+	}
+	info_array_release(&info);
+}
+
+bool group_on_destruct(struct request *request)
+{
+	if (!refuse_old_encoding(request))
+		destruct(request);
+	return true;
+}
+
+/* The reply to a get is a block of one rank's values. Each of these is qualified by the id. */
+static void answer_get(const struct caller *caller, const pmix_proc_t *member, size_t id,
+		       struct info_array given)
+{
+	struct writer block = { 0 }, body = { 0 };
+	struct bytes bytes;
+
+	message_write(&block, member, 1, PMIX_PROC);
+	for (size_t i = 0; i < given.count; i++) {
+		pmix_info_t pair[] = { given.items[i],
+				       { PMIX_GROUP_CONTEXT_ID, PMIX_INFO_QUALIFIER,
+					 .value = { PMIX_SIZE, .data.size = id } } };
+		pmix_data_array_t array = { PMIX_INFO, COUNT_OF(pair), pair };
+		const pmix_value_t value = array_value(&array);
+
+		message_write_key_value(&block, PMIX_QUALIFIED_VALUE, &value);
+	}
+	bytes = must_write(&block);
+	message_write_status(&body, ENCODING_NATIVE, PMIX_SUCCESS);
+	message_write(&body, &(pmix_byte_object_t){ (char *)bytes.data, bytes.size }, 1,
+		      PMIX_BYTE_OBJECT);
+	connection_reply(caller, &body);
+	writer_free(&block);
+}
+
+/* Any other get is libpmix's, and so is one that cannot be read. */
+bool group_on_get(struct request *request)
+{
+	struct message message = request->message;
+	char *nspace = message_read_text(&message);
+	pmix_proc_t member = { .rank = message_read_rank(&message) };
+	struct info_array info = message_read_info(&message), given = { 0 };
+	char *key = message_read_text(&message);
+	const size_t id = (size_t)directive_integer(info.items, info.count, PMIX_GROUP_CONTEXT_ID);
+	bool is_ours;
+
+	if (id && strcmp(nspace, agent.job.nspace) == 0)
+		given = unpack_info(group_data_info(id, member.rank));
+	is_ours = directive_find(given.items, given.count, key) != NULL;
+	if (is_ours) {
+		PMIX_LOAD_NSPACE(member.nspace, nspace);
+		answer_get(request->caller, &member, id, given);
+	}
+	info_array_release(&given);
+	info_array_release(&info);
+	free(key);
+	free(nspace);
+	return is_ours;
 }

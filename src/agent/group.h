@@ -1,12 +1,13 @@
-/* PMIx_Group_construct and PMIx_Group_destruct. libpmix keeps the groups; we join their nodes. */
+/* PMIx_Group_construct and PMIx_Group_destruct, for clients of every release. */
 #ifndef DCONN_AGENT_GROUP_H
 #define DCONN_AGENT_GROUP_H
 
-#include <pmix_server.h>
+#include "agent/filter/request.h"
 
-/* libpmix's upcall, once all local members are in. */
-pmix_status_t group_upcall(pmix_group_operation_t kind, char name[], const pmix_proc_t procs[],
-			   size_t proc_count, const pmix_info_t info[], size_t info_count,
-			   pmix_info_cbfunc_t done, void *context);
+request_fn group_on_construct, group_on_destruct;
+/* Takes only a get of what a member gave as PMIX_GROUP_INFO. */
+request_fn group_on_get;
+/* libpmix's thread. A construct brings along the data of the ranks that have committed any. */
+void group_on_commit(uint32_t rank);
 
 #endif

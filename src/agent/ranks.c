@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/collective.h"
 #include "agent/fence.h"
 #include "agent/fetch.h"
 #include "agent/mesh.h"
@@ -199,6 +200,7 @@ static void on_task_ended(uint32_t number)
 	if (!uncounted)
 		namespace_expect(remaining);
 	fetch_on_local_end(number);
+	collective_on_rank_gone();
 	pmi_on_rank_gone();
 }
 

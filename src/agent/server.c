@@ -5,15 +5,15 @@
 #include <sys/stat.h>
 
 #include "agent/agent.h"
-#include "agent/connect.h"
+#include "agent/collective.h"
 #include "agent/control.h"
 #include "agent/directives.h"
 #include "agent/events.h"
 #include "agent/fence.h"
-#include "agent/fence_errors.h"
 #include "agent/fetch.h"
+#include "agent/filter/fence_status.h"
+#include "agent/filter/filter.h"
 #include "agent/gate.h"
-#include "agent/group.h"
 #include "agent/logging.h"
 #include "agent/names.h"
 #include "agent/queries.h"
@@ -58,6 +58,8 @@ static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op
 	struct farewell *farewell;
 
 	names_on_client_gone(proc);
+	if (is_rank(proc))
+		filter_prove();
 	if (!is_rank(proc) || !ranks_on_finalize(proc->rank) || !done)
 		return PMIX_OPERATION_SUCCEEDED;
 	farewell = must(malloc(sizeof(*farewell)));
@@ -83,11 +85,24 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
 			      pmix_modex_cbfunc_t done, void *context)
 {
 	static const char *const known[] = { PMIX_COLLECT_DATA, PMIX_TIMEOUT, NULL };
+	const struct fence_callback callback =
+		fence_status_on_upcall(procs, proc_count, (struct fence_callback){ done, context });
 
+	filter_prove();
 	if (!directives_refused(info, info_count, known))
-		return fence_upcall(procs, proc_count, info, info_count, data, size, done, context);
+		return fence_upcall(procs, proc_count, info, info_count, data, size, callback.done,
+				    callback.context);
 	free(data);
-	done(PMIX_ERR_NOT_SUPPORTED, NULL, 0, context, NULL, NULL);
+	callback.done(PMIX_ERR_NOT_SUPPORTED, NULL, 0, callback.context, NULL, NULL);
+	return PMIX_SUCCESS;
+}
+
+/* The filter takes the ranks' connects, so this is a tool's. libpmix needs the upcall even so. */
+static pmix_status_t on_connect(const pmix_proc_t procs[], size_t proc_count,
+				const pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,
+				void *context)
+{
+	done(PMIX_ERR_NOT_SUPPORTED, context);
 	return PMIX_SUCCESS;
 }
 
@@ -122,8 +137,10 @@ static pmix_status_t on_register_events(pmix_status_t *codes, size_t code_count,
 static void lose_client(const pmix_proc_t *client)
 {
 	names_on_client_gone(client);
-	if (is_rank(client))
-		ranks_on_connection_lost(client->rank);
+	if (!is_rank(client))
+		return;
+	ranks_on_connection_lost(client->rank);
+	collective_on_rank_gone();
 }
 
 /* libpmix folds losses that come together into one event. */
@@ -150,9 +167,8 @@ static void init_library(void)
 		.fence_nb = on_fence,
 		.direct_modex = on_fetch,
 		.spawn = spawn_upcall,
-		.connect = connect_upcall,
-		.disconnect = disconnect_upcall,
-		.group = group_upcall,
+		.connect = on_connect,
+		.disconnect = on_connect,
 		.register_events = on_register_events,
 		.notify_event = events_upcall,
 		.publish = names_publish_upcall,
@@ -182,8 +198,7 @@ static void init_library(void)
 	pmix_status_t status;
 
 	topology.topology = topology_get();
-	/* We are to see every fence, and to hear of a lost rank at once. */
-	setenv("PMIX_MCA_pmix_server_fence_localonly_opt", "0", 1);
+	/* We are to hear of a lost rank at once. */
 	setenv("PMIX_MCA_pmix_event_caching_window", "0", 1);
 	/*
 	 * The shared-memory stores start slower, and in PMIx 5.0 give ranks the wrong
@@ -207,8 +222,8 @@ void server_start(void)
 	if (!dir_share(agent.job.scratch_dir, agent.job.pass.node, &error))
 		agent_cannot("Check TmpFS there, or SLURM_PMIX_TMPDIR.", "use %s (%s)",
 			     agent.job.scratch_dir, error.text);
+	filter_install();
 	init_library();
-	fence_errors_mend();
 	gate_install();
 	status = PMIx_Register_event_handler(&lost, 1, NULL, 0, on_connection_lost, NULL, NULL);
 	if (status < 0)

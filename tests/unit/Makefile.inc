@@ -42,12 +42,6 @@ tests_unit_test_schedule_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_schedule_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_schedule_LDADD = $(UNIT_INTERNAL)
 
-UNIT_TESTS += tests/unit/test_bridge
-tests_unit_test_bridge_SOURCES = tests/unit/test_bridge.c src/agent/bridge.c
-tests_unit_test_bridge_CPPFLAGS = $(UNIT_CPPFLAGS)
-tests_unit_test_bridge_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_bridge_LDADD = $(UNIT_PUBLIC) $(PMIX_LIBS)
-
 UNIT_TESTS += tests/unit/test_heap
 tests_unit_test_heap_SOURCES = tests/unit/test_heap.c
 tests_unit_test_heap_CPPFLAGS = $(UNIT_CPPFLAGS)

@@ -1,0 +1,25 @@
+/*
+ * A client's first message, which says who it is and how it packs.
+ *
+ * It also gives the client's user and group as the client sees them, and libpmix refuses a rank
+ * whose ids are not the agent's. In a user namespace they are not. The gate has asked the kernel
+ * who the client is, so its word is replaced.
+ */
+#ifndef DCONN_AGENT_FILTER_GREETING_H
+#define DCONN_AGENT_FILTER_GREETING_H
+
+#include "agent/filter/message.h"
+
+struct greeting {
+	uint32_t rank;
+	uint32_t release; /* of its libpmix: see RELEASE() */
+	enum encoding encoding;
+};
+
+/*
+ * Reads the body, and puts the agent's ids into it. False, with nothing changed, unless it is from
+ * a rank of this step whose messages can be read.
+ */
+bool greeting_take(uint8_t *body, size_t size, struct greeting *greeting);
+
+#endif

@@ -1,0 +1,61 @@
+# What each rank is told by a fence, a connect or a group's call, under dconn run.
+# idle
+
+load helpers
+
+setup() { enter_test_folder; }
+teardown() { leave_test_folder; }
+
+# passes NODES RANKS CHECK [ARG]
+passes() {
+	launch dconn run -N "$1" -n "$2" "${WRAPPER[@]}" collective-probe "${@:3}"
+	assert_passed "$3" "$2"
+	assert_silent
+}
+
+@test "every rank is told of a limit that passes, wherever the late rank is" {
+	passes 1 3 late
+	passes 2 6 late
+	passes 3 5 late
+}
+
+@test "a limit that passes after its call has succeeded does nothing" {
+	passes 2 4 in-time
+}
+
+@test "one rank's mistake is an error for all" {
+	passes 2 4 refused
+	passes 1 3 disagree
+}
+
+@test "members read each other's group info, also when a reply does not fit the socket" {
+	passes 1 3 group-info
+	passes 3 5 group-info
+	passes 2 3 group-info 8000000
+}
+
+@test "what members had committed comes with a construct, and outlasts their nodes" {
+	start dconn run -N 3 sh -c 'collective-probe group-data && echo done'
+	eventually has_lines 2 '^done$'
+	touch go
+	finish
+	assert_passed group-data 3
+}
+
+@test "a construct whose rank has left ends the step, on one node or two" {
+	for nodes in 1 2; do
+		launch dconn run -N "$nodes" -n 4 collective-probe deserted
+		assert_failed
+		assert_ended_by 'rank 3 on node[01] exited with status 0 after PMIx_Finalize'
+	done
+}
+
+@test "a heartbeat is not taken for a request" {
+	passes 1 2 heartbeat
+}
+
+@test "a client that packs as PMIx 3 does gets the same answers" {
+	WRAPPER=(env PMIX_MCA_bfrops=v3)
+	passes 2 6 late 3
+	passes 2 4 refused
+}

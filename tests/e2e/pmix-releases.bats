@@ -1,0 +1,66 @@
+# Ranks and agents whose libpmix is newer than the one that they were built with, in every pair.
+# conda
+
+load helpers
+
+setup() { enter_test_folder; }
+teardown() { leave_test_folder; }
+
+RELEASES=(built pmix5 pmix6)
+
+path_of() { [[ $1 == built ]] || echo "$E2E_CONDA/$1/lib"; }
+
+# run_pair AGENT CLIENT NODES RANKS COMMAND...: an agent has its launcher's library path.
+run_pair() {
+	launch env LD_LIBRARY_PATH="$(path_of "$1")" dconn run -N "$3" -n "$4" \
+		env LD_LIBRARY_PATH="$(path_of "$2")" "${@:5}"
+}
+
+# passes AGENT CLIENT NODES RANKS PROBE CHECK [ARG]
+passes() {
+	run_pair "$@"
+	assert_passed "$6" "$4"
+	assert_silent
+}
+
+@test "the agent and the ranks do load the newer libraries" {
+	for release in 5 6; do
+		# shellcheck disable=SC2016 # the rank expands it
+		run_pair "pmix$release" "pmix$release" 1 1 sh -c 'echo "$PMIX_VERSION"; ldd "$(command -v pmix-probe)"'
+		assert_lines 1 "^$release\\.[0-9]+\\.[0-9]+"
+		assert_lines 1 "libpmix.* => $E2E_CONDA/pmix$release/"
+	done
+}
+
+@test "under a newer libpmix, no rank is told that a failed call succeeded" {
+	for release in pmix5 pmix6; do
+		passes "$release" built 2 6 collective-probe late
+		passes "$release" "$release" 2 4 collective-probe refused
+		passes "$release" "$release" 1 3 collective-probe disagree
+	done
+}
+
+@test "groups and their info work for every pair" {
+	for agent in "${RELEASES[@]}"; do
+		for client in "${RELEASES[@]}"; do
+			passes "$agent" "$client" 2 4 collective-probe group-info
+		done
+	done
+}
+
+@test "a reply that does not fit the socket arrives whole" {
+	passes built pmix6 2 3 collective-probe group-info 8000000
+}
+
+@test "Open MPI 5's sessions work under every agent" {
+	for agent in "${RELEASES[@]}"; do passes "$agent" built 2 4 openmpi5-probe session; done
+}
+
+@test "a newer libpmix serves start-up and spawn" {
+	for release in pmix5 pmix6; do
+		for check in modex dmodex subfence; do
+			passes "$release" built 2 4 pmix-probe "$check"
+		done
+		passes "$release" "$release" 2 4 family-probe spawn
+	done
+}
