@@ -16,7 +16,7 @@ AC_ARG_ENABLE([werror],
 	[AS_HELP_STRING([--enable-werror], [make warnings in the source errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-DCONN_REQUIRE([PMIX], [pmix >= 4.2], [libpmix-dev], [pmix-devel])
+DCONN_PMIX
 DCONN_REQUIRE([EVENT], [libevent_core >= 2.1], [libevent-dev], [libevent-devel])
 DCONN_REQUIRE([EVENT_THREADS], [libevent_pthreads >= 2.1], [libevent-dev], [libevent-devel])
 DCONN_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])
@@ -45,7 +45,7 @@ cat <<END
 
 dconn $PACKAGE_VERSION will be installed under $prefix
 
-  libdconn, agent, dconn run   yes (PMIx $($PKG_CONFIG --modversion pmix))
+  libdconn, agent, dconn run   yes (PMIx $pmix_release)
   tcp backend                  yes$backend_table
   Slurm plugin                 $build_slurm
   unit tests                   $build_tests
