@@ -6,6 +6,7 @@
 #include "agent/agent.h"
 #include "agent/birth.h"
 #include "agent/info_list.h"
+#include "agent/pmi/mapping.h"
 #include "agent/topology.h"
 #include "util/text.h"
 
@@ -98,6 +99,15 @@ static void add_parent(struct info_list list)
 	info_add(list, PMIX_PARENT_ID, birth_parent(), PMIX_PROC);
 }
 
+/* Left out if it is too long. Clients then go by the hosts' names. */
+static void add_anl_map(struct info_list list, const struct layout *layout)
+{
+	char text[PMI_MAPPING_SIZE];
+
+	if (pmi_mapping_of(layout, text))
+		info_add_text(list, PMIX_ANL_MAP, text);
+}
+
 static void add_job(struct info_list list, const struct job *job)
 {
 	info_add_u32(list, PMIX_SESSION_ID, job->session);
@@ -109,6 +119,7 @@ static void add_job(struct info_list list, const struct job *job)
 	add_parent(list);
 	add_outline(list, job->step_name, &job->layout);
 	add_maps(list, &job->layout);
+	add_anl_map(list, &job->layout);
 }
 
 static void add_local_procs(struct info_list list, const struct job *job)
@@ -185,6 +196,13 @@ static void add_rank(struct info_list job_list, const struct layout *layout, uin
 	info_add_list(job_list, PMIX_PROC_DATA, list);
 }
 
+/* A node is told only what its own first rank runs. */
+static bool has_own_command(const struct layout *layout, uint32_t app)
+{
+	return layout == &agent.job.layout && agent.job.command[0] &&
+	       app == layout->app_of[job_local_ranks(&agent.job).ranks[0]];
+}
+
 static void add_apps(struct info_list job_list, const struct layout *layout)
 {
 	struct app *apps = must(calloc(layout->app_count, sizeof(*apps)));
@@ -198,6 +216,8 @@ static void add_apps(struct info_list job_list, const struct layout *layout)
 		info_add_u32(list, PMIX_APPNUM, number);
 		info_add_u32(list, PMIX_APP_SIZE, apps[number].size);
 		info_add_rank(list, PMIX_APPLDR, apps[number].leader);
+		if (has_own_command(layout, number))
+			info_add_text(list, PMIX_APP_ARGV, agent.job.command);
 		info_add_list(job_list, PMIX_APP_INFO_ARRAY, list);
 	}
 	free(apps);

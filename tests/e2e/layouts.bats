@@ -127,3 +127,9 @@ APPLICATION=(layout-probe self apps app app-size app-rank app-leader)
 	step -N2 -n3 --multi-prog programs
 	assert_passed appnum 3
 }
+
+@test "a rank is told its command, and the mapping as MPICH reads it" {
+	step -N2 -n4 --ntasks-per-node=2 layout-probe self anl-map argv
+	assert_passed self 4
+	assert_lines 4 '^rank [0-3]: \(vector,\(0,2,2\)\) .*layout-probe self anl-map argv$'
+}

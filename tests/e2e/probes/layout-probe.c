@@ -27,6 +27,8 @@ static const struct attribute {
 	{ "local-leader", PMIX_LOCALLDR, PMIX_PROC_RANK, OF_JOB },
 	{ "oversubscribed", PMIX_NODE_OVERSUBSCRIBED, PMIX_BOOL, OF_JOB },
 	{ "tmpdir", PMIX_TMPDIR, PMIX_STRING, OF_JOB },
+	{ "anl-map", PMIX_ANL_MAP, PMIX_STRING, OF_JOB },
+	{ "argv", PMIX_APP_ARGV, PMIX_STRING, OF_JOB },
 	{ "topology", PMIX_HWLOC_XML_V2, PMIX_STRING, OF_JOB },
 	{ "host", PMIX_HOSTNAME, PMIX_STRING, OF_RANK },
 	{ "node", PMIX_NODEID, PMIX_UINT32, OF_RANK },
