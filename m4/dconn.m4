@@ -59,6 +59,9 @@ AS_IF([test -z "$installed"],
   To build for another machine, or ahead of an upgrade, add --disable-slurm-match.])])
 ])
 
+# The newest series of Slurm that the end-to-end tests have passed on.
+m4_define([DCONN_NEWEST_SLURM], [26.05])
+
 # DCONN_SLURM
 # Slurm installs no header for MPI plugins, so the plugin is built against its source.
 AC_DEFUN([DCONN_SLURM], [
@@ -87,9 +90,15 @@ AS_IF([test -n "$with_slurm_source" && test "$with_slurm_source" != no], [
 	SLURM_RELEASE=$slurm_major.$slurm_minor.$slurm_micro
 	AS_IF([test "$slurm_major$slurm_minor" -ge 2205], [],
 		[AC_MSG_ERROR([Slurm $SLURM_RELEASE is too old; 22.05 is the first that works])])
+	slurm_untested=
+	AS_IF([test "$slurm_major$slurm_minor" -gt m4_bpatsubst(DCONN_NEWEST_SLURM, [\.])], [
+		slurm_untested="; NOT TESTED, as it is newer than DCONN_NEWEST_SLURM"
+		AC_MSG_WARN([Slurm $SLURM_RELEASE is newer than DCONN_NEWEST_SLURM, the newest that dconn was tested with.
+  Slurm changes what its plugins see in each series, so this one may fail to compile or to run.
+  Look for a newer dconn, or run "make installcheck" as root before jobs depend on it.])])
 	AS_IF([test "$enable_slurm_match" != no], [DCONN_SLURM_MATCH([$SLURM_RELEASE])])
 	SLURM_VERSION_NUMBER=$(printf '0x%02x%02x%02x' "$slurm_major" "${slurm_minor#0}" "$slurm_micro")
-	build_slurm="yes (Slurm $SLURM_RELEASE, into $slurmplugindir)"
+	build_slurm="yes (Slurm $SLURM_RELEASE, into $slurmplugindir$slurm_untested)"
 ])
 AC_SUBST([SLURM_RELEASE])
 AC_SUBST([SLURM_SOURCE])

@@ -12,6 +12,7 @@ plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
 	plugins/slurm/slots.c plugins/slurm/slots.h \
 	plugins/slurm/spawn_step.c plugins/slurm/spawn_step.h \
 	plugins/slurm/srun_options.c plugins/slurm/srun_options.h \
+	plugins/slurm/srun_output.c plugins/slurm/srun_output.h \
 	plugins/slurm/stepd.c \
 	plugins/slurm/universe.c plugins/slurm/universe.h \
 	plugins/slurm/voucher.c plugins/slurm/voucher.h

@@ -7,12 +7,11 @@
 #include "plugin.h"
 #include "spawn_step.h"
 #include "srun_options.h"
+#include "srun_output.h"
 #include "step/ending.h"
 #include "universe.h"
 #include "util/text.h"
 #include "voucher.h"
-
-#define MAX_COMPONENTS 128 /* Slurm's own limit */
 
 /* The components of a heterogeneous step call in from a thread each, and share one head. */
 static struct {
@@ -51,13 +50,13 @@ static void add_component(const slurm_step_id_t *id, bool first)
 	pthread_mutex_unlock(&components.lock);
 }
 
-static bool end_step(void)
+static bool signal_step(int signal_number, bool succeeded)
 {
 	bool ended = true;
 
 	pthread_mutex_lock(&components.lock);
 	for (unsigned i = 0; i < components.count; i++)
-		ended &= slurm_kill_step(&components.ids[i]);
+		ended &= slurm_signal_step(&components.ids[i], signal_number, succeeded);
 	pthread_mutex_unlock(&components.lock);
 	return ended;
 }
@@ -69,6 +68,16 @@ static void refuse(const struct dconn_error *error, const char *step_name)
 	ending_say(&ending, step_name);
 }
 
+/* With --async srun leaves at once, and a daemon launches the step. The head must not run as root.
+ */
+static bool has_own_srun(struct dconn_error *error)
+{
+	return (!running_in_daemon() && !srun_option_is("async", "set")) ||
+	       error_set(error,
+			 "srun --async is not supported, as an MPI step needs its srun: run srun "
+			 "in the background instead, or give --mpi=none to a step without MPI");
+}
+
 void client_init(void)
 {
 	struct dconn_error error;
@@ -78,7 +87,7 @@ void client_init(void)
 	client.is_ready = true;
 	client.lineage = lineage_take();
 	universe_init(client.lineage.step != 0);
-	if (preflight(&client.settings, client.lineage, &error))
+	if (has_own_srun(&error) && preflight(&client.settings, client.lineage, &error))
 		return;
 	refuse(&error, "before it starts");
 	exit(EXIT_FAILURE);
@@ -104,7 +113,7 @@ static enum spawn_fault plan_step(const struct step_request *request, struct com
 
 static void start_head(const slurm_client_info *step)
 {
-	static const struct head_host host = { voucher_check, end_step, .plan_step = plan_step };
+	static const struct head_host host = { voucher_check, signal_step, .plan_step = plan_step };
 	const slurm_step_layout_t *tasks = step->step_layout;
 	struct placement placement = { tasks->node_list, tasks->node_cnt, tasks->task_cnt,
 				       tasks->tasks, tasks->tids };
@@ -120,7 +129,8 @@ static void start_head(const slurm_client_info *step)
 					  .trace = client.settings.trace,
 					  .report = client.settings.report,
 					  .goes_on = asked_to_go_on(),
-					  .lineage = client.lineage };
+					  .lineage = client.lineage,
+					  .grace_seconds = slurm_conf.kill_wait };
 	client.head = NULL;
 	if (placement_to_layout(&placement, &client.layout, &error) &&
 	    layout_finish(&client.layout, &error))
@@ -143,10 +153,16 @@ static void carry_settings(char ***env)
 
 mpi_plugin_client_state_t *mpi_p_client_prelaunch(const slurm_client_info *step, char ***env)
 {
+	struct dconn_error why;
 	bool started;
 
+	if (!has_own_srun(&why)) {
+		error("dconn: %s", why.text);
+		return NULL;
+	}
 	pthread_mutex_lock(&client.lock);
 	add_component(&step->step_id, !client.users);
+	srun_output_protect(step, !client.users);
 	if (client.users++ == 0)
 		start_head(step);
 	started = client.head != NULL;
@@ -159,7 +175,7 @@ mpi_plugin_client_state_t *mpi_p_client_prelaunch(const slurm_client_info *step,
 	return started ? &client : NULL;
 }
 
-/* srun exits with the highest result, if that is above 0. */
+/* srun exits with the highest result, if that is above 0, and so with 0 for ENDED_WITH_ZERO. */
 int mpi_p_client_fini(mpi_plugin_client_state_t *state)
 {
 	int status = 0;

@@ -4,15 +4,20 @@
 
 #include <signal.h>
 #include <slurm/slurm.h>
+#include <stddef.h>
+
+#define MAX_COMPONENTS 128 /* of a heterogeneous step: Slurm's own limit */
 
 #define SLURM_SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
+#include <src/api/step_launch.h>
 #include <src/common/env.h>
 #include <src/common/hostlist.h>
 #include <src/common/list.h>
 #include <src/common/pack.h>
 #include <src/common/parse_config.h>
 #include <src/common/read_config.h>
+#include <src/common/run_in_daemon.h>
 #include <src/common/slurm_opt.h>
 #include <src/common/slurm_protocol_api.h>
 #include <src/common/xmalloc.h>
@@ -38,18 +43,63 @@ typedef hostlist_t *slurm_hosts;
 typedef hostlist_t slurm_hosts;
 #endif
 
-static inline bool slurm_kill_step(const slurm_step_id_t *id)
+/*
+ * Through the controller, to all components of the step that are in that job. With `succeeded`,
+ * Slurm 23.11 and later record no failure for the tasks that die of it.
+ */
+static inline bool slurm_signal_step(const slurm_step_id_t *id, int signal_number, bool succeeded)
 {
+	const uint16_t number = (uint16_t)signal_number;
 #if SLURM_SINCE(25, 11)
 	slurm_step_id_t whole = *id;
 
 	whole.step_het_comp = NO_VAL;
-	return slurm_kill_job_step(&whole, SIGKILL, 0) == SLURM_SUCCESS;
+	return slurm_kill_job_step(&whole, number, succeeded ? KILL_NO_SIG_FAIL : 0) ==
+	       SLURM_SUCCESS;
 #elif SLURM_SINCE(23, 11)
-	return slurm_kill_job_step(id->job_id, id->step_id, SIGKILL, 0) == SLURM_SUCCESS;
+	return slurm_kill_job_step(id->job_id, id->step_id, number,
+				   succeeded ? KILL_NO_SIG_FAIL : 0) == SLURM_SUCCESS;
 #else
-	return slurm_kill_job_step(id->job_id, id->step_id, SIGKILL) == SLURM_SUCCESS;
+
+	return slurm_kill_job_step(id->job_id, id->step_id, number) == SLURM_SUCCESS;
 #endif
+}
+
+/* What srun gives the prelaunch hook is a part of its own record of the launch. */
+static inline struct step_launch_state *slurm_launch_of(const slurm_client_info *step)
+{
+#if SLURM_SINCE(23, 2)
+	const size_t offset = offsetof(struct step_launch_state, mpi_step);
+#else
+	const size_t offset = offsetof(struct step_launch_state, mpi_info);
+#endif
+
+	return (struct step_launch_state *)((const char *)step - offset);
+}
+
+/* srun --wait-for-children */
+static inline bool slurm_waits_for_children(const stepd_step_rec_t *step)
+{
+#if SLURM_SINCE(25, 5)
+	return (step->flags & LAUNCH_WAIT_FOR_CHILDREN) != 0;
+#else
+	return false;
+#endif
+}
+
+/* The directory that Slurm mounts in the containers of srun --container. Both NULL if none. */
+struct container_mount {
+	const char *source, *target;
+};
+
+static inline struct container_mount slurm_container_mount(const stepd_step_rec_t *step)
+{
+#if SLURM_SINCE(23, 2)
+	if (step->container && step->container->spool_dir && step->container->mount_spool_dir)
+		return (struct container_mount){ step->container->spool_dir,
+						 step->container->mount_spool_dir };
+#endif
+	return (struct container_mount){ NULL, NULL };
 }
 
 /* Callers name the job by its number in every release. */
@@ -75,11 +125,12 @@ static inline const slurm_addr_t *slurm_credential_address(const stepd_step_rec_
 #endif
 }
 
-/* slurmstepd sets `exited` and then the status, which is -1 until then, and takes no lock. */
+/*
+ * slurmstepd takes no lock to set the status, which is -1 until then. `exited` is no guide: it is
+ * set before the status, after it, or only when the task's children have ended too.
+ */
 static inline bool slurm_task_status(const stepd_step_task_info_t *task, int *status)
 {
-	if (!__atomic_load_n(&task->exited, __ATOMIC_ACQUIRE))
-		return false;
 	*status = __atomic_load_n(&task->estatus, __ATOMIC_ACQUIRE);
 	return *status != -1;
 }

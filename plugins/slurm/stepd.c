@@ -7,6 +7,7 @@
 #include "plugin.h"
 #include "step/env_list.h"
 #include "universe.h"
+#include "util/clock.h"
 #include "util/text.h"
 #include "voucher.h"
 #include "warden/warden.h"
@@ -15,8 +16,9 @@ static struct {
 	const stepd_step_rec_t *step;
 	struct step_name name;
 	char nspace[64];
-	char *server_dir, *scratch_dir, *carried[SETTING_FIRST_STOCK]; /* from xmalloc() */
-	char *command;                                                 /* from malloc() */
+	char *server_dir, *scratch_dir, *mounted_scratch_dir,
+		*carried[SETTING_FIRST_STOCK]; /* from xmalloc() */
+	char *command;                         /* from malloc() */
 	struct endpoint_text address;
 	struct writer voucher;
 	struct job job;
@@ -64,7 +66,7 @@ static bool was_signalled(void)
 
 static bool end_step(void)
 {
-	return slurm_kill_step(&stepd.step->step_id);
+	return slurm_signal_step(&stepd.step->step_id, SIGKILL, false);
 }
 
 /* slurmstepd takes this lock between its last task's end and the kill. It has no hook there. */
@@ -151,6 +153,7 @@ static bool make_pass(const stepd_step_rec_t *step, char **env, struct pass *pas
 	if (!voucher_create(pass_claim(pass).text, &stepd.voucher))
 		return error_set(error, "Slurm's authentication would not make a credential");
 	pass->voucher = writer_bytes(&stepd.voucher);
+	pass->vouched_ms = clock_ms();
 	return true;
 }
 
@@ -164,16 +167,32 @@ static char *scratch_base(const stepd_step_rec_t *step, char **env)
 	return settings.tmpdir[0] ? xstrdup(settings.tmpdir) : slurm_get_tmp_fs(step->node_name);
 }
 
-/* Container hooks mount these two by the names that the stock plugin gives them. */
+/* For xfree(). NULL unless the tasks run in Slurm's containers, and the path is mounted there. */
+static char *path_in_container(const stepd_step_rec_t *step, const char *path)
+{
+	const struct container_mount mount = slurm_container_mount(step);
+	const size_t length = mount.source ? strlen(mount.source) : 0;
+
+	if (!length || strncmp(path, mount.source, length) != 0 || path[length] != '/')
+		return NULL;
+	return xstrdup_printf("%s%s", mount.target, path + length);
+}
+
+/*
+ * Container hooks mount these two by the names that the stock plugin gives them. Slurm's own
+ * containers see only the directory that it mounts for them.
+ */
 static void name_dirs(const stepd_step_rec_t *step, char **env)
 {
+	const char *shared = slurm_container_mount(step).source;
 	char *spool =
 		slurm_conf_expand_slurmd_path(slurm_conf.slurmd_spooldir, step->node_name, NULL);
 	char *tmp_fs = scratch_base(step, env);
 
-	stepd.server_dir = xstrdup_printf("%s/pmix.%s", spool, stepd.name.text);
-	stepd.scratch_dir =
-		xstrdup_printf("%s/spmix_appdir_%u_%s", tmp_fs, step->uid, stepd.name.text);
+	stepd.server_dir = xstrdup_printf("%s/pmix.%s", shared ? shared : spool, stepd.name.text);
+	stepd.scratch_dir = xstrdup_printf("%s/spmix_appdir_%u_%s", shared ? shared : tmp_fs,
+					   step->uid, stepd.name.text);
+	stepd.mounted_scratch_dir = path_in_container(step, stepd.scratch_dir);
 	xfree(spool);
 	xfree(tmp_fs);
 }
@@ -229,6 +248,7 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 			     .universe_size = take_universe_size(env),
 			     .server_dir = stepd.server_dir,
 			     .scratch_dir = stepd.scratch_dir,
+			     .mounted_scratch_dir = stepd.mounted_scratch_dir,
 			     .oversubscribed = spawned || step->node_tasks > step->cpus,
 			     .spawned = spawned,
 			     .ports = conf_srun_ports() };
@@ -258,8 +278,8 @@ static bool has_our_layout(const stepd_step_rec_t *step, char **const *env)
 
 int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 {
-	static const struct warden_host host = { task_pid, task_status, was_signalled, end_step,
-						 hold_end };
+	static const struct warden_host host = { task_pid, task_status, was_signalled,
+						 end_step, hold_end,    voucher_create };
 	struct dconn_error why;
 
 	if (!has_our_layout(step, env)) {
@@ -275,15 +295,24 @@ int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 	}
 	unsetenvp(*env, TICKET_VARIABLE);
 	unsetenvp(*env, SPAWNED_VARIABLE);
-	stepd.plan = (struct warden_plan){ &host, &stepd.job, step->uid, step->gid };
+	stepd.plan = (struct warden_plan){ &host,
+					   &stepd.job,
+					   step->uid,
+					   step->gid,
+					   .waits_for_children = slurm_waits_for_children(step),
+					   .task_makes_server_dir =
+						   slurm_container_mount(step).source != NULL };
 	stepd.warden = warden_open(&stepd.plan);
 	return stepd.warden ? SLURM_SUCCESS : SLURM_ERROR;
 }
 
 static void set_variable(char ***env, const char *name, const char *value, bool overwrite)
 {
+	char *mounted = path_in_container(stepd.step, value);
+
 	if (overwrite || !getenvp(*env, name))
-		env_array_overwrite(env, name, value);
+		env_array_overwrite(env, name, mounted ? mounted : value);
+	xfree(mounted);
 }
 
 int mpi_p_slurmstepd_task(const slurm_task_info *task, char ***env)
@@ -304,6 +333,7 @@ void stepd_finish(void)
 	stepd.command = NULL;
 	xfree(stepd.server_dir);
 	xfree(stepd.scratch_dir);
+	xfree(stepd.mounted_scratch_dir);
 	for (size_t i = 0; i < COUNT_OF(stepd.carried); i++)
 		xfree(stepd.carried[i]);
 }

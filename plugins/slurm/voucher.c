@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "compat.h"
+#include "util/text.h"
 
 bool voucher_create(const char *claim, struct writer *voucher)
 {
@@ -24,18 +25,31 @@ bool voucher_create(const char *claim, struct writer *voucher)
 
 static bool is_for(void *credential, const char *claim)
 {
-	uid_t maker = auth_g_get_uid(credential);
 	char *payload = NULL;
 	uint32_t size = 0;
-	bool holds = (maker == 0 || maker == slurm_conf.slurmd_user_id || maker == getuid()) &&
-		     auth_g_get_data(credential, &payload, &size) == SLURM_SUCCESS &&
-		     size == strlen(claim) && memcmp(payload, claim, size) == 0;
+	const bool holds = auth_g_get_data(credential, &payload, &size) == SLURM_SUCCESS &&
+			   size == strlen(claim) && memcmp(payload, claim, size) == 0;
 
 	xfree(payload);
 	return holds;
 }
 
-bool voucher_check(struct bytes voucher, const char *claim)
+/* Slurm's plugins log their own reason, but return none. */
+static bool verify(void *credential, const char *claim, struct dconn_error *why_not)
+{
+	uid_t maker;
+
+	if (auth_g_verify(credential, slurm_conf.authinfo) != SLURM_SUCCESS)
+		return error_set(why_not,
+				 "%s does not accept it: it has expired, or is under another key",
+				 slurm_conf.authtype);
+	maker = auth_g_get_uid(credential);
+	if (maker != 0 && maker != slurm_conf.slurmd_user_id && maker != getuid())
+		return error_set(why_not, "it is of user %u, who is not SlurmdUser", maker);
+	return is_for(credential, claim) || error_set(why_not, "it is for another step or node");
+}
+
+bool voucher_check(struct bytes voucher, const char *claim, struct dconn_error *why_not)
 {
 	struct reader reader = reader_of(voucher);
 	uint16_t version = (uint16_t)read_u32(&reader);
@@ -44,13 +58,14 @@ bool voucher_check(struct bytes voucher, const char *claim)
 	bool holds;
 
 	if (reader.failed || !reader.rest.size)
-		return false;
+		return error_set(why_not, "it is empty");
 	packed = create_buf(memcpy(xmalloc(reader.rest.size), reader.rest.data, reader.rest.size),
 			    (uint32_t)reader.rest.size);
 	/* During an upgrade, the nodes may be a release ahead of srun, or behind it. */
 	credential = auth_g_unpack(packed, version);
-	holds = credential && auth_g_verify(credential, slurm_conf.authinfo) == SLURM_SUCCESS &&
-		is_for(credential, claim);
+	holds = credential ? verify(credential, claim, why_not)
+			   : error_set(why_not, "it is of another AuthType, or of a Slurm that "
+						"srun does not know");
 	if (credential)
 		auth_g_destroy(credential);
 	free_buf(packed);

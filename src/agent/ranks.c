@@ -19,6 +19,7 @@
 
 struct rank {
 	enum rank_phase phase;
+	enum protocol protocol;
 	unsigned connections; /* a rank's forked child may have one of its own */
 	bool ended;
 };
@@ -51,6 +52,18 @@ static struct rank *lock_rank(uint32_t number)
 		return NULL;
 	pthread_mutex_lock(&ranks.lock);
 	return &ranks.all[index];
+}
+
+static struct rank snapshot(uint32_t number)
+{
+	const struct rank *rank = lock_rank(number);
+	struct rank copy = { 0 };
+
+	if (rank) {
+		copy = *rank;
+		pthread_mutex_unlock(&ranks.lock);
+	}
+	return copy;
 }
 
 static bool is_gone(const struct rank *rank)
@@ -121,6 +134,7 @@ void ranks_on_init(uint32_t number, enum protocol protocol)
 	if (rank->phase == RANK_LOST)
 		refuse_return(number, protocol);
 	ranks.progress.protocol = protocol;
+	rank->protocol = protocol;
 	rank->connections++;
 	change(rank, RANK_ACTIVE, rank->ended);
 	pthread_mutex_unlock(&ranks.lock);
@@ -180,7 +194,9 @@ void ranks_on_abort(uint32_t number, int status, const char *message)
 	text_format(text, sizeof(text), "%s", message ? message : "");
 	if (*text_trim(text))
 		text_append(ending.cause, sizeof(ending.cause), ": \"%s\"", text_trim(text));
-	ending_set_status(&ending, status);
+	ending_set_abort_status(&ending, status);
+	ending.has_exiting_rank = snapshot(number).protocol == PROTOCOL_PMI;
+	ending.exiting_rank = number;
 	uplink_end_step(&ending);
 }
 
@@ -214,18 +230,6 @@ void ranks_read_notes(void)
 			on_task_ended(note.rank);
 	if (receipt == CLOSED)
 		namespace_leave();
-}
-
-static struct rank snapshot(uint32_t number)
-{
-	const struct rank *rank = lock_rank(number);
-	struct rank copy = { 0 };
-
-	if (rank) {
-		copy = *rank;
-		pthread_mutex_unlock(&ranks.lock);
-	}
-	return copy;
 }
 
 bool ranks_has_ended(uint32_t number)

@@ -19,7 +19,10 @@ void ranks_on_connection_lost(uint32_t number);
  * any thread, once all that we sent has arrived.
  */
 void ranks_flush(dconn_done_fn *done, void *context);
-/* Ends the step. The rank should get no answer, so that no exit of its own blurs the cause. */
+/*
+ * Ends the step. A PMIx rank should get no answer, so that no exit of its own blurs the cause. A
+ * PMI rank waits for none, and gets time to exit.
+ */
 void ranks_on_abort(uint32_t number, int status, const char *message);
 
 /* Main thread. Takes the warden's news of ended tasks, and exits when the warden closes. */

@@ -73,12 +73,22 @@ void tasks_release(void)
 			pmi_serve(local.ranks[i], tasks[i].answer_fd);
 }
 
-void tasks_kill(void)
+static void signal_all(int signal_number)
 {
 	struct rank_list local = job_local_ranks(&agent.job);
 
 	ranks_read_notes(); /* the pid of one that has ended may be another's by now */
 	for (uint32_t i = 0; i < local.count; i++)
 		if (tasks[i].pid && !ranks_has_ended(local.ranks[i]))
-			kill(tasks[i].pid, SIGKILL);
+			kill(tasks[i].pid, signal_number);
+}
+
+void tasks_terminate(void)
+{
+	signal_all(SIGTERM);
+}
+
+void tasks_kill(void)
+{
+	signal_all(SIGKILL);
 }

@@ -11,6 +11,8 @@ void tasks_await_check_ins(void);
 pid_t tasks_pid(uint32_t index);
 /* Gives each its environment, which lets it run, and then listens for PMI. */
 void tasks_release(void);
+/* Send SIGTERM and SIGKILL to those that still run. */
+void tasks_terminate(void);
 void tasks_kill(void);
 
 #endif

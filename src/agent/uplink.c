@@ -12,6 +12,7 @@
 #include "agent/stopwatch.h"
 #include "agent/tasks.h"
 #include "step/line.h"
+#include "step/local.h"
 #include "util/clock.h"
 
 /* Wire-up takes less, so a larger message is relayed data. */
@@ -152,6 +153,11 @@ void uplink_on_waiting(void)
 
 static struct ending blame_launcher(const char *why)
 {
+	if (uplink.line.refusal.text[0])
+		return ending_of("Do the two hosts have the same time, and the same key for "
+				 "Slurm's AuthType?",
+				 "the launcher refuses the credential of %s (%s)",
+				 job_host(&agent.job), uplink.line.refusal.text);
 	return ending_of("Is a firewall blocking SrunPortRange on the launcher's host?",
 			 "the launcher cannot be reached from %s (%s: %s)", job_host(&agent.job),
 			 endpoint_text(&agent.job.pass.head).text, why);
@@ -262,6 +268,8 @@ static bool on_message(struct line *line, enum sideband_type type, struct reader
 		mesh_on_node_gone(subject);
 	else if (type == SIDEBAND_RANK_GONE)
 		fetch_on_rank_gone(subject);
+	else if (type == SIDEBAND_KILL && subject)
+		tasks_terminate();
 	else if (type == SIDEBAND_KILL)
 		tasks_kill();
 	else if (type == SIDEBAND_CONVENE)
@@ -269,6 +277,17 @@ static bool on_message(struct line *line, enum sideband_type type, struct reader
 	else if (type == SIDEBAND_PING)
 		pong();
 	return true;
+}
+
+/* Only a node that is late gets this far: its tasks were slow to start, or the head to answer. */
+static void renew_pass(void)
+{
+	static uint8_t voucher[MAX_VOUCHER];
+	struct pass *pass = &agent.job.pass;
+	const size_t size = pass_is_stale(pass) ? voucher_fetch(voucher) : 0;
+
+	if (size)
+		pass->voucher = (struct bytes){ voucher, size };
 }
 
 void uplink_start(void)
@@ -280,6 +299,7 @@ void uplink_start(void)
 					.most_links =
 						agent.job.layout.node_count > links ? links : 0,
 					.ports = agent.job.ports,
+					.renew_pass = renew_pass,
 					.on_up = on_up,
 					.on_message = on_message,
 					.on_lost = on_lost };

@@ -187,11 +187,17 @@ bool processes_were_signalled(void)
 	return atomic_load(&processes.signalled);
 }
 
-/* All stop first, or a rank that is killed late would complain that its agent is gone. */
-bool processes_kill(void)
+/* All stop first, or a rank that is signalled late would complain that its peers are gone. */
+void processes_end(int signal_number)
 {
 	atomic_store(&processes.signalled, true);
 	signal_all(SIGSTOP);
-	signal_all(SIGKILL);
+	signal_all(signal_number);
+	signal_all(SIGCONT);
+}
+
+bool processes_kill(void)
+{
+	processes_end(SIGKILL);
 	return true;
 }

@@ -24,6 +24,7 @@ void processes_reap(void);
 pid_t processes_pid(uint32_t rank);
 bool processes_status(uint32_t rank, int *status);
 bool processes_were_signalled(void);
+void processes_end(int signal_number);
 bool processes_kill(void);
 
 #endif

@@ -19,6 +19,7 @@
 #include "warden/warden.h"
 
 #define LEAVING_MS 1000
+#define GRACE_SECONDS 5
 
 struct node {
 	struct job job; /* its layout is borrowed */
@@ -52,12 +53,19 @@ static struct key vouch_for(const char *claim)
 	return voucher;
 }
 
-static bool vouches(struct bytes voucher, const char *claim)
+static bool vouches(struct bytes voucher, const char *claim, struct dconn_error *why_not)
 {
 	struct key expected = vouch_for(claim);
 
-	return voucher.size == sizeof(expected) &&
-	       sodium_memcmp(voucher.data, &expected, sizeof(expected)) == 0;
+	return (voucher.size == sizeof(expected) &&
+		sodium_memcmp(voucher.data, &expected, sizeof(expected)) == 0) ||
+	       error_set(why_not, "this dconn run did not make it");
+}
+
+static bool signal_step(int signal_number, bool succeeded)
+{
+	processes_end(signal_number);
+	return true;
 }
 
 static bool make_layout(uint32_t node_count, uint32_t rank_count, struct dconn_error *error)
@@ -144,7 +152,7 @@ static enum spawn_fault plan_step(const struct step_request *request, struct com
 
 static bool start_head(struct dconn_error *error)
 {
-	static const struct head_host host = { vouches, processes_kill, processes_were_signalled,
+	static const struct head_host host = { vouches, signal_step, processes_were_signalled,
 					       plan_step };
 
 	if (sodium_init() < 0)
@@ -158,7 +166,8 @@ static bool start_head(struct dconn_error *error)
 					    .trace = run.settings.trace,
 					    .report = run.settings.report,
 					    .goes_on = run.goes_on,
-					    .lineage = run.lineage };
+					    .lineage = run.lineage,
+					    .grace_seconds = GRACE_SECONDS };
 	run.head = head_start(&run.head_plan, &run.ticket, error);
 	return run.head != NULL;
 }
@@ -173,8 +182,10 @@ static bool is_oversubscribed(void)
 
 static bool describe_node(struct node *node, dconn_node id)
 {
-	static const struct warden_host host = { processes_pid, processes_status,
-						 processes_were_signalled, processes_kill, NULL };
+	static const struct warden_host host = { .task_pid = processes_pid,
+						 .task_status = processes_status,
+						 .was_signalled = processes_were_signalled,
+						 .end_step = processes_kill };
 
 	node->server_dir = text_create("%s/server%u", run.dir, id);
 	node->scratch_dir = text_create("%s/scratch%u", run.dir, id);
@@ -192,7 +203,9 @@ static bool describe_node(struct node *node, dconn_node id)
 				  .simulated = true };
 	node->voucher = vouch_for(pass_claim(&node->job.pass).text);
 	node->job.pass.voucher = (struct bytes){ node->voucher.bytes, sizeof(node->voucher) };
-	node->plan = (struct warden_plan){ &host, &node->job, geteuid(), getegid() };
+	node->plan = (struct warden_plan){
+		.host = &host, .job = &node->job, .uid = geteuid(), .gid = getegid()
+	};
 	return node->server_dir && node->scratch_dir;
 }
 
@@ -292,5 +305,7 @@ int run_job(uint32_t node_count, uint32_t rank_count, bool goes_on, char *const 
 	if (error.text[0])
 		refuse(&error);
 	head_status = clean_up();
+	if (head_status == ENDED_WITH_ZERO)
+		return EXIT_SUCCESS;
 	return head_status ? head_status : status;
 }

@@ -25,10 +25,13 @@ src_liblaunch_la_SOURCES = \
 	src/head/services.c src/head/services.h \
 	src/head/signals.c src/head/signals.h \
 	src/head/state.h \
+	src/head/termination.c \
 	src/head/timeline.c src/head/timeline.h \
 	src/head/trace.c src/head/trace.h \
+	src/warden/cgroup.c src/warden/cgroup.h \
 	src/warden/environment.c src/warden/environment.h \
 	src/warden/last_words.c src/warden/last_words.h \
+	src/warden/renewal.c \
 	src/warden/state.h \
 	src/warden/task.c \
 	src/warden/tell.c src/warden/tell.h \

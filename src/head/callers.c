@@ -183,23 +183,31 @@ static void on_exits(struct head *head, struct seat *seat, struct reader *body)
 	}
 	if (!seat->agent && !seat->left && judge_has_ended(head->judge, node))
 		seat_leave(head, seat);
+	termination_on_exits(head);
 	head_review_soon(head);
 }
 
-static struct seat *admit(struct head *head, const struct pass *pass)
+/* The caller hears why its voucher was refused. That tells a stranger nothing of the step. */
+static struct seat *admit(struct caller *caller, const struct pass *pass)
 {
+	struct head *head = caller->head;
+	struct dconn_error why = { "" };
+	struct writer refusal = { 0 };
 	struct seat *seat;
 
 	if (pass->node >= head->plan->layout->node_count)
 		return NULL;
 	seat = &head->seats[pass->node];
-	if (!seat->vouched && head->plan->host->vouches(pass->voucher, pass_claim(pass).text)) {
+	if (seat->vouched)
+		return sodium_memcmp(&seat->key, &pass->node_key, sizeof(seat->key)) ? NULL : seat;
+	if (head->plan->host->vouches(pass->voucher, pass_claim(pass).text, &why)) {
 		seat->vouched = true;
 		seat->key = pass->node_key;
+		return seat;
 	}
-	return seat->vouched && sodium_memcmp(&seat->key, &pass->node_key, sizeof(seat->key)) == 0
-		       ? seat
-		       : NULL;
+	write_text(&refusal, why.text);
+	channel_send_written(&caller->channel, SIDEBAND_REFUSED, &refusal);
+	return NULL;
 }
 
 static void refuse_version(struct head *head, const struct word *word)
@@ -221,7 +229,7 @@ static bool on_word(struct caller *caller, struct bytes sealed)
 
 	if (!word_open(&head->public_key, &head->secret_key, sealed, buffer, &word))
 		return false;
-	seat = admit(head, &word.pass);
+	seat = admit(caller, &word.pass);
 	if (!seat)
 		return false;
 	if (strcmp(word.version, PACKAGE_VERSION) != 0) {

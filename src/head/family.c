@@ -92,6 +92,8 @@ static enum conduct own_conduct(const struct head *head)
 {
 	const struct progress total = judge_total_progress(head->judge);
 
+	if (head->status == ENDED_WITH_ZERO)
+		return CONDUCT_ENDED_WITH_ZERO;
 	if (head->status ||
 	    (total.finalized < total.started && !(head->plan->goes_on && total.finalized)))
 		return CONDUCT_FAILED;
@@ -107,6 +109,18 @@ static void say_farewell(struct head *head)
 	office_tell(head, ROOT_HEAD, POST_FAREWELL, &body);
 	while (link->stream && evbuffer_get_length(bufferevent_get_output(link->stream)))
 		event_base_loop(head->worker.events, EVLOOP_ONCE);
+}
+
+/* An abort ends all that are connected. The child has printed its line. */
+void family_on_farewell(struct head *head, struct sender from, struct reader *body)
+{
+	const struct child *child = child_find(head, from.address.step);
+	struct reader conduct = *body;
+
+	if (child && child->connected && !child->dismissed && !head->plan->goes_on &&
+	    read_below(&conduct, CONDUCTS) == CONDUCT_ENDED_WITH_ZERO)
+		head_kill(head, ENDED_WITH_ZERO);
+	children_on_farewell(head, from, body);
 }
 
 /* Both launchers block these signals, and have no step left to pass them to. Returns one, or 0. */
@@ -135,7 +149,7 @@ static int await_children(const struct head *head)
 static void outlive_children(struct head *head)
 {
 	const struct head_host *host = head->plan->host;
-	const bool waits = own_conduct(head) != CONDUCT_FAILED &&
+	const bool waits = !head->status && own_conduct(head) != CONDUCT_FAILED &&
 			   !(host->was_signalled && host->was_signalled());
 	int signal_number = 0;
 

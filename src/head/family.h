@@ -17,6 +17,7 @@ enum conduct {
 	CONDUCT_FAILED, /* the step was ended, or a rank left without PMIx_Finalize */
 	CONDUCT_UNUSED,
 	CONDUCT_FINALIZED,
+	CONDUCT_ENDED_WITH_ZERO,
 	CONDUCTS,
 };
 
@@ -44,6 +45,8 @@ bool family_open(struct head *head);
  */
 void family_close(struct head *head);
 
+/* At the root: a child's last letter, which has its conduct. */
+void family_on_farewell(struct head *head, struct sender from, struct reader *body);
 /* Passes on a letter for another step, or for all others. False if there is no such step. */
 bool family_pass(struct head *head, const struct letter *letter);
 /* Tells the root that these ranks of ours will join no more meetings. */

@@ -2,7 +2,6 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-#include "head/children.h"
 #include "head/services.h"
 #include "head/state.h"
 #include "head/trace.h"
@@ -24,32 +23,6 @@ static const unsigned reviews_needed[] = {
 	[VERDICT_NODE_LEFT] = 2000 / REVIEW_MS,
 	[VERDICT_END_AFTER_GRACE] = 600000 / REVIEW_MS,
 };
-
-void head_kill(struct head *head, int status)
-{
-	if (head->status)
-		return;
-	head->status = status;
-	children_dismiss(head);
-	if (head->plan->host->end_step())
-		return;
-	for (dconn_node node = 0; node < head->plan->layout->node_count; node++)
-		seat_send_u32(&head->seats[node], SIDEBAND_KILL, 0);
-}
-
-void head_end(struct head *head, const struct ending *ending)
-{
-	if (!head->status)
-		ending_say(ending, head->plan->step_name);
-	head_kill(head, ending->status);
-}
-
-void head_end_for_memory(struct head *head)
-{
-	struct ending ending = ending_of("", "the launcher is out of memory");
-
-	head_end(head, &ending);
-}
 
 void head_review_soon(struct head *head)
 {
@@ -137,6 +110,7 @@ static void destroy(struct head *head)
 	timeline_free(&head->timeline);
 	event_discard(head->review);
 	event_discard(head->notice);
+	event_discard(head->termination.timer);
 	parking_close(&head->parking);
 	event_discard(head->inquest.tick);
 	event_discard(head->rulings.deadline);
@@ -162,10 +136,11 @@ static bool prepare(struct head *head, uint16_t *port, struct dconn_error *error
 	head->judge = judge_create(layout);
 	head->review = evtimer_new(head->worker.events, on_review, head);
 	head->notice = evtimer_new(head->worker.events, on_notice, head);
+	head->termination.timer = evtimer_new(head->worker.events, termination_on_timer, head);
 	head->inquest.tick = evtimer_new(head->worker.events, inquest_on_tick, head);
 	head->rulings.deadline = evtimer_new(head->worker.events, rulings_on_deadline, head);
 	if (!head->seats || !head->judge || !head->review || !head->notice || !head->inquest.tick ||
-	    !head->rulings.deadline ||
+	    !head->rulings.deadline || !head->termination.timer ||
 	    !parking_open(&head->parking, head->worker.events, layout->node_count) ||
 	    !family_open(head))
 		return error_set(error, "out of memory");
@@ -220,10 +195,11 @@ int head_stop(struct head *head)
 	if (!head)
 		return 0;
 	worker_stop(&head->worker);
+	termination_finish(head);
 	family_close(head);
 	status = head->status;
 	sum_up(head);
-	if (!status)
+	if (head->family.status && (!status || status == ENDED_WITH_ZERO))
 		status = head->family.status;
 	destroy(head);
 	return status;

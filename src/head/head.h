@@ -14,9 +14,12 @@ struct head;
 /* Called on the head's thread. Each may block for a moment. */
 struct head_host {
 	/* Whether the voucher was made for this claim, by a node that runs this user's step. */
-	bool (*vouches)(struct bytes voucher, const char *claim);
-	/* Kills the step. Called at most once. If it fails, the agents kill the ranks. */
-	bool (*end_step)(void);
+	bool (*vouches)(struct bytes voucher, const char *claim, struct dconn_error *why_not);
+	/*
+	 * Sends the step SIGTERM, and perhaps later SIGKILL. If it fails, the agents signal the
+	 * ranks. With `succeeded`, the deaths that follow are no failure of the step's.
+	 */
+	bool (*signal_step)(int signal_number, bool succeeded);
 	/* Whether the launcher has told the tasks to end. Any thread; may be NULL. */
 	bool (*was_signalled)(void);
 	/* Writes the command for a new step, unless it has no place. NULL if none can be spawned.
@@ -36,6 +39,7 @@ struct head_plan {
 	bool report;       /* even if no agent asks for one */
 	bool goes_on;      /* without the ranks and nodes that are lost */
 	struct lineage lineage;
+	unsigned grace_seconds; /* from SIGTERM to SIGKILL */
 };
 
 /* NULL on failure. */
@@ -43,7 +47,7 @@ struct head *head_start(const struct head_plan *plan, struct ticket *ticket,
 			struct dconn_error *error);
 /*
  * Waits for the steps that were spawned, and frees the head. Returns the status of the ending that
- * it announced, or else the highest of theirs, or 0. Accepts NULL.
+ * it announced, which may be ENDED_WITH_ZERO, or else the highest of theirs, or 0. Accepts NULL.
  */
 int head_stop(struct head *head);
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "head/blame.h"
+#include "util/process.h"
 #include "util/text.h"
 
 #define MOST_NAMES 8
@@ -232,6 +233,24 @@ bool judge_has_ended(const struct judge *judge, dconn_node node)
 bool judge_rank_has_ended(const struct judge *judge, uint32_t rank)
 {
 	return judge->exit_of[rank] != 0;
+}
+
+bool judge_task_has_exited(const struct judge *judge, uint32_t rank)
+{
+	return judge->exit_of[rank] && judge->exits[judge->exit_of[rank] - 1].status != NO_STATUS;
+}
+
+int judge_highest_exit_code(const struct judge *judge)
+{
+	int highest = 0;
+
+	for (uint32_t i = 0; i < judge->exit_count; i++) {
+		const int status = judge->exits[i].status;
+
+		if (status != NO_STATUS && exit_code_of(status) > highest)
+			highest = exit_code_of(status);
+	}
+	return highest;
 }
 
 struct progress judge_total_progress(const struct judge *judge)

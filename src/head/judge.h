@@ -56,6 +56,10 @@ dconn_node judge_node_that_left(const struct judge *judge);
 /* Whether all of the node's ranks have. */
 bool judge_has_ended(const struct judge *judge, dconn_node node);
 bool judge_rank_has_ended(const struct judge *judge, uint32_t rank);
+/* A rank has ended once it is lost. Its task may run on until this holds. */
+bool judge_task_has_exited(const struct judge *judge, uint32_t rank);
+/* Of the ranks that have ended so far, as a shell would give it. */
+int judge_highest_exit_code(const struct judge *judge);
 /* Summed over the nodes. */
 struct progress judge_total_progress(const struct judge *judge);
 /* As things stand. Fills `ending` unless the step may go on. */

@@ -95,6 +95,21 @@ struct rulings {
 	bool told_of_rank;
 };
 
+enum termination_stage {
+	TERMINATION_NONE,
+	TERMINATION_HELD,    /* an abort with 0 waits a moment, since a failure would outrank it */
+	TERMINATION_EXITING, /* announced; the signal waits for the rank that aborted to exit */
+	TERMINATION_GRACE,   /* SIGTERM is sent */
+	TERMINATION_DONE,    /* nothing is left to signal */
+};
+
+struct termination {
+	enum termination_stage stage;
+	struct ending ending; /* while held or exiting */
+	struct event *timer;
+	uint64_t kill_at_ms;
+};
+
 struct head {
 	const struct head_plan *plan;
 	struct worker worker;
@@ -108,6 +123,7 @@ struct head {
 	struct timeline timeline;
 	struct inquest inquest;
 	struct rulings rulings;
+	struct termination termination;
 	struct office office;
 	struct family family;
 	struct name_desk names;
@@ -124,11 +140,19 @@ struct head {
 
 /* The judge has new evidence. */
 void head_review_soon(struct head *head);
+
+/* termination.c */
+
 /* Only the first ending counts. */
 void head_end(struct head *head, const struct ending *ending);
 void head_end_for_memory(struct head *head);
 /* An ending that needs no word to the user. */
 void head_kill(struct head *head, int status);
+/* The judge has heard of more exits. */
+void termination_on_exits(struct head *head);
+void termination_on_timer(evutil_socket_t fd, short what, void *argument);
+/* The tasks have ended, and the thread has stopped. An ending that was held is announced. */
+void termination_finish(struct head *head);
 
 /* inquest.c */
 

@@ -23,6 +23,14 @@ void ending_set_status(struct ending *ending, int code)
 		ending->status = (uint8_t)code;
 }
 
+void ending_set_abort_status(struct ending *ending, int code)
+{
+	if (code)
+		ending_set_status(ending, code);
+	else
+		ending->status = ENDED_WITH_ZERO;
+}
+
 void ending_say(const struct ending *ending, const char *step_name)
 {
 	say("%s; ending step %s%s%s", ending->cause, step_name, ending->advice[0] ? ". " : "",
@@ -31,17 +39,24 @@ void ending_say(const struct ending *ending, const char *step_name)
 
 void ending_write(const struct ending *ending, struct writer *writer)
 {
-	write_u8(writer, ending->status);
+	write_u32(writer, ending->status);
+	write_u8(writer, ending->has_exiting_rank);
+	write_u32(writer, ending->exiting_rank);
 	write_text(writer, ending->cause);
 	write_text(writer, ending->advice);
 }
 
 struct ending ending_read(struct reader *reader)
 {
-	uint8_t status = read_u8(reader);
+	const uint32_t status = read_u32(reader);
+	const bool has_exiting_rank = read_u8(reader);
+	const uint32_t exiting_rank = read_u32(reader);
 	const char *cause = read_text(reader);
 	struct ending ending = ending_of(read_text(reader), "%s", cause);
 
-	ending_set_status(&ending, status);
+	if (status && status <= ENDED_WITH_ZERO)
+		ending.status = (uint16_t)status;
+	ending.has_exiting_rank = has_exiting_rank;
+	ending.exiting_rank = exiting_rank;
 	return ending;
 }

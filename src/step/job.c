@@ -12,6 +12,7 @@ static void pass_write(const struct pass *pass, struct writer *writer)
 	write_u32(writer, pass->node);
 	write_raw(writer, &pass->node_key, sizeof(pass->node_key));
 	write_bytes(writer, pass->voucher);
+	write_u64(writer, pass->vouched_ms);
 }
 
 static uint16_t read_port(struct reader *reader)
@@ -27,6 +28,7 @@ static void pass_read(struct pass *pass, struct reader *reader, uint32_t node_co
 	pass->node = read_below(reader, node_count);
 	read_raw(reader, &pass->node_key, sizeof(pass->node_key));
 	pass->voucher = read_bytes(reader);
+	pass->vouched_ms = read_u64(reader);
 }
 
 /* Every release puts its version first. */
@@ -44,6 +46,7 @@ void job_write(const struct job *job, struct writer *writer)
 	write_text(writer, job->command ? job->command : "");
 	write_text(writer, job->server_dir);
 	write_text(writer, job->scratch_dir);
+	write_text(writer, job->mounted_scratch_dir ? job->mounted_scratch_dir : "");
 	write_u8(writer, job->oversubscribed);
 	write_u8(writer, job->simulated);
 	write_u8(writer, job->spawned);
@@ -74,6 +77,7 @@ bool job_read(struct job *job, struct bytes bytes, struct dconn_error *error)
 	job->command = read_text(&reader);
 	job->server_dir = read_text(&reader);
 	job->scratch_dir = read_text(&reader);
+	job->mounted_scratch_dir = read_text(&reader);
 	job->oversubscribed = read_u8(&reader);
 	job->simulated = read_u8(&reader);
 	job->spawned = read_u8(&reader);

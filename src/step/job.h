@@ -19,9 +19,10 @@ struct job {
 	struct pass pass;        /* with this node's id */
 	const char *server_dir;  /* for libpmix; the warden makes it */
 	const char *scratch_dir; /* for the ranks; the agent makes it, where the ranks can see it */
-	bool oversubscribed;     /* this node has more ranks than CPUs */
-	bool simulated;          /* all nodes are one machine, under no resource manager */
-	bool spawned;            /* its tasks wait for an order from the root's head */
+	const char *mounted_scratch_dir; /* its path in the ranks' container, or NULL */
+	bool oversubscribed;             /* this node has more ranks than CPUs */
+	bool simulated;                  /* all nodes are one machine, under no resource manager */
+	bool spawned;                    /* its tasks wait for an order from the root's head */
 	struct port_range ports;
 	const char *site[SETTING_COUNT]; /* mpi.conf; may be NULL */
 };
@@ -40,6 +41,13 @@ char *job_join_command(char *const *words, size_t count);
 static inline const char *job_host(const struct job *job)
 {
 	return job->layout.hosts[job->pass.node];
+}
+
+/* The path by which the ranks know the scratch directory. */
+static inline const char *job_ranks_scratch_dir(const struct job *job)
+{
+	return job->mounted_scratch_dir && job->mounted_scratch_dir[0] ? job->mounted_scratch_dir
+								       : job->scratch_dir;
 }
 
 static inline uint32_t job_universe_size(const struct job *job)

@@ -6,6 +6,7 @@
 
 #include "util/clock.h"
 #include "util/macros.h"
+#include "util/text.h"
 
 /* A busy head may turn us away before it has read our first frame. */
 #define MOST_REFUSALS 5
@@ -92,6 +93,8 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 {
 	struct line *line = CONTAINER_OF(channel, struct line, channel);
 
+	if (!line->has_joined && type == SIDEBAND_REFUSED)
+		return error_set(&line->refusal, "%s", read_text(body));
 	if (line->state != LINE_UP)
 		return line->state == LINE_CALLING && type == SIDEBAND_WELCOME &&
 		       on_welcome(line, body);
@@ -139,6 +142,9 @@ static void send_word(struct line *line)
 {
 	struct writer body = { 0 }, word = { 0 };
 
+	line->refusal.text[0] = '\0';
+	if (line->plan.renew_pass)
+		line->plan.renew_pass();
 	if (line->plan.most_links && !line->bell_event)
 		hang_bell(line);
 	if (line->bell.port)

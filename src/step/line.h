@@ -21,6 +21,8 @@ struct line_plan {
 	uint32_t most_links; /* 0 in a step that is too small for a bell */
 	struct port_range ports;
 
+	/* Before each attempt to join. It may change `pass`, and may be NULL. */
+	void (*renew_pass)(void);
 	/* The line is up. `secret` is NULL but for the first time, and lasts for the call. */
 	void (*on_up)(struct line *line, const uint8_t *secret);
 	/* False breaks the line. */
@@ -47,6 +49,7 @@ struct line {
 	bool has_joined, has_heard_bell;
 	bool is_wanted; /* while leaving */
 	unsigned refusals, failed_dials;
+	struct dconn_error refusal; /* why the head last refused our voucher; empty if it has not */
 	uint32_t returns;
 	struct event *bell_event, *redial;
 };

@@ -1,9 +1,12 @@
 #include "step/local.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdalign.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#define VOUCHER_MS 5000
 
 /* Room for one descriptor. */
 struct rights {
@@ -24,18 +27,64 @@ bool note_send(int fd, const struct note *note)
 	return TEMP_FAILURE_RETRY(send(fd, note, size, MSG_NOSIGNAL)) > 0;
 }
 
-enum receipt note_receive(int fd, struct note *note)
+/* It leaves no room for descriptors, so the kernel closes any that were sent. */
+struct credentials {
+	alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof(struct ucred))];
+};
+
+static ssize_t receive_with_sender(int fd, struct note *note, pid_t *sender)
+{
+	struct iovec part = { note, sizeof(*note) };
+	struct credentials credentials = { { 0 } };
+	struct msghdr message = { .msg_iov = &part,
+				  .msg_iovlen = 1,
+				  .msg_control = credentials.space,
+				  .msg_controllen = sizeof(credentials.space) };
+	const ssize_t size = recvmsg(fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+	const struct cmsghdr *header = size > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+	struct ucred from = { 0 };
+
+	if (header && header->cmsg_type == SCM_CREDENTIALS)
+		memcpy(&from, CMSG_DATA(header), sizeof(from));
+	*sender = from.pid;
+	return size;
+}
+
+enum receipt note_receive_from(int fd, struct note *note, pid_t *sender)
 {
 	ssize_t size;
+	uint8_t flag;
 
 	*note = (struct note){ .ending.status = 1 };
-	size = recv(fd, note, sizeof(*note), MSG_DONTWAIT);
+	size = receive_with_sender(fd, note, sender);
 	/* The peer died with notes unread. That is told once, ahead of the notes that it sent. */
 	if (size < 0 && errno == ECONNRESET)
-		size = recv(fd, note, sizeof(*note), MSG_DONTWAIT);
+		size = receive_with_sender(fd, note, sender);
+	memcpy(&flag, &note->ending.has_exiting_rank, sizeof(flag)); /* it may be no valid bool */
+	note->ending.has_exiting_rank = flag != 0;
 	note->ending.cause[sizeof(note->ending.cause) - 1] = '\0';
 	note->ending.advice[sizeof(note->ending.advice) - 1] = '\0';
 	return receipt_of(size);
+}
+
+enum receipt note_receive(int fd, struct note *note)
+{
+	pid_t sender;
+
+	return note_receive_from(fd, note, &sender);
+}
+
+size_t voucher_fetch(uint8_t voucher[MAX_VOUCHER])
+{
+	struct pollfd answered = { AGENT_FD_VOUCHER, POLLIN, 0 };
+	size_t newest = 0; /* the answer to an earlier request may have come late */
+	ssize_t size;
+
+	if (note_send(AGENT_FD_CONTROL, &(struct note){ .kind = NOTE_VOUCHER_WANTED }))
+		poll(&answered, 1, VOUCHER_MS);
+	while ((size = recv(AGENT_FD_VOUCHER, voucher, MAX_VOUCHER, MSG_DONTWAIT)) > 0)
+		newest = (size_t)size;
+	return newest;
 }
 
 static struct msghdr message_of(struct iovec *part, struct rights *rights)

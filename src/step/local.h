@@ -8,12 +8,14 @@
 #include <sys/types.h>
 
 #include "step/ending.h"
+#include "step/pass.h"
 
 /* The descriptors that an agent starts with. */
 enum agent_fd {
 	AGENT_FD_JOB = 3, /* a file with the job description */
 	AGENT_FD_CONTROL, /* notes, to and from the warden. Either stops if the other closes */
 	AGENT_FD_DOOR,    /* where tasks check in */
+	AGENT_FD_VOUCHER, /* where the warden answers NOTE_VOUCHER_WANTED */
 	AGENT_FD_COUNT,
 };
 
@@ -21,12 +23,13 @@ enum agent_fd {
 #define AGENT_REFUSAL "dconn-agent: "
 
 enum note_kind {
-	NOTE_TASKS_FORKED, /* to the warden, from the task that starts the agent */
-	NOTE_AGENT_PID,    /* from the same: in `rank` */
-	NOTE_PHASE,        /* to the warden: rank, phase */
-	NOTE_HEAD_TOLD,    /* to the warden: the head has been sent those phases */
-	NOTE_END,          /* to the warden: ending, when the agent cannot tell the head */
-	NOTE_TASK_ENDED,   /* to the agent: rank */
+	NOTE_TASKS_FORKED,   /* to the warden, from the task that starts the agent */
+	NOTE_AGENT_STARTS,   /* to the warden, from the agent before its exec */
+	NOTE_PHASE,          /* to the warden: rank, phase */
+	NOTE_HEAD_TOLD,      /* to the warden: the head has been sent those phases */
+	NOTE_END,            /* to the warden: ending, when the agent cannot tell the head */
+	NOTE_VOUCHER_WANTED, /* to the warden */
+	NOTE_TASK_ENDED,     /* to the agent: rank */
 };
 
 struct note {
@@ -46,6 +49,12 @@ enum receipt {
 bool note_send(int fd, const struct note *note);
 /* Never blocks. The texts are terminated; the numbers are the caller's to check. */
 enum receipt note_receive(int fd, struct note *note);
+/* The same on a socket with SO_PASSCRED. The kernel names the sender; 0 if it does not. */
+enum receipt note_receive_from(int fd, struct note *note, pid_t *sender);
+
+/* In the agent: gets a fresh voucher from the warden. Blocks, for some seconds at most. Returns its
+ * size, or 0. */
+size_t voucher_fetch(uint8_t voucher[MAX_VOUCHER]);
 
 struct check_in {
 	uint32_t rank;

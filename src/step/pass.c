@@ -3,8 +3,10 @@
 #include <assert.h>
 #include <sodium.h>
 
+#include "util/clock.h"
 #include "util/text.h"
 
+#define FRESH_MS 1000
 #define KEY_DIGITS (2 * sizeof(struct key))
 
 static_assert(sizeof(struct key) == crypto_box_PUBLICKEYBYTES, "key size");
@@ -56,6 +58,11 @@ struct token pass_claim(const struct pass *pass)
 	crypto_generichash(claim.bytes, sizeof(claim.bytes), named, sizeof(named),
 			   pass->node_key.bytes, sizeof(pass->node_key.bytes));
 	return hex_of(&claim);
+}
+
+bool pass_is_stale(const struct pass *pass)
+{
+	return pass->vouched_ms && clock_ms() - pass->vouched_ms >= FRESH_MS;
 }
 
 /* Every release keeps the fields before the body, so that the head can name one that differs. */

@@ -38,6 +38,7 @@ struct pass {
 	dconn_node node;
 	struct key node_key; /* secret */
 	struct bytes voucher;
+	uint64_t vouched_ms; /* when that was made, by clock_ms(); 0 if it never expires */
 };
 
 /* What a pass was shown with. It points into the buffer that it was opened in. */
@@ -61,6 +62,9 @@ bool ticket_parse(const char *text, struct ticket *ticket);
 struct pass pass_create(const struct ticket *ticket, struct in6_addr head_ip, dconn_node node);
 /* What the voucher vouches for. It binds the step, the node and the key, and reveals none. */
 struct token pass_claim(const struct pass *pass);
+
+/* Whether a new voucher is due. A site may let them expire within seconds. */
+bool pass_is_stale(const struct pass *pass);
 
 void word_seal(const struct pass *pass, uint8_t type, struct bytes body, struct writer *sealed);
 bool word_open(const struct key *public_key, const struct key *secret_key, struct bytes sealed,

@@ -26,7 +26,7 @@ enum sideband_type {
 	SIDEBAND_HEARD,     /* to a warden: its ending has been dealt with */
 	SIDEBAND_NODE_GONE, /* node: a message for it could not be passed on */
 	SIDEBAND_RANK_GONE, /* the id of a wait: the rank that it fetches from has finished */
-	SIDEBAND_KILL,      /* zero: the step is ending, and the launcher may miss this node */
+	SIDEBAND_KILL,      /* 1 for SIGTERM, 0 for SIGKILL: the launcher may miss this node */
 	SIDEBAND_PING,      /* zero: others cannot hear this node */
 	SIDEBAND_CONVENE,   /* to the council: 1 to start its log, 0 to stop it */
 	SIDEBAND_TESTIMONY, /* to the council: struct loss */
@@ -51,6 +51,9 @@ enum sideband_type {
 	SIDEBAND_BELL_HEARD, /* from an agent: it can be parked */
 	SIDEBAND_PARK,       /* the head's last frame on a connection */
 	SIDEBAND_PARKED,     /* the agent's */
+
+	SIDEBAND_REFUSED, /* from the head, to a word: a text that says why its voucher is no good
+			   */
 };
 
 /* Where a datagram with the token makes an agent call in. */

@@ -18,6 +18,8 @@ enum warden_fd {
 	FD_DOOR_AGENT,    /* the warden holds it until it has told of that death */
 	FD_LOG,           /* the agent's standard error */
 	FD_LOG_AGENT,
+	FD_VOUCHER, /* fresh vouchers: the warden's end */
+	FD_VOUCHER_AGENT,
 	FD_AGENT, /* a pidfd, only to wait on */
 	FD_COUNT,
 };
@@ -27,6 +29,8 @@ struct task {
 	struct rank_exit exit; /* its phase is kept up to date */
 	pid_t pid;
 	struct event *watch; /* on a pidfd, until it has ended */
+	char *cgroup_procs;  /* if the launcher waits for its children; else NULL */
+	bool lingers;        /* its first process has ended, but others run */
 	bool untold_head, untold_agent;
 };
 
@@ -36,9 +40,12 @@ struct warden {
 	struct worker worker;
 
 	/* The thread's. */
-	struct task *tasks; /* as in job_local_ranks() */
-	uint32_t task_count, ended_count;
-	struct event *control, *control_writable, *log, *batch, *death;
+	struct pass pass;      /* the job's, with the latest voucher */
+	struct writer voucher; /* that one, unless it is the job's */
+	pid_t agent_pid;       /* from the kernel; 0 until the agent starts */
+	struct task *tasks;    /* as in job_local_ranks() */
+	uint32_t task_count, ended_count, lingering_count;
+	struct event *control, *control_writable, *log, *batch, *death, *lingering;
 	struct last_words last_words;
 	bool used_pmix;          /* some rank here has */
 	bool head_is_up_to_date; /* with the ranks' phases */
@@ -52,6 +59,12 @@ void warden_close_fd(struct warden *warden, enum warden_fd which);
 /* Tells the head, or failing that the user and the launcher. Only the first counts. Blocks. */
 void warden_end_step(struct warden *warden, const struct ending *ending);
 void warden_remove_dirs(const struct warden *warden);
+
+/* renewal.c */
+
+/* It lasts until the next call. May block for a moment. */
+const struct pass *warden_fresh_pass(struct warden *warden);
+void warden_send_voucher(struct warden *warden);
 
 /* watch.c */
 

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "step/local.h"
@@ -21,6 +23,8 @@
 struct launch {
 	int fds[AGENT_FD_COUNT]; /* what becomes each descriptor of the agent's */
 	char **environment;
+	char *stack; /* the top of the agent's */
+	bool is_orphan;
 };
 
 /* Blocked for good: the step's signals reach the agent too, and are meant for the tasks. */
@@ -54,12 +58,33 @@ static int become_agent(void *argument)
 	struct launch *launch = argument;
 
 	block_signals();
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (!launch->is_orphan)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	note_send(launch->fds[AGENT_FD_CONTROL], &(struct note){ .kind = NOTE_AGENT_STARTS });
 	if (arrange_fds(launch->fds))
 		execve(DCONN_AGENT_PATH, (char *[]){ name, NULL }, launch->environment);
 	dprintf(STDERR_FILENO, AGENT_REFUSAL "cannot run %s: %s\n", DCONN_AGENT_PATH,
 		strerror(errno));
 	_exit(EXIT_FAILURE);
+}
+
+static int beget_agent(void *argument)
+{
+	struct launch *launch = argument;
+
+	_exit(clone(become_agent, launch->stack, CLONE_VM | CLONE_VFORK | SIGCHLD, launch) < 0);
+}
+
+/*
+ * While Slurm waits for the tasks' children, it takes the end of any other child of its own for an
+ * error. So the agent is then nobody's child, and the task's cgroup keeps it in the step.
+ */
+static pid_t clone_orphan(struct launch *launch)
+{
+	const pid_t parent = clone(beget_agent, launch->stack - STACK_SIZE / 2,
+				   CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
+
+	return parent < 0 ? parent : waitpid(parent, NULL, 0);
 }
 
 /*
@@ -73,21 +98,27 @@ static void start_agent(const struct warden *warden, char *const *job_environmen
 		.fds = { [STDERR_FILENO] = warden->fds[FD_LOG_AGENT],
 			 [AGENT_FD_JOB] = warden->fds[FD_JOB],
 			 [AGENT_FD_CONTROL] = warden->fds[FD_CONTROL_AGENT],
-			 [AGENT_FD_DOOR] = warden->fds[FD_DOOR_AGENT] },
+			 [AGENT_FD_DOOR] = warden->fds[FD_DOOR_AGENT],
+			 [AGENT_FD_VOUCHER] = warden->fds[FD_VOUCHER_AGENT] },
 		.environment = environment_for_agent(job_environment),
+		.is_orphan = warden->plan->waits_for_children,
 	};
 	char *stack = malloc(STACK_SIZE);
 	pid_t pid = -1;
 
 	note_send(warden->fds[FD_CONTROL_AGENT], &(struct note){ .kind = NOTE_TASKS_FORKED });
-	if (stack && launch.environment)
-		pid = clone(become_agent, stack + STACK_SIZE,
-			    CLONE_PARENT | CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
+	if (warden->plan->task_makes_server_dir)
+		mkdir(warden->plan->job->server_dir,
+		      S_IRWXU); /* else the agent says what it lacks */
+	if (stack && launch.environment) {
+		launch.stack = stack + STACK_SIZE;
+		pid = launch.is_orphan
+			      ? clone_orphan(&launch)
+			      : clone(become_agent, launch.stack,
+				      CLONE_PARENT | CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
+	}
 	if (pid < 0)
 		dprintf(warden->fds[FD_LOG_AGENT], "cannot start it: %s\n", strerror(errno));
-	else
-		note_send(warden->fds[FD_CONTROL_AGENT],
-			  &(struct note){ .kind = NOTE_AGENT_PID, .rank = (uint32_t)pid });
 	free(stack);
 	free(launch.environment);
 }

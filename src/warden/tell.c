@@ -26,12 +26,13 @@ static bool send_frame(int fd, struct bytes frame)
 	       write_all(fd, frame);
 }
 
-/* The head closes on a stranger without a byte, so any byte is its answer. */
+/* The answer is a frame's size and type, written at once. */
 static bool is_heard(int fd)
 {
-	uint8_t byte;
+	uint8_t frame[sizeof(uint32_t) + 1];
 
-	return await(fd, POLLIN) && recv(fd, &byte, sizeof(byte), MSG_DONTWAIT) == 1;
+	return await(fd, POLLIN) && recv(fd, frame, sizeof(frame), MSG_DONTWAIT) == sizeof(frame) &&
+	       frame[sizeof(uint32_t)] == SIDEBAND_HEARD;
 }
 
 bool tell_head(const struct pass *pass, enum sideband_type type, struct writer *body)

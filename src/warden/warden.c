@@ -30,13 +30,14 @@ void warden_disown(struct warden *warden)
 		warden_close_fd(warden, which);
 }
 
-static void end_step(const struct warden_plan *plan, const struct ending *ending)
+static void end_step(const struct warden_plan *plan, const struct pass *pass,
+		     const struct ending *ending)
 {
 	dconn_node node = plan->job->pass.node;
 	struct writer body = { 0 };
 
 	ending_write(ending, &body);
-	if (tell_head(&plan->job->pass, SIDEBAND_END, &body))
+	if (tell_head(pass, SIDEBAND_END, &body))
 		return;
 	/* Every node may be in this plight. They take turns, and the first one's kill stops the
 	 * rest. */
@@ -50,7 +51,7 @@ static void end_step(const struct warden_plan *plan, const struct ending *ending
 void warden_end_step(struct warden *warden, const struct ending *ending)
 {
 	if (!warden->step_ending)
-		end_step(warden->plan, ending);
+		end_step(warden->plan, warden_fresh_pass(warden), ending);
 	warden->step_ending = true;
 }
 
@@ -74,6 +75,7 @@ static bool store_job(const struct job *job, int fd)
 
 static bool open_fds(struct warden *warden)
 {
+	static const int on = 1;
 	int *fds = warden->fds;
 
 	fds[FD_TOKEN] = eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -82,6 +84,8 @@ static bool open_fds(struct warden *warden)
 	       store_job(warden->plan->job, fds[FD_JOB]) &&
 	       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, &fds[FD_CONTROL]) == 0 &&
 	       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, &fds[FD_DOOR]) == 0 &&
+	       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, &fds[FD_VOUCHER]) == 0 &&
+	       setsockopt(fds[FD_CONTROL], SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)) == 0 &&
 	       pipe2(&fds[FD_LOG], O_CLOEXEC | O_NONBLOCK) == 0 &&
 	       fcntl(fds[FD_CONTROL], F_SETFL, O_NONBLOCK) == 0;
 }
@@ -90,8 +94,10 @@ static bool prepare(struct warden *warden, struct dconn_error *error)
 {
 	const struct warden_plan *plan = warden->plan;
 
-	if (!dir_create(plan->job->server_dir, plan->uid, plan->gid, error) ||
-	    !worker_init(&warden->worker, error))
+	if (!plan->task_makes_server_dir &&
+	    !dir_create(plan->job->server_dir, plan->uid, plan->gid, error))
+		return false;
+	if (!worker_init(&warden->worker, error))
 		return false;
 	if (!open_fds(warden) || !watch_prepare(warden))
 		return error_set(error, "%s", strerror(errno));
@@ -106,6 +112,7 @@ struct warden *warden_open(const struct warden_plan *plan)
 
 	if (warden) {
 		warden->plan = plan;
+		warden->pass = plan->job->pass;
 		for (enum warden_fd which = 0; which < FD_COUNT; which++)
 			warden->fds[which] = -1;
 		if (prepare(warden, &error))
@@ -114,7 +121,7 @@ struct warden *warden_open(const struct warden_plan *plan)
 	warden_close(warden);
 	ending = ending_of("Check that node's free space, memory and limits.",
 			   "%s cannot prepare for the step (%s)", job_host(plan->job), error.text);
-	end_step(plan, &ending);
+	end_step(plan, &plan->job->pass, &ending);
 	return NULL;
 }
 
@@ -136,5 +143,6 @@ void warden_close(struct warden *warden)
 	worker_free(&warden->worker);
 	warden_disown(warden);
 	warden_remove_dirs(warden);
+	writer_free(&warden->voucher);
 	free(warden);
 }

@@ -4,6 +4,7 @@
  * their ends, which the agent cannot do: it is killed with the tasks, and never sees their status.
  *
  * It takes nothing from the agent but text and phases, and acts on no path or pid that it names.
+ * The kernel tells it which process the agent is.
  */
 #ifndef DCONN_WARDEN_WARDEN_H
 #define DCONN_WARDEN_WARDEN_H
@@ -26,6 +27,8 @@ struct warden_host {
 	/* Keeps the launcher from killing what the tasks have left, or lets it again. May be NULL.
 	 */
 	void (*hold_end)(bool held);
+	/* Makes a new voucher for the claim. NULL if vouchers never expire. */
+	bool (*vouch)(const char *claim, struct writer *voucher);
 };
 
 /* All that it points to outlasts the warden. */
@@ -34,6 +37,11 @@ struct warden_plan {
 	const struct job *job;
 	uid_t uid; /* the job's */
 	gid_t gid;
+	/* The launcher has a cgroup for each task, and the task runs until that is empty. */
+	bool waits_for_children;
+	/* The user can write the parent of the server's directory, so a task makes it, and not
+	 * root. */
+	bool task_makes_server_dir;
 };
 
 /* Before the node's tasks are forked. On failure it has told the user why, and returns NULL. */

@@ -8,14 +8,16 @@
 #include "step/local.h"
 #include "util/clock.h"
 #include "util/process.h"
+#include "warden/cgroup.h"
 #include "warden/state.h"
 #include "warden/tell.h"
 
-/* Exits are told in batches. A rank that finalized is seldom missed, and its node soon ends. */
+/* Exits are told in batches. A rank that ended well is seldom missed, and its node soon ends. */
 #define URGENT_BATCH_MS 100
 #define CALM_BATCH_MS 1000
 #define LAST_WORD_MS 5000
 #define LEAVING_MS 1000
+#define LINGERING_MS 50
 #define STATUS_TRIES 1000 /* a millisecond apart */
 
 static void read_notes(struct warden *warden);
@@ -31,7 +33,7 @@ static bool tell_some_exits(struct warden *warden, uint32_t first)
 		if (warden->tasks[i].untold_head)
 			rank_exit_write(&warden->tasks[i].exit, &body);
 	if ((body.buffer || body.failed) &&
-	    !tell_head(&warden->plan->job->pass, SIDEBAND_EXITS, &body))
+	    !tell_head(warden_fresh_pass(warden), SIDEBAND_EXITS, &body))
 		return false;
 	for (uint32_t i = first; i < end; i++)
 		warden->tasks[i].untold_head = false;
@@ -61,7 +63,7 @@ static void add_to_batch(struct warden *warden, struct task *task)
 {
 	task->untold_head = true;
 	task->exit.signalled = warden->plan->host->was_signalled();
-	if (task->exit.phase != RANK_FINALIZED && !warden->batch_urgent) {
+	if ((task->exit.phase != RANK_FINALIZED || task->exit.status) && !warden->batch_urgent) {
 		warden->batch_urgent = true;
 		timer_start(warden->batch, URGENT_BATCH_MS);
 	} else if (!evtimer_pending(warden->batch, NULL)) {
@@ -114,6 +116,8 @@ static void stop_watching(struct task *task)
 		close(fd);
 	}
 	task->watch = NULL;
+	free(task->cgroup_procs);
+	task->cgroup_procs = NULL;
 }
 
 /* Then the head learns all it needs from the agent's leaving. */
@@ -166,12 +170,20 @@ static void record_end(struct task *task)
 		on_last_task_ended(warden);
 }
 
+/* The agent is in the cgroup of the task that started it, and must not wait for itself. */
+static bool has_children(const struct task *task)
+{
+	return task->cgroup_procs && cgroup_has_others(task->cgroup_procs, task->warden->agent_pid);
+}
+
 static bool some_task_runs(const struct warden *warden)
 {
 	for (uint32_t i = 0; i < warden->task_count; i++) {
 		const struct event *watch = warden->tasks[i].watch;
 
 		if (watch && poll(&(struct pollfd){ event_get_fd(watch), POLLIN, 0 }, 1, 0) == 0)
+			return true;
+		if (has_children(&warden->tasks[i]))
 			return true;
 	}
 	return false;
@@ -197,13 +209,42 @@ static void see_agent_out(struct warden *warden)
 }
 
 /* The notes come first, because the task's last phase may be among them. */
-static void on_task_ended(evutil_socket_t fd, short what, void *argument)
+static void on_task_ended(struct task *task)
 {
-	struct task *task = argument;
-
 	see_agent_out(task->warden);
 	read_notes(task->warden);
 	record_end(task);
+}
+
+static void on_process_ended(evutil_socket_t fd, short what, void *argument)
+{
+	struct task *task = argument;
+
+	if (!has_children(task)) {
+		on_task_ended(task);
+		return;
+	}
+	task->lingers = true;
+	if (task->warden->lingering_count++ == 0)
+		timer_start(task->warden->lingering, LINGERING_MS);
+}
+
+/* The kernel tells only of a cgroup that is empty, and the agent's never is. */
+static void check_lingering(evutil_socket_t fd, short what, void *argument)
+{
+	struct warden *warden = argument;
+
+	for (uint32_t i = 0; i < warden->task_count; i++) {
+		struct task *task = &warden->tasks[i];
+
+		if (task->lingers && !has_children(task)) {
+			task->lingers = false;
+			warden->lingering_count--;
+			on_task_ended(task);
+		}
+	}
+	if (warden->lingering_count)
+		timer_start(warden->lingering, LINGERING_MS);
 }
 
 static void watch_task(struct warden *warden, struct task *task)
@@ -217,8 +258,10 @@ static void watch_task(struct warden *warden, struct task *task)
 		record_end(task);
 		return;
 	}
+	if (warden->plan->waits_for_children)
+		task->cgroup_procs = cgroup_find_procs(task->pid);
 	if (fd >= 0)
-		task->watch = event_new(warden->worker.events, fd, EV_READ, on_task_ended, task);
+		task->watch = event_new(warden->worker.events, fd, EV_READ, on_process_ended, task);
 	if (task->watch && event_add(task->watch, NULL) == 0)
 		return;
 	ending = ending_of("dconn needs Linux 5.3 or later, and a descriptor for each task.",
@@ -237,6 +280,7 @@ static void on_tasks_forked(struct warden *warden)
 	warden_close_fd(warden, FD_JOB);
 	warden_close_fd(warden, FD_CONTROL_AGENT);
 	warden_close_fd(warden, FD_LOG_AGENT);
+	warden_close_fd(warden, FD_VOUCHER_AGENT);
 	for (uint32_t i = 0; i < warden->task_count; i++)
 		watch_task(warden, &warden->tasks[i]);
 }
@@ -255,15 +299,27 @@ static void on_phase(struct warden *warden, const struct note *note)
 		add_to_batch(warden, &warden->tasks[index]);
 }
 
+/* The first such note is sent before any code of the user's can reach the socket. */
+static void on_agent_starts(struct warden *warden, pid_t sender)
+{
+	if (warden->agent_pid)
+		return;
+	warden->agent_pid = sender;
+	warden->fds[FD_AGENT] = (int)syscall(SYS_pidfd_open, sender, 0);
+}
+
 static void read_notes(struct warden *warden)
 {
 	struct note note;
+	pid_t sender;
 
-	while (note_receive(warden->fds[FD_CONTROL], &note) == RECEIVED) {
+	while (note_receive_from(warden->fds[FD_CONTROL], &note, &sender) == RECEIVED) {
 		if (note.kind == NOTE_TASKS_FORKED)
 			on_tasks_forked(warden);
-		else if (note.kind == NOTE_AGENT_PID && warden->fds[FD_AGENT] < 0)
-			warden->fds[FD_AGENT] = (int)syscall(SYS_pidfd_open, note.rank, 0);
+		else if (note.kind == NOTE_AGENT_STARTS)
+			on_agent_starts(warden, sender);
+		else if (note.kind == NOTE_VOUCHER_WANTED)
+			warden_send_voucher(warden);
 		else if (note.kind == NOTE_PHASE)
 			on_phase(warden, &note);
 		else if (note.kind == NOTE_HEAD_TOLD)
@@ -312,7 +368,7 @@ static void on_agent_gone(struct warden *warden)
 	event_del(warden->control);
 	event_del(warden->control_writable);
 	warden->agent_gone = true;
-	if (warden->plan->host->was_signalled())
+	if (warden->plan->host->was_signalled() || warden->lingering_count)
 		timer_start(warden->death, LAST_WORD_MS);
 	else
 		announce_death(-1, 0, warden);
@@ -341,9 +397,10 @@ bool watch_prepare(struct warden *warden)
 	warden->control_writable = event_new(events, fd, EV_WRITE, tell_agent, warden);
 	warden->batch = evtimer_new(events, on_batch, warden);
 	warden->death = evtimer_new(events, announce_death, warden);
+	warden->lingering = evtimer_new(events, check_lingering, warden);
 	warden->log = event_new(events, warden->fds[FD_LOG], EV_READ | EV_PERSIST, on_log, warden);
 	if (!warden->tasks || !warden->control || !warden->control_writable || !warden->batch ||
-	    !warden->death || !warden->log)
+	    !warden->death || !warden->lingering || !warden->log)
 		return false;
 	warden->task_count = local.count;
 	for (uint32_t i = 0; i < local.count; i++)
@@ -361,5 +418,6 @@ void watch_free(struct warden *warden)
 	event_discard(warden->control_writable);
 	event_discard(warden->batch);
 	event_discard(warden->death);
+	event_discard(warden->lingering);
 	event_discard(warden->log);
 }

@@ -86,8 +86,8 @@ static bool await_agent(uint32_t task_count, struct rusage *usage)
 
 static bool measure(const struct job *job, uint32_t each)
 {
-	static const struct warden_host host = { task_pid, task_status, never, never, NULL };
-	const struct warden_plan plan = { &host, job, geteuid(), getegid() };
+	static const struct warden_host host = { task_pid, task_status, never, .end_step = never };
+	const struct warden_plan plan = { &host, job, geteuid(), .gid = getegid() };
 	struct warden *warden = warden_open(&plan);
 	struct rusage usage;
 	const bool done = warden && fork_tasks(warden, each) && await_agent(each, &usage);

@@ -47,6 +47,16 @@ hide() {
 	assert_lines 1 "$PWD is not Slurm's source" err
 }
 
+@test "configure says when Slurm is newer than any tested" {
+	mkdir -p slurm/src/slurmd/slurmstepd
+	touch slurm/src/slurmd/slurmstepd/slurmstepd_job.h
+	printf '  %s:\t%s\n' Major 99 Minor 05 Micro 1 >slurm/META
+	configure --with-slurm-source="$PWD/slurm" --disable-slurm-match
+	assert_status 0
+	assert_lines 1 'Slurm 99.05.1 is newer than [0-9]{2}\.[0-9]{2}, the newest that dconn was tested with' err
+	assert_lines 1 'Slurm plugin +yes .*NOT TESTED'
+}
+
 @test "the tarball has every C file, though configure found no Slurm source" {
 	configure
 	make -s distdir distdir=dist >out

@@ -13,8 +13,19 @@ teardown() {
 	reconnect
 	leave_test_folder
 	lift_firewall
-	cluster_is_idle || scancel --user=nobody
+	squeue --noheader --format=%A | xargs --no-run-if-empty scancel
 	eventually cluster_is_idle && assert_nothing_left
+}
+
+# slurm_since SERIES: whether the Slurm under test is that series, such as 23.11, or a later one.
+slurm_since() { printf '%s\n' "$1" "$(slurmd -V | cut -d' ' -f2)" | sort --version-sort --check=quiet; }
+
+# The line for plugstack.conf, less its node. Slurm loads only a plugin built with its own headers.
+slow_spank() {
+	local slurmd
+	slurmd=$(realpath "$(command -v slurmd)")
+	cc -shared -fPIC -I"${slurmd%/*/*}/include" -o slow-spank.so "$BATS_TEST_DIRNAME/probes/slow-spank.c"
+	echo "required $PWD/slow-spank.so"
 }
 
 # on HOST COMMAND...

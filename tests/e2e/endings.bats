@@ -1,8 +1,13 @@
 # How steps end: one line of ours, a true exit status, and no wait.
-# lab: -N 4
+# lab: -N 4 -s KillWait=2
 # shellcheck disable=SC2016 # the tasks expand their own variables
 
 load cluster
+
+PMI_INIT='echo cmd=init pmi_version=1 pmi_subversion=1 >&$PMI_FD; read -ru "$PMI_FD"'
+
+# slurmstepd has told the controller, and tells srun next.
+no_step_runs() { [[ -z $(step_id) ]]; }
 
 # without_rank RANK STATUS CHECK SRUN-OPTION...: that rank exits, and the others run the check.
 without_rank() {
@@ -26,12 +31,74 @@ without_rank() {
 	assert_lines 1 'probe gave up' err
 }
 
-@test "an abort with 0, or with a multiple of 256, does not look like success" {
+@test "an abort with 0 is a success, and one with a multiple of 256 is not" {
 	for code in 0 256 512; do
-		step -N2 ending-probe abort $code
-		assert_status 1
-		assert_ended_by "rank 1 on n2 aborted with status $code"
+		for launcher in "${SRUN[*]}" 'dconn run'; do
+			# shellcheck disable=SC2086 # a command and its options
+			launch $launcher -N2 -n4 ending-probe abort $code
+			assert_status $((code != 0))
+			assert_ended_by "rank 3 on [a-z0-9]+ aborted with status $code"
+		done
 	done
+}
+
+@test "an abort with 0 over PMI, or by a connected child, is a success" {
+	step -N2 bash -c "$PMI_INIT"'; ((PMI_RANK == 0)) || echo cmd=abort exitcode=0 >&$PMI_FD; sleep 600'
+	assert_status 0
+	assert_ended_by 'rank 1 on n2 aborted with status 0'
+	step -N2 family-probe spawns-and-stays 1 ending-probe abort 0
+	assert_status 0
+	assert_ended_by 'rank 0 on n[12] aborted with status 0'
+}
+
+@test "an abort with 0 does not hide a rank that has failed" {
+	start_step -N2 -n4 ending-probe fail-then-abort 5
+	eventually has_lines 1 'task 0: Exited with exit code 5' err
+	touch go
+	finish
+	assert_status 5
+	assert_ended_by 'rank 3 on n2 aborted with status 0'
+}
+
+@test "what a rank wrote before the step was ended all arrives, however late it is read" {
+	for how in abort crash; do
+		rm -f written
+		start bash -c '"$@" | { until [[ -e read ]]; do sleep 0.05; done; cat; }' - \
+			"${SRUN[@]}" -N2 -n4 ending-probe last-words 4000 $how
+		eventually test -e written
+		eventually has_agents 0
+		eventually no_step_runs
+		touch read
+		finish
+		rm read
+		assert_lines 4000 '^line [0-9]+ of a long report'
+		assert_ended_by 'rank 3 on n2'
+	done
+}
+
+@test "a PMI rank gets time to flush its output after its abort" {
+	for launcher in "${SRUN[*]}" 'dconn run'; do
+		# shellcheck disable=SC2086 # a command and its options
+		launch $launcher -N2 -n4 bash -c "$PMI_INIT"'; ((PMI_RANK == 3)) || exec sleep 600
+			echo cmd=abort exitcode=9 >&$PMI_FD; sleep 0.02; echo flushed'
+		assert_status 9
+		assert_lines 1 '^flushed$'
+	done
+}
+
+@test "ranks get SIGTERM, and SIGKILL only after KillWait" {
+	step -N2 -n4 bash -c '((SLURM_PROCID == 3)) || trap "echo got TERM" TERM
+		ending-probe abort 7 & while :; do sleep 0.1; done'
+	assert_status 7
+	assert_lines 3 '^got TERM$'
+	assert_ended_by 'rank 3 on n2 aborted with status 7'
+	((elapsed_ms >= 2000 && elapsed_ms < 15000))
+}
+
+@test "dconn run lets its ranks clean up after SIGTERM" {
+	launch dconn run -N2 -n4 bash -c 'trap "sleep 0.2; echo cleaned up; exit" TERM; ending-probe abort 7 & wait'
+	assert_status 7
+	assert_lines 4 '^cleaned up$'
 }
 
 @test "an abort ends a step of one node" {

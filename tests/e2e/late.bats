@@ -31,7 +31,7 @@ assert_waited_for() {
 @test "a node whose slurmstepd has given up root, for a slow SPANK plugin, joins the others" {
 	set_prolog true
 	for node in n1 n3; do
-		echo "required $(command -v slow-spank.so) $node" >"$LAB/etc/plugstack.conf"
+		echo "$(slow_spank) $node" >"$LAB/etc/plugstack.conf"
 		DCONN_FALLBACK=no DCONN_REPORT=yes DCONN_BACKEND=tcp step -N3 pmix-probe modex
 		rm "$LAB/etc/plugstack.conf"
 		assert_lines 1 "slow-spank: $node waits as user 65534" err

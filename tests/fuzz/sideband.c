@@ -45,7 +45,7 @@ static void recode_ending(struct reader *reader, struct writer *writer)
 {
 	const struct ending ending = ending_read(reader);
 
-	require(ending.status != 0);
+	require(ending.status != 0 && ending.status <= ENDED_WITH_ZERO);
 	ending_write(&ending, writer);
 }
 

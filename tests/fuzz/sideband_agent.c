@@ -86,6 +86,11 @@ void fetch_on_rank_gone(uint32_t id)
 	test.calls++;
 }
 
+void tasks_terminate(void)
+{
+	test.calls++;
+}
+
 void tasks_kill(void)
 {
 	test.calls++;

@@ -3,6 +3,7 @@
  * step, and a script whose subjects are nodes.
  */
 #include <event2/bufferevent.h>
+#include <signal.h>
 #include <sodium.h>
 #include <sys/wait.h>
 
@@ -46,17 +47,17 @@ static struct {
 	unsigned vouched, welcomed, kills;
 } test;
 
-static bool vouches(struct bytes voucher, const char *claim)
+static bool vouches(struct bytes voucher, const char *claim, struct dconn_error *why_not)
 {
 	const bool good = bytes_equal(voucher, BYTES('o', 'k'));
 
 	test.vouched += good;
-	return good;
+	return good || error_set(why_not, "it is not ok");
 }
 
-static bool end_step(void)
+static bool signal_step(int signal_number, bool succeeded)
 {
-	require(++test.kills == 1);
+	require(++test.kills <= 2 && signal_number == (test.kills == 1 ? SIGTERM : SIGKILL));
 	return !(test.shape & SHAPE_KILL_FAILS);
 }
 
@@ -84,6 +85,9 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 	case SIDEBAND_WELCOME:
 		require(++test.welcomed <= test.vouched);
 		return true;
+	case SIDEBAND_REFUSED:
+		read_text(body);
+		break;
 	case SIDEBAND_HEARD:
 		break;
 	case SIDEBAND_DECISION:
@@ -103,7 +107,7 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 		read_below(body, test.layout.node_count);
 		break;
 	case SIDEBAND_KILL:
-		require(test.kills == 1);
+		require(test.kills);
 		read_u32(body);
 		break;
 	default:
@@ -223,11 +227,12 @@ static void take(struct step step)
 /* Returns the step's status. */
 static int play(uint8_t shape, struct bytes script)
 {
-	static const struct head_host host = { vouches, end_step, .plan_step = plan_step };
+	static const struct head_host host = { vouches, signal_step, .plan_step = plan_step };
 	const uint32_t nodes = 1 + (shape & SHAPE_NODES);
 	const struct head_plan plan = { &host, "17.0", &test.layout, .report = shape & SHAPE_REPORT,
 					.goes_on = shape & SHAPE_GOES_ON };
 	struct ticket ticket;
+	bool waits;
 	int status;
 
 	memset(&test, 0, sizeof(test));
@@ -239,8 +244,11 @@ static int play(uint8_t shape, struct bytes script)
 	for (dconn_node node = 0; node < nodes; node++)
 		channel_close(&test.callers[node]);
 	turn();
+	/* An ending may still wait to send its signal. */
+	waits = test.head->termination.stage == TERMINATION_HELD ||
+		test.head->termination.stage == TERMINATION_EXITING;
 	status = head_stop(test.head);
-	require((status != 0) == (test.kills == 1));
+	require((status != 0) == (test.kills || waits));
 	layout_free(&test.layout);
 	return status;
 }

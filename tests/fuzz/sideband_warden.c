@@ -123,8 +123,8 @@ static void take(struct step step)
 
 static void run(struct bytes input)
 {
-	static const struct warden_host host = { task_pid, task_status, was_signalled, end_step,
-						 NULL };
+	static const struct warden_host host = { task_pid, task_status, was_signalled,
+						 .end_step = end_step };
 	static const struct warden_plan plan = { .host = &host, .job = &test.job };
 	struct reader reader = reader_of(input);
 
@@ -169,6 +169,8 @@ static void sow_story(bool agent_dies)
 
 	write_u8(&seed, 1);
 	add_note(&seed, (struct note){ .kind = NOTE_TASKS_FORKED });
+	add_note(&seed, (struct note){ .kind = NOTE_AGENT_STARTS });
+	add_note(&seed, (struct note){ .kind = NOTE_VOUCHER_WANTED });
 	add_note(&seed, (struct note){ .kind = NOTE_PHASE, .rank = 2, .phase = RANK_LOST });
 	add_note(&seed, (struct note){ .kind = NOTE_HEAD_TOLD });
 	script_add(&seed, WAIT, 20, NO_BYTES);

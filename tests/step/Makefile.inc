@@ -33,7 +33,8 @@ tests_step_test_head_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_head_LDADD = $(STEP_TEST_LIBS)
 
 UNIT_TESTS += tests/step/test_job
-tests_step_test_job_SOURCES = tests/step/test_job.c tests/step/blocks.h plugins/slurm/multi_prog.c
+tests_step_test_job_SOURCES = tests/step/test_job.c tests/step/blocks.h plugins/slurm/multi_prog.c \
+	plugins/slurm/slots.c
 tests_step_test_job_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_job_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_job_LDADD = $(STEP_TEST_LIBS)
@@ -43,6 +44,12 @@ tests_step_test_judge_SOURCES = tests/step/test_judge.c tests/step/blocks.h
 tests_step_test_judge_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_judge_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_judge_LDADD = $(STEP_TEST_LIBS)
+
+UNIT_TESTS += tests/step/test_warden
+tests_step_test_warden_SOURCES = tests/step/test_warden.c
+tests_step_test_warden_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_warden_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_warden_LDADD = $(STEP_TEST_LIBS)
 
 if WITH_SLURM
 UNIT_TESTS += tests/step/test_slurm_task

@@ -22,12 +22,12 @@
 static uint32_t node_count = 3 * MOST_DESCRIPTORS / 2;
 static struct in6_addr loopback;
 
-static bool vouches(struct bytes voucher, const char *claim)
+static bool vouches(struct bytes voucher, const char *claim, struct dconn_error *why_not)
 {
 	return true;
 }
 
-static bool end_step(void)
+static bool signal_step(int signal_number, bool succeeded)
 {
 	return true;
 }
@@ -74,7 +74,7 @@ static void assert_false_slips_are_refused(uint16_t port)
 
 static void every_node_is_served_through_a_few_connections(void **state)
 {
-	static const struct head_host host = { .vouches = vouches, .end_step = end_step };
+	static const struct head_host host = { .vouches = vouches, .signal_step = signal_step };
 	struct layout layout = layout_in_blocks(node_count, 1);
 	const struct head_plan plan = { &host, "1.0", &layout, .ip = &loopback };
 	const struct rlimit few = { MOST_DESCRIPTORS, MOST_DESCRIPTORS };

@@ -1,6 +1,7 @@
 /* Who gets the step's secret from a real head, over loopback. */
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 #include "blocks.h"
@@ -8,6 +9,7 @@
 #include "step/channel.h"
 #include "step/ending.h"
 #include "util/io.h"
+#include "util/text.h"
 #include "warden/tell.h"
 
 #define WELCOME_SIZE (5 + DCONN_SECRET_SIZE + 16)
@@ -19,20 +21,21 @@ static struct ticket ticket;
 static atomic_int kills;
 
 /* Here a voucher is the claim itself. */
-static bool vouches(struct bytes voucher, const char *claim)
+static bool vouches(struct bytes voucher, const char *claim, struct dconn_error *why_not)
 {
-	return voucher.size == strlen(claim) && memcmp(voucher.data, claim, voucher.size) == 0;
+	return (voucher.size == strlen(claim) && memcmp(voucher.data, claim, voucher.size) == 0) ||
+	       error_set(why_not, "no claim");
 }
 
-static bool end_step(void)
+static bool signal_step(int signal_number, bool succeeded)
 {
-	kills++;
+	kills += signal_number == SIGTERM;
 	return true;
 }
 
 static int set_up(void **state)
 {
-	static const struct head_host host = { .vouches = vouches, .end_step = end_step };
+	static const struct head_host host = { .vouches = vouches, .signal_step = signal_step };
 	static const struct head_plan plan = { &host, "1.0", &layout, .ip = &loopback };
 
 	kills = 0;
@@ -60,7 +63,7 @@ static struct pass vouched_pass(dconn_node node)
 	return pass;
 }
 
-/* Returns the socket if the head gave a secret, and -1 if it closed without a byte. */
+/* Returns the socket if the head gave a secret, and -1 if it closed, perhaps with a refusal. */
 static int join(const struct pass *pass, uint8_t secret[DCONN_SECRET_SIZE])
 {
 	struct writer sealed = { 0 }, frame = { 0 };
@@ -77,7 +80,8 @@ static int join(const struct pass *pass, uint8_t secret[DCONN_SECRET_SIZE])
 	writer_free(&sealed);
 	writer_free(&frame);
 	size = recv(fd, answer, sizeof(answer), MSG_WAITALL);
-	if (size <= 0) {
+	if (size <= 0 || answer[4] == SIDEBAND_REFUSED) {
+		assert_true(size < WELCOME_SIZE);
 		close(fd);
 		return -1;
 	}
@@ -141,7 +145,7 @@ static bool tell_ending(const struct pass *pass, int status)
 	struct ending ending = ending_of("", "a test says so");
 	struct writer body = { 0 };
 
-	ending_set_status(&ending, status);
+	ending_set_abort_status(&ending, status);
 	ending_write(&ending, &body);
 	return tell_head(pass, SIDEBAND_END, &body);
 }
@@ -158,6 +162,29 @@ static void first_vouched_ending_counts_and_kills_once(void **state)
 	assert_int_equal(head_stop(head), 42);
 	head = NULL;
 	assert_int_equal(kills, 1);
+}
+
+static void only_an_abort_with_0_is_a_success(void **state)
+{
+	static const int codes[][2] = {
+		{ 0, ENDED_WITH_ZERO }, { 256, 1 }, { -256, 1 }, { -1, 255 }, { 259, 3 }
+	};
+
+	for (size_t i = 0; i < COUNT_OF(codes); i++) {
+		struct ending ending = ending_of("", "a test says so");
+
+		ending_set_abort_status(&ending, codes[i][0]);
+		assert_int_equal(ending.status, codes[i][1]);
+	}
+}
+
+static void an_abort_with_0_counts_if_the_step_is_over_first(void **state)
+{
+	const struct pass pass = vouched_pass(0);
+
+	assert_true(tell_ending(&pass, 0));
+	assert_int_equal(head_stop(head), ENDED_WITH_ZERO);
+	head = NULL;
 }
 
 static void ticket_survives_its_text_and_no_part_of_it_passes(void **state)
@@ -182,6 +209,8 @@ int main(void)
 		TEST(each_node_gets_the_same_secret_once),
 		TEST(strangers_get_nothing_and_spoil_nothing),
 		TEST(first_vouched_ending_counts_and_kills_once),
+		TEST(only_an_abort_with_0_is_a_success),
+		TEST(an_abort_with_0_counts_if_the_step_is_over_first),
 		TEST(ticket_survives_its_text_and_no_part_of_it_passes),
 	};
 

@@ -1,5 +1,6 @@
 /* Layouts, sets of ranks, and the job description. */
 #include "../../plugins/slurm/multi_prog.h"
+#include "../../plugins/slurm/slots.h"
 #include "blocks.h"
 #include "step/job.h"
 #include "step/rank_set.h"
@@ -112,6 +113,40 @@ static void each_line_of_a_multi_prog_file_that_gets_a_rank_is_an_application(vo
 	layout_free(&layout);
 }
 
+static uint32_t slots_of(const char *value, uint32_t per_slot)
+{
+	setenv("SLOTS", value, true);
+	return slots_in_variable("SLOTS", per_slot);
+}
+
+static void slots_are_summed_over_nodes_and_components(void **state)
+{
+	static const char *const malformed[] = { "",   "2,", "2(x",        "2(x3",         "2(x0)",
+						 "-1", "2 ", "4294967296", "65536(x65536)" };
+
+	assert_int_equal(slots_in_variable("SLOTS", 1), 0);
+	assert_int_equal(slots_of("4(x2),1,3(x10)", 1), 39);
+	assert_int_equal(slots_of("5(x2),1", 2), 4);
+	for (size_t i = 0; i < COUNT_OF(malformed); i++)
+		assert_int_equal(slots_of(malformed[i], 1), 0);
+	setenv("SLOTS_HET_GROUP_0", "1", true);
+	setenv("SLOTS_HET_GROUP_1", "2(x3)", true);
+	assert_int_equal(slots_of("1", 1), 7);
+}
+
+static void a_command_is_its_words_with_spaces(void **state)
+{
+	static char first[] = "a", empty[] = "", last[] = "b c";
+	char *const words[] = { first, empty, last, NULL };
+	char *whole = job_join_command(words, SIZE_MAX), *part = job_join_command(words, 1);
+
+	assert_string_equal(whole, "a  b c");
+	assert_string_equal(part, "a");
+	assert_null(job_join_command(words, 0));
+	free(whole);
+	free(part);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -120,6 +155,8 @@ int main(void)
 		cmocka_unit_test(description_of_another_version_names_both),
 		cmocka_unit_test(ranks_in_any_order_make_the_same_runs),
 		cmocka_unit_test(each_line_of_a_multi_prog_file_that_gets_a_rank_is_an_application),
+		cmocka_unit_test(slots_are_summed_over_nodes_and_components),
+		cmocka_unit_test(a_command_is_its_words_with_spaces),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Outlasts any test. Should a call fail because the step is ending, the rank must not add noise. */
@@ -20,6 +21,36 @@ static void abort_job(void)
 	MUST(fence(&job, 1, false));
 	if (self.rank >= size - arg_number(1, 1))
 		PMIx_Abort((int)arg_number(0, 42), "probe gave up on purpose", NULL, 0);
+	await_kill();
+}
+
+/* last-words LINES abort|crash: the last rank writes them, and ends the job. */
+static void last_words(void)
+{
+	MUST(fence(&job, 1, false));
+	if (self.rank != size - 1)
+		await_kill();
+	for (uint32_t line = 1; line <= arg_number(0, 1); line++)
+		printf("line %u of a long report on what went wrong\n", line);
+	fflush(stdout);
+	close(creat("written", 0644));
+	if (strcmp(arg(1), "crash") == 0)
+		raise(SIGKILL);
+	PMIx_Abort(3, "see the report", NULL, 0);
+	await_kill();
+}
+
+/* fail-then-abort STATUS: rank 0 finalizes and exits with it. Then the last rank aborts with 0. */
+static void fail_then_abort(void)
+{
+	MUST(fence(&job, 1, false));
+	if (self.rank == 0) {
+		MUST(PMIx_Finalize(NULL, 0));
+		_exit((int)arg_number(0, 1));
+	}
+	await_file("go");
+	if (self.rank == size - 1)
+		PMIx_Abort(0, "all done", NULL, 0);
 	await_kill();
 }
 
@@ -126,6 +157,8 @@ static void hold(void)
 
 const struct check checks[] = {
 	{ "abort", abort_job },
+	{ "last-words", last_words },
+	{ "fail-then-abort", fail_then_abort },
 	{ "exit", exit_early },
 	{ "crash", crash },
 	{ "finalize", finalize_early },

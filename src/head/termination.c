@@ -1,0 +1,139 @@
+/* Ends the step: one line, one status, and for the ranks SIGTERM and then SIGKILL. */
+#include <event2/event.h>
+#include <signal.h>
+
+#include "head/children.h"
+#include "head/state.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+/* Longer than a warden keeps the news of a failed rank. */
+#define FAILURE_NEWS_MS 200
+#define EXIT_MS 500
+#define CHECK_MS 200
+
+static void signal_ranks(struct head *head, int signal_number)
+{
+	if (head->plan->host->signal_step(signal_number, head->status == ENDED_WITH_ZERO))
+		return;
+	for (dconn_node node = 0; node < head->plan->layout->node_count; node++)
+		seat_send_u32(&head->seats[node], SIDEBAND_KILL, signal_number == SIGTERM);
+}
+
+static void enter(struct head *head, enum termination_stage stage, unsigned delay_ms)
+{
+	head->termination.stage = stage;
+	timer_start(head->termination.timer, delay_ms);
+}
+
+static void start_grace(struct head *head)
+{
+	head->termination.kill_at_ms = clock_ms() + (uint64_t)head->plan->grace_seconds * 1000;
+	enter(head, TERMINATION_GRACE, CHECK_MS);
+	signal_ranks(head, SIGTERM);
+}
+
+/*
+ * A node that is lost, or has yet to start, gets no grace: only SIGKILL makes srun give it up. That
+ * all ranks have ended does not yet end the step, as a script may outlive its rank.
+ */
+static void check_grace(struct head *head)
+{
+	bool all_ended = true, some_can_end = false;
+
+	for (dconn_node node = 0; node < head->plan->layout->node_count; node++) {
+		const struct seat *seat = &head->seats[node];
+		const bool ended = !seat->lost && judge_has_ended(head->judge, node);
+
+		all_ended &= ended;
+		some_can_end |= !ended && !seat->lost && seat->has_joined;
+	}
+	if ((all_ended || some_can_end) && clock_ms() < head->termination.kill_at_ms) {
+		timer_start(head->termination.timer, CHECK_MS);
+		return;
+	}
+	head->termination.stage = TERMINATION_DONE;
+	signal_ranks(head, SIGKILL);
+}
+
+/* An abort with 0 does not hide a rank that had failed before it. */
+static void record(struct head *head, int status)
+{
+	const int failure = status == ENDED_WITH_ZERO ? judge_highest_exit_code(head->judge) : 0;
+
+	head->status = failure ? failure : status;
+	children_dismiss(head);
+}
+
+void head_kill(struct head *head, int status)
+{
+	if (head->status)
+		return;
+	record(head, status);
+	if (head->termination.stage != TERMINATION_DONE)
+		start_grace(head);
+}
+
+static void announce(struct head *head, const struct ending *ending)
+{
+	ending_say(ending, head->plan->step_name);
+	head_kill(head, ending->status);
+}
+
+void head_end(struct head *head, const struct ending *ending)
+{
+	struct termination *termination = &head->termination;
+
+	if (head->status)
+		return;
+	if (termination->stage == TERMINATION_DONE) {
+		announce(head, ending);
+	} else if (ending->has_exiting_rank &&
+		   ending->exiting_rank < head->plan->layout->rank_count) {
+		termination->ending = *ending;
+		ending_say(ending, head->plan->step_name);
+		record(head, ending->status);
+		enter(head, TERMINATION_EXITING, EXIT_MS);
+		termination_on_exits(head);
+	} else if (ending->status != ENDED_WITH_ZERO) {
+		announce(head, ending);
+	} else if (termination->stage == TERMINATION_NONE) {
+		termination->ending = *ending;
+		enter(head, TERMINATION_HELD, FAILURE_NEWS_MS);
+	}
+}
+
+void head_end_for_memory(struct head *head)
+{
+	struct ending ending = ending_of("", "the launcher is out of memory");
+
+	head_end(head, &ending);
+}
+
+void termination_on_exits(struct head *head)
+{
+	if (head->termination.stage == TERMINATION_EXITING &&
+	    judge_task_has_exited(head->judge, head->termination.ending.exiting_rank))
+		start_grace(head);
+}
+
+void termination_on_timer(evutil_socket_t fd, short what, void *argument)
+{
+	struct head *head = argument;
+
+	if (head->termination.stage == TERMINATION_HELD)
+		announce(head, &head->termination.ending);
+	else if (head->termination.stage == TERMINATION_EXITING)
+		start_grace(head);
+	else if (head->termination.stage == TERMINATION_GRACE)
+		check_grace(head);
+}
+
+void termination_finish(struct head *head)
+{
+	const bool was_held = head->termination.stage == TERMINATION_HELD;
+
+	head->termination.stage = TERMINATION_DONE;
+	if (was_held)
+		announce(head, &head->termination.ending);
+}
