@@ -113,6 +113,7 @@ src_libbackend_options_la_SOURCES = src/step/backend_options.c src/step/backend_
 # What the two halves of dconn check share.
 noinst_LTLIBRARIES += src/libcheck.la
 src_libcheck_la_SOURCES = \
+	src/check/backends.c src/check/backends.h \
 	src/check/finding.c src/check/finding.h \
 	src/check/pairs.h \
 	src/check/rights.c src/check/rights.h

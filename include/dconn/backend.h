@@ -121,7 +121,8 @@ struct dconn_host {
 			const char *why);
 
 	const char *device; /* see dconn_options_set_device(); NULL if not set */
-	bool fabric_only; /* a backend that can bypass sockets is wanted only if it does so here */
+	/* A backend that can bypass sockets must do so: it opens no port, not even for a moment. */
+	bool fabric_only;
 	/*
 	 * An access has ended. `done`: a write is in the peer's memory, or a read in ours. If not,
 	 * libdconn repeats it by messages. A backend may also report a failure by dropped() alone.

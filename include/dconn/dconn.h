@@ -115,6 +115,12 @@ dconn_status dconn_options_set_needs(struct dconn_options *options, unsigned nee
  * all messages by the sideband. The default is false.
  */
 void dconn_options_set_fallback(struct dconn_options *options, bool fallback);
+/*
+ * Whether ucx and ofi must stay off sockets, where their libraries would open a TCP port, even if
+ * the list names them. A backend that then will not start is passed over, with no fallback
+ * callback. The default is false: a named one may use sockets.
+ */
+void dconn_options_set_fabric_only(struct dconn_options *options, bool fabric_only);
 /* The RDMA device, as NAME, NAME:PORT or NAME:PORT:GID-INDEX. The default is the best one. */
 dconn_status dconn_options_set_device(struct dconn_options *options, const char *device);
 /* Where backends are loaded from. The default is where they were installed. */

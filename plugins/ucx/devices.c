@@ -1,5 +1,6 @@
 #include "devices.h"
 
+#include <fnmatch.h>
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,54 +10,94 @@
 
 #define RDMA_DEVICES "/sys/class/infiniband/"
 
-/* `path` is NAME/ports/PORT, and is cut up. */
-static void add_if_wished(struct devices *devices, char *path, const struct device_wish *wish)
+/* Whether a value of UCX_NET_DEVICES, which may be NULL, allows a port. Both names are its own. */
+static bool is_allowed(const char *list, const char *device, const char *device_and_port)
 {
-	const char *port = strrchr(path, '/') + 1, *name = strsep(&path, "/");
-	uint32_t number;
+	char copy[1024], *rest = copy;
 
-	if ((!wish->name[0] || strcasecmp(name, wish->name) == 0) &&
-	    (!wish->port || text_to_number(port, wish->port, wish->port, &number)))
-		text_append(devices->names, sizeof(devices->names), "%s%s:%s",
-			    devices->names[0] ? "," : "", name, port);
+	text_format(copy, sizeof(copy), "%s", list ? list : "all");
+	rest = text_trim(rest);
+	const bool excludes = *rest == '^';
+
+	for (rest += excludes; rest;) {
+		const char *item = text_trim(strsep(&rest, ","));
+
+		if (strcasecmp(item, "all") == 0 || fnmatch(item, device, FNM_CASEFOLD) == 0 ||
+		    fnmatch(item, device_and_port, FNM_CASEFOLD) == 0)
+			return !excludes;
+	}
+	return excludes;
 }
 
-/* UCX wants each port by its exact name. */
-static void list_ports(struct devices *devices, const struct device_wish *wish)
+/* A name that does not fit is left out whole: a part of it could be the name of an interface. */
+static void add_name(struct devices *devices, const char *name)
+{
+	if (strlen(devices->names) + strlen(name) + sizeof(",") <= sizeof(devices->names))
+		text_append(devices->names, sizeof(devices->names), "%s%s",
+			    devices->names[0] ? "," : "", name);
+}
+
+/* `path` is NAME/ports/PORT, and is cut up. */
+static void add_if_wished(struct devices *devices, char *path, const struct device_wish *wish,
+			  const char *allowed)
+{
+	const char *port = strrchr(path, '/') + 1, *name = strsep(&path, "/");
+	char label[DEVICE_TEXT_SIZE];
+	uint32_t number;
+
+	text_format(label, sizeof(label), "%s:%s", name, port);
+	if ((!wish->name[0] || strcasecmp(name, wish->name) == 0) &&
+	    (!wish->port || text_to_number(port, wish->port, wish->port, &number)) &&
+	    is_allowed(allowed, name, label))
+		add_name(devices, label);
+}
+
+/* UCX wants each port by its exact name. False if there is none. */
+static bool list_ports(struct devices *devices, const struct device_wish *wish, const char *allowed)
 {
 	glob_t ports = { 0 };
 
 	if (glob(RDMA_DEVICES "*/ports/*", 0, NULL, &ports) == 0)
 		for (size_t i = 0; i < ports.gl_pathc; i++)
-			add_if_wished(devices, ports.gl_pathv[i] + strlen(RDMA_DEVICES), wish);
+			add_if_wished(devices, ports.gl_pathv[i] + strlen(RDMA_DEVICES), wish,
+				      allowed);
 	globfree(&ports);
+	return devices->names[0];
 }
 
-/* On loopback the user's list is overruled, since it could open a port to other machines. */
-bool devices_choose(struct devices *devices, const struct dconn_host *host,
-		    struct dconn_error *error)
+static bool choose_named(struct devices *devices, const char *device, struct dconn_error *error)
 {
 	struct device_wish wish;
 
-	*devices = (struct devices){ 0 };
-	if (host->fabric_only && !host->device &&
-	    (host->loopback_only || !getenv("UCX_NET_DEVICES"))) {
-		if (!host->loopback_only)
-			list_ports(devices, &(struct device_wish){ .name = "" });
-		return devices->names[0] || error_set(error, "it found no fabric");
-	}
-	if (!host->loopback_only && (!host->device || getenv("UCX_NET_DEVICES")))
-		return true;
-	if (!host->device) {
-		text_format(devices->names, sizeof(devices->names), "lo");
-		return true;
-	}
-	if (!device_wish_parse(host->device, &wish, error))
+	if (!device_wish_parse(device, &wish, error))
 		return false;
 	if (wish.has_gid_index)
 		text_format(devices->gid_index, sizeof(devices->gid_index), "%u", wish.gid_index);
-	list_ports(devices, &wish);
-	return devices->names[0] || error_set(error, "there is no RDMA device %s", host->device);
+	return list_ports(devices, &wish, NULL) ||
+	       error_set(error, "there is no RDMA device %s", device);
+}
+
+/*
+ * UCX listens on each network interface among its devices as soon as it starts. So where it must
+ * stay off sockets, it is given RDMA ports alone, and the user's list can only narrow those. On
+ * loopback that list is overruled, since it could open a port to other machines.
+ */
+bool devices_choose(struct devices *devices, const struct dconn_host *host,
+		    struct dconn_error *error)
+{
+	static const struct device_wish any = { .name = "" };
+	const char *users = host->loopback_only ? NULL : getenv("UCX_NET_DEVICES");
+
+	*devices = (struct devices){ 0 };
+	if (host->device && !users)
+		return choose_named(devices, host->device, error);
+	if (host->fabric_only)
+		return (!host->loopback_only && list_ports(devices, &any, users)) ||
+		       error_set(error, "it found no fabric%s%s",
+				 users ? " in UCX_NET_DEVICES=" : "", users ? users : "");
+	if (host->loopback_only)
+		add_name(devices, "lo");
+	return true;
 }
 
 /*

@@ -36,7 +36,8 @@ static bool print_row(struct settings *settings, const struct site *site, enum s
 	else if (!setting->parse)
 		error_set(&remark, " (needless)");
 	else if (id != SETTING_BACKEND && strcmp(before, settings->backends) != 0)
-		error_set(&remark, " (so the backend is %s)", settings->backends);
+		error_set(&remark, " (so the backend is %s)",
+			  settings->fabric_only ? "ucx on a fabric, else tcp" : settings->backends);
 	text_format(value, sizeof(value), "%s", choice.value);
 	say_to(stdout, ROW, or_dash(setting->variable), or_dash(setting->key),
 	       or_dash(text_trim(value)), origins[choice.origin], remark.text);

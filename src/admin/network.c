@@ -7,9 +7,9 @@
 
 #include "admin/check.h"
 #include "admin/trial.h"
+#include "check/backends.h"
 #include "check/rights.h"
 #include "step/backend_options.h"
-#include "util/backend_list.h"
 #include "util/text.h"
 
 #define DEVICES "/sys/class/infiniband/"
@@ -97,31 +97,36 @@ void check_devices(void)
 	globfree(&found);
 }
 
-/* On loopback, and with an agent's limit and rights. */
+/*
+ * With an agent's limit and rights. What may listen does so on loopback. The others get no address,
+ * since a loopback address would keep ucx from looking for a fabric.
+ */
 static bool open_backend(const struct trial_plan *plan)
 {
+	const struct backend_trial *backend = plan->backend;
+	const bool may_listen = !backend->fabric_only || rights_suit_root(backend->name);
 	struct settings settings = plan->facts->settings;
 	struct dconn_error error = { "out of memory" };
 	uint8_t secret[DCONN_SECRET_SIZE];
 	struct dconn_options *options;
 	struct dconn *dc;
 
-	text_format(settings.backends, sizeof(settings.backends), "%s", plan->words[0]);
-	settings.fallback = false;
+	backend_trial_apply(backend, &settings);
 	setrlimit(RLIMIT_MEMLOCK, &plan->facts->memory_lock);
 	randombytes_buf(secret, sizeof(secret));
 	options = dconn_options_create(0, 1, secret, NULL);
-	if (options && backend_options_set(options, &settings, "127.0.0.1") == DCONN_OK &&
-	    rights_drop_for(plan->words[0], &error) && dconn_open(options, &dc, &error) == DCONN_OK)
+	if (options && backend_options_set(options, &settings, may_listen ? "127.0.0.1" : NULL) == DCONN_OK &&
+	    rights_drop_for(backend->name, &error) && dconn_open(options, &dc, &error) == DCONN_OK)
 		return true;
 	dprintf(STDERR_FILENO, "%s", error.text);
 	return false;
 }
 
 /* Only a backend that was asked for is missed. */
-static bool check_backend(const struct node_facts *facts, const char *name, bool is_wanted)
+static bool check_backend(const struct node_facts *facts, const struct backend_trial *backend)
 {
-	const enum severity severity = is_wanted ? FINDING_WARNING : FINDING_NOTE;
+	const enum severity severity = backend->is_wanted ? FINDING_WARNING : FINDING_NOTE;
+	const char *name = backend->name;
 	struct trial trial;
 
 	if (strcmp(name, BACKEND_RELAY) == 0)
@@ -131,12 +136,12 @@ static bool check_backend(const struct node_facts *facts, const char *name, bool
 			name, facts->settings.backend_dir);
 		return false;
 	}
-	trial_call(&trial, open_backend, &(struct trial_plan){ &name, facts });
+	trial_call(&trial, open_backend, &(struct trial_plan){ .facts = facts, .backend = backend });
 	if (trial.passed)
 		finding(FINDING_OK, "backend", "%s starts", name);
 	else
 		finding(severity, "backend", "%s will not start (%s).%s", name, trial.output,
-			is_wanted ? " Mend that, or leave it out of DCONN_BACKEND." : "");
+			backend->is_wanted ? " Mend that, or leave it out of DCONN_BACKEND." : "");
 	return trial.passed;
 }
 
@@ -151,15 +156,12 @@ static bool has_agents_limit(const struct node_facts *facts)
 
 void check_backends(const struct node_facts *facts)
 {
-	struct backend_list list;
+	struct backend_trial trials[MAX_BACKENDS];
+	const unsigned count = backend_trials_plan(&facts->settings, trials);
 	bool any_starts = false;
-	unsigned listed;
 
-	backend_list_parse(facts->settings.backends, facts->settings.backend_dir, &list, NULL);
-	listed = list.count;
-	backend_list_add_built(&list, NULL);
-	for (unsigned i = 0; i < list.count; i++)
-		if (check_backend(facts, list.names[i], list.named[i] || i == 0) && i < listed)
+	for (unsigned i = 0; i < count; i++)
+		if (check_backend(facts, &trials[i]) && trials[i].is_listed)
 			any_starts = true;
 	if (!any_starts && !facts->settings.fallback)
 		finding(has_agents_limit(facts) ? FINDING_FAULT : FINDING_WARNING, "backend",

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+struct backend_trial;
 struct node_facts;
 
 /* What the child wrote, to either stream; if nothing, how it ended. Trimmed. */
@@ -16,6 +17,7 @@ struct trial {
 struct trial_plan {
 	const char *const *words;
 	const struct node_facts *facts;
+	const struct backend_trial *backend;
 };
 
 /* The function returns whether the trial has passed. */

@@ -39,6 +39,8 @@ enum failure fallback_judge_refusal(const struct peer *peer)
 {
 	const struct route *route = peer->route;
 
+	if (route && route->broken && route_is_optional(route))
+		return FAILURE_OF_OPTIONAL;
 	if (peer->dc->options.fallback && route && route->transport &&
 	    peer->wireup.phase == WIREUP_GREETED && !peer->wireup.route.one_sided &&
 	    !(peer->fallback.turned & route_bit(route)))
@@ -78,6 +80,8 @@ const char *fallback_on_failure(struct peer *peer, enum failure failure, const c
 	*(failure == FAILURE_OF_DIRECTION ? &fallback->turned : &fallback->ruled_out) |= bit;
 	if (route && failure == FAILURE_BY_TIMEOUT)
 		route->timeouts++;
+	if (failure == FAILURE_OF_OPTIONAL)
+		fallback->told |= bit;
 	if (!fallback->reasons)
 		fallback->reasons = calloc(1, sizeof(*fallback->reasons));
 	if (!fallback->reasons)
@@ -93,7 +97,7 @@ static void tell_of_broken_route(struct dconn *dc, const struct route *used)
 {
 	const struct route *first = &dc->routes.all[0];
 
-	if (dc->routes.told_of_broken || !first->broken ||
+	if (dc->routes.told_of_broken || !first->broken || route_is_optional(first) ||
 	    (!first->named && dc->options.needs != 0))
 		return;
 	dc->routes.told_of_broken = true;

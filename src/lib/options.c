@@ -66,6 +66,11 @@ void dconn_options_set_fallback(struct dconn_options *options, bool fallback)
 	options->fallback = fallback;
 }
 
+void dconn_options_set_fabric_only(struct dconn_options *options, bool fabric_only)
+{
+	options->fabric_only = fabric_only;
+}
+
 dconn_status dconn_options_set_needs(struct dconn_options *options, unsigned needs)
 {
 	if (needs & ~(unsigned)(DCONN_NEED_SPEED | DCONN_NEED_NATIVE_MEMORY))

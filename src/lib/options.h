@@ -19,7 +19,7 @@ struct dconn_options {
 	dconn_connected_fn *on_connected;
 	char *backends, *backend_dir; /* NULL for the default */
 	unsigned needs;
-	bool fallback;
+	bool fallback, fabric_only;
 	char device[DEVICE_TEXT_SIZE]; /* empty if not set */
 	struct endpoint_text address;  /* empty if not set */
 	bool loopback_only;

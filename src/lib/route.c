@@ -15,7 +15,10 @@
  */
 static bool is_fabric_only(const struct route *route)
 {
-	return !route->named && !(route->dc->options.needs & DCONN_NEED_NATIVE_MEMORY);
+	const struct dconn_options *options = &route->dc->options;
+
+	return options->fabric_only ||
+	       (!route->named && !(options->needs & DCONN_NEED_NATIVE_MEMORY));
 }
 
 static struct dconn_host host_for(const struct route *route)
@@ -66,6 +69,12 @@ static const char *objection(const struct route *route, uint64_t here)
 	if ((lost & DCONN_CAN_BYPASS_SOCKETS) && is_fabric_only(route))
 		return "it found no fabric";
 	return NULL;
+}
+
+bool route_is_optional(const struct route *route)
+{
+	return route->dc->options.fabric_only && route->module.backend &&
+	       (route->module.backend->capabilities & DCONN_CAN_BYPASS_SOCKETS);
 }
 
 bool route_start(struct route *route)

@@ -49,6 +49,8 @@ struct route *routes_find(struct routes *routes, const char *name);
 bool routes_remain(const struct routes *routes, route_set excluded);
 /* The best route outside `excluded` that starts; NULL if there is none. */
 struct route *routes_choose(struct routes *routes, route_set excluded);
+/* Whether the caller wants it only where it finds a fabric, so that its absence is no failure. */
+bool route_is_optional(const struct route *route);
 /* Opens the route if that was never tried. False if it is broken. */
 bool route_start(struct route *route);
 

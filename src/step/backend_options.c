@@ -6,6 +6,7 @@ dconn_status backend_options_set(struct dconn_options *options, const struct set
 	dconn_status status = dconn_options_set_backends(options, settings->backends);
 
 	dconn_options_set_fallback(options, settings->fallback);
+	dconn_options_set_fabric_only(options, settings->fabric_only);
 	if (status == DCONN_OK)
 		status = dconn_options_set_backend_dir(options, settings->backend_dir);
 	if (status == DCONN_OK)

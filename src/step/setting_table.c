@@ -113,10 +113,13 @@ static bool parse_tmpdir(struct settings *settings, const char *value, struct dc
 	return true;
 }
 
-static void replace_auto(struct settings *settings, const char *backends)
+/* False if the user has listed the backends. */
+static bool replace_auto(struct settings *settings, const char *backends)
 {
-	if (strcmp(settings->backends, "auto") == 0)
-		text_format(settings->backends, sizeof(settings->backends), "%s", backends);
+	if (strcmp(settings->backends, "auto") != 0)
+		return false;
+	text_format(settings->backends, sizeof(settings->backends), "%s", backends);
+	return true;
 }
 
 static bool parse_direct(struct settings *settings, const char *value, struct dconn_error *error)
@@ -139,7 +142,7 @@ static bool parse_direct_ucx(struct settings *settings, const char *value,
 	if (!parse_switch(&on, value, error))
 		return false;
 	if (on && backend_is_installed(settings->backend_dir, "ucx"))
-		replace_auto(settings, "ucx");
+		settings->fabric_only = replace_auto(settings, "ucx,tcp");
 	return true;
 }
 
@@ -221,7 +224,7 @@ const struct setting setting_table[SETTING_COUNT] = {
 			     "no: DCONN_BACKEND=auto means relay, so all data passes through srun",
 			     parse_direct },
 	[SETTING_DIRECT_UCX] = { "SLURM_PMIX_DIRECT_CONN_UCX", "PMIxDirectConnUCX", "no",
-				 "yes: DCONN_BACKEND=auto means ucx, if that is installed",
+				 "yes: DCONN_BACKEND=auto means ucx on an RDMA fabric, and otherwise tcp",
 				 parse_direct_ucx },
 	[SETTING_UCX_DEVICES] = { "UCX_NET_DEVICES", "PMIxNetDevicesUCX", "",
 				  "the devices of the ucx backend; the tasks do not get the key's "

@@ -55,6 +55,7 @@ struct settings {
 	uint32_t head_links;
 
 	char tmpdir[PATH_MAX];
+	bool fabric_only; /* the list is not the user's own, so it must not put ucx on sockets */
 	char ucx_devices[SETTING_LIST_SIZE], ucx_tls[SETTING_LIST_SIZE];
 	uint32_t timeout;
 	bool share_topology;

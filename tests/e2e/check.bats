@@ -2,6 +2,7 @@
 # lab: -N 3 -s SrunPortRange=60001-60200
 
 load cluster
+load listeners
 
 # check [COMMAND...]: as root, on n1.
 check() {
@@ -27,10 +28,11 @@ assert_fault() {
 	assert_status 0
 	for line in 'agent: dconn [0-9.]+, with .*PMIx' 'server: ' 'Slurm: [0-9.]+,' 'plugin: /.*mpi_pmix_dconn.so' \
 		'slurmd: it has loaded' "SlurmdSpoolDir: $LAB/spool/n1" 'TmpFS: /tmp' 'ports: 60001-60200' \
-		'backend: tcp starts' 'backend: ucx starts'; do
+		'backend: tcp starts'; do
 		assert_lines 1 "^ok +$line"
 	done
 	assert_lines 1 'memory lock: slurmd.s'
+	assert_lines 1 '^note +backend: ucx will not start \(ucx: it found no fabric'
 	assert_lines 1 '^n1 is ready; faults: 0'
 	check DCONN_BACKEND=tcp DCONN_BACKEND_DIR="$(only_tcp)" "${AS_USER[@]}"
 	assert_status 0
@@ -95,12 +97,39 @@ only_tcp() {
 	assert_fault 'Slurm: it is 99.11.1, but the plugin was built for [0-9.]+ Build dconn again'
 }
 
-@test "under srun it tries each backend between the nodes" {
-	step -N3 -n5 dconn check
+@test "under srun it tries each backend that is named between the nodes" {
+	DCONN_BACKEND=tcp,ucx,ofi step -N3 -n5 dconn check
 	assert_status 0
 	for backend in tcp ucx ofi; do assert_lines 1 "^ok +$backend: 3 of 3 pairs connect, on 3 of 3 nodes"; done
 	assert_lines 1 '^the 3 nodes are ready; faults: 0'
 }
+
+# count_ports COMMAND...: sets `ports` to the number that were opened on n1 meanwhile.
+count_ports() {
+	watch_listeners n1
+	"$@"
+	assert_status 0
+	eventually nothing_is_left
+	ports=$(closed_listeners n1 | wc -l)
+}
+
+# The measure is the same command with tcp alone installed.
+opens_no_library_port() {
+	local needed
+	DCONN_BACKEND_DIR=$(only_tcp) count_ports "$@"
+	needed=$ports
+	UCX_TLS=tcp UCX_NET_DEVICES=all FI_PROVIDER=tcp count_ports "$@"
+	assert_equal "$ports" "$needed"
+	DCONN_BACKEND=ucx count_ports "$@"
+	((ports > needed))
+}
+
+@test "it opens no port of UCX's or libfabric's unless that backend is named" {
+	opens_no_library_port check
+	assert_lines 1 '^ok +backend: ucx starts'
+}
+
+@test "nor does it under srun" { opens_no_library_port step -N2 --nodelist=n1,n2 dconn check; }
 
 @test "it names the pair that a firewall parts, which is a fault only with no fallback" {
 	DCONN_BACKEND_DIR=$(only_tcp)

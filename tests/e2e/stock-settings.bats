@@ -7,20 +7,53 @@
 # shellcheck disable=SC2016,SC2030,SC2031 # the tasks expand their variables; each test has its own
 
 load cluster
+load listeners
 
 export SLURM_PMIX_TIMEOUT=60
 LATE_RANK=(sh -c '[ "$SLURM_PROCID" != 1 ] || until [ -e go ]; do sleep 0.1; done
 	exec script-probe "init fence finalize"')
 
-@test "PMIxDirectConnUCX picks ucx, unless the job has its own wish" {
-	export DCONN_REPORT=yes
+# Gives the node the files of an RDMA port, so that UCX is started. It then finds no such device.
+fake_rdma_port() {
+	on "$1" sh -ec 'mkdir /tmp/class && mount --rbind /sys/class /tmp/class
+		mount -t tmpfs none /sys/class
+		for class in /tmp/class/*; do mkdir "/sys/class/${class##*/}"; mount --bind "$class" "/sys/class/${class##*/}"; done
+		umount -R /tmp/class && rmdir /tmp/class
+		mkdir -p /sys/class/infiniband/mlx5_0/ports/1'
+}
+
+# The agent of n1 has had one listener that other nodes could reach, which is tcp's.
+runs_on_tcp_alone() {
+	watch_listeners n1
 	step -N2 pmix-probe modex
 	assert_passed modex 2
+	assert_connected_by tcp
+	eventually nothing_is_left
+	assert_equal "$(closed_listeners n1 | grep -v '^127\.' | sed 's/:[0-9]*$//')" '*'
+}
+
+@test "PMIxDirectConnUCX means tcp where there is no fabric, with no warning and no port of UCX's" {
+	export DCONN_REPORT=yes
+	runs_on_tcp_alone
+	DCONN_FALLBACK=no DCONN_DEVICE=mlx5_0 UCX_TLS=all UCX_NET_DEVICES=all runs_on_tcp_alone
+	fake_rdma_port n1
+	UCX_TLS=rc,tcp UCX_NET_DEVICES=mlx5_0:1,eth0 runs_on_tcp_alone
+	on n1 umount -R /sys/class
+}
+
+@test "dconn check expects no ucx of PMIxDirectConnUCX where there is no fabric" {
+	step -N2 dconn check
+	assert_status 0
+	assert_lines 1 '^note +ucx: it starts on no node \(ucx: it found no fabric'
+	assert_lines 0 '^WARNING.*ucx'
+}
+
+@test "a job that names ucx gets it on sockets too" {
+	watch_listeners n1
+	DCONN_REPORT=yes DCONN_BACKEND=ucx step -N2 pmix-probe modex
 	assert_connected_by ucx
-	SLURM_PMIX_DIRECT_CONN_UCX=' False' step -N2 pmix-probe modex
-	assert_connected_by tcp
-	DCONN_BACKEND=tcp step -N2 pmix-probe modex
-	assert_connected_by tcp
+	eventually nothing_is_left
+	assert_equal "$(closed_listeners n1 | grep -v '^127\.' | sed 's/:[0-9]*$//')" 198.18.0.2
 }
 
 @test "without direct connections all goes through srun, with no warning" {
@@ -33,7 +66,7 @@ LATE_RANK=(sh -c '[ "$SLURM_PROCID" != 1 ] || until [ -e go ]; do sleep 0.1; don
 @test "the UCX keys reach the backend, not the tasks, and the job's variables win" {
 	step -N2 env
 	assert_lines 0 '^UCX_'
-	DCONN_FALLBACK=no UCX_NET_DEVICES=no_such_device step -N2 ending-probe wait-in-fence
+	DCONN_BACKEND=ucx DCONN_FALLBACK=no UCX_NET_DEVICES=no_such_device step -N2 ending-probe wait-in-fence
 	assert_ended_by 'has no usable backend \(ucx'
 }
 
@@ -108,7 +141,7 @@ LATE_RANK=(sh -c '[ "$SLURM_PROCID" != 1 ] || until [ -e go ]; do sleep 0.1; don
 	assert_lines 1 '^DCONN_FALLBACK +DconnFallback +No +environment$'
 	assert_lines 1 "^DCONN_LOST_AFTER +DconnLostAfter +50 +$LAB/etc/mpi.conf\$"
 	assert_lines 1 '^DCONN_CONNECT_TIMEOUT +DconnConnectTimeout +20 +default$'
-	assert_lines 1 'PMIxDirectConnUCX +true .*so the backend is ucx'
+	assert_lines 1 'PMIxDirectConnUCX +true .*so the backend is ucx on a fabric, else tcp'
 	assert_lines 1 'PMIxCollFence +ring .*needless'
 	assert_lines 1 'PMIxTimeout +60 +environment'
 }

@@ -34,6 +34,10 @@ static bool shaky_received(struct dconn_host *host, struct dconn_link *link,
 
 static struct dconn_transport *shaky_open(struct dconn_host *host, struct dconn_error *error)
 {
+	if (shaky.failed_opens-- > 0) {
+		snprintf(error->text, sizeof(error->text), "no shaky device");
+		return NULL;
+	}
 	library_received = host->received;
 	host->received = shaky_received;
 	return tcp->open(host, error);
@@ -74,7 +78,7 @@ static void shaky_hang_up(struct dconn_link *link)
 const struct dconn_backend dconn_backend = {
 	.version = DCONN_BACKEND_VERSION,
 	.name = "shaky",
-	.capabilities = DCONN_CAN_MESSAGE,
+	.capabilities = DCONN_CAN_MESSAGE | DCONN_CAN_BYPASS_SOCKETS,
 	.open = shaky_open,
 	.close = shaky_close,
 	.address = shaky_address,

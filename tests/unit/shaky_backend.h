@@ -8,6 +8,7 @@ struct shaky {
 	atomic_int refusals;      /* dials that are yet to be refused */
 	atomic_bool mute;         /* frames are lost without a word */
 	atomic_bool accepts_fail; /* a link fails as soon as it has been accepted */
+	atomic_int failed_opens;  /* opens that are yet to fail */
 	atomic_uint dials;
 };
 

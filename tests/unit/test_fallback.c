@@ -24,7 +24,7 @@ struct warning {
 static struct shaky *faults;
 static char directory[64], path[PATH_MAX];
 static const char *lists[NODES];
-static bool fallback;
+static bool fallback, fabric_only;
 static unsigned needs;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -59,6 +59,7 @@ static void configure(struct dconn_options *options, dconn_node node)
 	assert_ok(dconn_options_set_backend_dir(options, directory));
 	assert_ok(dconn_options_set_needs(options, needs));
 	dconn_options_set_fallback(options, fallback);
+	dconn_options_set_fabric_only(options, fabric_only);
 	dconn_options_on_fallback(options, on_fallback);
 }
 
@@ -85,6 +86,7 @@ static int set_up(void **state)
 	*faults = (struct shaky){ 0 };
 	warnings = needs = 0;
 	fallback = true;
+	fabric_only = false;
 	return 0;
 }
 
@@ -398,6 +400,30 @@ static void a_ranking_for_speed_passes_over_what_is_not_there(void **state)
 	assert_int_equal(warnings, 0);
 }
 
+/* Nodes 0 and 1 have no fabric. */
+static void a_fabric_that_some_nodes_lack_costs_no_warning(void **state)
+{
+	install("tcp", BUILT("tcp"));
+	fabric_only = true;
+	faults->failed_opens = 2;
+	struct cluster *cluster = start(state, "shaky,tcp");
+
+	expect_link(cluster, 2, 3, "shaky");
+	expect_link(cluster, 0, 1, "tcp");
+	expect_link(cluster, 0, 2, "tcp");
+	expect_link(cluster, 3, 1, "tcp");
+	assert_int_equal(warnings, 0);
+}
+
+static void a_fabric_that_is_there_and_fails_is_told_of(void **state)
+{
+	install("tcp", BUILT("tcp"));
+	fabric_only = true;
+	faults->refusals = ALWAYS;
+	expect_link(start(state, "shaky,tcp"), 0, 1, "tcp");
+	expect_warnings(2, "tcp", "shaky refused");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -420,6 +446,8 @@ int main(void)
 		fallback_test(the_build_lists_backends_by_their_score_for_start_up),
 		fallback_test(heavy_traffic_pays_for_a_slow_start),
 		fallback_test(a_ranking_for_speed_passes_over_what_is_not_there),
+		fallback_test(a_fabric_that_some_nodes_lack_costs_no_warning),
+		fallback_test(a_fabric_that_is_there_and_fails_is_told_of),
 	};
 
 	cluster_use_backend("tcp");

@@ -65,15 +65,14 @@ static void on_message(void *context, dconn_node from, const void *data, size_t 
 		settle(context, from, "");
 }
 
-static void open_backend(const char *backend, struct dconn **dc)
+static void open_backend(const struct backend_trial *backend, struct dconn **dc)
 {
 	const struct roll *roll = trial.roll;
 	struct dconn_options *options =
 		must(dconn_options_create(roll->self, roll->count, roll->secret, dc));
 	struct settings settings = world.settings;
 
-	text_format(settings.backends, sizeof(settings.backends), "%s", backend);
-	settings.fallback = false;
+	backend_trial_apply(backend, &settings);
 	settings.connect_timeout = MIN(settings.connect_timeout, CONNECT_SECONDS);
 	dconn_options_on_sideband(options, on_sideband);
 	dconn_options_on_message(options, on_message);
@@ -82,7 +81,7 @@ static void open_backend(const char *backend, struct dconn **dc)
 		    "apply the settings");
 	world_check(dconn_options_set_ports(options, roll->ports.first, roll->ports.last),
 		    "apply SrunPortRange");
-	if (rights_drop_for(backend, &trial.results->start))
+	if (rights_drop_for(backend->name, &trial.results->start))
 		dconn_open(options, dc, &trial.results->start);
 	dconn_options_destroy(options);
 }
@@ -166,7 +165,7 @@ static bool take_letters(struct dconn *dc, int *pause_ms)
 	return any_waits;
 }
 
-void dial_all(const struct roll *roll, const char *backend, struct dial_results *results)
+void dial_all(const struct roll *roll, const struct backend_trial *backend, struct dial_results *results)
 {
 	struct dconn *dc = NULL;
 	int pause_ms = BUSY_PAUSE_MS;

@@ -9,7 +9,6 @@
 #include "bench/world.h"
 #include "check/finding.h"
 #include "check/rights.h"
-#include "util/backend_list.h"
 
 /* Of one kind, for one backend. */
 #define MOST_LINES 20
@@ -122,16 +121,15 @@ static void judge_backend(struct tally tally, bool is_listed)
 	free(starts);
 }
 
-static void try_backend(const struct backend_list *list, unsigned index, unsigned listed)
+static void try_backend(const struct backend_trial *backend)
 {
-	const char *name = list->names[index];
 	struct dial_results results;
 
-	dial_all(&pairs.roll, name, &results);
+	dial_all(&pairs.roll, backend, &results);
 	share_results(&results);
 	if (world.rank == 0)
-		judge_backend((struct tally){ name, .is_wanted = list->named[index] || index == 0 },
-			      index < listed);
+		judge_backend((struct tally){ backend->name, .is_wanted = backend->is_wanted },
+			      backend->is_listed);
 }
 
 static void judge_without_fallback(void)
@@ -151,16 +149,13 @@ static void judge_without_fallback(void)
 /* Root's rights go with the first backend that does not suit them, so those come last. */
 static void try_backends(void)
 {
-	struct backend_list list;
-	unsigned listed;
+	struct backend_trial trials[MAX_BACKENDS];
+	const unsigned count = backend_trials_plan(&world.settings, trials);
 
-	backend_list_parse(world.settings.backends, world.settings.backend_dir, &list, NULL);
-	listed = list.count;
-	backend_list_add_built(&list, NULL);
 	for (unsigned pass = 0; pass < 2; pass++)
-		for (unsigned i = 0; i < list.count; i++)
-			if (rights_suit_root(list.names[i]) == (pass == 0))
-				try_backend(&list, i, listed);
+		for (unsigned i = 0; i < count; i++)
+			if (rights_suit_root(trials[i].name) == (pass == 0))
+				try_backend(&trials[i]);
 	if (world.rank == 0 && !world.settings.fallback)
 		judge_without_fallback();
 }
