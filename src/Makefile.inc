@@ -5,6 +5,7 @@ src_libutil_la_SOURCES = \
 	src/util/backend_list.c src/util/backend_list.h \
 	src/util/clock.h \
 	src/util/device.c src/util/device.h \
+	src/util/interfaces.c src/util/interfaces.h \
 	src/util/io.c src/util/io.h \
 	src/util/lobby.c src/util/lobby.h \
 	src/util/macros.h \
@@ -98,6 +99,7 @@ src_libstep_la_SOURCES = \
 	src/step/local.c src/step/local.h \
 	src/step/name_call.c src/step/name_call.h \
 	src/step/order.c src/step/order.h \
+	src/step/own_address.c src/step/own_address.h \
 	src/step/pass.c src/step/pass.h \
 	src/step/post.c src/step/post.h \
 	src/step/process_row.c src/step/process_row.h \

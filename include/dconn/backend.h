@@ -22,8 +22,8 @@
 
 #include <dconn/dconn.h>
 
-/* Both tables grow at their end, and this number with them. */
-#define DCONN_BACKEND_VERSION 1
+/* Both tables grow at their end, and this number with them. An older backend still loads. */
+#define DCONN_BACKEND_VERSION 2
 
 #define DCONN_HEADER_SIZE 44
 #define DCONN_MAX_ADDRESS 65536
@@ -129,6 +129,11 @@ struct dconn_host {
 	 */
 	void (*accessed)(struct dconn_host *host, struct dconn_link *link, uint64_t ticket,
 			 bool done);
+
+	/* Since version 2. */
+	const char *preferred_address; /* see dconn_options_set_preferred_address(); may be NULL */
+	bool address_only; /* listen at `address` alone. True also with `loopback_only` */
+	int traffic_class, service_level; /* see dconn_options_set_qos() */
 };
 
 enum dconn_progress_type {

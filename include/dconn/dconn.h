@@ -25,6 +25,10 @@ extern "C" {
 /* A peer's queue is full once it holds this much that the peer has not confirmed. */
 #define DCONN_QUEUE_MESSAGES 65536
 #define DCONN_QUEUE_BYTES (UINT32_C(64) << 20)
+/* For dconn_options_set_qos(). */
+#define DCONN_AUTO (-1)
+#define DCONN_MAX_TRAFFIC_CLASS 255
+#define DCONN_MAX_SERVICE_LEVEL 15
 
 typedef uint32_t dconn_node;
 
@@ -123,6 +127,9 @@ void dconn_options_set_fallback(struct dconn_options *options, bool fallback);
 void dconn_options_set_fabric_only(struct dconn_options *options, bool fabric_only);
 /* The RDMA device, as NAME, NAME:PORT or NAME:PORT:GID-INDEX. The default is the best one. */
 dconn_status dconn_options_set_device(struct dconn_options *options, const char *device);
+/* The traffic class and service level of verbs. Each may be DCONN_AUTO, which is the default. */
+dconn_status dconn_options_set_qos(struct dconn_options *options, int traffic_class,
+				   int service_level);
 /* Where backends are loaded from. The default is where they were installed. */
 dconn_status dconn_options_set_backend_dir(struct dconn_options *options, const char *path);
 /*
@@ -130,6 +137,17 @@ dconn_status dconn_options_set_backend_dir(struct dconn_options *options, const 
  * all nodes are on this machine, and nothing then listens on another interface.
  */
 dconn_status dconn_options_set_address(struct dconn_options *options, const char *address);
+/*
+ * An address that may be faster than that one, but is less sure to connect. tcp, which can try
+ * several, tries it first. It is not a loopback address.
+ */
+dconn_status dconn_options_set_preferred_address(struct dconn_options *options,
+						 const char *address);
+/*
+ * Whether what runs on sockets must use the address of dconn_options_set_address() and no other,
+ * even if peers cannot reach it. The default is false.
+ */
+void dconn_options_set_address_only(struct dconn_options *options, bool only);
 /* The TCP ports that backends may listen on. The default is any. */
 dconn_status dconn_options_set_ports(struct dconn_options *options, uint16_t first, uint16_t last);
 /* How long one connect may take once both nodes are up: 20 s by default, halved with fallback. */

@@ -33,15 +33,23 @@ static void add_interfaces(struct tcp_address *address, const struct ifaddrs *al
 			add(address, &endpoint.ip);
 }
 
+/* `text` may be NULL. */
+static void add_text(struct tcp_address *address, const char *text)
+{
+	struct in6_addr ip;
+
+	if (text && ip_parse(text, &ip))
+		add(address, &ip);
+}
+
 bool tcp_address_gather(struct tcp_address *address, const struct dconn_host *host,
 			struct dconn_error *error)
 {
 	struct ifaddrs *interfaces;
-	struct in6_addr preferred;
 
-	if (host->address && ip_parse(host->address, &preferred))
-		add(address, &preferred);
-	if (host->loopback_only)
+	add_text(address, host->address_only ? NULL : host->preferred_address);
+	add_text(address, host->address);
+	if (host->address_only)
 		return true;
 	if (getifaddrs(&interfaces) != 0)
 		return error_set(error, "cannot list the interfaces: %s", strerror(errno));

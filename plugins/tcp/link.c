@@ -1,5 +1,5 @@
 /*
- * One TCP connection: dialling, reading frames and writing them.
+ * One TCP connection: reading frames and writing them.
  *
  * A sender writes to the socket itself, and leaves only what the socket would not take to the
  * progress thread.
@@ -10,14 +10,13 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "dial.h"
 #include "tcp.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/wire.h"
 
 #define PREFIX_SIZE (sizeof(uint32_t) + DCONN_HEADER_SIZE)
-/* How long an address gets while others are left to try: time for three SYNs. */
-#define ADDRESS_MS 4000
 
 struct link {
 	struct dconn_link base;
@@ -34,10 +33,8 @@ struct link {
 
 	/* The progress thread's alone. */
 	struct guest guest;
-	struct tcp_address targets; /* of a dial */
-	unsigned tried;
-	struct dconn_error first_failure;
-	int final_error; /* of writing */
+	struct dial *dial; /* NULL unless one is under way */
+	int final_error;   /* of writing */
 	uint8_t prefix[PREFIX_SIZE];
 	size_t prefix_filled, payload_filled;
 	struct dconn_blob *payload; /* being read */
@@ -47,20 +44,14 @@ struct link {
 static void on_readable(evutil_socket_t fd, short what, void *argument);
 static void on_writable(evutil_socket_t fd, short what, void *argument);
 
-static void close_socket(struct link *link)
-{
-	event_discard(link->readable);
-	event_discard(link->writable);
-	link->readable = link->writable = NULL;
-	if (link->fd >= 0)
-		close(link->fd);
-	link->fd = -1;
-}
-
 static void destroy(struct link *link)
 {
 	lobby_leave(&link->guest);
-	close_socket(link);
+	dial_cancel(link->dial);
+	event_discard(link->readable);
+	event_discard(link->writable);
+	if (link->fd >= 0)
+		close(link->fd);
 	if (link->unsent)
 		evbuffer_free(link->unsent);
 	dconn_blob_release(link->payload);
@@ -110,14 +101,13 @@ void tcp_hang_up(struct dconn_link *base)
 static void drop(struct link *link, const char *reason)
 {
 	struct dconn_host *host = link->transport->host;
-	struct dconn_error why = link->first_failure;
+	struct dconn_error why;
 
 	if (link->base.node == DCONN_NO_NODE) {
 		destroy(link);
 		return;
 	}
-	if (link->connected)
-		error_set(&why, "link: %s", reason);
+	error_set(&why, "%s%s", link->connected ? "link: " : "", reason);
 	host->dropped(host, &link->base, link->connected, why.text);
 }
 
@@ -310,78 +300,47 @@ static int write_unsent(struct link *link)
 	return error;
 }
 
-/* Dialling. */
-
-static struct endpoint target(const struct link *link, unsigned index)
-{
-	return (struct endpoint){ link->targets.ips[index], ntohs(link->targets.port) };
-}
-
-/* The first address is the peer's best, so its failure is the one to tell. */
-static void note_failure(struct link *link, int error)
-{
-	struct endpoint first = target(link, 0);
-
-	if (link->tried == 1)
-		error_set(&link->first_failure, "%s: %s", endpoint_text(&first).text,
-			  strerror(error));
-	close_socket(link);
-}
-
-static bool dial_next(struct link *link)
-{
-	while (link->tried < link->targets.count) {
-		struct endpoint endpoint = target(link, link->tried++);
-		int fd = net_dial(&endpoint);
-
-		if (fd < 0 || !watch_socket(link, fd)) {
-			note_failure(link, errno);
-			continue;
-		}
-		if (link->tried < link->targets.count)
-			timer_start(link->writable, ADDRESS_MS);
-		else
-			event_add(link->writable, NULL);
-		return true;
-	}
-	return false;
-}
-
 static void on_writable(evutil_socket_t fd, short what, void *argument)
 {
 	struct link *link = argument;
-	int error;
 
-	if (!link->connected) {
-		error = what & EV_WRITE ? net_dial_result(fd) : ETIMEDOUT;
-		if (error) {
-			note_failure(link, error);
-			if (!dial_next(link))
-				drop(link, "");
-			return;
-		}
-		event_add(link->readable, NULL);
-	}
 	/* Reading drops the link, once it has taken the last words of a peer that has ended. */
 	link->final_error = write_unsent(link);
 	if (link->final_error)
 		shutdown(link->fd, SHUT_RDWR);
 }
 
+/* Dialling and accepting. */
+
+static void on_dial_ended(void *context, int fd, const char *why)
+{
+	struct link *link = context;
+
+	link->dial = NULL;
+	if (fd < 0)
+		drop(link, why);
+	else if (!watch_socket(link, fd) || event_add(link->readable, NULL) != 0)
+		drop(link, "link: out of memory");
+	else
+		on_writable(fd, EV_WRITE, link);
+}
+
 struct dconn_link *tcp_dial(struct dconn_transport *transport, const uint8_t *address, size_t size,
 			    struct dconn_error *error)
 {
 	struct link *link = create(transport);
+	struct tcp_address targets;
 
 	if (!link) {
 		error_set(error, "link: out of memory");
 		return NULL;
 	}
-	if (!tcp_address_read(&link->targets, address, size, &transport->address))
-		error_set(error, "link: the peer's address is malformed");
-	else if (!dial_next(link))
-		error_set(error, "%s", link->first_failure.text);
+	if (tcp_address_read(&targets, address, size, &transport->address))
+		link->dial =
+			dial_start(transport->host->events, &targets, on_dial_ended, link, error);
 	else
+		error_set(error, "link: the peer's address is malformed");
+	if (link->dial)
 		return &link->base;
 	destroy(link);
 	return NULL;

@@ -21,7 +21,7 @@ static bool start_listening(struct dconn_transport *transport, struct dconn_erro
 
 	if (!tcp_address_gather(&transport->address, host, error))
 		return false;
-	fd = net_listen(host->loopback_only ? &transport->address.ips[0] : NULL, range, &port,
+	fd = net_listen(host->address_only ? &transport->address.ips[0] : NULL, range, &port,
 			error);
 	if (fd < 0)
 		return false;

@@ -6,9 +6,12 @@
 #include <string.h>
 
 #include "util/device.h"
+#include "util/interfaces.h"
 #include "util/text.h"
 
 #define RDMA_DEVICES "/sys/class/infiniband/"
+
+static const struct device_wish any_port = { .name = "" };
 
 /* Whether a value of UCX_NET_DEVICES, which may be NULL, allows a port. Both names are its own. */
 static bool is_allowed(const char *list, const char *device, const char *device_and_port)
@@ -77,6 +80,24 @@ static bool choose_named(struct devices *devices, const char *device, struct dco
 	       error_set(error, "there is no RDMA device %s", device);
 }
 
+/* The RDMA ports, and of the interfaces only the one that has the address. */
+static bool choose_by_address(struct devices *devices, const char *address,
+			      struct dconn_error *error)
+{
+	const struct interfaces interfaces = interfaces_read();
+	struct in6_addr ip;
+	const struct interface *own =
+		ip_parse(address, &ip) ? interfaces_find(&interfaces, &ip) : NULL;
+
+	/* An alias, such as eth0:1, is no device to UCX. */
+	if (own)
+		text_format(devices->names, sizeof(devices->names), "%.*s",
+			    (int)strcspn(own->name, ":"), own->name);
+	free(interfaces.all);
+	return list_ports(devices, &any_port, NULL) ||
+	       error_set(error, "no interface has the address %s", address);
+}
+
 /*
  * UCX listens on each network interface among its devices as soon as it starts. So where it must
  * stay off sockets, it is given RDMA ports alone, and the user's list can only narrow those. On
@@ -85,18 +106,19 @@ static bool choose_named(struct devices *devices, const char *device, struct dco
 bool devices_choose(struct devices *devices, const struct dconn_host *host,
 		    struct dconn_error *error)
 {
-	static const struct device_wish any = { .name = "" };
 	const char *users = host->loopback_only ? NULL : getenv("UCX_NET_DEVICES");
 
 	*devices = (struct devices){ 0 };
 	if (host->device && !users)
 		return choose_named(devices, host->device, error);
 	if (host->fabric_only)
-		return (!host->loopback_only && list_ports(devices, &any, users)) ||
+		return (!host->loopback_only && list_ports(devices, &any_port, users)) ||
 		       error_set(error, "it found no fabric%s%s",
 				 users ? " in UCX_NET_DEVICES=" : "", users ? users : "");
 	if (host->loopback_only)
 		add_name(devices, "lo");
+	else if (host->address_only && !users)
+		return choose_by_address(devices, host->address, error);
 	return true;
 }
 

@@ -15,6 +15,7 @@ plugins_verbs_libverbs_la_SOURCES = \
 	plugins/verbs/port.c plugins/verbs/port.h \
 	plugins/verbs/progress.c plugins/verbs/progress.h \
 	plugins/verbs/queue_pair.c plugins/verbs/queue_pair.h \
+	plugins/verbs/sysfs.c plugins/verbs/sysfs.h \
 	plugins/verbs/transport.c plugins/verbs/transport.h \
 	plugins/verbs/window.c plugins/verbs/window.h \
 	plugins/verbs/work.c plugins/verbs/work.h

@@ -98,13 +98,16 @@ bool address_reaches(const struct address *own, const struct address *peer,
 struct ibv_ah_attr address_path(const struct port *from, const struct address *to)
 {
 	const bool routed = from->gid.gid.global.subnet_prefix != to->gid.global.subnet_prefix;
-	struct ibv_ah_attr path = { .dlid = to->lid, .port_num = from->number };
+	struct ibv_ah_attr path = { .dlid = to->lid,
+				    .sl = from->service_level,
+				    .port_num = from->number };
 
 	if (routed || to->needs_grh || address_of_port(from).needs_grh) {
 		path.is_global = true;
 		path.grh.dgid = to->gid;
 		path.grh.sgid_index = (uint8_t)from->gid.gid_index;
 		path.grh.hop_limit = HOP_LIMIT;
+		path.grh.traffic_class = from->traffic_class;
 	}
 	return path;
 }

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "pinning.h"
+#include "sysfs.h"
 #include "util/device.h"
 #include "util/net.h"
 #include "util/text.h"
@@ -68,6 +69,7 @@ static bool weigh_port(struct search *search, struct device *device, struct dcon
 		return error_set(why, "is not active: no subnet manager has set it up");
 	if (attributes->state != IBV_PORT_ACTIVE)
 		return error_set(why, "is down");
+	sysfs_describe_port("/sys", device_name(device), port);
 	choose_partition(device);
 	if (search->wish.has_gid_index)
 		return weigh_gid(search, device, search->wish.gid_index) ||
@@ -170,5 +172,6 @@ bool device_open(struct device *device, const struct dconn_host *host, struct dc
 	if (list)
 		ibv_free_device_list(list);
 	*device = search.best;
-	return found;
+	return found &&
+	       port_set_qos(&device->port, host->traffic_class, host->service_level, error);
 }

@@ -12,7 +12,7 @@ struct device {
 	struct port port;
 };
 
-/* On success, the caller closes `device->context`. */
+/* The caller closes `device->context` unless it is NULL, also on failure. */
 bool device_open(struct device *device, const struct dconn_host *host, struct dconn_error *error);
 const char *device_name(const struct device *device);
 

@@ -6,6 +6,8 @@
 #include <netinet/in.h>
 #include <stdbool.h>
 
+#include <dconn/dconn.h>
+
 /* In a P_Key, beside the number of its partition. Two members without it cannot meet. */
 #define FULL_MEMBER 0x8000
 
@@ -14,6 +16,9 @@ struct port {
 	struct ibv_port_attr attributes;
 	struct ibv_gid_entry gid;
 	uint16_t pkey_index, pkey;
+	uint32_t rate_megabits;               /* 0 if only `attributes` tell the speed */
+	int site_traffic_class;               /* DCONN_AUTO if the site has set none */
+	uint8_t traffic_class, service_level; /* of what we send */
 };
 
 /*
@@ -24,6 +29,10 @@ uint64_t port_merit(const struct port *port, const struct in6_addr *own_ip);
 
 /* Takes the entries of a port's table in order. True once the first full membership is found. */
 bool port_weigh_pkey(struct port *port, uint16_t index, uint16_t pkey);
+
+/* Once the GID is chosen. Either may be DCONN_AUTO. False if the fabric has no such level. */
+bool port_set_qos(struct port *port, int traffic_class, int service_level,
+		  struct dconn_error *error);
 
 struct in6_addr gid_as_ip(const union ibv_gid *gid);
 

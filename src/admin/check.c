@@ -106,8 +106,10 @@ static void check_node(struct node_facts *facts, bool has_settings)
 	check_ports(facts);
 	check_memory_lock(facts);
 	check_devices();
-	if (has_settings)
+	if (has_settings) {
+		check_interface(facts);
 		check_backends(facts);
+	}
 }
 
 static int sum_up(void)

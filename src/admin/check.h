@@ -28,6 +28,7 @@ void check_directories(const struct node_facts *facts);
 /* network.c. The first fills in `memory_lock`. */
 void check_memory_lock(struct node_facts *facts);
 void check_devices(void);
+void check_interface(const struct node_facts *facts);
 void check_backends(const struct node_facts *facts);
 
 #endif

@@ -1,4 +1,4 @@
-/* dconn check: the RDMA devices, the memory that they may pin, and whether each backend starts. */
+/* dconn check: the interface, the RDMA devices and the memory that they may pin, the backends. */
 #include <glob.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -97,6 +97,20 @@ void check_devices(void)
 	globfree(&found);
 }
 
+void check_interface(const struct node_facts *facts)
+{
+	const struct settings *settings = &facts->settings;
+	struct own_address own;
+	struct dconn_error why;
+
+	if (!own_address_of_task(&own, settings, &why))
+		finding(settings->fallback ? FINDING_WARNING : FINDING_FAULT, "interface",
+			"%s. Correct the setting, or bring the interface up.", why.text);
+	else if (own.is_only)
+		finding(FINDING_OK, "interface", "\"%s\" gives the address %s",
+			settings->interfaces, own.address.text);
+}
+
 /*
  * With an agent's limit and rights. What may listen does so on loopback. The others get no address,
  * since a loopback address would keep ucx from looking for a fabric.
@@ -105,6 +119,8 @@ static bool open_backend(const struct trial_plan *plan)
 {
 	const struct backend_trial *backend = plan->backend;
 	const bool may_listen = !backend->fabric_only || rights_suit_root(backend->name);
+	const struct own_address own =
+		may_listen ? OWN_ADDRESS_LOOPBACK : (struct own_address){ 0 };
 	struct settings settings = plan->facts->settings;
 	struct dconn_error error = { "out of memory" };
 	uint8_t secret[DCONN_SECRET_SIZE];
@@ -115,7 +131,7 @@ static bool open_backend(const struct trial_plan *plan)
 	setrlimit(RLIMIT_MEMLOCK, &plan->facts->memory_lock);
 	randombytes_buf(secret, sizeof(secret));
 	options = dconn_options_create(0, 1, secret, NULL);
-	if (options && backend_options_set(options, &settings, may_listen ? "127.0.0.1" : NULL) == DCONN_OK &&
+	if (options && backend_options_set(options, &settings, &own) == DCONN_OK &&
 	    rights_drop_for(backend->name, &error) && dconn_open(options, &dc, &error) == DCONN_OK)
 		return true;
 	dprintf(STDERR_FILENO, "%s", error.text);
@@ -136,7 +152,8 @@ static bool check_backend(const struct node_facts *facts, const struct backend_t
 			name, facts->settings.backend_dir);
 		return false;
 	}
-	trial_call(&trial, open_backend, &(struct trial_plan){ .facts = facts, .backend = backend });
+	trial_call(&trial, open_backend,
+		   &(struct trial_plan){ .facts = facts, .backend = backend });
 	if (trial.passed)
 		finding(FINDING_OK, "backend", "%s starts", name);
 	else

@@ -103,14 +103,42 @@ void mesh_fail(const struct ending *why)
 	settle(NULL, why);
 }
 
-static dconn_status configure(struct dconn_options *options, const struct in6_addr *local_ip)
+const char *mesh_node_address(void)
 {
-	const struct endpoint_text address = ip_text(local_ip);
-	/* On the launcher's own host we may reach it by loopback, which says nothing of the peers.
-	 */
-	const bool is_known = agent.job.simulated || !ip_is_loopback(local_ip);
-	const dconn_status status =
-		backend_options_set(options, &agent.settings, is_known ? address.text : NULL);
+	static struct own_address own;
+
+	if (!own.is_only && agent.settings.interfaces[0] && !agent.job.simulated)
+		own_address_choose(&own, &agent.settings, agent.job.node_address, NULL, NULL);
+	return own.is_only ? own.address.text : agent.job.node_address;
+}
+
+/* A node that lacks the interface is as one whose backend will not start. False if that is final.
+ */
+static bool choose_address(struct own_address *own, const struct in6_addr *local_ip)
+{
+	const char *host = job_host(&agent.job);
+	struct dconn_error why;
+
+	*own = (struct own_address){ .address = ip_text(local_ip) };
+	if (agent.job.simulated ||
+	    own_address_choose(own, &agent.settings, agent.job.node_address, local_ip, &why))
+		return true;
+	if (agent.settings.fallback) {
+		warning_raise("%s has no such interface (%s); using any that connects. Correct the "
+			      "setting, or bring the interface up.",
+			      host, why.text);
+		return true;
+	}
+	const struct ending ending = ending_of("Correct the setting, or bring the interface up.",
+					       "%s has no such interface (%s)", host, why.text);
+
+	mesh_fail(&ending);
+	return false;
+}
+
+static dconn_status configure(struct dconn_options *options, const struct own_address *own)
+{
+	const dconn_status status = backend_options_set(options, &agent.settings, own);
 
 	dconn_options_on_sideband(options, on_sideband);
 	dconn_options_on_message(options, on_message);
@@ -127,13 +155,14 @@ void mesh_open(const uint8_t secret[DCONN_SECRET_SIZE], const struct in6_addr *l
 	struct dconn_options *options;
 	struct dconn_error error = { "" };
 	struct dconn *dc = NULL;
+	struct own_address own;
 	dconn_status status;
 
-	if (agent.job.layout.node_count == 1)
+	if (agent.job.layout.node_count == 1 || !choose_address(&own, local_ip))
 		return;
 	options = must(dconn_options_create(agent.job.pass.node, agent.job.layout.node_count,
 					    secret, NULL));
-	status = configure(options, local_ip);
+	status = configure(options, &own);
 	if (status == DCONN_OK)
 		status = dconn_open(options, &dc, &error);
 	dconn_options_destroy(options);

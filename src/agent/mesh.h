@@ -14,6 +14,8 @@ enum mesh_type {
 	MESH_FETCHED,
 };
 
+/* Main thread. The address that the tasks are told, in NODE_ADDRESS_VARIABLE. It may be empty. */
+const char *mesh_node_address(void);
 /* Main thread; one of these two, once. `local_ip` is the address by which we reach the head. */
 void mesh_open(const uint8_t secret[DCONN_SECRET_SIZE], const struct in6_addr *local_ip);
 void mesh_fail(const struct ending *why);

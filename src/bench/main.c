@@ -11,6 +11,7 @@
 #include "bench/star.h"
 #include "bench/team.h"
 #include "bench/world.h"
+#include "step/own_address.h"
 
 #define EXIT_USAGE 2
 #define DEFAULT_ROW_MS 100
@@ -221,6 +222,10 @@ int main(int argc, char **argv)
 	}
 	if (!settings_load(&world.settings, NULL, &error))
 		world_fail("%s", error.text);
+	/* To measure another network than was asked for would mislead. */
+	if (!world.simulated &&
+	    !own_address_of_task(&(struct own_address){ 0 }, &world.settings, &error))
+		world_fail("%s has no such interface (%s)", world_host_of(world.rank), error.text);
 	(void)signal(SIGPIPE, SIG_IGN);
 	status = has_enough_ranks(request.benchmark, &error) ? run(&request) : refuse(error.text);
 	world_leave();

@@ -59,7 +59,11 @@ static void on_fallback(void *context, dconn_node node, const char *backend, con
 dconn_status team_configure(struct dconn_options *options, const struct settings *settings,
 			    bool simulated)
 {
-	return backend_options_set(options, settings, simulated ? "127.0.0.1" : NULL);
+	struct own_address own = OWN_ADDRESS_LOOPBACK;
+
+	if (!simulated && !own_address_of_task(&own, settings, NULL))
+		return DCONN_EINVAL;
+	return backend_options_set(options, settings, &own);
 }
 
 static void open_node(struct team_node *node, const struct team_plan *plan)

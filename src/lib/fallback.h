@@ -12,7 +12,7 @@ enum failure {
 	FAILURE_OF_ROUTE,
 	FAILURE_OF_DIRECTION, /* the other node may be able to dial */
 	FAILURE_BY_TIMEOUT,
-	FAILURE_FOR_GOOD, /* the node has given the other up */
+	FAILURE_FOR_GOOD,    /* the node has given the other up */
 	FAILURE_OF_OPTIONAL, /* an optional route does not start on that node */
 	FAILURES,
 };

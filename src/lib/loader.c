@@ -11,9 +11,9 @@ static bool check_table(const struct dconn_backend *table, const char *path, con
 {
 	if (!table)
 		return error_set(error, "%s does not export dconn_backend", path);
-	if (table->version != DCONN_BACKEND_VERSION)
-		return error_set(error, "%s has version %u of the backend table, not version %d",
-				 path, table->version, DCONN_BACKEND_VERSION);
+	if (!table->version || table->version > DCONN_BACKEND_VERSION)
+		return error_set(error, "%s has version %u of the backend table, not 1 to %d", path,
+				 table->version, DCONN_BACKEND_VERSION);
 	if (!table->name || strcmp(table->name, name) != 0)
 		return error_set(error, "%s holds a backend of another name", path);
 	if (!(table->capabilities & DCONN_CAN_MESSAGE) || !table->open || !table->close ||

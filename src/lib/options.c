@@ -22,6 +22,7 @@ struct dconn_options *dconn_options_create(dconn_node self, uint32_t nodes,
 	options->context = context;
 	options->connect_timeout = DEFAULT_CONNECT_TIMEOUT;
 	options->pool_threshold = DEFAULT_POOL_THRESHOLD;
+	options->traffic_class = options->service_level = DCONN_AUTO;
 	memcpy(options->secret, secret, sizeof(options->secret));
 	return options;
 }
@@ -89,6 +90,17 @@ dconn_status dconn_options_set_device(struct dconn_options *options, const char 
 	return DCONN_OK;
 }
 
+dconn_status dconn_options_set_qos(struct dconn_options *options, int traffic_class,
+				   int service_level)
+{
+	if (traffic_class < DCONN_AUTO || traffic_class > DCONN_MAX_TRAFFIC_CLASS ||
+	    service_level < DCONN_AUTO || service_level > DCONN_MAX_SERVICE_LEVEL)
+		return DCONN_EINVAL;
+	options->traffic_class = traffic_class;
+	options->service_level = service_level;
+	return DCONN_OK;
+}
+
 static dconn_status replace(char **field, const char *value)
 {
 	char *copy;
@@ -122,6 +134,21 @@ dconn_status dconn_options_set_address(struct dconn_options *options, const char
 	options->address = ip_text(&ip);
 	options->loopback_only = ip_is_loopback(&ip);
 	return DCONN_OK;
+}
+
+dconn_status dconn_options_set_preferred_address(struct dconn_options *options, const char *address)
+{
+	struct in6_addr ip;
+
+	if (!address || !ip_parse(address, &ip) || ip_is_loopback(&ip))
+		return DCONN_EINVAL;
+	options->preferred_address = ip_text(&ip);
+	return DCONN_OK;
+}
+
+void dconn_options_set_address_only(struct dconn_options *options, bool only)
+{
+	options->address_only = only;
 }
 
 dconn_status dconn_options_set_ports(struct dconn_options *options, uint16_t first, uint16_t last)
@@ -161,6 +188,8 @@ bool options_check(const struct dconn_options *options, struct backend_list *bac
 				 options->nodes - 1);
 	if (options->nodes > 1 && !options->on_sideband)
 		return error_set(error, "more than one node needs a sideband callback");
+	if (options->address_only && !options->address.text[0])
+		return error_set(error, "only one address may be used, and none is set");
 	return backend_list_parse(options->backends ? options->backends : "auto",
 				  options_backend_dir(options), backends, error);
 }

@@ -20,9 +20,11 @@ struct dconn_options {
 	char *backends, *backend_dir; /* NULL for the default */
 	unsigned needs;
 	bool fallback, fabric_only;
-	char device[DEVICE_TEXT_SIZE]; /* empty if not set */
-	struct endpoint_text address;  /* empty if not set */
-	bool loopback_only;
+	char device[DEVICE_TEXT_SIZE];          /* empty if not set */
+	struct endpoint_text address;           /* empty if not set */
+	struct endpoint_text preferred_address; /* empty if not set */
+	bool loopback_only, address_only;
+	int traffic_class, service_level;
 	struct port_range ports;
 	unsigned connect_timeout;
 	size_t pool_threshold;

@@ -39,6 +39,11 @@ static struct dconn_host host_for(const struct route *route)
 		.device = options->device[0] ? options->device : NULL,
 		.fabric_only = is_fabric_only(route),
 		.accessed = memory_on_accessed,
+		.preferred_address =
+			options->preferred_address.text[0] ? options->preferred_address.text : NULL,
+		.address_only = options->address_only || options->loopback_only,
+		.traffic_class = options->traffic_class,
+		.service_level = options->service_level,
 	};
 }
 

@@ -1,7 +1,19 @@
 #include "step/backend_options.h"
 
+static dconn_status set_address(struct dconn_options *options, const struct own_address *own)
+{
+	dconn_status status = DCONN_OK;
+
+	dconn_options_set_address_only(options, own->is_only);
+	if (own->address.text[0])
+		status = dconn_options_set_address(options, own->address.text);
+	if (status == DCONN_OK && own->preferred.text[0])
+		status = dconn_options_set_preferred_address(options, own->preferred.text);
+	return status;
+}
+
 dconn_status backend_options_set(struct dconn_options *options, const struct settings *settings,
-				 const char *address)
+				 const struct own_address *own)
 {
 	dconn_status status = dconn_options_set_backends(options, settings->backends);
 
@@ -13,7 +25,8 @@ dconn_status backend_options_set(struct dconn_options *options, const struct set
 		status = dconn_options_set_connect_timeout(options, settings->connect_timeout);
 	if (status == DCONN_OK && settings->device[0])
 		status = dconn_options_set_device(options, settings->device);
-	if (status == DCONN_OK && address)
-		status = dconn_options_set_address(options, address);
-	return status;
+	if (status == DCONN_OK)
+		status = dconn_options_set_qos(options, settings->traffic_class,
+					       settings->service_level);
+	return status == DCONN_OK ? set_address(options, own) : status;
 }

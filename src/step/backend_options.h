@@ -2,10 +2,10 @@
 #ifndef DCONN_STEP_BACKEND_OPTIONS_H
 #define DCONN_STEP_BACKEND_OPTIONS_H
 
+#include "step/own_address.h"
 #include "step/settings.h"
 
-/* `address` may be NULL. */
 dconn_status backend_options_set(struct dconn_options *options, const struct settings *settings,
-				 const char *address);
+				 const struct own_address *own);
 
 #endif

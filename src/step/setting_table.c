@@ -1,4 +1,5 @@
 /* Each setting's names, default and help, and how its value is read. */
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -45,6 +46,14 @@ static bool parse_backends(struct settings *settings, const char *value, struct 
 	return true;
 }
 
+static bool parse_interface(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	const bool any = strcasecmp(value, "auto") == 0 || strcasecmp(value, "all") == 0;
+
+	text_format(settings->interfaces, sizeof(settings->interfaces), "%s", any ? "" : value);
+	return interface_list_check(value, error);
+}
+
 static bool parse_device(struct settings *settings, const char *value, struct dconn_error *error)
 {
 	const bool any = strcasecmp(value, "auto") == 0;
@@ -52,6 +61,33 @@ static bool parse_device(struct settings *settings, const char *value, struct dc
 
 	text_format(settings->device, sizeof(settings->device), "%s", any ? "" : value);
 	return device_wish_parse(value, &wish, error);
+}
+
+/* Hexadecimal too, as a type of service is often written. */
+static bool parse_auto_number(int *number, const char *value, int most, struct dconn_error *error)
+{
+	char *end;
+	const long parsed = strtol(value, &end, strncasecmp(value, "0x", 2) == 0 ? 16 : 10);
+
+	if (strcasecmp(value, "auto") == 0)
+		*number = DCONN_AUTO;
+	else if (!*end && parsed >= 0 && parsed <= most)
+		*number = (int)parsed;
+	else
+		return error_set(error, "valid are auto, and whole numbers from 0 to %d", most);
+	return true;
+}
+
+static bool parse_traffic_class(struct settings *settings, const char *value,
+				struct dconn_error *error)
+{
+	return parse_auto_number(&settings->traffic_class, value, DCONN_MAX_TRAFFIC_CLASS, error);
+}
+
+static bool parse_service_level(struct settings *settings, const char *value,
+				struct dconn_error *error)
+{
+	return parse_auto_number(&settings->service_level, value, DCONN_MAX_SERVICE_LEVEL, error);
 }
 
 static bool parse_fallback(struct settings *settings, const char *value, struct dconn_error *error)
@@ -188,9 +224,26 @@ const struct setting setting_table[SETTING_COUNT] = {
 			      "a list from tcp, verbs, ucx, ofi and relay, in order of preference; "
 			      "auto is the first four, as far as they were built",
 			      parse_backends },
+	[SETTING_INTERFACE] = { "DCONN_INTERFACE", "DconnInterface", "auto",
+				"the network between the nodes: interfaces or subnets, such as ib0 "
+				"or "
+				"10.1.0.0/16; auto is NodeAddr's, and else any that connects",
+				parse_interface },
 	[SETTING_DEVICE] = { "DCONN_DEVICE", "DconnDevice", "auto",
 			     "the RDMA device: auto, NAME, NAME:PORT or NAME:PORT:GID-INDEX",
 			     parse_device },
+	[SETTING_TRAFFIC_CLASS] = { "DCONN_TRAFFIC_CLASS", "DconnTrafficClass", "auto",
+				    "of verbs, from 0 to 255, which on RoCE is 4 times the DSCP "
+				    "plus "
+				    "ECN; auto is the port's default on RoCE v2, or else 106, and "
+				    "0 "
+				    "elsewhere",
+				    parse_traffic_class },
+	[SETTING_SERVICE_LEVEL] = { "DCONN_SERVICE_LEVEL", "DconnServiceLevel", "auto",
+				    "of verbs, from 0 to 15, or on RoCE the Ethernet priority, "
+				    "from 0 "
+				    "to 7; auto is 0",
+				    parse_service_level },
 	[SETTING_FALLBACK] = { "DCONN_FALLBACK", "DconnFallback", "yes",
 			       "no: try only the backends listed, and end the step if they fail",
 			       parse_fallback },
@@ -224,7 +277,8 @@ const struct setting setting_table[SETTING_COUNT] = {
 			     "no: DCONN_BACKEND=auto means relay, so all data passes through srun",
 			     parse_direct },
 	[SETTING_DIRECT_UCX] = { "SLURM_PMIX_DIRECT_CONN_UCX", "PMIxDirectConnUCX", "no",
-				 "yes: DCONN_BACKEND=auto means ucx on an RDMA fabric, and otherwise tcp",
+				 "yes: DCONN_BACKEND=auto means ucx on an RDMA fabric, and "
+				 "otherwise tcp",
 				 parse_direct_ucx },
 	[SETTING_UCX_DEVICES] = { "UCX_NET_DEVICES", "PMIxNetDevicesUCX", "",
 				  "the devices of the ucx backend; the tasks do not get the key's "

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "util/device.h"
+#include "util/interfaces.h"
 
 #define SETTING_LIST_SIZE 512
 
@@ -13,7 +14,10 @@
 enum setting_id {
 	SETTING_BACKEND_DIR,
 	SETTING_BACKEND,
+	SETTING_INTERFACE,
 	SETTING_DEVICE,
+	SETTING_TRAFFIC_CLASS,
+	SETTING_SERVICE_LEVEL,
 	SETTING_FALLBACK,
 	SETTING_REPORT,
 	SETTING_CONNECT_TIMEOUT,
@@ -46,7 +50,9 @@ enum setting_id {
 struct settings {
 	char backend_dir[PATH_MAX];
 	char backends[SETTING_LIST_SIZE];
+	char interfaces[INTERFACE_LIST_SIZE];
 	char device[DEVICE_TEXT_SIZE];
+	int traffic_class, service_level; /* or DCONN_AUTO */
 	bool fallback;
 	bool report;
 	uint32_t connect_timeout;

@@ -105,6 +105,23 @@ static socklen_t to_socket_address(const struct endpoint *endpoint, union socket
 	return sizeof(address->v6);
 }
 
+bool ip_facing(const struct in6_addr *to, struct in6_addr *own)
+{
+	union socket_address address;
+	const socklen_t size = to_socket_address(&(struct endpoint){ *to, 1 }, &address);
+	const int fd = socket(address.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	struct endpoint local;
+
+	if (fd < 0)
+		return false;
+	const bool found = connect(fd, &address.any, size) == 0 && endpoint_of_socket(fd, &local);
+
+	close(fd);
+	if (found)
+		*own = local.ip;
+	return found;
+}
+
 static void set_option(int fd, int level, int name, int value)
 {
 	setsockopt(fd, level, name, &value, sizeof(value));

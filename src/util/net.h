@@ -41,6 +41,9 @@ bool endpoint_of_socket(int fd, struct endpoint *endpoint);
 bool endpoint_of_peer(int fd, struct endpoint *endpoint);
 struct endpoint_text endpoint_text(const struct endpoint *endpoint);
 
+/* The address from which this machine would reach `to`. Sends nothing. False if it has no route. */
+bool ip_facing(const struct in6_addr *to, struct in6_addr *own);
+
 /* The sockets below are TCP, non-blocking, closed on exec, and send without delay. */
 
 /* Starts to connect; the socket turns writable when that ends. -1 and errno on failure. */

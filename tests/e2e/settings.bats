@@ -69,6 +69,27 @@ break_ucx() {
 	done
 }
 
+@test "a bad interface, traffic class or service level gets the valid forms" {
+	refuses DCONN_INTERFACE=10.1.0.0/33 'neither an address nor a subnet.*such as ib0'
+	refuses DCONN_TRAFFIC_CLASS=256 'auto.*0 to 255'
+	refuses DCONN_SERVICE_LEVEL=high 'auto.*0 to 15'
+	DCONN_INTERFACE=' Auto' DCONN_TRAFFIC_CLASS=$'0x6A\r' DCONN_SERVICE_LEVEL=AUTO step -N2 pmix-probe modex
+	assert_passed modex 2
+	assert_silent
+}
+
+@test "the variables of the fabrics' libraries reach the agent, and others do not" {
+	SLINGSHOT_VNIS=7 CXI_FORK_SAFE=1 PSM2_DEVICES=hfi PSM3_NIC=any FI_OPX_UUID=ab OTHER=1 \
+		start_step -N2 ending-probe hold
+	await_running
+	tr '\0' '\n' <"/proc/$(agent_on n2)/environ" >environment
+	touch go
+	finish
+	assert_passed hold 2
+	assert_lines 5 '^(SLINGSHOT_VNIS=7|CXI_FORK_SAFE=1|PSM2_DEVICES=hfi|PSM3_NIC=any|FI_OPX_UUID=ab)$' environment
+	assert_lines 0 '^OTHER=' environment
+}
+
 @test "a backend that will not load gives its path and the loader's reason" {
 	break_ucx
 	DCONN_FALLBACK=no DCONN_BACKEND=ucx step -N2 ending-probe wait-in-fence

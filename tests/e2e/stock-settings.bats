@@ -17,7 +17,9 @@ LATE_RANK=(sh -c '[ "$SLURM_PROCID" != 1 ] || until [ -e go ]; do sleep 0.1; don
 fake_rdma_port() {
 	on "$1" sh -ec 'mkdir /tmp/class && mount --rbind /sys/class /tmp/class
 		mount -t tmpfs none /sys/class
-		for class in /tmp/class/*; do mkdir "/sys/class/${class##*/}"; mount --bind "$class" "/sys/class/${class##*/}"; done
+		for class in /tmp/class/*; do
+			mkdir "/sys/class/${class##*/}" && mount --bind "$class" "/sys/class/${class##*/}"
+		done
 		umount -R /tmp/class && rmdir /tmp/class
 		mkdir -p /sys/class/infiniband/mlx5_0/ports/1'
 }

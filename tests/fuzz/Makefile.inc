@@ -34,7 +34,7 @@ RIG_WRAPS = $(FUZZ_WRAPS) -Wl,--wrap=backend_list_parse,--wrap=instance_is_progr
 	-Wl,--wrap=batch_decode,--wrap=module_load,--wrap=relay_on_piece
 
 tests_fuzz_frames_SOURCES = tests/fuzz/frames.c tests/fuzz/frames_tcp.c \
-	plugins/tcp/address.c plugins/tcp/link.c
+	plugins/tcp/address.c plugins/tcp/dial.c plugins/tcp/link.c
 tests_fuzz_frames_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_frames_LDADD = $(RIG_LIBS)
 tests_fuzz_frames_LDFLAGS = $(RIG_WRAPS)

@@ -91,13 +91,16 @@ tests_unit_test_open_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_open_LDADD = $(UNIT_PUBLIC)
 
 # Backends for test_open. Without -rpath, libtool would make archives of them.
-check_LTLIBRARIES += tests/unit/fake.la tests/unit/future.la
+check_LTLIBRARIES += tests/unit/fake.la tests/unit/future.la tests/unit/past.la
 tests_unit_fake_la_SOURCES = tests/unit/fake_backend.c
 tests_unit_fake_la_CPPFLAGS = $(AM_CPPFLAGS) -DFAKE_AHEAD=0
 tests_unit_fake_la_LDFLAGS = $(BACKEND_LDFLAGS) -rpath $(pkglibdir)
 tests_unit_future_la_SOURCES = tests/unit/fake_backend.c
 tests_unit_future_la_CPPFLAGS = $(AM_CPPFLAGS) -DFAKE_AHEAD=1
 tests_unit_future_la_LDFLAGS = $(BACKEND_LDFLAGS) -rpath $(pkglibdir)
+tests_unit_past_la_SOURCES = tests/unit/fake_backend.c
+tests_unit_past_la_CPPFLAGS = $(AM_CPPFLAGS) -DFAKE_AHEAD=-1
+tests_unit_past_la_LDFLAGS = $(BACKEND_LDFLAGS) -rpath $(pkglibdir)
 
 UNIT_TESTS += tests/unit/test_fallback
 tests_unit_test_fallback_SOURCES = tests/unit/test_fallback.c
@@ -197,6 +200,12 @@ tests_unit_manual_la_SOURCES = tests/unit/manual_backend.c tests/unit/manual_bac
 tests_unit_manual_la_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_manual_la_LDFLAGS = -module -avoid-version -rpath $(pkglibdir)
 tests_unit_manual_la_LIBADD = $(EVENT_LIBS)
+
+UNIT_TESTS += tests/unit/test_interfaces
+tests_unit_test_interfaces_SOURCES = tests/unit/test_interfaces.c
+tests_unit_test_interfaces_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_interfaces_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_interfaces_LDADD = src/libutil.la $(CMOCKA_LIBS)
 
 # Each backend's own.
 UNIT_TESTS += tests/unit/test_tcp

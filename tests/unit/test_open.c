@@ -127,7 +127,15 @@ static void a_library_with_no_table_is_refused(void **state)
 	expect_refusal(*state, "tcp", "dconn_backend");
 }
 
-static void a_table_of_another_version_is_refused(void **state)
+static void a_table_of_an_older_version_is_used(void **state)
+{
+	install(*state, "fake", FAKES "past.so");
+	const char *text = expect_open(*state, "fake", DCONN_EBACKEND);
+
+	assert_string_equal(text, "fake: no fake device");
+}
+
+static void a_table_of_a_newer_version_is_refused(void **state)
 {
 	char version[32];
 
@@ -188,6 +196,9 @@ static void the_setters_refuse_bad_values(void **state)
 
 	for (size_t i = 0; i < COUNT_OF(addresses); i++)
 		assert_int_equal(dconn_options_set_address(options, addresses[i]), DCONN_EINVAL);
+	assert_int_equal(dconn_options_set_preferred_address(options, "127.0.1.1"), DCONN_EINVAL);
+	assert_int_equal(dconn_options_set_qos(options, 256, 0), DCONN_EINVAL);
+	assert_int_equal(dconn_options_set_qos(options, DCONN_AUTO, 16), DCONN_EINVAL);
 	assert_int_equal(dconn_options_set_ports(options, 2000, 1999), DCONN_EINVAL);
 	assert_int_equal(dconn_options_set_ports(options, 0, 2000), DCONN_EINVAL);
 	assert_int_equal(dconn_options_set_connect_timeout(options, 0), DCONN_EINVAL);
@@ -219,7 +230,8 @@ int main(void)
 		open_test(a_missing_file_gives_its_path_and_the_reason),
 		open_test(a_broken_file_gives_its_path_and_the_reason),
 		open_test(a_library_with_no_table_is_refused),
-		open_test(a_table_of_another_version_is_refused),
+		open_test(a_table_of_an_older_version_is_used),
+		open_test(a_table_of_a_newer_version_is_refused),
 		open_test(a_table_of_another_name_is_refused),
 		open_test(the_first_backend_that_starts_is_used),
 		open_test(the_nodes_are_checked),

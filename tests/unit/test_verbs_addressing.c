@@ -1,7 +1,12 @@
 /* How the verbs backend ranks ports and finds paths, on fabrics that need not exist here. */
 #include <arpa/inet.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
 #include "../../plugins/verbs/address.h"
+#include "../../plugins/verbs/sysfs.h"
 #include "unit.h"
 
 enum {
@@ -177,6 +182,107 @@ static void a_malformed_address_is_refused(void **state)
 		assert_int_equal(address_decode(&decoded, bytes, size), size == ADDRESS_SIZE);
 }
 
+/* A folder in place of /sys. */
+static char root[sizeof("/tmp/dconn-test-XXXXXX")];
+
+static int make_root(void **state)
+{
+	snprintf(root, sizeof(root), "/tmp/dconn-test-XXXXXX");
+	return mkdtemp(root) ? 0 : -1;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+	return remove(path);
+}
+
+static int remove_root(void **state)
+{
+	return nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+#define sysfs_test(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)
+
+static void write_file(const char *name, const char *line)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", root, name);
+	for (char *slash = strchr(path + sizeof(root), '/'); slash;
+	     slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		mkdir(path, 0700);
+		*slash = '/';
+	}
+	FILE *file = fopen(path, "we");
+
+	assert_non_null(file);
+	fprintf(file, "%s\n", line);
+	assert_ok(fclose(file));
+}
+
+/* For XDR, libibverbs gives NDR's bit in active_speed. */
+static uint64_t merit_at_rate(uint8_t width, const char *rate)
+{
+	struct port port = at_speed(port_with(IBV_GID_TYPE_IB, "fe80::1", 1), width, SPEED_NDR);
+
+	write_file("class/infiniband/mlx5_0/ports/2/rate", rate);
+	sysfs_describe_port(root, "mlx5_0", &port);
+	return port_merit(&port, NULL);
+}
+
+static void xdr_is_faster_than_ndr(void **state)
+{
+	const uint64_t ndr = merit_at_rate(WIDTH_4X, "400 Gb/sec (4X NDR)");
+
+	assert_true(merit_at_rate(WIDTH_4X, "800 Gb/sec (4X XDR)") > ndr);
+	assert_true(merit_at_rate(WIDTH_2X, "400 Gb/sec (2X XDR)") == ndr);
+	assert_true(merit_at_rate(WIDTH_1X, "2.5 Gb/sec (1X SDR)") < ndr);
+	assert_true(merit_at_rate(WIDTH_4X, "") > merit_at_rate(WIDTH_4X, "200 Gb/sec (4X HDR)"));
+}
+
+static void expect_qos(enum ibv_gid_type type, int asked_class, int asked_level, int traffic_class,
+		       int service_level)
+{
+	struct port port = port_with(type, "2001:db8::1", 1);
+	const struct address peer = address_sent_by(port_with(type, "2001:db9::2", 2));
+
+	sysfs_describe_port(root, "mlx5_0", &port);
+	assert_true(port_set_qos(&port, asked_class, asked_level, NULL));
+	const struct ibv_ah_attr path = address_path(&port, &peer);
+
+	assert_int_equal(path.grh.traffic_class, traffic_class);
+	assert_int_equal(path.sl, service_level);
+}
+
+static void the_traffic_class_is_the_users_or_the_sites_or_the_usual_one(void **state)
+{
+	static const char tos[] = "kernel/config/rdma_cm/mlx5_0/ports/2/default_roce_tos";
+	static const char global[] = "class/infiniband/mlx5_0/tc/2/traffic_class";
+
+	expect_qos(IBV_GID_TYPE_ROCE_V2, DCONN_AUTO, DCONN_AUTO, 106, 0);
+	write_file(tos, "0");
+	write_file(global, "");
+	expect_qos(IBV_GID_TYPE_ROCE_V2, DCONN_AUTO, DCONN_AUTO, 106, 0);
+	write_file(tos, "162");
+	expect_qos(IBV_GID_TYPE_ROCE_V2, DCONN_AUTO, DCONN_AUTO, 162, 0);
+	write_file(global, "Global tclass=41");
+	expect_qos(IBV_GID_TYPE_ROCE_V2, DCONN_AUTO, DCONN_AUTO, 41, 0);
+	expect_qos(IBV_GID_TYPE_ROCE_V2, 0, 3, 0, 3);
+	expect_qos(IBV_GID_TYPE_ROCE_V1, DCONN_AUTO, 7, 0, 7);
+	expect_qos(IBV_GID_TYPE_IB, DCONN_AUTO, DCONN_AUTO, 0, 0);
+	expect_qos(IBV_GID_TYPE_IB, 8, 15, 8, 15);
+}
+
+static void roce_has_eight_service_levels(void **state)
+{
+	struct port port = port_with(IBV_GID_TYPE_ROCE_V2, "2001:db8::1", 0);
+	struct dconn_error error;
+
+	assert_false(port_set_qos(&port, DCONN_AUTO, 8, &error));
+	assert_contains(error.text, "only 0 to 7");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -185,6 +291,9 @@ int main(void)
 		cmocka_unit_test(only_fabrics_of_one_kind_meet),
 		cmocka_unit_test(the_first_full_membership_is_used),
 		cmocka_unit_test(a_malformed_address_is_refused),
+		sysfs_test(xdr_is_faster_than_ndr),
+		sysfs_test(the_traffic_class_is_the_users_or_the_sites_or_the_usual_one),
+		cmocka_unit_test(roce_has_eight_service_levels),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

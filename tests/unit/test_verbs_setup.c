@@ -49,6 +49,26 @@ static void what_is_wrong_with_a_device_is_named(void **state)
 	expect_refusal("rxe1", "port 1 of rxe1 is down");
 }
 
+/* As the kernel has it. */
+static struct ibv_ah_attr path_of(const struct end *end, unsigned number)
+{
+	struct ibv_qp_init_attr unused;
+	struct ibv_qp_attr attributes;
+
+	assert_ok(ibv_query_qp(ends_link(end, number)->qp, &attributes, IBV_QP_AV, &unused));
+	return attributes.ah_attr;
+}
+
+static void a_link_has_the_traffic_class_of_roce(void **state)
+{
+	struct end *from = ends_open(), *to = ends_open();
+
+	assert_true(from->transport->device.port.rate_megabits > 0);
+	ends_connect(from, to, 0);
+	assert_int_equal(path_of(from, 0).grh.traffic_class, 106);
+	assert_int_equal(path_of(to, 0).grh.traffic_class, 106);
+}
+
 static void set_spare_link(bool up)
 {
 	struct ifreq request = { .ifr_name = "rdma1", .ifr_flags = up ? IFF_UP : 0 };
@@ -171,6 +191,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		ends_test(the_best_gid_is_chosen_unless_one_is_named),
 		ends_test(what_is_wrong_with_a_device_is_named),
+		ends_test(a_link_has_the_traffic_class_of_roce),
 		ends_test(a_port_that_goes_down_fails_the_next_dial),
 		cmocka_unit_test_teardown(a_low_limit_is_named, lift_limit),
 		cmocka_unit_test_teardown(a_window_above_the_limit_names_it, lift_limit),

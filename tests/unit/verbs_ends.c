@@ -74,7 +74,9 @@ struct end *ends_try_open(const char *device, const char *address, struct dconn_
 				       .admits = admits,
 				       .received = received,
 				       .dropped = dropped,
-				       .accessed = accessed } };
+				       .accessed = accessed,
+				       .traffic_class = DCONN_AUTO,
+				       .service_level = DCONN_AUTO } };
 	end->transport = dconn_backend.open(&end->host, error);
 	if (end->transport)
 		return end;

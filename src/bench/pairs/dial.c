@@ -71,14 +71,17 @@ static void open_backend(const struct backend_trial *backend, struct dconn **dc)
 	struct dconn_options *options =
 		must(dconn_options_create(roll->self, roll->count, roll->secret, dc));
 	struct settings settings = world.settings;
+	struct own_address own = OWN_ADDRESS_LOOPBACK;
 
+	/* Each node has already reported an interface that it lacks. */
+	if (!world.simulated)
+		own_address_of_task(&own, &settings, NULL);
 	backend_trial_apply(backend, &settings);
 	settings.connect_timeout = MIN(settings.connect_timeout, CONNECT_SECONDS);
 	dconn_options_on_sideband(options, on_sideband);
 	dconn_options_on_message(options, on_message);
 	dconn_options_on_unreachable(options, settle);
-	world_check(backend_options_set(options, &settings, world.simulated ? "127.0.0.1" : NULL),
-		    "apply the settings");
+	world_check(backend_options_set(options, &settings, &own), "apply the settings");
 	world_check(dconn_options_set_ports(options, roll->ports.first, roll->ports.last),
 		    "apply SrunPortRange");
 	if (rights_drop_for(backend->name, &trial.results->start))
@@ -165,7 +168,8 @@ static bool take_letters(struct dconn *dc, int *pause_ms)
 	return any_waits;
 }
 
-void dial_all(const struct roll *roll, const struct backend_trial *backend, struct dial_results *results)
+void dial_all(const struct roll *roll, const struct backend_trial *backend,
+	      struct dial_results *results)
 {
 	struct dconn *dc = NULL;
 	int pause_ms = BUSY_PAUSE_MS;

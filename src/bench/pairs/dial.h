@@ -33,6 +33,7 @@ struct dial_results {
 /* The node that `node` dials as its `index`th. False past the last. */
 bool dial_target(uint32_t count, dconn_node node, unsigned index, dconn_node *target);
 /* Every rank calls it. */
-void dial_all(const struct roll *roll, const struct backend_trial *backend, struct dial_results *results);
+void dial_all(const struct roll *roll, const struct backend_trial *backend,
+	      struct dial_results *results);
 
 #endif
