@@ -1,6 +1,7 @@
 if WITH_OFI
-pkglib_LTLIBRARIES += plugins/ofi/ofi.la
-plugins_ofi_ofi_la_SOURCES = \
+# The backend as an archive, which a test links with stand-ins for providers.
+noinst_LTLIBRARIES += plugins/ofi/libofi.la
+plugins_ofi_libofi_la_SOURCES = \
 	plugins/ofi/address.c plugins/ofi/address.h \
 	plugins/ofi/audit.c \
 	plugins/ofi/defaults.c plugins/ofi/defaults.h \
@@ -18,8 +19,12 @@ plugins_ofi_ofi_la_SOURCES = \
 	plugins/ofi/transfer.c \
 	plugins/ofi/transport.c plugins/ofi/transport.h \
 	plugins/ofi/window.c
-plugins_ofi_ofi_la_CPPFLAGS = $(AM_CPPFLAGS) $(OFI_CFLAGS)
-plugins_ofi_ofi_la_LDFLAGS = $(BACKEND_LDFLAGS)
+plugins_ofi_libofi_la_CPPFLAGS = $(AM_CPPFLAGS) $(OFI_CFLAGS)
 # Not libfabric itself: see library.h.
-plugins_ofi_ofi_la_LIBADD = src/libutil.la -ldl
+plugins_ofi_libofi_la_LIBADD = -ldl
+
+pkglib_LTLIBRARIES += plugins/ofi/ofi.la
+plugins_ofi_ofi_la_SOURCES =
+plugins_ofi_ofi_la_LDFLAGS = $(BACKEND_LDFLAGS)
+plugins_ofi_ofi_la_LIBADD = plugins/ofi/libofi.la src/libutil.la
 endif

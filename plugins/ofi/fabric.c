@@ -4,29 +4,49 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "defaults.h"
 #include "util/text.h"
 
 /* How often another process may take a port between our look at it and the provider's bind. */
 #define PORT_ATTEMPTS 16
 #define COMPLETION_QUEUE_SIZE 4096
 
+static int open_queue(struct fabric *fabric, enum fi_wait_obj wait)
+{
+	struct fi_cq_attr attributes = { .size = COMPLETION_QUEUE_SIZE,
+					 .format = FI_CQ_FORMAT_MSG,
+					 .wait_obj = wait };
+	struct fid_cq *queue;
+	const int result = fi_cq_open(fabric->domain, &attributes, &queue, NULL);
+
+	fabric->completions = result ? NULL : queue;
+	return result;
+}
+
+/* With a wait descriptor if the provider gives one. */
+static int open_completions(struct fabric *fabric)
+{
+	if (!provider_must_be_polled(fabric->info) && open_queue(fabric, FI_WAIT_FD) == 0) {
+		if (fi_control(&fabric->completions->fid, FI_GETWAIT, &fabric->wait_fd) == 0)
+			return 0;
+		CLOSE_FID(fabric->completions);
+	}
+	fabric->wait_fd = -1;
+	return open_queue(fabric, FI_WAIT_NONE);
+}
+
+/* opx can be built for one type of address vector, which it then names. */
 static int open_domain(struct fabric *fabric, uint32_t nodes)
 {
-	struct fi_cq_attr queue = { .size = COMPLETION_QUEUE_SIZE,
-				    .format = FI_CQ_FORMAT_MSG,
-				    .wait_obj = FI_WAIT_FD };
-	struct fi_av_attr table = { .type = FI_AV_TABLE, .count = nodes };
+	const enum fi_av_type type = fabric->info->domain_attr->av_type;
+	struct fi_av_attr table = { .type = type == FI_AV_UNSPEC ? FI_AV_TABLE : type,
+				    .count = nodes };
 	int result = libfabric.fabric(fabric->info->fabric_attr, &fabric->fabric, NULL);
 
 	if (!result)
 		result = fi_domain(fabric->fabric, fabric->info, &fabric->domain, NULL);
 	if (!result)
-		result = fi_cq_open(fabric->domain, &queue, &fabric->completions, NULL);
-	if (!result)
-		result = fi_av_open(fabric->domain, &table, &fabric->addresses, NULL);
-	return result ? result
-		      : fi_control(&fabric->completions->fid, FI_GETWAIT, &fabric->wait_fd);
+		result = open_completions(fabric);
+	return result ? result : fi_av_open(fabric->domain, &table, &fabric->addresses, NULL);
 }
 
 static int open_endpoint(struct fabric *fabric)
@@ -85,26 +105,16 @@ static bool start(struct fabric *fabric, const struct dconn_host *host, struct d
 	return !result || explain(fabric, result, error);
 }
 
-static bool open_all(struct fabric *fabric, const struct dconn_host *host,
-		     struct dconn_error *error)
+bool fabric_open(struct fabric *fabric, const struct fi_info *offer, const struct dconn_host *host,
+		 struct dconn_error *error)
 {
-	fabric->info = provider_choose(host, error);
+	fabric->info = libfabric.dupinfo(offer);
 	if (!fabric->info)
-		return false;
+		return error_set(error, "out of memory");
 	fabric->keeps_order = provider_keeps_order(fabric->info);
 	const int result = open_domain(fabric, host->nodes);
 
 	return result ? explain(fabric, result, error) : start(fabric, host, error);
-}
-
-bool fabric_open(struct fabric *fabric, const struct dconn_host *host, struct dconn_error *error)
-{
-	if (!defaults_begin())
-		return error_set(error, "out of memory");
-	const bool opened = open_all(fabric, host, error);
-
-	defaults_end();
-	return opened;
 }
 
 void fabric_stop(struct fabric *fabric)

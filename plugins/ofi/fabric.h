@@ -18,7 +18,7 @@ struct fabric {
 	struct fid_cq *completions;
 	struct fid_av *addresses;
 	struct fid_ep *endpoint;
-	int wait_fd;
+	int wait_fd;      /* -1 if the provider must be polled */
 	bool keeps_order; /* see provider_keeps_order() */
 };
 
@@ -35,7 +35,8 @@ struct place {
 };
 
 /* Blocks. Call fabric_close() even if it fails. */
-bool fabric_open(struct fabric *fabric, const struct dconn_host *host, struct dconn_error *error);
+bool fabric_open(struct fabric *fabric, const struct fi_info *offer, const struct dconn_host *host,
+		 struct dconn_error *error);
 /* Closes the endpoint, after which no operation ends and their memory is ours again. */
 void fabric_stop(struct fabric *fabric);
 /* After all registrations are closed. */

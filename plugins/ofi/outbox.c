@@ -79,6 +79,7 @@ int outbox_post(struct link *link, struct packet *packet)
 		return result;
 	}
 	transport->has_sent = true;
+	progress_on_posted(transport);
 	if (link->in_use)
 		link->outbox.sends++;
 	stall_end(link);
@@ -123,6 +124,7 @@ static int post_offer(struct link *link, struct departure *departure)
 	STAILQ_REMOVE_HEAD(&link->outbox.waiting, entry);
 	STAILQ_INSERT_TAIL(&link->outbox.offered, departure, entry);
 	link->outbox.offers++;
+	link->transport->offers++;
 	audit_on_sent(link);
 	return 0;
 }
@@ -149,8 +151,10 @@ void outbox_on_taken(struct link *link, uint64_t taken)
 	struct departures *offered = &link->outbox.offered;
 
 	while (!STAILQ_EMPTY(offered) && STAILQ_FIRST(offered)->number < taken) {
-		if (is_of_this_dial(link, STAILQ_FIRST(offered)->number))
+		if (is_of_this_dial(link, STAILQ_FIRST(offered)->number)) {
 			link->outbox.offers--;
+			link->transport->offers--;
+		}
 		destroy_first(offered);
 	}
 }
@@ -163,6 +167,7 @@ void outbox_hang_up(struct link *link)
 {
 	while (!STAILQ_EMPTY(&link->outbox.waiting))
 		destroy_first(&link->outbox.waiting);
+	link->transport->offers -= link->outbox.offers;
 	link->outbox.offers = link->outbox.sends = 0;
 }
 

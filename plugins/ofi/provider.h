@@ -8,13 +8,18 @@
 #include "util/net.h"
 
 /* The duties that a provider may lay on us. */
-#define PROVIDER_MODE (FI_CONTEXT | FI_CONTEXT2)
+#define PROVIDER_MODE (FI_CONTEXT | FI_CONTEXT2 | FI_ASYNC_IOV)
 #define PROVIDER_MR_MODE \
 	(FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT)
 
-/* The best, for libfabric.freeinfo(). NULL on failure. */
-struct fi_info *provider_choose(const struct dconn_host *host, struct dconn_error *error);
+/* The offers worth a try, best first: a list for libfabric.freeinfo(). NULL if there is none. */
+struct fi_info *provider_list(const struct dconn_host *host, struct dconn_error *error);
+/* Whether it is one of libfabric's own TCP providers, whose address and port we choose. */
 bool provider_uses_sockets(const struct fi_info *info);
+/* Whether it is known to open no socket. Of some providers, neither this nor that holds. */
+bool provider_is_fabric(const struct fi_info *info);
+/* Whether it is known to have no descriptor that tells of all its work. */
+bool provider_must_be_polled(const struct fi_info *info);
 /* Whether messages from one peer also complete in the order in which they were sent. */
 bool provider_keeps_order(const struct fi_info *info);
 /* Reads a name in the provider's format. False if that is not an IP address and a port. */

@@ -42,6 +42,11 @@ struct transfer {
 	size_t moved;                      /* once the posted piece has ended */
 	uint64_t ticket;                   /* of an access; for a fetch, its offer's number */
 	uint8_t header[DCONN_HEADER_SIZE]; /* of a fetch */
+
+	/* Of the posted piece. Under FI_ASYNC_IOV the provider may read them until it has ended. */
+	struct iovec local_piece;
+	struct fi_rma_iov remote_piece;
+	void *descriptor;
 };
 
 static void transfer_destroy(struct transfer *transfer)
@@ -58,6 +63,14 @@ static void destroy_all(struct transfers *transfers)
 		transfer_destroy(transfer);
 	}
 	TAILQ_INIT(transfers);
+}
+
+static unsigned *count_of_posted(const struct transfer *transfer)
+{
+	struct dconn_transport *transport = transfer->link->transport;
+
+	return transfer->errand == ERRAND_WRITE ? &transport->posted_writes
+						: &transport->posted_reads;
 }
 
 /* Ending. */
@@ -99,7 +112,7 @@ static void on_piece_ended(struct operation *operation, int error, size_t size)
 	struct transfer *transfer = CONTAINER_OF(operation, struct transfer, operation);
 	struct link *link = transfer->link;
 
-	link->transport->posted_reads -= transfer->errand != ERRAND_WRITE;
+	(*count_of_posted(transfer))--;
 	if (transfer->stage == STAGE_ABANDONED) {
 		TAILQ_REMOVE(&link->traffic.abandoned, transfer, entry);
 		transfer_destroy(transfer);
@@ -182,17 +195,18 @@ static int post_piece(struct transfer *transfer)
 	const struct fabric *fabric = &link->transport->fabric;
 	const size_t left = transfer->size - transfer->moved;
 	const size_t most = fabric->info->ep_attr->max_msg_size;
-	const struct iovec local = { transfer->local->bytes + transfer->moved,
-				     left < most ? left : most };
-	const struct fi_rma_iov remote = { transfer->remote.address + transfer->moved,
-					   local.iov_len, transfer->remote.key };
-	void *descriptor = fabric_descriptor(transfer->region);
+	const size_t size = left < most ? left : most;
+
+	transfer->local_piece = (struct iovec){ transfer->local->bytes + transfer->moved, size };
+	transfer->remote_piece = (struct fi_rma_iov){ transfer->remote.address + transfer->moved,
+						      size, transfer->remote.key };
+	transfer->descriptor = fabric_descriptor(transfer->region);
 	const struct fi_msg_rma message = {
-		.msg_iov = &local,
-		.desc = &descriptor,
+		.msg_iov = &transfer->local_piece,
+		.desc = &transfer->descriptor,
 		.iov_count = 1,
 		.addr = link->handle,
-		.rma_iov = &remote,
+		.rma_iov = &transfer->remote_piece,
 		.rma_iov_count = 1,
 		.context = &transfer->operation,
 	};
@@ -204,8 +218,9 @@ static int post_piece(struct transfer *transfer)
 	if (result)
 		return (int)result;
 	transfer->stage = STAGE_POSTED;
-	link->transport->posted_reads += transfer->errand != ERRAND_WRITE;
-	transfer->moved += local.iov_len;
+	(*count_of_posted(transfer))++;
+	transfer->moved += size;
+	progress_on_posted(link->transport);
 	stall_end(link);
 	return 0;
 }

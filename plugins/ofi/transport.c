@@ -1,6 +1,7 @@
 /* The handler table, and the life of a transport. */
 #include "transport.h"
 
+#include "defaults.h"
 #include "util/text.h"
 
 /* Also unwinds a transport that did not open. */
@@ -17,16 +18,18 @@ static void transport_close(struct dconn_transport *transport)
 	free(transport);
 }
 
-static bool start(struct dconn_transport *transport, struct dconn_error *error)
+static bool start(struct dconn_transport *transport, const struct fi_info *offer,
+		  struct dconn_error *error)
 {
-	if (!fabric_open(&transport->fabric, transport->host, error) ||
+	if (!fabric_open(&transport->fabric, offer, transport->host, error) ||
 	    !address_create(&transport->own, &transport->fabric, &transport->own_writer, error))
 		return false;
 	transport->own_bytes = writer_bytes(&transport->own_writer);
 	return inbox_open(transport, error) && progress_start(transport, error);
 }
 
-static struct dconn_transport *transport_open(struct dconn_host *host, struct dconn_error *error)
+static struct dconn_transport *open_on(const struct fi_info *offer, struct dconn_host *host,
+				       struct dconn_error *error)
 {
 	struct dconn_transport *transport = calloc(1, sizeof(*transport));
 
@@ -39,10 +42,46 @@ static struct dconn_transport *transport_open(struct dconn_host *host, struct dc
 	STAILQ_INIT(&transport->arrived);
 	TAILQ_INIT(&transport->due);
 	TAILQ_INIT(&transport->stalled);
-	if (start(transport, error))
+	if (start(transport, offer, error))
 		return transport;
 	transport_close(transport);
 	return NULL;
+}
+
+/* If none starts, `error` has the reason of each. */
+static struct dconn_transport *open_on_first(const struct fi_info *offers, struct dconn_host *host,
+					     struct dconn_error *error)
+{
+	struct dconn_transport *transport = NULL;
+	struct dconn_error why, reasons = { "" };
+
+	for (const struct fi_info *offer = offers; offer && !transport; offer = offer->next) {
+		transport = open_on(offer, host, &why);
+		if (!transport && !strstr(reasons.text, why.text))
+			text_append(reasons.text, sizeof(reasons.text), "%s%s",
+				    reasons.text[0] ? "; " : "", why.text);
+	}
+	if (!transport)
+		error_set(error, "%s", reasons.text);
+	return transport;
+}
+
+static struct dconn_transport *transport_open(struct dconn_host *host, struct dconn_error *error)
+{
+	struct dconn_transport *transport = NULL;
+
+	if (!defaults_begin()) {
+		error_set(error, "out of memory");
+		return NULL;
+	}
+	struct fi_info *offers = provider_list(host, error);
+
+	if (offers) {
+		transport = open_on_first(offers, host, error);
+		libfabric.freeinfo(offers);
+	}
+	defaults_end();
+	return transport;
 }
 
 static const uint8_t *transport_address(const struct dconn_transport *transport, size_t *size)
@@ -54,7 +93,7 @@ static const uint8_t *transport_address(const struct dconn_transport *transport,
 static uint64_t transport_capabilities(const struct dconn_transport *transport)
 {
 	return DCONN_CAN_MESSAGE | DCONN_CAN_ACCESS |
-	       (provider_uses_sockets(transport->fabric.info) ? 0 : DCONN_CAN_BYPASS_SOCKETS);
+	       (provider_is_fabric(transport->fabric.info) ? DCONN_CAN_BYPASS_SOCKETS : 0);
 }
 
 const struct dconn_backend dconn_backend = {

@@ -26,20 +26,22 @@ struct dconn_transport {
 	struct address own;
 	struct writer own_writer; /* holds `own_bytes` */
 	struct bytes own_bytes;
-	struct event *readable; /* the wait descriptor */
+	struct event *readable; /* the wait descriptor; NULL if there is none */
 	struct event *resume;   /* progress that the descriptor will not ask for */
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct fabric fabric;
 	struct slots slots;
-	struct slot_list unposted; /* receive buffers that libfabric does not have */
-	struct arrivals arrived;   /* whole frames */
-	void *links;               /* a tree of tsearch(), by the peer's id */
-	struct links due;          /* those that can post again, or have news */
-	struct links stalled;      /* those to try again whenever libfabric stirs */
-	unsigned posted_reads;     /* on all links */
-	bool has_sent;             /* since completions were last taken */
-	bool awake;                /* the progress thread will look again before it sleeps */
+	struct slot_list unposted;      /* receive buffers that libfabric does not have */
+	struct arrivals arrived;        /* whole frames */
+	void *links;                    /* a tree of tsearch(), by the peer's id */
+	struct links due;               /* those that can post again, or have news */
+	struct links stalled;           /* those to try again whenever libfabric stirs */
+	unsigned posted_reads;          /* on all links */
+	unsigned posted_writes, offers; /* likewise */
+	uint64_t active_us;             /* when a polled provider last had work */
+	bool has_sent;                  /* since completions were last taken */
+	bool awake;                     /* the progress thread will look again before it sleeps */
 };
 
 /* progress.c */
@@ -49,6 +51,8 @@ bool progress_start(struct dconn_transport *transport, struct dconn_error *error
 void progress_stop(struct dconn_transport *transport);
 /* Has the progress thread take a turn soon. Lock held. */
 void progress_wake(struct dconn_transport *transport);
+/* Libfabric has been given work, which a polled provider does only in our turns. Lock held. */
+void progress_on_posted(struct dconn_transport *transport);
 
 /* inbox.c. Lock held, unless it says otherwise. */
 

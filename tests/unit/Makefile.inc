@@ -253,6 +253,19 @@ tests_unit_test_ofi_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_ofi_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_ofi_LDADD = $(UNIT_PUBLIC)
 
+UNIT_TESTS += tests/unit/test_ofi_providers
+tests_unit_test_ofi_providers_SOURCES = tests/unit/test_ofi_providers.c
+tests_unit_test_ofi_providers_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_test_ofi_providers_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_test_ofi_providers_LDADD = $(UNIT_PUBLIC) -ldl
+
+check_LTLIBRARIES += tests/unit/providers/ofi.la
+tests_unit_providers_ofi_la_SOURCES = tests/unit/providers/stand_in.c tests/unit/providers/stand_in.h
+tests_unit_providers_ofi_la_CPPFLAGS = $(UNIT_CPPFLAGS) $(OFI_CFLAGS)
+tests_unit_providers_ofi_la_CFLAGS = $(UNIT_CFLAGS)
+tests_unit_providers_ofi_la_LDFLAGS = -module -avoid-version -rpath $(pkglibdir) -Wl,--wrap=library_load
+tests_unit_providers_ofi_la_LIBADD = plugins/ofi/libofi.la src/libutil.la
+
 UNIT_TESTS += tests/unit/test_ofi_packets
 tests_unit_test_ofi_packets_SOURCES = tests/unit/test_ofi_packets.c plugins/ofi/packet.c
 tests_unit_test_ofi_packets_CPPFLAGS = $(UNIT_CPPFLAGS) $(OFI_CFLAGS)
