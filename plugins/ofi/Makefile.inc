@@ -14,6 +14,7 @@ plugins_ofi_libofi_la_SOURCES = \
 	plugins/ofi/packet.c plugins/ofi/packet.h \
 	plugins/ofi/progress.c \
 	plugins/ofi/provider.c plugins/ofi/provider.h \
+	plugins/ofi/signals.c plugins/ofi/signals.h \
 	plugins/ofi/slots.c plugins/ofi/slots.h \
 	plugins/ofi/stall.c \
 	plugins/ofi/transfer.c \

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <signal.h>
 
 #include "util/text.h"
 
@@ -31,18 +30,11 @@ static void start_providers(void)
 
 static void load(void)
 {
-	static const int taken[] = { SIGABRT, SIGBUS, SIGILL, SIGINT, SIGSEGV, SIGTERM };
-	struct sigaction handlers[COUNT_OF(taken)];
-
-	for (size_t i = 0; i < COUNT_OF(taken); i++)
-		sigaction(taken[i], NULL, &handlers[i]);
 	loaded = find_functions(dlopen(LIBRARY_FILE, RTLD_NOW | RTLD_LOCAL));
 	if (loaded)
 		start_providers();
 	else
 		error_set(&failure, "%s", dlerror());
-	for (size_t i = 0; i < COUNT_OF(taken); i++)
-		sigaction(taken[i], &handlers[i], NULL);
 }
 
 bool library_load(struct dconn_error *error)

@@ -1,7 +1,7 @@
 /*
  * libfabric, loaded on first need. It is not linked, because the libraries of some providers act as
  * they are loaded: Debian's take the handlers of six signals, and sleep for 0.2 s. This way we can
- * give the handlers back, and ranking the backends costs nothing.
+ * give the handlers back (signals.h), and ranking the backends costs nothing.
  *
  * These are the only functions that we need by name. The rest of the API is inline.
  */

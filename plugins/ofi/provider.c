@@ -206,13 +206,19 @@ static void explain_lack(const struct dconn_host *host, struct dconn_error *erro
 		  wanted ? " with FI_PROVIDER=" : "", wanted ? wanted : "");
 }
 
-/* For FI_LOCAL_COMM, efa makes files in /dev/shm, which a killed agent would leave behind. */
-static struct fi_info *copy_offer(const struct fi_info *offer)
+/*
+ * For FI_LOCAL_COMM, efa and opx make files in /dev/shm, which a killed agent would leave behind.
+ * efa reaches its own machine without them. opx keeps them where all nodes are this machine.
+ */
+static struct fi_info *copy_offer(const struct fi_info *offer, const struct dconn_host *host)
 {
 	struct fi_info *copy = libfabric.dupinfo(offer);
 
-	if (copy && has_layer(copy, "efa"))
+	if (copy && (has_layer(copy, "efa") || (has_layer(copy, "opx") && !host->loopback_only))) {
 		copy->caps &= ~FI_LOCAL_COMM;
+		copy->tx_attr->caps &= ~FI_LOCAL_COMM;
+		copy->rx_attr->caps &= ~FI_LOCAL_COMM;
+	}
 	return copy;
 }
 
@@ -228,7 +234,7 @@ struct fi_info *provider_list(const struct dconn_host *host, struct dconn_error 
 	struct fi_info *offers = list_offers();
 
 	while ((best = best_of(offers, chosen, host, host->device ? wish.name : NULL)) &&
-	       (*end = copy_offer(best)))
+	       (*end = copy_offer(best, host)))
 		end = &(*end)->next;
 	if (!chosen && best)
 		error_set(error, "out of memory");

@@ -2,6 +2,7 @@
 #include "transport.h"
 
 #include "defaults.h"
+#include "signals.h"
 #include "util/text.h"
 
 /* Also unwinds a transport that did not open. */
@@ -69,17 +70,20 @@ static struct dconn_transport *open_on_first(const struct fi_info *offers, struc
 static struct dconn_transport *transport_open(struct dconn_host *host, struct dconn_error *error)
 {
 	struct dconn_transport *transport = NULL;
+	struct signal_handlers handlers;
 
 	if (!defaults_begin()) {
 		error_set(error, "out of memory");
 		return NULL;
 	}
+	signals_save(&handlers);
 	struct fi_info *offers = provider_list(host, error);
 
 	if (offers) {
 		transport = open_on_first(offers, host, error);
 		libfabric.freeinfo(offers);
 	}
+	signals_restore(&handlers);
 	defaults_end();
 	return transport;
 }

@@ -1,5 +1,6 @@
 /* The ofi backend on providers whose hardware is not here: see providers/stand_in.h. */
 #include <dlfcn.h>
+#include <signal.h>
 
 #include "cluster.h"
 #include "providers/stand_in.h"
@@ -46,12 +47,21 @@ static void efa_carries_messages_on_the_device_that_is_named(void **state)
 	*fake = (struct stand_in){ .offers = { "opx", "efa" } };
 	cluster->device = "EFA_0";
 	expect_messages(state, "efa");
+	assert_false(fake->makes_files);
 }
 
-static void opx_carries_messages(void **state)
+static void opx_carries_messages_and_leaves_no_trace(void **state)
 {
+	struct cluster *cluster = *state;
+	struct sigaction action = { .sa_handler = SIG_DFL };
+
+	assert_ok(sigaction(SIGTERM, &action, NULL));
+	cluster->address = "192.0.2.1"; /* only says that the nodes are several machines */
 	*fake = (struct stand_in){ .offers = { "opx" } };
 	expect_messages(state, "opx");
+	assert_false(fake->makes_files);
+	assert_ok(sigaction(SIGTERM, NULL, &action));
+	assert_true(action.sa_handler == SIG_DFL);
 }
 
 static void any_provider_without_a_descriptor_is_polled(void **state)
@@ -119,7 +129,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		provider_test(efa_carries_messages_on_the_device_that_is_named),
-		provider_test(opx_carries_messages),
+		provider_test(opx_carries_messages_and_leaves_no_trace),
 		provider_test(any_provider_without_a_descriptor_is_polled),
 		provider_test(the_next_provider_is_tried),
 		provider_test(a_provider_that_does_not_start_is_named),

@@ -1,8 +1,10 @@
 #include "stand_in.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <rdma/fi_rma.h>
 
@@ -173,7 +175,7 @@ static int open_endpoint(struct fid_domain *domain, struct fi_info *offer, struc
 {
 	if (current->is_broken)
 		return -FI_EACCES;
-	REQUIRE(strcmp(current->name, "efa") != 0 || !(offer->caps & FI_LOCAL_COMM));
+	stand_in.makes_files = (offer->caps | offer->rx_attr->caps) & FI_LOCAL_COMM;
 	REQUIRE(real_domain.endpoint(domain, tcp, endpoint, (void *)current) == 0);
 	if (!our_rma.size) {
 		our_rma = real_rma = *(*endpoint)->rma;
@@ -205,6 +207,7 @@ static int open_domain(struct fid_fabric *fabric, struct fi_info *offer, struct 
 static int open_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **fabric, void *context)
 {
 	current = find(attributes->prov_name);
+	REQUIRE(signal(SIGTERM, _exit) != SIG_ERR); /* as opx does */
 	REQUIRE(real.fabric(tcp->fabric_attr, fabric, context) == 0);
 	if (!our_fabric.size) {
 		our_fabric = real_fabric = *(*fabric)->ops;
@@ -231,6 +234,7 @@ static struct fi_info *offer_of(const struct provider *provider)
 	rename_to(&offer->fabric_attr->prov_name, provider->name);
 	rename_to(&offer->domain_attr->name, provider->domain);
 	offer->addr_format = FI_ADDR_EFA;
+	offer->rx_attr->caps |= FI_LOCAL_COMM;
 	offer->mode = provider->mode;
 	offer->domain_attr->mr_mode = provider->mr_mode;
 	offer->domain_attr->av_type = provider->av_type;

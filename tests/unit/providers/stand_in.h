@@ -15,6 +15,7 @@ struct stand_in {
 	 */
 	const char *offers[8];
 	const char *_Atomic opened; /* the last whose endpoint was opened */
+	atomic_bool makes_files;    /* in /dev/shm, for peers on its own machine */
 	atomic_uint polls;
 };
 
