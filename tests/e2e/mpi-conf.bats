@@ -1,6 +1,6 @@
 # The site's settings, from mpi.conf.
 # lab: -N 2 -m DconnBackend=UCX -m DconnReport=yes -m DconnFallback=no -m DconnConnectTimeout=4
-# lab: -m DconnBackendDir=/run/lab/work/backends -m PMIxTimeout=100
+# lab: -m DconnBackendDir=/run/lab/work/backends -m PMIxTimeout=100 -m DconnInterface=ib0,198.18/16
 
 load cluster
 
@@ -30,6 +30,16 @@ setup_file() {
 	touch go
 	finish
 	assert_passed hold 2
+}
+
+@test "DconnInterface applies" {
+	DCONN_BACKEND=tcp start_step -N2 ending-probe hold
+	await_running
+	listeners n2 "$(agent_on n2)" | grep -v '^127\.' | cut -d: -f1 >addresses
+	touch go
+	finish
+	assert_passed hold 2
+	assert_equal "$(<addresses)" 198.18.0.3
 }
 
 @test "DconnConnectTimeout applies" {
