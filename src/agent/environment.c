@@ -7,6 +7,7 @@
 
 #include "agent/agent.h"
 #include "agent/pmi/pmi.h"
+#include "agent/server.h"
 #include "agent/topology.h"
 #include "util/text.h"
 
@@ -55,6 +56,7 @@ static void add_pmix(struct writer *variables, uint32_t rank)
 		free(*entry);
 	}
 	free(list);
+	suggest(variables, MESSAGE_LIMIT_VARIABLE, MESSAGE_LIMIT_MIB);
 }
 
 static void add_number(struct writer *variables, const char *name, uint32_t number)

@@ -249,17 +249,26 @@ static pmix_status_t answer(struct inquiry *inquiry)
 	return PMIX_ERR_NOT_SUPPORTED;
 }
 
-/* Some answers are a success, since with any other status libpmix 4.2's client drops them. */
+static void release_results(void *results)
+{
+	info_array_free(results);
+	free(results);
+}
+
+/*
+ * Some answers are a success, since with any other status libpmix 4.2's client drops them. PMIx 6
+ * reads the results after the callback has returned.
+ */
 static void reply(pmix_status_t unused, void *context)
 {
 	struct inquiry *inquiry = context;
-	pmix_data_array_t results;
 
 	if (inquiry->has_result) {
-		results = info_list_finish(inquiry->results);
-		inquiry->done(PMIX_SUCCESS, results.array, results.size, inquiry->context, NULL,
-			      NULL);
-		info_array_free(&results);
+		pmix_data_array_t *results = must(malloc(sizeof(*results)));
+
+		*results = info_list_finish(inquiry->results);
+		inquiry->done(PMIX_SUCCESS, results->array, results->size, inquiry->context,
+			      release_results, results);
 	} else {
 		info_list_discard(inquiry->results);
 		inquiry->done(inquiry->failure, NULL, 0, inquiry->context, NULL, NULL);

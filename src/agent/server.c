@@ -205,6 +205,7 @@ static void init_library(void)
 	 * application.
 	 */
 	setenv("PMIX_MCA_gds", "hash", 0);
+	setenv(MESSAGE_LIMIT_VARIABLE, MESSAGE_LIMIT_MIB, 0);
 	status = PMIx_server_init(&upcalls, info, COUNT_OF(info));
 	free(rendezvous);
 	if (status != PMIX_SUCCESS)

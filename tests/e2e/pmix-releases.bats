@@ -56,11 +56,17 @@ passes() {
 	for agent in "${RELEASES[@]}"; do passes "$agent" built 2 4 openmpi5-probe session; done
 }
 
-@test "a newer libpmix serves start-up and spawn" {
+@test "PMIx 6.1 carries a value above its own limit of 32 MiB" {
+	passes pmix6 pmix6 2 2 pmix-probe allgather 40000000 1
+}
+
+@test "a newer libpmix serves start-up, queries and spawn" {
 	for release in pmix5 pmix6; do
 		for check in modex dmodex subfence; do
 			passes "$release" built 2 4 pmix-probe "$check"
 		done
+		passes "$release" "$release" 2 4 services-probe queries
+		passes "$release" "$release" 1 1 services-probe parent
 		passes "$release" "$release" 2 4 family-probe spawn
 	done
 }

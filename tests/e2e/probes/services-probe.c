@@ -496,9 +496,13 @@ static void refuse_directives(void)
 	MUST(PMIx_Fence(&job, 1, INFOS(flag("pmix.unheard.of"))));
 }
 
+/* A client of PMIx 6.1 gives this callback one error, whatever its server has answered. */
 static void on_pushed(pmix_status_t status, void *pushes)
 {
-	REFUSED(status);
+	if (strstr(PMIx_Get_version(), "OpenPMIx 6.1.0"))
+		EXPECT(PMIX_ERR_COMM_FAILURE, status);
+	else
+		REFUSED(status);
 	++*(atomic_int *)pushes;
 }
 
