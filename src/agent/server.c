@@ -187,6 +187,9 @@ static void init_library(void)
 		{ PMIX_TOPOLOGY2, .value = { PMIX_TOPO, .data.topo = &topology } },
 		{ PMIX_SERVER_SHARE_TOPOLOGY,
 		  .value = { PMIX_BOOL, .data.flag = agent.settings.share_topology } },
+		/* Or libpmix 6.1 crashes as it prints a complaint, to a channel that it never made.
+		 */
+		{ PMIX_IOF_LOCAL_OUTPUT, .value = { PMIX_BOOL, .data.flag = false } },
 		{ PMIX_HOSTNAME_KEEP_FQDN, .value = { PMIX_BOOL, .data.flag = true } },
 		{ PMIX_HOSTNAME,
 		  .value = { PMIX_STRING, .data.string = (char *)job_host(&agent.job) } },

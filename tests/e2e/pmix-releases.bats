@@ -60,6 +60,14 @@ passes() {
 	passes pmix6 pmix6 2 2 pmix-probe allgather 40000000 1
 }
 
+@test "an agent on PMIx 6.1 outlives its library's complaint, here of a limit that the job has set" {
+	export PMIX_MCA_ptl_base_max_msg_size=1
+	# shellcheck disable=SC2016 # the rank expands it
+	run_pair pmix6 pmix6 2 2 sh -c 'exec pmix-probe allgather $((PMIX_RANK ? 8 : 2000000)) 1'
+	assert_failed
+	assert_ended_by 'rank 0 on node0 .*PMIx_Finalize'
+}
+
 @test "a newer libpmix serves start-up, queries and spawn" {
 	for release in pmix5 pmix6; do
 		for check in modex dmodex subfence; do
