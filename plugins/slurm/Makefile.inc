@@ -1,6 +1,7 @@
 if WITH_SLURM
 slurmplugin_LTLIBRARIES = plugins/slurm/mpi_pmix_dconn.la
 plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
+	plugins/slurm/auth_guard.c plugins/slurm/auth_guard.h \
 	plugins/slurm/client.c \
 	plugins/slurm/compat.h \
 	plugins/slurm/conf.c \

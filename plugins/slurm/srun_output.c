@@ -20,7 +20,7 @@ struct component {
 	int64_t running;
 };
 
-/* From 25.11 srun takes its messages on several threads. */
+/* From 26.05 srun takes its messages on several threads. */
 static struct {
 	pthread_mutex_t lock;
 	struct component all[MAX_COMPONENTS];

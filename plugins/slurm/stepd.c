@@ -1,6 +1,7 @@
 /* The plugin inside slurmstepd, which runs one step: it describes the job, and hosts the warden. */
 #include <sodium.h>
 
+#include "auth_guard.h"
 #include "multi_prog.h"
 #include "node_address.h"
 #include "placement.h"
@@ -11,6 +12,8 @@
 #include "util/text.h"
 #include "voucher.h"
 #include "warden/warden.h"
+
+#define CALL_MS 2000
 
 static struct {
 	const stepd_step_rec_t *step;
@@ -66,7 +69,24 @@ static bool was_signalled(void)
 
 static bool end_step(void)
 {
-	return slurm_signal_step(&stepd.step->step_id, SIGKILL, false);
+	bool ended;
+
+	if (!auth_guard_enter())
+		return false;
+	ended = slurm_signal_step(&stepd.step->step_id, SIGKILL, false);
+	auth_guard_leave();
+	return ended;
+}
+
+static bool vouch(const char *claim, struct writer *voucher)
+{
+	bool made;
+
+	if (!auth_guard_enter())
+		return false;
+	made = voucher_create(claim, voucher);
+	auth_guard_leave();
+	return made;
 }
 
 /* slurmstepd takes this lock between its last task's end and the kill. It has no hook there. */
@@ -279,7 +299,7 @@ static bool has_our_layout(const stepd_step_rec_t *step, char **const *env)
 int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 {
 	static const struct warden_host host = { task_pid, task_status, was_signalled,
-						 end_step, hold_end,    voucher_create };
+						 end_step, hold_end,    vouch };
 	struct dconn_error why;
 
 	if (!has_our_layout(step, env)) {
@@ -325,6 +345,10 @@ int mpi_p_slurmstepd_task(const slurm_task_info *task, char ***env)
 
 void stepd_finish(void)
 {
+	if (stepd.warden && !auth_guard_close(CALL_MS)) {
+		warden_remove_dirs(stepd.warden);
+		return;
+	}
 	warden_close(stepd.warden);
 	stepd.warden = NULL;
 	layout_free(&stepd.job.layout);

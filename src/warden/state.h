@@ -58,7 +58,6 @@ struct warden {
 void warden_close_fd(struct warden *warden, enum warden_fd which);
 /* Tells the head, or failing that the user and the launcher. Only the first counts. Blocks. */
 void warden_end_step(struct warden *warden, const struct ending *ending);
-void warden_remove_dirs(const struct warden *warden);
 
 /* renewal.c */
 

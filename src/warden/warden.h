@@ -53,6 +53,8 @@ struct warden *warden_open(const struct warden_plan *plan);
 void warden_await_agent(const struct warden *warden, uint64_t deadline_ms);
 /* After the tasks have ended. Removes the directories. Accepts NULL. */
 void warden_close(struct warden *warden);
+/* Only that part of closing. Any thread. */
+void warden_remove_dirs(const struct warden *warden);
 
 /* Sets a variable of the task's. Without `overwrite`, a value that is there stays. */
 typedef void set_variable_fn(char ***environment, const char *name, const char *value,
