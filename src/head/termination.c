@@ -80,25 +80,28 @@ static void announce(struct head *head, const struct ending *ending)
 	head_kill(head, ending->status);
 }
 
+static void await_exit(struct head *head, const struct ending *ending)
+{
+	head->termination.ending = *ending;
+	ending_say(ending, head->plan->step_name);
+	record(head, ending->status);
+	enter(head, TERMINATION_EXITING, EXIT_MS);
+	termination_on_exits(head);
+}
+
 void head_end(struct head *head, const struct ending *ending)
 {
-	struct termination *termination = &head->termination;
+	const bool tasks_run = head->termination.stage != TERMINATION_DONE;
 
 	if (head->status)
 		return;
-	if (termination->stage == TERMINATION_DONE) {
+	if (tasks_run && ending->has_exiting_rank &&
+	    ending->exiting_rank < head->plan->layout->rank_count) {
+		await_exit(head, ending);
+	} else if (!tasks_run || ending->status != ENDED_WITH_ZERO) {
 		announce(head, ending);
-	} else if (ending->has_exiting_rank &&
-		   ending->exiting_rank < head->plan->layout->rank_count) {
-		termination->ending = *ending;
-		ending_say(ending, head->plan->step_name);
-		record(head, ending->status);
-		enter(head, TERMINATION_EXITING, EXIT_MS);
-		termination_on_exits(head);
-	} else if (ending->status != ENDED_WITH_ZERO) {
-		announce(head, ending);
-	} else if (termination->stage == TERMINATION_NONE) {
-		termination->ending = *ending;
+	} else if (head->termination.stage == TERMINATION_NONE) {
+		head->termination.ending = *ending;
 		enter(head, TERMINATION_HELD, FAILURE_NEWS_MS);
 	}
 }

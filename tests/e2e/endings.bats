@@ -92,6 +92,7 @@ without_rank() {
 	assert_status 7
 	assert_lines 3 '^got TERM$'
 	assert_ended_by 'rank 3 on n2 aborted with status 7'
+	# shellcheck disable=SC2154 # finish sets it
 	((elapsed_ms >= 2000 && elapsed_ms < 15000))
 }
 

@@ -11,10 +11,10 @@ teardown() { leave_test_folder; }
 # compile_plugin CONFIG_H FOLDER: its code, with that as Slurm's config.h.
 compile_plugin() {
 	local source version
-	version=$(printf '#include <slurm/slurm_version.h>\nSLURM_VERSION_NUMBER\n' | cc -E - | tail -n 1)
+	version=$(slurmd -V | awk -F'[ .]' '{ print $2 * 65536 + $3 * 256 + $4 }')
 	mkdir "$2"
 	cp "$1" "$2/config.h"
-	for source in client stepd spawn_step conf; do
+	for source in client stepd spawn_step conf node_address srun_options srun_output; do
 		cc -S -o "$2/$source.s" -O1 -w -D_GNU_SOURCE -DDCONN_SLURM_VERSION="$version" -I"$2" \
 			-I"$E2E_SOURCE"/{include,src,plugins/slurm/shim} -I"$E2E_SLURM_SOURCE" \
 			"$E2E_SOURCE/plugins/slurm/$source.c"
