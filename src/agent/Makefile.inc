@@ -18,6 +18,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/filter/greeting.c src/agent/filter/greeting.h \
 	src/agent/filter/libc.c \
 	src/agent/filter/message.c src/agent/filter/message.h \
+	src/agent/filter/repack.c src/agent/filter/repack.h \
 	src/agent/filter/request.h \
 	src/agent/gate.c src/agent/gate.h \
 	src/agent/group.c src/agent/group.h \

@@ -54,8 +54,11 @@ passes() {
 	passes 1 2 heartbeat
 }
 
-@test "a client that packs as PMIx 3 does gets the same answers" {
+@test "a client that packs as PMIx 3 does gets the same answers, and can fetch" {
 	WRAPPER=(env PMIX_MCA_bfrops=v3)
 	passes 2 6 late 3
 	passes 2 4 refused
+	passes 2 4 fetch-types
+	launch dconn run -N 2 -n 4 "${WRAPPER[@]}" pmix-probe dmodex
+	assert_passed dmodex 4
 }

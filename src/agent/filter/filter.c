@@ -7,6 +7,7 @@
 #include "agent/connect.h"
 #include "agent/directives.h"
 #include "agent/filter/fence_status.h"
+#include "agent/filter/repack.h"
 #include "agent/group.h"
 #include "agent/group_data.h"
 #include "agent/group_table.h"
@@ -101,10 +102,15 @@ static bool on_request(const struct caller *caller, struct bytes body, struct wr
 	return is_taken;
 }
 
+static bool on_reply(const struct caller *caller, struct bytes body)
+{
+	return fence_status_on_reply(caller, body) ||
+	       (is_request(caller) && repack_on_reply(caller, body));
+}
+
 void filter_install(void)
 {
-	static const struct connection_handlers handlers = { wants, on_request,
-							     fence_status_on_reply,
+	static const struct connection_handlers handlers = { wants, on_request, on_reply,
 							     fence_status_on_close };
 
 	/* A libpmix that was built for debugging would have ranks tag each value with its type. */

@@ -4,12 +4,13 @@
  * the agent was built: it relies on the wire protocol, which releases share, and on no private
  * function or struct.
  *
- *   fault                                          releases      mended in        test
- *   a failed fence succeeds for all but one rank   4.2.3 to 6.1  fence_status.c   collectives.bats
- *   a time limit on a connect or a group crashes   4.2 to 6.1    ../collective.c  collectives.bats
+ *   fault                                          releases      mended in       test
+ *   a failed fence succeeds for all but one rank   4.2.3 to 6.1  fence_status.c  pmix-releases.bats
+ *   a time limit on a connect or a group crashes   4.2 to 6.1    collective.c    collectives.bats
  *   or hangs the server, or is not kept
- *   four formats of the messages for groups        4.2 to 6.1    ../group.c pmix-releases.bats a
- * rank in a user namespace is refused          4.2 to 6.1    greeting.c       gate.bats
+ *   four formats of the messages for groups        4.2 to 6.1    group.c         pmix-releases.bats
+ *   a rank in a user namespace is refused          4.2 to 6.1    greeting.c      gate.bats
+ *   a client of PMIx 3 cannot read fetched data    4.2 to 6.1    repack.c        collectives.bats
  *
  * libpmix has no hook for this, so the agent defines the C library's functions that libpmix calls
  * on a client's socket. See libc.c.

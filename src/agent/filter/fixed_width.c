@@ -87,3 +87,89 @@ void fixed_width_write_status(struct writer *body, pmix_status_t status)
 	write_u32(body, 1);
 	write_u32(body, (uint32_t)status);
 }
+
+void fixed_width_write_proc(struct writer *body, const pmix_proc_t *proc)
+{
+	write_u32(body, 1);
+	write_text(body, proc->nspace);
+	write_u32(body, proc->rank);
+}
+
+static void write_u16(struct writer *body, uint16_t number)
+{
+	number = htobe16(number);
+	write_raw(body, &number, sizeof(number));
+}
+
+static void write_size(struct writer *body, size_t size)
+{
+	write_u16(body, PMIX_UINT64);
+	write_u64(body, size);
+}
+
+void fixed_width_write_block(struct writer *body, struct bytes block)
+{
+	write_u32(body, 1);
+	write_size(body, block.size);
+	write_raw(body, block.data, block.size);
+}
+
+static bool write_data(struct writer *body, const pmix_value_t *value)
+{
+	switch (value->type) {
+	case PMIX_BOOL:
+	case PMIX_BYTE:
+	case PMIX_INT8:
+	case PMIX_UINT8:
+		write_u8(body, value->data.uint8);
+		return true;
+	case PMIX_INT16:
+	case PMIX_UINT16:
+		write_u16(body, value->data.uint16);
+		return true;
+	case PMIX_INT:
+	case PMIX_UINT:
+		write_u16(body, value->type == PMIX_INT ? PMIX_INT32 : PMIX_UINT32);
+		write_u32(body, value->data.uint32);
+		return true;
+	case PMIX_INT32:
+	case PMIX_UINT32:
+	case PMIX_STATUS:
+	case PMIX_PROC_RANK:
+		write_u32(body, value->data.uint32);
+		return true;
+	case PMIX_INT64:
+	case PMIX_UINT64:
+		write_u64(body, value->data.uint64);
+		return true;
+	case PMIX_SIZE:
+		write_size(body, value->data.size);
+		return true;
+	case PMIX_STRING:
+		write_text(body, value->data.string ? value->data.string : "");
+		return true;
+	case PMIX_BYTE_OBJECT:
+	case PMIX_COMPRESSED_STRING:
+		write_size(body, value->data.bo.size);
+		write_raw(body, value->data.bo.bytes, value->data.bo.size);
+		return true;
+	default:
+		return false;
+	}
+}
+
+void fixed_width_write_key_value(struct writer *body, const char *key, const pmix_value_t *value)
+{
+	struct writer data = { 0 };
+
+	if (write_data(&data, value)) {
+		const struct bytes bytes = writer_bytes(&data);
+
+		write_u32(body, 1);
+		write_text(body, key);
+		write_u16(body, value->type);
+		write_raw(body, bytes.data, bytes.size);
+		body->failed |= data.failed;
+	}
+	writer_free(&data);
+}

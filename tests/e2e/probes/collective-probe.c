@@ -224,6 +224,31 @@ static void check_deserted(void)
 	construct("all", NULL);
 }
 
+/* Values of several types, read without a fence. */
+static void check_fetch_types(void)
+{
+	pmix_value_t values[] = {
+		{ PMIX_BOOL, .data.flag = true },       { PMIX_UINT16, .data.uint16 = 300 },
+		{ PMIX_INT, .data.integer = -70000 },   { PMIX_UINT32, .data.uint32 = 70000 },
+		{ PMIX_SIZE, .data.size = 1U << 31 },   { PMIX_INT64, .data.int64 = INT64_MIN + 1 },
+		{ PMIX_STRING, .data.string = "text" },
+	};
+	const pmix_proc_t next = proc_of((self.rank + 1) % size);
+	const size_t count = sizeof(values) / sizeof(*values);
+	char key[] = "probe.a";
+	pmix_value_t *got;
+
+	for (size_t i = 0; i < count; i++, key[6]++)
+		MUST(PMIx_Put(PMIX_GLOBAL, key, &values[i]));
+	MUST(PMIx_Commit());
+	key[6] = 'a';
+	for (size_t i = 0; i < count; i++, key[6]++) {
+		must(PMIx_Get(&next, key, NULL, 0, &got), key);
+		if (PMIx_Value_compare(got, &values[i]) != PMIX_EQUAL)
+			fail(key, "it has changed");
+	}
+}
+
 /* A heartbeat is a message with no command. */
 static void check_heartbeat(void)
 {
@@ -238,6 +263,7 @@ const struct check checks[] = {
 	{ "group-info", check_group_info },
 	{ "group-data", check_group_data },
 	{ "deserted", check_deserted },
+	{ "fetch-types", check_fetch_types },
 	{ "heartbeat", check_heartbeat },
 	{ 0 },
 };
