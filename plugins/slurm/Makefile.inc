@@ -11,6 +11,7 @@ plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
 	plugins/slurm/plugin.c plugins/slurm/plugin.h \
 	plugins/slurm/shim/config.h plugins/slurm/shim/slurm/slurm_version.h \
 	plugins/slurm/slots.c plugins/slurm/slots.h \
+	plugins/slurm/spawn_options.c plugins/slurm/spawn_options.h \
 	plugins/slurm/spawn_step.c plugins/slurm/spawn_step.h \
 	plugins/slurm/srun_options.c plugins/slurm/srun_options.h \
 	plugins/slurm/srun_output.c plugins/slurm/srun_output.h \

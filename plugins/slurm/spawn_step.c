@@ -1,6 +1,7 @@
 #include "spawn_step.h"
 
 #include "compat.h"
+#include "spawn_options.h"
 #include "step/host_list.h"
 #include "util/text.h"
 
@@ -23,8 +24,10 @@ static bool inherits(const char *variable)
 {
 	static const char *const harmless[] = {
 		"SLURM_ARRAY_",         "SLURM_CLUSTER_NAME=", "SLURM_CONF",
-		"SLURM_JOB_ACCOUNT=",   "SLURM_JWT=",          "SLURM_JOB_QOS=",
-		"SLURM_JOB_PARTITION=", "SLURM_PMIX_",         "SLURM_SUBMIT_",
+		"SLURM_EXPORT_ENV=",    "SLURM_JOB_ACCOUNT=",  "SLURM_JOB_NAME=",
+		"SLURM_JOB_PARTITION=", "SLURM_JOB_QOS=",      "SLURM_JWT=",
+		"SLURM_PMIX_",          "SLURM_SACK_",         "SLURM_SUBMIT_",
+		"SRUN_EXPORT_ENV=",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(harmless); i++)
@@ -166,6 +169,22 @@ static void begin_command(const struct spawn_step *step, const struct step_reque
 		command_add(command, "--no-kill");
 }
 
+static bool has_room(const struct allocation *allocation, uint32_t rank_count,
+		     struct dconn_error *error)
+{
+	const uint32_t each = spawn_cpus_per_task(allocation->component);
+
+	if (!allocation->cpus || (uint64_t)rank_count * each <= allocation->cpus)
+		return true;
+	if (each == 1)
+		return error_set(error, "%u ranks are more than the %u CPUs of job %u hold",
+				 rank_count, allocation->cpus, allocation->job);
+	return error_set(error,
+			 "%u ranks of %u CPUs each, as srun's --cpus-per-task has it, are more "
+			 "than the %u CPUs of job %u hold",
+			 rank_count, each, allocation->cpus, allocation->job);
+}
+
 enum spawn_fault spawn_step_plan(const struct spawn_step *step, const struct step_request *request,
 				 struct command *command, struct dconn_error *error)
 {
@@ -173,19 +192,16 @@ enum spawn_fault spawn_step_plan(const struct spawn_step *step, const struct ste
 	const bool names_hosts = find_first_host(request->order, &first);
 	const struct allocation allocation = load_allocation(
 		step->job, names_hosts ? host_meant(&first, request) : request->parent_host);
-	const uint32_t rank_count = request->order->rank_count;
 	enum spawn_fault fault = SPAWN_FINE;
 
 	begin_command(step, request, command);
+	spawn_options_add(allocation.component, command);
 	if (allocation.is_component)
 		command_add(command, "--het-group=%u", allocation.component);
-	if (!step->overcommits && allocation.cpus && rank_count > allocation.cpus) {
-		error_set(error, "%u ranks are more than the %u CPUs of job %u hold", rank_count,
-			  allocation.cpus, allocation.job);
+	if (!step->overcommits && !has_room(&allocation, request->order->rank_count, error))
 		fault = SPAWN_NO_ROOM;
-	} else if (names_hosts && !place_ranks(&allocation, request, command, error)) {
+	else if (names_hosts && !place_ranks(&allocation, request, command, error))
 		fault = SPAWN_NO_HOST;
-	}
 	slurm_hostlist_destroy(allocation.nodes);
 	return fault;
 }

@@ -119,7 +119,7 @@ void births_on_spawn(struct head *head, struct sender from, struct reader *body)
 	order_free(&order);
 }
 
-/* The tasks inherit our PATH, but their agents do not. */
+/* Our PATH serves tasks that have none, as with srun --export=NONE. */
 void births_on_order(struct head *head, struct sender from, struct reader *body)
 {
 	struct child *child = child_find(head, from.address.step);

@@ -21,7 +21,7 @@ struct step_request {
 /* A launcher's command line, less the program of its tasks. Starts as { 0 }. */
 struct command {
 	char program[PATH_MAX]; /* looked for on PATH if it has no slash */
-	char *words[16];        /* from argv[0] on; NULL for one that memory did not hold */
+	char *words[24];        /* from argv[0] on; NULL for one that memory did not hold */
 	unsigned word_count;
 	bool (*inherits)(const char *variable); /* NAME=VALUE, of ours; NULL for all */
 };

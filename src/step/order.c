@@ -161,6 +161,7 @@ enum spawn_fault order_locate(const struct order_app *app, const char *search, c
 			      struct dconn_error *error)
 {
 	static const char path_is[] = "PATH=";
+	const char *exported = getenv("PATH");
 	const char *dir_name = app->dir[0] ? app->dir : ".";
 	const int dir =
 		access(dir_name, X_OK) == 0 ? open(dir_name, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
@@ -171,6 +172,8 @@ enum spawn_fault order_locate(const struct order_app *app, const char *search, c
 			  strerror(errno));
 		return SPAWN_NO_DIRECTORY;
 	}
+	if (exported)
+		search = exported;
 	for (const char *const *variable = app->env; *variable; variable++)
 		if (strncmp(*variable, path_is, strlen(path_is)) == 0)
 			search = *variable + strlen(path_is);

@@ -53,7 +53,8 @@ void order_free(struct order *order);
 uint32_t order_app_of(const struct order *order, uint32_t rank);
 /*
  * Looks for the directory and the program, as this process sees them. A bare name is sought on the
- * application's PATH, or else on `search`, and last in the directory. `found` is relative to that.
+ * application's PATH, or else on this process's, or else on `search`, and last in the directory.
+ * `found` is relative to that.
  */
 enum spawn_fault order_locate(const struct order_app *app, const char *search, char found[PATH_MAX],
 			      struct dconn_error *error);

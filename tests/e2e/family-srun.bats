@@ -74,6 +74,64 @@ only_first_step_runs() { [[ $(step_id) == "$SLURM_JOB_ID.0" ]]; }
 	assert_lines 5 '^[0-4]: child$'
 }
 
+@test "children get what their parent's srun exports, and no more" {
+	allocate -N1
+	mkdir -m 755 tools
+	printf '#!/bin/sh\necho "child: ${GIVEN-} ${NAMED-} ${KEPT-}"\n' >tools/report
+	chmod 755 tools/report
+	spawn=("$(command -v family-probe)" spawns 1)
+	KEPT=kept step --export='ALL,GIVEN=a $b' "${spawn[@]}" tools/report
+	assert_lines 1 '^child: a \$b  kept$'
+	KEPT=kept NAMED=named step --export="NAMED,PATH=$PWD/tools" "${spawn[@]}" report
+	assert_lines 1 '^child:  named $'
+	KEPT=kept SRUN_EXPORT_ENV=GIVEN=given step "${spawn[@]}" sh tools/report
+	assert_lines 1 '^child: given  $'
+}
+
+@test "children get their parent's CPUs a task, which count against the allocation" {
+	allocate -N3 -n3 -c2
+	step -N1 -n1 -c2 family-probe spawns 3 sh -c 'echo "$SLURMD_NODENAME $SLURM_CPUS_PER_TASK"'
+	assert_passed spawns 1
+	assert_equal "$(grep '^n' out | sort | xargs)" 'n1 2 n2 2 n3 2'
+	step -N1 -n1 -c2 family-probe spawns 4 true
+	assert_lines 1 '^spawn: -234$'
+	assert_says '4 ranks of 2 CPUs each, .* are more than the 6 CPUs of job'
+}
+
+@test "in a heterogeneous step, children get the CPUs a task of their own component" {
+	allocate -w n1 -n1 -c2 : -w n2 -n2
+	step --het-group=0 -c2 family-probe spawns 1 printenv SLURM_CPUS_PER_TASK : \
+		--het-group=1 -n1 -c1 family-probe spawns 1 true
+	assert_passed spawns 2
+	assert_lines 1 '^2$'
+}
+
+@test "children add to their parent's output files" {
+	allocate -N2 --ntasks-per-node=2
+	child=(sh -c 'echo "child out"; echo "child err" >&2')
+	echo stale | tee log.named >errors
+	chmod 666 log.named errors
+	SLURM_JOB_NAME=named step -N1 -n1 --label --output=log.%x --error=errors \
+		sh -c 'echo before; exec family-probe spawns 2 "$@"' - "${child[@]}"
+	assert_status 0
+	printf '%s\n' '0: before' '0: child out' '1: child out' | diff - <(grep -v spawn log.named | sort)
+	printf '%s\n' '0: child err' '1: child err' | diff - <(sort errors)
+	assert_lines 1 '^0: ok spawns' log.named
+	assert_lines 0 . out
+
+	mkdir -m 1777 inner
+	step -N1 -n1 --chdir=inner --output=task.%t family-probe spawns 2 "${child[@]}"
+	assert_lines 1 '^ok spawns' inner/task.0
+	assert_lines 2 '^child (out|err)$' inner/task.0
+	assert_lines 2 '^child (out|err)$' inner/task.1
+}
+
+@test "the children's srun keeps the variable that leads it to auth/slurm's socket" {
+	SLURM_SACK_SOCKET=${SLURM_SACK_SOCKET:-/unused} step -N1 family-probe spawns 1 printenv SLURM_SACK_SOCKET
+	assert_passed spawns 1
+	assert_lines 1 '^/'
+}
+
 @test "a missing program, or too many ranks, is an error to the caller" {
 	allocate -N2 -n4
 	step -n1 -N1 family-probe spawns 4 no-such-program
