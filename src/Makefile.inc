@@ -93,6 +93,7 @@ src_libstep_la_SOURCES = \
 	src/step/ending.c src/step/ending.h \
 	src/step/env_list.c src/step/env_list.h \
 	src/step/host_list.c src/step/host_list.h \
+	src/step/inherited.c src/step/inherited.h \
 	src/step/job.c src/step/job.h \
 	src/step/layout.c src/step/layout.h \
 	src/step/line.c src/step/line.h \

@@ -9,13 +9,13 @@
 #include "agent/pmi/pmi.h"
 #include "agent/server.h"
 #include "agent/topology.h"
+#include "step/inherited.h"
 #include "util/text.h"
 
-#define KEY_HALF 16 /* digits */
-
-static void add(struct writer *variables, bool overwrite, const char *name, const char *value)
+static void add(struct writer *variables, enum variable_action action, const char *name,
+		const char *value)
 {
-	write_u8(variables, overwrite);
+	write_u8(variables, (uint8_t)action);
 	write_text(variables, name);
 	write_text(variables, value);
 }
@@ -23,7 +23,7 @@ static void add(struct writer *variables, bool overwrite, const char *name, cons
 /* A value of the user's own stays. */
 static void suggest(struct writer *variables, const char *name, const char *value)
 {
-	add(variables, false, name, value);
+	add(variables, VARIABLE_DEFAULT, name, value);
 }
 
 /*
@@ -51,7 +51,7 @@ static void add_pmix(struct writer *variables, uint32_t rank)
 
 		if (equals) {
 			*equals = '\0';
-			add(variables, true, *entry, narrow_security(*entry, equals + 1));
+			add(variables, VARIABLE_SET, *entry, narrow_security(*entry, equals + 1));
 		}
 		free(*entry);
 	}
@@ -64,10 +64,10 @@ static void add_number(struct writer *variables, const char *name, uint32_t numb
 	char text[sizeof("4294967295")];
 
 	text_format(text, sizeof(text), "%u", number);
-	add(variables, true, name, text);
+	add(variables, VARIABLE_SET, name, text);
 }
 
-/* The task sets PMI_FD itself. What a parent left is for this agent, and goes no further. */
+/* The task sets PMI_FD itself. */
 static void add_pmi(struct writer *variables, uint32_t rank)
 {
 	add_number(variables, "PMI_RANK", rank);
@@ -75,34 +75,19 @@ static void add_pmi(struct writer *variables, uint32_t rank)
 	add_number(variables, "PMI_SPAWNED", pmi_was_spawned());
 	/* MPICH 5.0.2 will not choose between two offers. Its other names for this one win. */
 	suggest(variables, "MPICH_PMI_VERSION", "1");
-	if (pmi_was_spawned())
-		add(variables, true, PMI_PARENT_VARIABLE, "");
 }
 
-static uint64_t hash_of(const void *data, size_t size)
-{
-	uint8_t hash[crypto_generichash_BYTES_MIN];
-
-	crypto_generichash(hash, sizeof(hash), data, size, NULL, 0);
-	return load_u64(hash);
-}
-
-/*
- * PSM2's job key. The head's key is the same on all nodes, and new in each step. The second half
- * is a hash of the first, which tells a key inherited from an outer step from the user's own.
- */
+/* PSM2's job key. The head's key is the same on all nodes, and new in each step. */
 static void add_transport_key(struct writer *variables)
 {
-	static const char name[] = "OMPI_MCA_orte_precondition_transports";
-	const char *inherited = getenv(name);
 	char key[sizeof("0123456789abcdef-0123456789abcdef")];
-	bool ours = inherited && strlen(inherited) == sizeof(key) - 1 &&
-		    strtoull(inherited + KEY_HALF + 1, NULL, 16) == hash_of(inherited, KEY_HALF);
+	uint8_t hash[2 * sizeof(uint64_t)];
 
-	text_format(key, sizeof(key), "%016" PRIx64,
-		    hash_of(&agent.job.pass.head_key, sizeof(agent.job.pass.head_key)));
-	text_append(key, sizeof(key), "-%016" PRIx64, hash_of(key, KEY_HALF));
-	add(variables, ours, name, key);
+	crypto_generichash(hash, sizeof(hash), (const uint8_t *)&agent.job.pass.head_key,
+			   sizeof(agent.job.pass.head_key), NULL, 0);
+	text_format(key, sizeof(key), "%016" PRIx64 "-%016" PRIx64, load_u64(hash),
+		    load_u64(hash + sizeof(uint64_t)));
+	suggest(variables, "OMPI_MCA_orte_precondition_transports", key);
 }
 
 /*
@@ -116,6 +101,16 @@ static void add_for_simulated_nodes(struct writer *variables)
 	suggest(variables, "OMPI_MCA_btl_tcp_if_include", "lo");
 }
 
+/* Under dconn run these are those of a Slurm task that started it, and the same on every rank. */
+static void remove_slurm_task(struct writer *variables)
+{
+	static const char *const names[] = { "SLURM_GTIDS", "SLURM_LOCALID", "SLURM_PROCID",
+					     "SLURM_TASK_PID" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		add(variables, VARIABLE_UNSET, names[i], "");
+}
+
 void environment_write(uint32_t rank, struct writer *answer)
 {
 	struct writer variables = { 0 };
@@ -125,8 +120,10 @@ void environment_write(uint32_t rank, struct writer *answer)
 	add_transport_key(&variables);
 	if (topology_is_oversubscribed()) /* Open MPI 4 does not read PMIX_NODE_OVERSUBSCRIBED */
 		suggest(&variables, "OMPI_MCA_mpi_oversubscribe", "1");
-	if (agent.job.simulated)
+	if (agent.job.simulated) {
 		add_for_simulated_nodes(&variables);
+		remove_slurm_task(&variables);
+	}
 	write_bytes(answer, must_write(&variables));
 	writer_free(&variables);
 }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "step/inherited.h"
 #include "step/order.h"
 #include "util/io.h"
 #include "util/text.h"
@@ -19,17 +20,23 @@ static bool has_prefix(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* A parent may pass on its whole environment, with what says where it stands itself. */
+/* The task has its own of these, if it needs them. */
 static bool places_a_rank(const char *variable)
 {
-	static const char *const prefixes[] = {
-		"PMIX_", "PMI_", "SLURM_", "SLURMD_", "OMPI_MCA_btl_vader_backing_directory=",
-	};
+	return has_prefix(variable, "PMIX_") || has_prefix(variable, "PMI_") ||
+	       has_prefix(variable, "SLURM_") || has_prefix(variable, "SLURMD_") ||
+	       has_prefix(variable, "OMPI_MCA_btl_vader_backing_directory=");
+}
 
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (has_prefix(variable, prefixes[i]))
-			return true;
-	return false;
+/*
+ * A parent may pass on its whole environment, with what says where it stands itself. Open MPI's
+ * children need two of those: the port on which their parents wait, and the key of their fabric.
+ */
+static bool is_for_children(const char *variable, const struct order_app *app)
+{
+	return !describes_outer_job(variable, app->env) ||
+	       has_prefix(variable, "OMPI_PARENT_PORT=") ||
+	       has_prefix(variable, "OMPI_MCA_orte_precondition_transports=");
 }
 
 static bool set_variable(const char *variable)
@@ -57,7 +64,7 @@ static bool become(const struct order_app *app, const char *search, struct dconn
 	if (order_locate(app, search, program, error) != SPAWN_FINE)
 		return false;
 	for (const char *const *variable = app->env; *variable; variable++)
-		if (!set_variable(*variable))
+		if (is_for_children(*variable, app) && !set_variable(*variable))
 			return error_set(error, "out of memory");
 	if (app->dir[0] && !enter(app->dir))
 		return error_set(error, "%.300s: %s", app->dir, strerror(errno));

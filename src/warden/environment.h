@@ -6,7 +6,10 @@
 
 /* The caller frees the list, but not its strings. NULL if out of memory. */
 char **environment_for_agent(char *const *job);
-/* Sets the variables of the agent's answer to a check-in. False if that is malformed. */
+/*
+ * Removes the variables of an outer job, and sets those of the agent's answer to a check-in. False
+ * if that is malformed, or if out of memory.
+ */
 bool environment_apply(struct bytes answer, char ***environment, set_variable_fn *set_variable);
 
 #endif

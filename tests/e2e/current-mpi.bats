@@ -72,6 +72,13 @@ check_endings() {
 	passes mpich43-probe session twice
 }
 
+@test "Open MPI 5 starts from a rank of Open MPI 4, whose libpmix has munge" {
+	allocate -N2 --ntasks-per-node=2
+	launch mpirun.openmpi -n 1 mpi-probe runs "${SRUN[*]} -N2 -n2 openmpi5-probe nodes 2"
+	assert_passed nodes 2
+	assert_lines 0 . err
+}
+
 # one_rank_sees_all PROBE
 one_rank_sees_all() {
 	step -N1 -n1 "$1" universe 4

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* In a step that PMI spawned: what the parent left for the children. */
+/* In a step that PMI spawned: what the parent left for the children. No task gets it. */
 #define PMI_PARENT_VARIABLE "PMI_PARENT_LEGACY"
 
 /* Takes the socket of a local rank. */

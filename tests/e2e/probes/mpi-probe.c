@@ -3,6 +3,7 @@
  *
  *   mpi-probe hello | nodes N | appnum N | universe N | names | accept | spawn | abort | crash
  *   mpi-probe session [twice | subset | halves]
+ *   mpi-probe runs COMMAND   rank 0 runs it through the shell, between MPI_Init and MPI_Finalize
  *   mpi-probe library        prints the library's name and release, under no launcher
  *
  * Rank 0 prints "ok CHECK, SIZE ranks" when it holds. "nodes N" expects the ranks to share N nodes,
@@ -168,6 +169,13 @@ static void be_child(void)
 	exit(MPI_Finalize());
 }
 
+static void check_runs(void)
+{
+	fflush(stdout);
+	/* NOLINTNEXTLINE(cert-env33-c): the command is the test's own */
+	expect(rank != 0 || system(argument) == 0, "the command");
+}
+
 static void check_abort(void)
 {
 	if (rank == size - 1)
@@ -257,17 +265,10 @@ static const struct check {
 	const char *name;
 	void (*run)(void);
 } checks[] = {
-	{ "hello", check_hello },
-	{ "nodes", check_nodes },
-	{ "appnum", check_appnum },
-	{ "names", check_names },
-	{ "accept", check_accept },
-	{ "spawn", check_spawn },
-	{ "child", be_child },
-	{ "abort", check_abort },
-	{ "crash", check_crash },
-	{ "universe", check_universe },
-	{ NULL, NULL },
+	{ "hello", check_hello },       { "nodes", check_nodes },   { "appnum", check_appnum },
+	{ "names", check_names },       { "accept", check_accept }, { "spawn", check_spawn },
+	{ "child", be_child },          { "abort", check_abort },   { "crash", check_crash },
+	{ "universe", check_universe }, { "runs", check_runs },     { NULL, NULL },
 };
 
 int main(int argc, char **argv)
