@@ -88,7 +88,8 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
 	const struct fence_callback callback =
 		fence_status_on_upcall(procs, proc_count, (struct fence_callback){ done, context });
 
-	filter_prove();
+	if (proc_count && is_rank(&procs[0]))
+		filter_prove();
 	if (!directives_refused(info, info_count, known))
 		return fence_upcall(procs, proc_count, info, info_count, data, size, callback.done,
 				    callback.context);
