@@ -6,10 +6,12 @@
 #include <sodium.h>
 
 #include "agent/agent.h"
+#include "agent/mesh.h"
 #include "agent/pmi/pmi.h"
 #include "agent/server.h"
 #include "agent/topology.h"
 #include "step/inherited.h"
+#include "step/own_address.h"
 #include "util/text.h"
 
 static void add(struct writer *variables, enum variable_action action, const char *name,
@@ -118,6 +120,7 @@ void environment_write(uint32_t rank, struct writer *answer)
 	add_pmix(&variables, rank);
 	add_pmi(&variables, rank);
 	add_transport_key(&variables);
+	add(&variables, VARIABLE_SET, NODE_ADDRESS_VARIABLE, mesh_node_address());
 	if (topology_is_oversubscribed()) /* Open MPI 4 does not read PMIX_NODE_OVERSUBSCRIBED */
 		suggest(&variables, "OMPI_MCA_mpi_oversubscribe", "1");
 	if (agent.job.simulated) {

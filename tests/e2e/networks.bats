@@ -122,6 +122,18 @@ links_use() {
 	assert_lines 1 '^FAULT +interface: "ib0", .* matches none of: .*fast0 198\.19\.0\.'
 }
 
+# n1 and n2 cannot connect at all, so the message names the address that was tried first.
+@test "dconn check and dconn bench prefer NodeAddr, as the agents do" {
+	mkdir backends
+	ln -s "$(backend_dir)/tcp.so" backends
+	for node in n1 n2; do on $node ip link set void0 down; done # or its failure would take 3 s
+	firewall 'reject with tcp reset' n1 n2
+	DCONN_BACKEND_DIR=$PWD/backends step -N2 -w n1,n2 dconn check
+	assert_lines 1 '^WARNING +tcp: n1 and n2 cannot connect \(tcp 198\.19\.0\.[23]:'
+	DCONN_INTERFACE=eth0 step -N2 -w n1,n2 printenv SLURM_PMIX_NODE_ADDRESS
+	assert_lines 2 '^198\.18\.0\.[23]$'
+}
+
 # Last, since it changes NodeAddr. The controller translates it, so no node has that address.
 @test "a NodeAddr that is not the node's own is ignored" {
 	nft -f - <<-END
