@@ -72,9 +72,9 @@ check_endings() {
 	passes mpich43-probe session twice
 }
 
-@test "Open MPI 5 starts from a rank of Open MPI 4, whose libpmix has munge" {
+@test "Open MPI 5 is started by a program of Open MPI 4, whose libpmix has munge" {
 	allocate -N2 --ntasks-per-node=2
-	launch mpirun.openmpi -n 1 mpi-probe runs "${SRUN[*]} -N2 -n2 openmpi5-probe nodes 2"
+	launch mpi-probe runs "${SRUN[*]} -N2 -n2 openmpi5-probe nodes 2"
 	assert_passed nodes 2
 	assert_lines 0 . err
 }

@@ -20,7 +20,7 @@ assert_inner_passed() {
 
 @test "a rank of Open MPI's mpirun starts a step" {
 	allocate -N2 --ntasks-per-node=2
-	launch mpirun.openmpi -n 1 mpi-probe runs "$INNER_SRUN mpi-probe nodes 2"
+	launch mpirun.openmpi -n 1 sh -c "$INNER_SRUN mpi-probe nodes 2"
 	assert_inner_passed 1
 }
 
@@ -42,10 +42,12 @@ assert_inner_passed() {
 }
 
 # launchers_of COMMAND...: the names of the variables that launchers use, as a rank has them.
+# Those with which Slurm 23.11 and later configure an inner mpirun describe no job, and may stay.
 launchers_of() {
 	launch "$@" env
 	assert_status 0
-	cut -d= -f1 out | grep -E '^(OMPI_|ORTE_|PMIX?_|MPI|HYD|SLURM_(PMI|PROCID|LOCALID))' | sort -u >names
+	cut -d= -f1 out | grep -E '^(OMPI_|ORTE_|PMIX?_|MPI|HYD|SLURM_(PMI|PROCID|LOCALID))' |
+		grep -vE '^(HYDRA_BOOTSTRAP|HYDRA_LAUNCHER_EXTRA_ARGS|OMPI_MCA_plm_slurm_args)$' | sort -u >names
 }
 
 # assert_hidden 'INNER LAUNCHER' OUTER...: the inner rank cannot tell that there is an outer.
