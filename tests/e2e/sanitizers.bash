@@ -9,7 +9,7 @@ preload() {
 
 # sanitizers_set_up STAGE: sends every process's reports to STAGE/reports.
 sanitizers_set_up() {
-	local stage=$1 log=log_path=$1/reports/log:log_exe_name=1 slurm
+	local stage=$1 log=log_path=$1/reports/log:log_exe_name=1 slurm prefix plugins
 
 	mkdir -m 1777 "$stage/reports"
 	cp "$E2E_SOURCE/tests/e2e/leaks.supp" "$stage"
@@ -29,6 +29,12 @@ sanitizers_set_up() {
 	# Slurm's library goes before libc, because both define error().
 	ASAN_OPTIONS+=:verify_asan_link_order=0
 	slurm=$(ldd "$(command -v slurmd)" | awk '/libslurm/ { print $3 }')
+	# The tests look for Slurm's plugins and headers beside the slurmd on PATH, which is in STAGE.
+	prefix=$(realpath "$(command -v slurmd)")
+	plugins=$(find "${prefix%/*/*}"/lib* -name mpi_pmi2.so -printf %h -quit)
+	mkdir -p "$stage/lib/slurm"
+	ln -s -t "$stage/lib/slurm" "$plugins"/*.so
+	ln -s "${prefix%/*/*}/include" "$stage/include"
 	preload "$stage" slurmctld "$slurm:libc.so.6:$E2E_ASAN"
 	preload "$stage" slurmd "$slurm:libc.so.6:$E2E_ASAN"
 }
