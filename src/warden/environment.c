@@ -63,10 +63,10 @@ static void remove_variable(char **environment, const char *name, size_t length)
 {
 	char **kept = environment, **next = environment;
 
-	for (; *next; next++)
+	for (; next && *next; next++)
 		if (strncmp(*next, name, length) != 0 || (*next)[length] != '=')
 			*kept++ = *next;
-	while (kept < next)
+	while (kept != next)
 		*kept++ = NULL;
 }
 
