@@ -87,14 +87,17 @@ static inline bool slurm_waits_for_children(const stepd_step_rec_t *step)
 #endif
 }
 
-/* The directory that Slurm mounts in the containers of srun --container. Both NULL if none. */
+/*
+ * The directory that Slurm mounts in all of a step's containers, under srun --container. Both NULL
+ * if none, as before 25.05, where each task has one of its own.
+ */
 struct container_mount {
 	const char *source, *target;
 };
 
 static inline struct container_mount slurm_container_mount(const stepd_step_rec_t *step)
 {
-#if SLURM_SINCE(23, 2)
+#if SLURM_SINCE(25, 5)
 	if (step->container && step->container->spool_dir && step->container->mount_spool_dir)
 		return (struct container_mount){ step->container->spool_dir,
 						 step->container->mount_spool_dir };

@@ -181,10 +181,14 @@ static bool make_pass(const stepd_step_rec_t *step, char **env, struct pass *pas
 static char *scratch_base(const stepd_step_rec_t *step, char **env)
 {
 	const char *of_job = getenvp(env, setting_table[SETTING_TMPDIR].variable);
+	const char *mounted = slurm_container_mount(step).source;
 	struct settings settings = { 0 };
 
-	setting_load(&settings, SETTING_TMPDIR, of_job, conf_value(SETTING_TMPDIR), NULL);
-	return settings.tmpdir[0] ? xstrdup(settings.tmpdir) : slurm_get_tmp_fs(step->node_name);
+	setting_load(&settings, SETTING_TMPDIR, of_job, mounted ? NULL : conf_value(SETTING_TMPDIR),
+		     NULL);
+	if (settings.tmpdir[0])
+		return xstrdup(settings.tmpdir);
+	return mounted ? xstrdup(mounted) : slurm_get_tmp_fs(step->node_name);
 }
 
 /* For xfree(). NULL unless the tasks run in Slurm's containers, and the path is mounted there. */
@@ -210,8 +214,8 @@ static void name_dirs(const stepd_step_rec_t *step, char **env)
 	char *tmp_fs = scratch_base(step, env);
 
 	stepd.server_dir = xstrdup_printf("%s/pmix.%s", shared ? shared : spool, stepd.name.text);
-	stepd.scratch_dir = xstrdup_printf("%s/spmix_appdir_%u_%s", shared ? shared : tmp_fs,
-					   step->uid, stepd.name.text);
+	stepd.scratch_dir =
+		xstrdup_printf("%s/spmix_appdir_%u_%s", tmp_fs, step->uid, stepd.name.text);
 	stepd.mounted_scratch_dir = path_in_container(step, stepd.scratch_dir);
 	xfree(spool);
 	xfree(tmp_fs);

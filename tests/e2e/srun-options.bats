@@ -1,4 +1,4 @@
-# srun's options that change who starts a step, or where its tasks run.
+# srun's options that change who starts a step, what its tasks run, or where.
 # lab: -N 2
 
 load cluster
@@ -48,6 +48,10 @@ hello_with_dirs() {
 	slurm_since 23.02 || return 0 # before, no MPI plugin's variables reach a container
 	for node in n1 n2; do on $node mount -t tmpfs none /sys/fs/cgroup; done # crun insists on one
 	make_bundle
+	use_crun
+	step -N2 -n4 --container="$PWD/bundle" mpi-probe hello
+	assert_passed hello 4
+	slurm_since 25.05 || return 0 # before, a node's containers share no directory
 	for line in '' MountSpoolDir=/tmp/step; do
 		use_crun "$line"
 		hello_with_dirs --container="$PWD/bundle"
@@ -64,4 +68,12 @@ hello_with_dirs() {
 	assert_status 1
 	assert_says 'srun --async is not supported.*; ending step before it starts'
 	[[ -z $(step_id) ]]
+}
+
+@test "with --multi-prog, a node's command is that of its first rank" {
+	printf '%s\n' '0-1 layout-probe self argv' '2-3 layout-probe self argv host' >programs
+	step -N2 --ntasks-per-node=2 --multi-prog programs
+	assert_status 0
+	assert_lines 2 '^rank [01]: [^ ]*layout-probe self argv$'
+	assert_lines 2 '^rank [23]: [^ ]*layout-probe self argv host n2$'
 }
