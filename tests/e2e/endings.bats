@@ -60,18 +60,19 @@ without_rank() {
 	assert_ended_by 'rank 3 on n2 aborted with status 0'
 }
 
+# It writes 2 MB, which is more than srun buffers.
 @test "what a rank wrote before the step was ended all arrives, however late it is read" {
 	for how in abort crash; do
 		rm -f written
 		start bash -c '"$@" | { until [[ -e read ]]; do sleep 0.05; done; cat; }' - \
-			"${SRUN[@]}" -N2 -n4 ending-probe last-words 4000 $how
+			"${SRUN[@]}" -N2 -n4 ending-probe last-words 45000 $how
 		eventually test -e written
 		eventually has_agents 0
 		eventually no_step_runs
 		touch read
 		finish
 		rm read
-		assert_lines 4000 '^line [0-9]+ of a long report'
+		assert_lines 45000 '^line [0-9]+ of a long report'
 		assert_ended_by 'rank 3 on n2'
 	done
 }

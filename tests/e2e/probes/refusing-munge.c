@@ -1,5 +1,4 @@
 /* Preloaded into srun: munge takes each of dconn's vouchers for one from the future. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <sys/types.h>
 
@@ -9,7 +8,7 @@
 int munge_decode(const char *credential, void *context, void **payload, int *size, uid_t *uid,
 		 gid_t *gid)
 {
-	typeof(munge_decode) *real = dlsym(dlopen("libmunge.so.2", RTLD_LAZY), "munge_decode");
+	__typeof__(munge_decode) *real = dlsym(dlopen("libmunge.so.2", RTLD_LAZY), "munge_decode");
 	const int result = real(credential, context, payload, size, uid, gid);
 
 	return size && *size == CLAIM_SIZE ? EMUNGE_CRED_REWOUND : result;
