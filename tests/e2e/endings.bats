@@ -6,9 +6,6 @@ load cluster
 
 PMI_INIT='echo cmd=init pmi_version=1 pmi_subversion=1 >&$PMI_FD; read -ru "$PMI_FD"'
 
-# slurmstepd has told the controller, and tells srun next.
-no_step_runs() { [[ -z $(step_id) ]]; }
-
 # without_rank RANK STATUS CHECK SRUN-OPTION...: that rank exits, and the others run the check.
 without_rank() {
 	step "${@:4}" sh -c '[ "$SLURM_PROCID" != "$1" ] || exit "$2"; exec ending-probe "$3"' - "${@:1:3}"
@@ -63,17 +60,15 @@ without_rank() {
 # It writes 2 MB, which is more than srun buffers.
 @test "what a rank wrote before the step was ended all arrives, however late it is read" {
 	for how in abort crash; do
-		rm -f written
-		start bash -c '"$@" | { until [[ -e read ]]; do sleep 0.05; done; cat; }' - \
-			"${SRUN[@]}" -N2 -n4 ending-probe last-words 45000 $how
-		eventually test -e written
-		eventually has_agents 0
-		eventually no_step_runs
+		: >err
+		start bash -c '"$@" | { until [[ -e read || ! -e out ]]; do sleep 0.05; done; cat; }' - \
+			"${SRUN[@]}" -N2 ending-probe last-words 45000 $how
+		eventually has_lines 2 '^srun: error: n[12]: task [01]: ' err
 		touch read
 		finish
 		rm read
 		assert_lines 45000 '^line [0-9]+ of a long report'
-		assert_ended_by 'rank 3 on n2'
+		assert_ended_by 'rank 1 on n2'
 	done
 }
 

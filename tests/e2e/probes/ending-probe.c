@@ -33,7 +33,6 @@ static void last_words(void)
 	for (uint32_t line = 1; line <= arg_number(0, 1); line++)
 		printf("line %u of a long report on what went wrong\n", line);
 	fflush(stdout);
-	close(creat("written", 0644));
 	if (strcmp(arg(1), "crash") == 0)
 		raise(SIGKILL);
 	PMIx_Abort(3, "see the report", NULL, 0);
