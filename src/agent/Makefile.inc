@@ -23,6 +23,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/gate.c src/agent/gate.h \
 	src/agent/group.c src/agent/group.h \
 	src/agent/group_data.c src/agent/group_data.h \
+	src/agent/group_get.c src/agent/group_get.h \
 	src/agent/group_table.c src/agent/group_table.h \
 	src/agent/info_list.c src/agent/info_list.h \
 	src/agent/kin.c src/agent/kin.h \

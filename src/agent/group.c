@@ -7,7 +7,7 @@
  *   6.0      the same             members, a flag, id
  *   6.1      the same             members, a flag, id, each member's PMIX_GROUP_INFO
  *
- * Before 6.1, a client gets a member's PMIX_GROUP_INFO from its server, by the group's id.
+ * Before 6.1, a client gets a member's PMIX_GROUP_INFO from its server: see group_get.h.
  */
 #include "agent/group.h"
 
@@ -65,23 +65,14 @@ static void on_constructed(const struct collective_call *call, struct collective
 		group_data_keep(result.id, &data);
 }
 
-static struct info_array unpack_info(struct bytes packed)
-{
-	return message_read_info(&(struct message){ reader_of(packed), ENCODING_NATIVE });
-}
-
-static pmix_value_t array_value(pmix_data_array_t *array)
-{
-	return (pmix_value_t){ PMIX_DATA_ARRAY, .data.darray = array };
-}
-
 /* One attribute, whose array names the member and then has what that gave. */
 static void write_member_info(const struct member_data *data, struct writer *body)
 {
-	struct info_array given = unpack_info(data->info);
+	struct info_array given = info_array_unpack(data->info);
 	pmix_info_t *items = must(calloc(given.count + 1, sizeof(*items)));
 	pmix_data_array_t array = { PMIX_INFO, given.count + 1, items };
-	const pmix_info_t attribute = { PMIX_GROUP_INFO, .value = array_value(&array) };
+	const pmix_info_t attribute = { PMIX_GROUP_INFO,
+					.value = { PMIX_DATA_ARRAY, .data.darray = &array } };
 	pmix_proc_t member;
 
 	PMIX_LOAD_PROCID(&member, agent.job.nspace, data->rank);
@@ -173,10 +164,8 @@ static void share_own_info(struct writer *share, struct info_array info)
 	if (array && array->type == PMIX_INFO && array->size) {
 		const pmix_info_t *items = array->array;
 		const size_t skipped = PMIX_CHECK_KEY(items, PMIX_PROCID) ? 1 : 0;
-		const size_t count = array->size - skipped;
 
-		message_write(&packed, &count, 1, PMIX_SIZE);
-		message_write(&packed, items + skipped, count, PMIX_INFO);
+		message_write_info(&packed, items + skipped, array->size - skipped);
 	}
 	write_bytes(share, must_write(&packed));
 	writer_free(&packed);
@@ -271,54 +260,4 @@ bool group_on_destruct(struct request *request)
 	if (!refuse_old_encoding(request))
 		destruct(request);
 	return true;
-}
-
-/* The reply to a get is a block of one rank's values. Each of these is qualified by the id. */
-static void answer_get(const struct caller *caller, const pmix_proc_t *member, size_t id,
-		       struct info_array given)
-{
-	struct writer block = { 0 }, body = { 0 };
-	struct bytes bytes;
-
-	message_write(&block, member, 1, PMIX_PROC);
-	for (size_t i = 0; i < given.count; i++) {
-		pmix_info_t pair[] = { given.items[i],
-				       { PMIX_GROUP_CONTEXT_ID, PMIX_INFO_QUALIFIER,
-					 .value = { PMIX_SIZE, .data.size = id } } };
-		pmix_data_array_t array = { PMIX_INFO, COUNT_OF(pair), pair };
-		const pmix_value_t value = array_value(&array);
-
-		message_write_key_value(&block, PMIX_QUALIFIED_VALUE, &value);
-	}
-	bytes = must_write(&block);
-	message_write_status(&body, ENCODING_NATIVE, PMIX_SUCCESS);
-	message_write(&body, &(pmix_byte_object_t){ (char *)bytes.data, bytes.size }, 1,
-		      PMIX_BYTE_OBJECT);
-	connection_reply(caller, &body);
-	writer_free(&block);
-}
-
-/* Any other get is libpmix's, and so is one that cannot be read. */
-bool group_on_get(struct request *request)
-{
-	struct message message = request->message;
-	char *nspace = message_read_text(&message);
-	pmix_proc_t member = { .rank = message_read_rank(&message) };
-	struct info_array info = message_read_info(&message), given = { 0 };
-	char *key = message_read_text(&message);
-	const size_t id = (size_t)directive_integer(info.items, info.count, PMIX_GROUP_CONTEXT_ID);
-	bool is_ours;
-
-	if (id && strcmp(nspace, agent.job.nspace) == 0)
-		given = unpack_info(group_data_info(id, member.rank));
-	is_ours = directive_find(given.items, given.count, key) != NULL;
-	if (is_ours) {
-		PMIX_LOAD_NSPACE(member.nspace, nspace);
-		answer_get(request->caller, &member, id, given);
-	}
-	info_array_release(&given);
-	info_array_release(&info);
-	free(key);
-	free(nspace);
-	return is_ours;
 }

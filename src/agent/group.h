@@ -5,8 +5,6 @@
 #include "agent/filter/request.h"
 
 request_fn group_on_construct, group_on_destruct;
-/* Takes only a get of what a member gave as PMIX_GROUP_INFO. */
-request_fn group_on_get;
 /* libpmix's thread. A construct brings along the data of the ranks that have committed any. */
 void group_on_commit(uint32_t rank);
 

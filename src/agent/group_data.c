@@ -19,7 +19,7 @@ struct record {
 static struct {
 	pthread_mutex_t lock;
 	void *records; /* a tsearch() tree */
-	atomic_bool has_info;
+	atomic_bool has_any;
 } store = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static int compare_records(const void *a, const void *b)
@@ -49,6 +49,7 @@ static void put(size_t id, uint32_t rank, struct bytes bytes)
 		record = must(malloc(sizeof(*record)));
 		*record = (struct record){ .id = id, .rank = rank };
 		must(tsearch(record, &store.records, compare_records));
+		atomic_store(&store.has_any, true);
 	}
 	free((uint8_t *)record->bytes.data);
 	record->bytes = (struct bytes){ memcpy(must(malloc(bytes.size)), bytes.data, bytes.size),
@@ -58,18 +59,16 @@ static void put(size_t id, uint32_t rank, struct bytes bytes)
 void group_data_keep(uint64_t id, const struct member_data *data)
 {
 	pthread_mutex_lock(&store.lock);
-	if (data->info.size) {
+	if (data->info.size)
 		put((size_t)id, data->rank, data->info);
-		atomic_store(&store.has_info, true);
-	}
 	if (data->committed.size && agent.job.layout.node_of[data->rank] != agent.job.pass.node)
 		put(ID_OF_COMMITTED, data->rank, data->committed);
 	pthread_mutex_unlock(&store.lock);
 }
 
-bool group_data_has_info(void)
+bool group_data_is_empty(void)
 {
-	return atomic_load(&store.has_info);
+	return !atomic_load(&store.has_any);
 }
 
 struct bytes group_data_info(size_t id, uint32_t rank)
@@ -88,7 +87,7 @@ bool group_data_committed(uint32_t rank, struct writer *data)
 
 	pthread_mutex_lock(&store.lock);
 	record = find(ID_OF_COMMITTED, rank);
-	if (record)
+	if (record && data)
 		write_raw(data, record->bytes.data, record->bytes.size);
 	pthread_mutex_unlock(&store.lock);
 	return record != NULL;

@@ -16,11 +16,11 @@ struct member_data {
 
 /* Copies it. */
 void group_data_keep(uint64_t id, const struct member_data *data);
-/* Whether any member has given PMIX_GROUP_INFO. */
-bool group_data_has_info(void);
+bool group_data_is_empty(void);
 /* Empty if there is none. It stays valid. */
 struct bytes group_data_info(size_t id, uint32_t rank);
-/* Writes what the rank had committed by its latest construct. False if nothing. */
+/* Writes what the rank had committed by its latest construct, unless `data` is NULL. False if
+ * nothing. */
 bool group_data_committed(uint32_t rank, struct writer *data);
 
 #endif

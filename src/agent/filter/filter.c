@@ -10,6 +10,7 @@
 #include "agent/filter/repack.h"
 #include "agent/group.h"
 #include "agent/group_data.h"
+#include "agent/group_get.h"
 #include "agent/group_table.h"
 
 #define FIRST_REQUEST_TAG 100
@@ -50,7 +51,7 @@ static request_fn *handler_of(uint8_t command)
 {
 	static request_fn *const handlers[] = {
 		[COMMAND_FENCE] = on_fence,
-		[COMMAND_GET] = group_on_get,
+		[COMMAND_GET] = group_get_on_request,
 		[COMMAND_CONNECT] = connect_on_request,
 		[COMMAND_DISCONNECT] = disconnect_on_request,
 		[COMMAND_GROUP_CONSTRUCT] = group_on_construct,
@@ -87,7 +88,7 @@ static bool wants(const struct caller *caller, struct bytes start)
 	insist_on(&message, &caller->client);
 	if (command == COMMAND_COMMIT)
 		group_on_commit(caller->client.rank);
-	return command == COMMAND_GET ? group_data_has_info() : handler_of(command) != NULL;
+	return command == COMMAND_GET ? !group_data_is_empty() : handler_of(command) != NULL;
 }
 
 static bool on_request(const struct caller *caller, struct bytes body, struct writer *replacement)

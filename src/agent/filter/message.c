@@ -79,6 +79,11 @@ struct info_array message_read_info(struct message *message)
 	return info;
 }
 
+struct info_array info_array_unpack(struct bytes packed)
+{
+	return message_read_info(&(struct message){ reader_of(packed), ENCODING_NATIVE });
+}
+
 void info_array_release(struct info_array *info)
 {
 	for (size_t i = 0; i < info->count; i++)
@@ -104,6 +109,12 @@ void message_write_procs(struct writer *body, struct proc_list procs)
 {
 	message_write(body, &procs.count, 1, PMIX_SIZE);
 	message_write(body, procs.items, procs.count, PMIX_PROC);
+}
+
+void message_write_info(struct writer *body, const pmix_info_t info[], size_t count)
+{
+	message_write(body, &count, 1, PMIX_SIZE);
+	message_write(body, info, count, PMIX_INFO);
 }
 
 /* libpmix's struct for the pair is private. Packed, it is the two, less the value's count of 1. */

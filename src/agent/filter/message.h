@@ -45,12 +45,15 @@ pmix_rank_t message_read_rank(struct message *message);
 char *message_read_text(struct message *message);
 struct proc_list message_read_procs(struct message *message);
 struct info_array message_read_info(struct message *message);
+/* The same, from bytes in the native encoding. Empty bytes give an empty array. */
+struct info_array info_array_unpack(struct bytes packed);
 void info_array_release(struct info_array *info);
 
 void message_write_status(struct writer *body, enum encoding encoding, pmix_status_t status);
-/* These three write the native encoding. */
+/* The rest write the native encoding. */
 void message_write(struct writer *body, const void *objects, size_t count, pmix_data_type_t type);
 void message_write_procs(struct writer *body, struct proc_list procs);
+void message_write_info(struct writer *body, const pmix_info_t info[], size_t count);
 /* As libpmix's stores pack a key and its value. */
 void message_write_key_value(struct writer *body, const char *key, const pmix_value_t *value);
 

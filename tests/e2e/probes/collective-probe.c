@@ -193,6 +193,7 @@ static void check_group_info(void)
 	size_t ids[2];
 
 	card_bytes = arg_number(0, 8);
+	put_card(0);
 	ids[0] = construct_with_info("first", 0);
 	ids[1] = construct_with_info("second", 1);
 	MUST(fence(&group, 1, false));
@@ -201,6 +202,8 @@ static void check_group_info(void)
 	for (uint32_t rank = 0; rank < size; rank++)
 		for (int round = 0; rank != self.rank && round < 2; round++)
 			verify_info(ids[round], rank, round);
+	for (uint32_t rank = 0; rank < size; rank++)
+		verify_card(rank, 0, CARD_COLLECTED);
 }
 
 /* One rank a node. Rank 0 reads the others' cards once they have gone. */
@@ -211,7 +214,7 @@ static void check_group_data(void)
 	if (self.rank == 0) {
 		await_file("go");
 		for (uint32_t rank = 1; rank < size; rank++)
-			verify_card(rank, 0, CARD_FETCHED);
+			verify_card(rank, 0, CARD_COLLECTED);
 	}
 	leave();
 }
