@@ -43,14 +43,18 @@ void universe_init(bool spawned)
 	export_size(); /* now, so that the environment need not grow once srun's threads read it */
 }
 
-/* An srun that makes its own allocation asks for just the tasks that it runs. */
+/*
+ * An srun that makes its own allocation asks for just the tasks that it runs. Children get this
+ * step's CPUs a task, so no more are counted than the allocation then holds.
+ */
 uint32_t universe_settle(uint32_t rank_count)
 {
 	const uint32_t cpus_per_task = srun_option_number("cpus-per-task");
+	const uint32_t fitting =
+		slots_in_variable("SLURM_JOB_CPUS_PER_NODE", cpus_per_task ? cpus_per_task : 1);
 
-	if (universe.counts_cpus)
-		universe.size = slots_in_variable("SLURM_JOB_CPUS_PER_NODE",
-						  cpus_per_task ? cpus_per_task : 1);
+	if (universe.counts_cpus || (cpus_per_task > 1 && fitting && fitting < universe.size))
+		universe.size = fitting;
 	if (universe.size < rank_count)
 		universe.size = rank_count;
 	export_size();

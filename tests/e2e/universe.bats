@@ -24,7 +24,12 @@ in_allocation() {
 	done
 }
 
-@test "so does one in a batch job, with no variables exported" {
+@test "a step that takes more CPUs a task sees as many slots as then fit" {
+	in_allocation '-N1 -n6' "${SRUN[@]}" -n1 -c2 "${SHOW[@]}"
+	assert_universe 3
+}
+
+@test "a rank in a batch job sees it too, with no variables exported" {
 	launch sbatch --quiet -N2 -n4 --output=batch --wrap "${SRUN[*]} --export=NONE -N1 -n1 $(command -v layout-probe) self universe"
 	eventually grep -qs '^ok' batch
 	assert_lines 1 '^rank 0: 4$' batch
