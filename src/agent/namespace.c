@@ -113,9 +113,9 @@ static void add_job(struct info_list list, const struct job *job)
 	info_add_u32(list, PMIX_SESSION_ID, job->session);
 	info_add_text(list, PMIX_RM_NAME, job->launcher);
 	info_add_u32(list, PMIX_UNIV_SIZE, job_universe_size(job));
-	info_add_text(list, PMIX_TMPDIR, job->scratch_dir);
+	info_add_text(list, PMIX_TMPDIR, job_ranks_scratch_dir(job));
 	info_add_bool(list, PMIX_TDIR_RMCLEAN, true);
-	info_add_text(list, PMIX_NSDIR, job->scratch_dir);
+	info_add_text(list, PMIX_NSDIR, job_ranks_scratch_dir(job));
 	add_parent(list);
 	add_outline(list, job->step_name, &job->layout);
 	add_maps(list, &job->layout);
