@@ -11,7 +11,7 @@
  * Put before a variable's name, this holds the default that dconn gave it. While the two are equal,
  * the value is not the user's.
  */
-#define DEFAULT_PREFIX "PMIX_DCONN_DEFAULT_"
+#define DEFAULT_PREFIX "PMIX_HOST_DEFAULT_"
 
 /* In the agent's answer to a task's check-in, one of these comes before each name and value. */
 enum variable_action {

@@ -74,8 +74,7 @@ release() {
 @test "the tasks' environment has nothing of ours, and keeps the user's UCX settings" {
 	DCONN_BACKEND=ucx UCX_TLS=tcp,self step -N2 env
 	assert_status 0
-	sed 's/^/PMIX_DCONN_DEFAULT_/' out >copies # each marks a default by repeating it
-	assert_equal "$(grep -vxFf copies out | grep -iE '^[^=]*(dconn|ucx)[^=]*=' | sort -u | xargs)" \
+	assert_equal "$(grep -iE '^[^=]*(dconn|ucx)[^=]*=' out | sort -u | xargs)" \
 		'DCONN_BACKEND=ucx UCX_TLS=tcp,self'
 }
 
