@@ -74,7 +74,7 @@ find '%{buildroot}' -name '*.la' -delete
 %postun libs -p /sbin/ldconfig
 
 %files
-%doc README.md docs
+%doc CHANGELOG.md README.md docs
 %{_bindir}/dconn
 %{_libexecdir}/dconn
 %{slurm_plugindir}/mpi_pmix_dconn.so
