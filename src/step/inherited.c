@@ -19,7 +19,7 @@ static const char *const never_the_users[] = {
 	"PMI_TOTALVIEW=", "PMI_UNIVERSE_SIZE=",
 
 	/* Open MPI 4's mpirun and MPI_Init */
-	"OMPI_MCA_ess_base_", "OMPI_MCA_orte_app_num=", "OMPI_MCA_orte_base_applied_binding=",
+	"OMPI_MCA_ess_base_jobid=", "OMPI_MCA_ess_base_num_procs=", "OMPI_MCA_ess_base_vpid=", "OMPI_MCA_orte_app_num=", "OMPI_MCA_orte_base_applied_binding=",
 	"OMPI_MCA_orte_bound_at_launch=", "OMPI_MCA_orte_ess_", "OMPI_MCA_orte_externally_bound=",
 	"OMPI_MCA_orte_hnp_uri=", "OMPI_MCA_orte_jobfam_session_dir=", "OMPI_MCA_orte_launch=",
 	"OMPI_MCA_orte_local_daemon_uri=", "OMPI_MCA_orte_node_regex=", "OMPI_MCA_orte_num_nodes=",

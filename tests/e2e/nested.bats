@@ -73,7 +73,8 @@ assert_hidden() {
 }
 
 @test "the user's own settings stay, also one that replaces a default of the outer step" {
-	settings=(OMPI_MCA_btl='self,tcp' OMPI_MCA_ess=pmi OMPI_MCA_btl_tcp_if_include=lo
+	settings=(OMPI_MCA_ess_base_stream_buffering=0
+		OMPI_MCA_btl='self,tcp' OMPI_MCA_ess=pmi OMPI_MCA_btl_tcp_if_include=lo
 		OMPI_UNIVERSE_SIZE=9 PMIX_MCA_gds=hash PMIX_MCA_psec=native PMI_DEBUG=0 FLUX_URI=x)
 	allocate -N1
 	launch env "${settings[@]}" dconn run -n1 env OMPI_MCA_schizo=^flux "${SRUN[@]}" -n1 env
