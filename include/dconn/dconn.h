@@ -225,6 +225,8 @@ dconn_status dconn_group_create(struct dconn *dc, const void *name, size_t name_
 				struct dconn_group **group);
 /* A pending collective ends with DCONN_ECANCELED, on this thread. Accepts NULL. */
 void dconn_group_destroy(struct dconn_group *group);
+/* Poisons it as a collective that has timed out does, for a member that will not make its call. */
+void dconn_group_expire(struct dconn_group *group);
 /* Connects ahead of need. Once all members have called it, the collectives have their links. */
 dconn_status dconn_group_connect(struct dconn_group *group);
 /* The members that this one talks to in a collective, from `index` 0 on. False past the last. */

@@ -72,7 +72,7 @@ static void answer_all(const struct collective *collective, pmix_status_t status
 			continue;
 		message_write_status(&body, call->caller.client.encoding, status);
 		if (status == PMIX_SUCCESS && kind->write_reply)
-			kind->write_reply(call, result, &body);
+			kind->write_reply(collective->first, &call->caller.client, result, &body);
 		connection_reply(&call->caller, &body);
 	}
 }
@@ -105,17 +105,15 @@ static void conclude(void *argument)
 	free(outcome);
 }
 
-/* Any thread. There is no context if the ranks have had their answer. */
+/* Any thread. */
 static void on_exchanged(pmix_status_t status, const char *data, size_t size, void *context,
 			 pmix_release_cbfunc_t release, void *owner)
 {
-	if (context) {
-		struct outcome *outcome = must(malloc(sizeof(*outcome)));
+	struct outcome *outcome = must(malloc(sizeof(*outcome)));
 
-		*outcome = (struct outcome){ .collective = context, .status = status };
-		write_raw(&outcome->data, data, size);
-		agent_post(conclude, outcome, 0);
-	}
+	*outcome = (struct outcome){ .collective = context, .status = status };
+	write_raw(&outcome->data, data, size);
+	agent_post(conclude, outcome, 0);
 	if (release)
 		release(owner);
 }
@@ -129,8 +127,7 @@ static uint64_t draw_id(void)
 	return (id | 2) & ~UINT64_C(1);
 }
 
-static void exchange_in_step(const struct collective *collective, struct directives directives,
-			     struct collective *to_answer)
+static void exchange_in_step(struct collective *collective, struct directives directives)
 {
 	const struct collective_call *first = collective->first;
 	struct writer shares = { 0 }, part = { 0 };
@@ -149,7 +146,7 @@ static void exchange_in_step(const struct collective *collective, struct directi
 	directives.collect = true;
 	fence_exchange(first->purpose, first->procs.items, first->procs.count, directives,
 		       memcpy(must(malloc(bytes.size)), bytes.data, bytes.size), bytes.size,
-		       on_exchanged, to_answer);
+		       on_exchanged, collective);
 	writer_free(&part);
 	writer_free(&shares);
 }
@@ -170,7 +167,7 @@ static void exchange(struct collective *collective)
 						? (unsigned)(collective->deadline_ms - now_ms)
 						: 1;
 	if (!spans_steps(collective))
-		exchange_in_step(collective, directives, collective);
+		exchange_in_step(collective, directives);
 	else if (collective->error != PMIX_SUCCESS)
 		on_exchanged(collective->error, NULL, 0, collective, NULL, NULL);
 	else
@@ -178,16 +175,20 @@ static void exchange(struct collective *collective)
 			     &id, on_exchanged, collective);
 }
 
-/* The other nodes may have no limit of their own, so they are told, but not waited for. */
+/* Across steps, a call may be made again, and the late ranks then meet that one. */
 static void on_deadline(evutil_socket_t fd, short what, void *argument)
 {
 	struct collective *collective = argument;
+	const struct collective_call *first = collective->first;
 
 	collective->is_out_of_time = true;
-	collective->error = PMIX_ERR_TIMEOUT;
 	answer_all(collective, PMIX_ERR_TIMEOUT, (struct collective_result){ 0 });
-	if (!spans_steps(collective))
-		exchange_in_step(collective, (struct directives){ .timeout_ms = 1 }, NULL);
+	if (spans_steps(collective)) {
+		TAILQ_REMOVE(&gathering, collective, by_age);
+		free_collective(collective);
+	} else {
+		fence_expire(first->purpose, first->procs.items, first->procs.count);
+	}
 }
 
 static bool awaits_live_rank(const struct collective *collective)
@@ -276,6 +277,10 @@ static void join(void *argument)
 		return;
 	}
 	collective = collective_for(call, index);
+	if (call != collective->first) { /* one list will do, and it may be long */
+		free(call->procs.items);
+		call->procs = (struct proc_list){ 0 };
+	}
 	collective->members[index].call = call;
 	collective->missing--;
 	if (collective->error == PMIX_SUCCESS)

@@ -3,7 +3,8 @@
  * libpmix, so the agent itself waits for the local participants, and keeps the time limit.
  *
  * Once they are in, the nodes exchange a status and what each rank gives. An error on one node thus
- * reaches all. A call that runs out of time stays listed, so that a late rank gets the error too.
+ * reaches all. Within a step, a call that runs out of time stays listed, so that a late rank gets
+ * the error too.
  */
 #ifndef DCONN_AGENT_COLLECTIVE_H
 #define DCONN_AGENT_COLLECTIVE_H
@@ -18,13 +19,14 @@ struct collective_result {
 	struct bytes shares; /* of all ranks, joined; none if the call spans steps */
 };
 
-/* Both may be NULL. They are called on the main thread, and only after a success. */
+/* Both may be NULL. They are called on the main thread after a success, with the first local call.
+ */
 struct collective_kind {
 	/* Once on each node, before any rank is answered. */
 	void (*on_success)(const struct collective_call *call, struct collective_result result);
 	/* Writes what follows the status in one rank's reply. */
-	void (*write_reply)(const struct collective_call *call, struct collective_result result,
-			    struct writer *body);
+	void (*write_reply)(const struct collective_call *call, const struct greeting *client,
+			    struct collective_result result, struct writer *body);
 };
 
 /* One rank's call. All that it points to but `kind` is from malloc(), and is its own. */

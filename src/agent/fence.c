@@ -344,6 +344,35 @@ void fence_exchange(const char *purpose, const pmix_proc_t procs[], size_t proc_
 	}
 }
 
+static void expire(void *argument)
+{
+	struct circle *circle = argument;
+	struct dconn *dc = mesh_await();
+
+	if (dc && need_group(circle, dc) == DCONN_OK)
+		dconn_group_expire(circle->group);
+}
+
+static void expire_next(void *circle)
+{
+	agent_post(expire, circle, 0);
+}
+
+void fence_expire(const char *purpose, const pmix_proc_t procs[], size_t proc_count)
+{
+	struct circle *circle;
+
+	pthread_mutex_lock(&fences.lock);
+	circle = find_circle(purpose, procs, proc_count);
+	pthread_mutex_unlock(&fences.lock);
+	if (!circle || circle->node_count == 1)
+		return;
+	if (mesh_if_open())
+		expire(circle);
+	else
+		uplink_after_sends(expire_next, circle);
+}
+
 pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const pmix_info_t info[],
 			   size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,
 			   void *context)

@@ -107,10 +107,10 @@ static void write_all_info(struct collective_result result, struct writer *body)
 	write_raw(body, attributes.data, attributes.size);
 }
 
-static void write_construct_reply(const struct collective_call *call,
+static void write_construct_reply(const struct collective_call *call, const struct greeting *client,
 				  struct collective_result result, struct writer *body)
 {
-	const uint32_t release = call->caller.client.release;
+	const uint32_t release = client->release;
 	const size_t id = (size_t)result.id;
 
 	if (release >= RELEASE_KNOWS_MEMBERS)

@@ -241,6 +241,15 @@ void dconn_group_destroy(struct dconn_group *group)
 	free(group);
 }
 
+void dconn_group_expire(struct dconn_group *group)
+{
+	struct outcome outcome = { 0 };
+
+	pthread_mutex_lock(&group->groups->lock);
+	collective_poison(&group->collective, DCONN_ETIMEDOUT, &outcome);
+	unlock_and_announce(group->groups, group, &outcome);
+}
+
 dconn_status dconn_group_connect(struct dconn_group *group)
 {
 	const struct collective *collective = &group->collective;

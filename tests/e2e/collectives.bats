@@ -19,6 +19,15 @@ passes() {
 	passes 3 5 late
 }
 
+@test "one rank's limit fails the fence for all, and within a node the next one works" {
+	passes 2 4 one-limit
+	passes 1 3 one-limit again
+}
+
+@test "a request that libpmix refuses is answered while others wait" {
+	passes 1 2 bad-limit
+}
+
 @test "a limit that passes after its call has succeeded does nothing" {
 	passes 2 4 in-time
 }

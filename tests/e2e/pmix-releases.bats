@@ -35,6 +35,7 @@ passes() {
 @test "under a newer libpmix, no rank is told that a failed call succeeded" {
 	for release in pmix5 pmix6; do
 		passes "$release" built 2 6 collective-probe late
+		passes "$release" "$release" 2 4 collective-probe one-limit
 		passes "$release" "$release" 2 4 collective-probe refused
 		passes "$release" "$release" 1 3 collective-probe disagree
 	done

@@ -7,6 +7,9 @@
  *
  * So a reply reaches a rank only after that first rank's, and bears its error or the host's. A
  * success stands only for a fence that libpmix has handed to the host.
+ *
+ * libpmix also forgets a fence whose limit has passed, and would take a late rank's call for the
+ * next one. So each late rank of the node is owed the error, and the other nodes are told.
  */
 #ifndef DCONN_AGENT_FILTER_FENCE_STATUS_H
 #define DCONN_AGENT_FILTER_FENCE_STATUS_H

@@ -78,7 +78,7 @@ static void await_marks(uint32_t count)
 		await_file(mark_of(rank));
 }
 
-/* The last rank comes when the others have given up, and misses the fence. ARG: the kinds to make.
+/* The last rank comes when the others have given up. ARG: the kinds to make.
  */
 static void check_late(void)
 {
@@ -88,10 +88,46 @@ static void check_late(void)
 	MUST(fence(&job, 1, false));
 	if (is_late)
 		await_marks(size - 1);
-	expect_all(is_late ? CONNECT : FENCE, end, PMIX_ERR_TIMEOUT);
+	expect_all(FENCE, end, PMIX_ERR_TIMEOUT);
 	fclose(fopen(mark_of(self.rank), "w"));
 	await_marks(size);
 	leave();
+}
+
+/*
+ * Rank 0 alone has a limit, and rank 1, on its node, is late. The others must fail too, and rank
+ * 1's call must not meet rank 0's next. ARG: if given, that next fence is made, and must succeed.
+ */
+static void check_one_limit(void)
+{
+	MUST(fence(&job, 1, false));
+	if (self.rank == 1)
+		await_marks(1);
+	expect_status(PMIx_Fence(&job, 1, &one_second, self.rank == 0), PMIX_ERR_TIMEOUT, "fence");
+	fclose(fopen(mark_of(self.rank), "w"));
+	if (arg(0))
+		MUST(fence(&job, 1, false));
+	await_marks(size);
+	leave();
+}
+
+/* libpmix refuses rank 1's first request at once, while rank 0 waits for its second. */
+static void check_bad_limit(void)
+{
+	const pmix_info_t limit = { PMIX_TIMEOUT, .value = { PMIX_STRING, .data.string = "soon" } };
+
+	answered = 0;
+	if (self.rank == 1) {
+		await_marks(1);
+		if (PMIx_Fence(&job, 1, &limit, 1) == PMIX_SUCCESS)
+			fail("a limit that is no number", "it was accepted");
+	}
+	MUST(PMIx_Fence_nb(&job, 1, NULL, 0, on_done, (void *)&statuses[FENCE]));
+	MUST(PMIx_Commit()); /* which the server answers after it has read the fence */
+	fclose(fopen(mark_of(self.rank), "w"));
+	while (!answered)
+		usleep(2000);
+	MUST(statuses[FENCE]);
 }
 
 /* The limits pass after the calls have succeeded. */
@@ -260,6 +296,8 @@ static void check_heartbeat(void)
 
 const struct check checks[] = {
 	{ "late", check_late },
+	{ "one-limit", check_one_limit },
+	{ "bad-limit", check_bad_limit },
 	{ "in-time", check_in_time },
 	{ "refused", check_refused },
 	{ "disagree", check_disagree },
