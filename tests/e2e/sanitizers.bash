@@ -3,7 +3,8 @@
 
 # preload STAGE PROGRAM LIBRARIES: puts a wrapper first in PATH.
 preload() {
-	printf '#!/bin/sh\nLD_PRELOAD=%s exec %s "$@"\n' "$3" "$(command -v "$2")" >"$1/wrapper"
+	# shellcheck disable=SC2016 # the wrapper expands it, to keep what a test preloads
+	printf '#!/bin/sh\nLD_PRELOAD="%s $LD_PRELOAD" exec %s "$@"\n' "$3" "$(command -v "$2")" >"$1/wrapper"
 	install "$1/wrapper" "$1/bin/$2"
 }
 
