@@ -1,4 +1,4 @@
-# rpmbuild -tb --define 'slurm_source /path/to/slurm-X.Y.Z' dconn-1.0.0.tar.gz
+# rpmbuild -tb --define 'slurm_source /path/to/slurm-X.Y.Z' dconn-1.1.0.tar.gz
 #
 # slurm_source is the unpacked source of the installed Slurm.
 %{!?slurm_source:%{error:add --define 'slurm_source DIR', with the source of the installed Slurm}}
@@ -8,7 +8,7 @@
 %undefine _strict_symbol_defs_build
 
 Name:           dconn
-Version:        1.0.0
+Version:        1.1.0
 Release:        1.slurm%{slurm_release}%{?dist}
 Summary:        Start MPI jobs under Slurm, with srun --mpi=pmix_dconn
 License:        NOASSERTION

@@ -79,7 +79,7 @@ src_libcore_la_LIBADD = src/libutil.la $(EVENT_THREADS_LIBS) $(ISAL_LIBS) -ldl
 lib_LTLIBRARIES = src/libdconn.la
 src_libdconn_la_SOURCES =
 src_libdconn_la_LIBADD = src/libcore.la
-src_libdconn_la_LDFLAGS = -version-info 1:0:1 -export-symbols $(srcdir)/src/lib/libdconn.sym
+src_libdconn_la_LDFLAGS = -version-info 2:0:2 -export-symbols $(srcdir)/src/lib/libdconn.sym
 EXTRA_src_libdconn_la_DEPENDENCIES = src/lib/libdconn.sym
 EXTRA_DIST += src/lib/libdconn.sym
 
