@@ -179,6 +179,7 @@ static void on_exits(struct head *head, struct seat *seat, struct reader *body)
 		if (body->failed || layout->node_of[exit.rank] != node)
 			break;
 		judge_on_exit(head->judge, exit);
+		termination_on_exit(head, &exit);
 		family_on_rank_ended(head, exit.rank);
 	}
 	if (!seat->agent && !seat->left && judge_has_ended(head->judge, node))

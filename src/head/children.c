@@ -29,33 +29,36 @@ static bool has_failed(const struct child *child)
 	       (child->conduct == CONDUCT_UNUSED && child->exit_code);
 }
 
-static void end_family(const struct child *child)
+/* Once the root's ranks have ended, none of them can be waiting for a child. */
+static void end_family(const struct child *child, int code)
 {
 	struct head *head = child->head;
 	struct ending ending =
 		ending_of("", "step %s, which %s spawned, has failed while connected (status %d)",
-			  child->step_name, child->birth.asker_name, child->exit_code);
+			  child->step_name, child->birth.asker_name, code);
 
-	ending_set_status(&ending, child->exit_code);
-	head_end(head, &ending);
+	if (!child->connected || head->plan->goes_on)
+		return;
+	ending_set_status(&ending, code);
+	if (head->family.root_has_ended)
+		children_dismiss(head);
+	else if (code == ENDED_WITH_ZERO)
+		head_kill(head, code); /* the child has printed its line */
+	else
+		head_end(head, &ending);
 }
 
-/* Once the root's ranks have ended, none of them can be waiting for a child. */
 static void weigh_ending(const struct child *child)
 {
 	struct head *head = child->head;
 	const int code = child->exit_code ? child->exit_code : has_failed(child);
 
-	if (child->birth.stage != BIRTH_DONE || child->dismissed)
+	if (child->birth.stage != BIRTH_DONE || (child->dismissed && !child->has_own_ending))
 		return;
 	if (code > head->family.status)
 		head->family.status = code;
-	if (!has_failed(child) || !child->connected || head->plan->goes_on)
-		return;
-	if (head->family.root_has_ended)
-		children_dismiss(head);
-	else
-		end_family(child);
+	if (has_failed(child) && !child->dismissed)
+		end_family(child, child->exit_code);
 }
 
 static void finish_if_over(struct child *child)
@@ -177,6 +180,21 @@ void children_dismiss(struct head *head)
 
 	LIST_FOREACH(child, &head->family.children, in_family)
 		child_dismiss(child);
+}
+
+void children_on_ending(struct head *head, struct sender from, struct reader *body)
+{
+	struct child *child = child_find(head, from.address.step);
+	const int status = (int)read_below(body, ENDED_WITH_ZERO + 1);
+
+	if (child && status && child->birth.stage == BIRTH_DONE && !child->dismissed) {
+		child->has_own_ending = true;
+		/* Once it is dismissed, it can send no farewell. */
+		child->conduct =
+			status == ENDED_WITH_ZERO ? CONDUCT_ENDED_WITH_ZERO : CONDUCT_FAILED;
+		end_family(child, status);
+	}
+	office_reply(head, from, POST_OK, NULL);
 }
 
 void children_on_farewell(struct head *head, struct sender from, struct reader *body)

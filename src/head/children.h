@@ -16,7 +16,8 @@ struct child {
 	int exit_code;
 	struct channel link;
 	bool heard, dismissed;
-	bool connected; /* so that its failure ends the family */
+	bool has_own_ending; /* it came before any dismissal, so its status counts */
+	bool connected;      /* so that its failure ends the family */
 	enum conduct conduct;
 	struct birth birth;
 };
@@ -28,7 +29,7 @@ struct child *child_find(const struct head *head, uint32_t step);
 void child_dismiss(struct child *child);
 void children_dismiss(struct head *head);
 
-/* POST_FAREWELL. */
-head_service_fn children_on_farewell;
+/* POST_ENDING and POST_FAREWELL. */
+head_service_fn children_on_ending, children_on_farewell;
 
 #endif

@@ -111,16 +111,14 @@ static void say_farewell(struct head *head)
 		event_base_loop(head->worker.events, EVLOOP_ONCE);
 }
 
-/* An abort ends all that are connected. The child has printed its line. */
-void family_on_farewell(struct head *head, struct sender from, struct reader *body)
+void family_tell_ending(struct head *head)
 {
-	const struct child *child = child_find(head, from.address.step);
-	struct reader conduct = *body;
+	struct writer body = { 0 };
 
-	if (child && child->connected && !child->dismissed && !head->plan->goes_on &&
-	    read_below(&conduct, CONDUCTS) == CONDUCT_ENDED_WITH_ZERO)
-		head_kill(head, ENDED_WITH_ZERO);
-	children_on_farewell(head, from, body);
+	if (head->family.step == POST_ROOT)
+		return;
+	write_u32(&body, (uint32_t)head->status);
+	office_tell(head, ROOT_HEAD, POST_ENDING, &body);
 }
 
 /* Both launchers block these signals, and have no step left to pass them to. Returns one, or 0. */

@@ -45,8 +45,8 @@ bool family_open(struct head *head);
  */
 void family_close(struct head *head);
 
-/* At the root: a child's last letter, which has its conduct. */
-void family_on_farewell(struct head *head, struct sender from, struct reader *body);
+/* Before our ranks are signalled, so that the root hears of the cause before its effects. */
+void family_tell_ending(struct head *head);
 /* Passes on a letter for another step, or for all others. False if there is no such step. */
 bool family_pass(struct head *head, const struct letter *letter);
 /* Tells the root that these ranks of ours will join no more meetings. */

@@ -149,7 +149,7 @@ void judge_on_left(struct judge *judge, dconn_node node)
 	for (uint32_t i = 0; i < local.count; i++)
 		if (!judge->exit_of[local.ranks[i]])
 			judge_on_exit(judge, (struct rank_exit){ local.ranks[i], RANK_FINALIZED, 0,
-								 false });
+								 false, 0 });
 }
 
 bool judge_on_wait(struct judge *judge, dconn_node node, struct wait_name name,
@@ -447,7 +447,7 @@ void judge_excuse_node(struct judge *judge, dconn_node node)
 		judge->excused[local.ranks[i]] = true;
 		if (!judge->exit_of[local.ranks[i]])
 			judge_on_exit(judge, (struct rank_exit){ local.ranks[i], RANK_LOST,
-								 NO_STATUS, false });
+								 NO_STATUS, false, 0 });
 	}
 }
 

@@ -9,12 +9,12 @@
 #include "head/state.h"
 
 head_service_fn *const head_services[POST_KINDS] = {
-	[POST_NAMES] = name_desk_serve,       [POST_LOG] = logbook_serve,
-	[POST_CENSUS] = census_serve,         [POST_SIGNAL] = signals_serve,
-	[POST_SPAWN] = births_on_spawn,       [POST_ORDER] = births_on_order,
-	[POST_READY] = births_on_ready,       [POST_RANKS_ENDED] = roster_on_ranks_ended,
-	[POST_FAREWELL] = family_on_farewell, [POST_MEET] = meetings_on_arrival,
-	[POST_STEPS] = census_serve_steps,
+	[POST_NAMES] = name_desk_serve,     [POST_LOG] = logbook_serve,
+	[POST_CENSUS] = census_serve,       [POST_SIGNAL] = signals_serve,
+	[POST_SPAWN] = births_on_spawn,     [POST_ORDER] = births_on_order,
+	[POST_READY] = births_on_ready,     [POST_RANKS_ENDED] = roster_on_ranks_ended,
+	[POST_ENDING] = children_on_ending, [POST_FAREWELL] = children_on_farewell,
+	[POST_MEET] = meetings_on_arrival,  [POST_STEPS] = census_serve_steps,
 };
 
 void services_on_step_ended(struct head *head, uint32_t step)

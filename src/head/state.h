@@ -107,7 +107,7 @@ struct termination {
 	enum termination_stage stage;
 	struct ending ending; /* while held or exiting */
 	struct event *timer;
-	uint64_t kill_at_ms;
+	uint64_t decided_ms, kill_at_ms;
 };
 
 struct head {
@@ -149,6 +149,8 @@ void head_end_for_memory(struct head *head);
 /* An ending that needs no word to the user. */
 void head_kill(struct head *head, int status);
 /* The judge has heard of more exits. */
+/* For each exit that a warden tells of, and then once for them all. */
+void termination_on_exit(struct head *head, const struct rank_exit *exit);
 void termination_on_exits(struct head *head);
 void termination_on_timer(evutil_socket_t fd, short what, void *argument);
 /* The tasks have ended, and the thread has stopped. An ending that was held is announced. */

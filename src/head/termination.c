@@ -5,6 +5,7 @@
 #include "head/children.h"
 #include "head/state.h"
 #include "util/clock.h"
+#include "util/process.h"
 #include "util/text.h"
 
 /* Longer than a warden keeps the news of a failed rank. */
@@ -62,7 +63,9 @@ static void record(struct head *head, int status)
 	const int failure = status == ENDED_WITH_ZERO ? judge_highest_exit_code(head->judge) : 0;
 
 	head->status = failure ? failure : status;
+	head->termination.decided_ms = clock_ms();
 	children_dismiss(head);
+	family_tell_ending(head);
 }
 
 void head_kill(struct head *head, int status)
@@ -111,6 +114,17 @@ void head_end_for_memory(struct head *head)
 	struct ending ending = ending_of("", "the launcher is out of memory");
 
 	head_end(head, &ending);
+}
+
+/*
+ * The news of a failure can come after an abort with 0 that followed it. A failure that came after
+ * the abort does not count: the rank may have failed because the one that aborted has gone.
+ */
+void termination_on_exit(struct head *head, const struct rank_exit *exit)
+{
+	if (head->status == ENDED_WITH_ZERO && exit->status != NO_STATUS && exit->status &&
+	    !exit->signalled && clock_ms() < head->termination.decided_ms + exit->age_ms)
+		head->status = exit_code_of(exit->status);
 }
 
 void termination_on_exits(struct head *head)

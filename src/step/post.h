@@ -41,6 +41,7 @@ enum post_kind {
 	POST_READY,  /* next: a fault, its cause, the count of nodes, and from node 0 the card */
 	POST_KIN,    /* from the root: a step's number and its card */
 	POST_RANKS_ENDED, /* to the root, from a head: ranks */
+	POST_ENDING,      /* to the root, from a head that is ending its step: the status */
 	POST_FAREWELL,    /* to the root, from a head: enum conduct */
 	POST_MEET,  /* to the root: a time limit, a token, whether whole, a name. Reply: a token */
 	POST_FETCH, /* to an agent of another step: a rank. Reply: PMIx's status and the data */

@@ -8,6 +8,7 @@ void rank_exit_write(const struct rank_exit *exit, struct writer *writer)
 	write_u32(writer, exit->phase);
 	write_u32(writer, (uint32_t)exit->status);
 	write_u8(writer, exit->signalled);
+	write_u32(writer, exit->age_ms);
 }
 
 struct rank_exit rank_exit_read(struct reader *reader, uint32_t rank_count)
@@ -18,6 +19,7 @@ struct rank_exit rank_exit_read(struct reader *reader, uint32_t rank_count)
 	exit.phase = read_below(reader, RANK_PHASES);
 	exit.status = (int)read_u32(reader);
 	exit.signalled = read_u8(reader);
+	exit.age_ms = read_u32(reader);
 	return exit;
 }
 

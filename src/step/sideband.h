@@ -79,8 +79,9 @@ enum rank_phase {
 struct rank_exit {
 	uint32_t rank;
 	enum rank_phase phase;
-	int status;     /* as from wait(), or NO_STATUS */
-	bool signalled; /* the launcher had told the tasks to end */
+	int status;      /* as from wait(), or NO_STATUS */
+	bool signalled;  /* the launcher had told the tasks to end */
+	uint32_t age_ms; /* how long the warden has kept the news */
 };
 
 /* What ranks speak to their agent. Messages name its calls. */

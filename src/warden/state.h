@@ -27,6 +27,7 @@ enum warden_fd {
 struct task {
 	struct warden *warden;
 	struct rank_exit exit; /* its phase is kept up to date */
+	uint64_t exit_ms;
 	pid_t pid;
 	struct event *watch; /* on a pidfd, until it has ended */
 	char *cgroup_procs;  /* if the launcher waits for its children; else NULL */

@@ -29,9 +29,13 @@ static bool tell_some_exits(struct warden *warden, uint32_t first)
 								   : warden->task_count;
 	struct writer body = { 0 };
 
-	for (uint32_t i = first; i < end; i++)
-		if (warden->tasks[i].untold_head)
-			rank_exit_write(&warden->tasks[i].exit, &body);
+	for (uint32_t i = first; i < end; i++) {
+		struct task *task = &warden->tasks[i];
+
+		task->exit.age_ms = (uint32_t)(clock_ms() - task->exit_ms);
+		if (task->untold_head)
+			rank_exit_write(&task->exit, &body);
+	}
 	if ((body.buffer || body.failed) &&
 	    !tell_head(warden_fresh_pass(warden), SIDEBAND_EXITS, &body))
 		return false;
@@ -62,6 +66,7 @@ static void on_batch(evutil_socket_t fd, short what, void *warden)
 static void add_to_batch(struct warden *warden, struct task *task)
 {
 	task->untold_head = true;
+	task->exit_ms = clock_ms();
 	task->exit.signalled = warden->plan->host->was_signalled();
 	if ((task->exit.phase != RANK_FINALIZED || task->exit.status) && !warden->batch_urgent) {
 		warden->batch_urgent = true;

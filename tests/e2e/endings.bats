@@ -57,6 +57,33 @@ without_rank() {
 	assert_ended_by 'rank 3 on n2 aborted with status 0'
 }
 
+# Rank 3 aborts as soon as rank 0 has gone, which is before the head is told of that.
+@test "nor does one over PMI, straight after the failure" {
+	for launcher in "${SRUN[*]}" 'dconn run'; do
+		rm -f pid
+		# shellcheck disable=SC2086 # a command and its options
+		launch $launcher -N2 -n4 bash -c "$PMI_INIT"'
+			if ((PMI_RANK == 0)); then
+				until [[ -e ready ]]; do sleep 0.01; done
+				echo $$ >pid.new && mv pid.new pid && exit 5
+			fi
+			((PMI_RANK == 3)) || exec sleep 600
+			touch ready
+			until [[ -e pid && ! -e /proc/$(<pid) ]] 2>/dev/null; do sleep 0.01; done
+			rm ready && sleep 0.07
+			echo cmd=abort exitcode=0 >&$PMI_FD'
+		assert_status 5
+	done
+}
+
+@test "a connected child's abort ends the family at once, with its status, whatever the parents do then" {
+	for code in 0 5; do
+		launch dconn run -N2 family-probe meets-leaver ending-probe abort $code
+		assert_status $code
+		assert_lines 1 "aborted with status $code" err
+	done
+}
+
 # It writes 2 MB, which is more than srun buffers.
 @test "what a rank wrote before the step was ended all arrives, however late it is read" {
 	for how in abort crash; do

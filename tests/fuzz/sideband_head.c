@@ -372,7 +372,7 @@ static void sow_failures(void)
 
 	begin(SEED_NODES);
 	add_fence(0);
-	add_exit((struct rank_exit){ 1, RANK_ACTIVE, W_EXITCODE(3, 0), false });
+	add_exit((struct rank_exit){ 1, RANK_ACTIVE, W_EXITCODE(3, 0), false, 0 });
 	end(SHAPE_KILL_FAILS, 3);
 
 	begin(SEED_NODES);
@@ -426,7 +426,7 @@ static void sow_lost_node(uint8_t shape, bool by_council)
 static void sow_lost_rank(void)
 {
 	begin(SEED_NODES - 1);
-	add_exit((struct rank_exit){ 1, RANK_ACTIVE, W_EXITCODE(0, SIGSEGV), false });
+	add_exit((struct rank_exit){ 1, RANK_ACTIVE, W_EXITCODE(0, SIGSEGV), false, 0 });
 	script_add(&story, WAIT, 0, BYTES(30));
 	add_fence(SEED_NODES - 1);
 	end(SHAPE_GOES_ON, 0);

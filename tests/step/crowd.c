@@ -140,7 +140,8 @@ static void tell_exit(const struct member *member)
 {
 	struct writer body = { 0 };
 
-	rank_exit_write(&(struct rank_exit){ member->pass.node, RANK_FINALIZED, 0, false }, &body);
+	rank_exit_write(&(struct rank_exit){ member->pass.node, RANK_FINALIZED, 0, false, 0 },
+			&body);
 	need(tell_head(&member->pass, SIDEBAND_EXITS, &body), "a warden's word");
 }
 

@@ -31,7 +31,7 @@ static void start(dconn_node node)
 
 static void end_rank(uint32_t rank, enum rank_phase phase, int status)
 {
-	judge_on_exit(judge, (struct rank_exit){ rank, phase, status, false });
+	judge_on_exit(judge, (struct rank_exit){ rank, phase, status, false, 0 });
 }
 
 static void wait_for(dconn_node node, struct wait_name name, uint32_t first, uint32_t end)
@@ -99,7 +99,7 @@ static void first_crash_is_named_while_any_rank_is_active(void **state)
 static void ranks_that_were_told_to_end_may_take_their_time(void **state)
 {
 	start(0);
-	judge_on_exit(judge, (struct rank_exit){ 2, RANK_ACTIVE, W_EXITCODE(0, SIGTERM), true });
+	judge_on_exit(judge, (struct rank_exit){ 2, RANK_ACTIVE, W_EXITCODE(0, SIGTERM), true, 0 });
 	assert_int_equal(judge_verdict(judge, &ending), VERDICT_END_AFTER_GRACE);
 	fence(0, 0, 0, 6);
 	assert_true(is_guilty());
@@ -109,7 +109,7 @@ static void cancelled_step_is_left_to_the_launcher_at_first(void **state)
 {
 	start(0);
 	fence(0, 0, 0, 6);
-	judge_on_exit(judge, (struct rank_exit){ 2, RANK_ACTIVE, W_EXITCODE(0, SIGKILL), true });
+	judge_on_exit(judge, (struct rank_exit){ 2, RANK_ACTIVE, W_EXITCODE(0, SIGKILL), true, 0 });
 	assert_int_equal(judge_verdict(judge, &ending), VERDICT_END_UNLESS_NEWS);
 }
 
@@ -199,7 +199,7 @@ static void each_lost_rank_is_excused_once(void **state)
 	fence(0, 0, 0, 6);
 	assert_false(judge_has_excusable(judge));
 	end_rank(5, RANK_ACTIVE, W_EXITCODE(0, SIGSEGV));
-	judge_on_exit(judge, (struct rank_exit){ 2, RANK_ACTIVE, W_EXITCODE(0, SIGKILL), true });
+	judge_on_exit(judge, (struct rank_exit){ 2, RANK_ACTIVE, W_EXITCODE(0, SIGKILL), true, 0 });
 	assert_true(judge_excuse_rank(judge, &rank, &ending));
 	assert_int_equal(rank, 2);
 	assert_true(judge_excuse_rank(judge, &rank, &ending));

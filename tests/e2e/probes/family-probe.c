@@ -378,6 +378,17 @@ static void child_disowns_and_crashes(void)
 }
 
 /* The children never connect: first they are too slow, and then they end. */
+/* PROGRAM ARG ARG: the parents wait for a child that ends, and then abort as MPI would. */
+static void check_meets_leaver(void)
+{
+	char *argv[] = { (char *)arg(0), (char *)arg(1), (char *)arg(2), NULL };
+	pmix_app_t app = { .cmd = argv[0], .argv = argv, .maxprocs = 1 };
+	const pmix_proc_t both[] = { job, all_of(spawn_for_all(&app, 1)) };
+
+	PMIx_Connect(both, 2, NULL, 0);
+	PMIx_Abort(9, "the child has gone", NULL, 0);
+}
+
 static void check_stood_up(void)
 {
 	const pmix_proc_t both[] = { job, all_of(spawn_check("stays", NULL, 2)) };
@@ -423,6 +434,7 @@ const struct check checks[] = {
 	{ "spawns-and-stays", check_spawns_and_stays },
 	{ "stays", check_stays },
 	{ "too-large", check_too_large },
+	{ "meets-leaver", check_meets_leaver },
 	{ "stood-up", check_stood_up },
 	{ "outlives", check_outlives },
 	{ "child-apps", child_apps },
