@@ -358,7 +358,7 @@ static void expire_next(void *circle)
 	agent_post(expire, circle, 0);
 }
 
-void fence_expire(const char *purpose, const pmix_proc_t procs[], size_t proc_count)
+bool fence_expire(const char *purpose, const pmix_proc_t procs[], size_t proc_count)
 {
 	struct circle *circle;
 
@@ -366,11 +366,12 @@ void fence_expire(const char *purpose, const pmix_proc_t procs[], size_t proc_co
 	circle = find_circle(purpose, procs, proc_count);
 	pthread_mutex_unlock(&fences.lock);
 	if (!circle || circle->node_count == 1)
-		return;
+		return false;
 	if (mesh_if_open())
 		expire(circle);
 	else
 		uplink_after_sends(expire_next, circle);
+	return true;
 }
 
 pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const pmix_info_t info[],

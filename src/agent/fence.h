@@ -22,9 +22,10 @@ void fence_exchange(const char *purpose, const pmix_proc_t procs[], size_t proc_
 		    void *context);
 /*
  * In place of fence_exchange(), if the time limit has passed while local ranks were missing. The
- * other nodes then fail too. On the thread that would have made that call.
+ * other nodes then fail too. On the thread that would have made that call. True if there are other
+ * nodes: every later fence of these ranks then fails.
  */
-void fence_expire(const char *purpose, const pmix_proc_t procs[], size_t proc_count);
+bool fence_expire(const char *purpose, const pmix_proc_t procs[], size_t proc_count);
 /* libpmix's upcall, once all local participants are in. Takes `data`. */
 pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const pmix_info_t info[],
 			   size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,

@@ -89,9 +89,8 @@ late_rank_is_refused() {
 	late_rank_is_refused
 }
 
-# libpmix holds back the neighbour's next fence until the late rank joins it.
 @test "a fence times out when the late rank shares its node" {
 	start_step -N2 --ntasks-per-node=2 pmix-probe timeout
-	eventually has_lines 3 '^timed out$'
+	eventually has_lines 3 '^refused$'
 	late_rank_is_refused
 }

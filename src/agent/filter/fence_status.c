@@ -36,7 +36,7 @@ struct call {
 struct late_rank {
 	LIST_ENTRY(late_rank) listed;
 	uint64_t participants;
-	uint32_t rank;
+	uint32_t rank; /* PMIX_RANK_WILDCARD for all, and for good */
 };
 
 struct upcall {
@@ -47,7 +47,7 @@ struct upcall {
 static struct {
 	pthread_mutex_t lock; /* the host ends a fence on any thread */
 	TAILQ_HEAD(, call) calls;
-	LIST_HEAD(, late_rank) late_ranks;
+	LIST_HEAD(, late_rank) late_ranks; /* libpmix's thread's */
 	uint64_t serial;
 } fences = { .lock = PTHREAD_MUTEX_INITIALIZER, .calls = TAILQ_HEAD_INITIALIZER(fences.calls) };
 
@@ -131,22 +131,25 @@ static struct fence_id close_fence(struct fence_id open)
 	return closed;
 }
 
+static void add_late_rank(uint64_t participants, uint32_t rank)
+{
+	struct late_rank *late = must(malloc(sizeof(*late)));
+
+	*late = (struct late_rank){ .participants = participants, .rank = rank };
+	LIST_INSERT_HEAD(&fences.late_ranks, late, listed);
+}
+
 static void list_late_ranks(struct fence_id fence, struct proc_list procs)
 {
 	const struct rank_list local = job_local_ranks(&agent.job);
 
 	for (uint32_t i = 0; i < local.count; i++) {
 		const struct call *call = first_of(fence);
-		struct late_rank *late;
 
 		while (call && call->caller.client.rank != local.ranks[i])
 			call = after(call, fence);
-		if (call || !proc_list_has(procs, local.ranks[i]))
-			continue;
-		late = must(malloc(sizeof(*late)));
-		*late = (struct late_rank){ .participants = fence.participants,
-					    .rank = local.ranks[i] };
-		LIST_INSERT_HEAD(&fences.late_ranks, late, listed);
+		if (!call && proc_list_has(procs, local.ranks[i]))
+			add_late_rank(fence.participants, local.ranks[i]);
 	}
 }
 
@@ -175,7 +178,11 @@ static bool take_if_late(uint64_t participants, uint32_t rank)
 	struct late_rank *late;
 
 	LIST_FOREACH(late, &fences.late_ranks, listed) {
-		if (late->participants == participants && late->rank == rank) {
+		if (late->participants != participants)
+			continue;
+		if (late->rank == PMIX_RANK_WILDCARD)
+			return true;
+		if (late->rank == rank) {
 			LIST_REMOVE(late, listed);
 			free(late);
 			return true;
@@ -292,8 +299,8 @@ bool fence_status_on_reply(const struct caller *caller, struct bytes body)
 		is_taken = judge_reply(call, given, body);
 	}
 	pthread_mutex_unlock(&fences.lock);
-	if (expired.items)
-		fence_expire("", expired.items, expired.count);
+	if (expired.items && fence_expire("", expired.items, expired.count))
+		add_late_rank(procs_hash(expired.items, expired.count), PMIX_RANK_WILDCARD);
 	free(expired.items);
 	return is_taken;
 }
