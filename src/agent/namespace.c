@@ -223,10 +223,19 @@ static void add_apps(struct info_list job_list, const struct layout *layout)
 	free(apps);
 }
 
+/* A shared-memory store sets a namespace up again at each call, and its clients then hang. */
+static uint32_t batch_size(void)
+{
+	const char *stores = getenv("PMIX_MCA_gds");
+
+	return stores && strcmp(stores, "hash") == 0 ? RANKS_PER_BATCH : UINT32_MAX;
+}
+
 /* Takes the list, and adds the layout's ranks. Each call of libpmix adds to those before it. */
 static void register_in_batches(const pmix_nspace_t name, uint32_t local_count,
 				struct info_list list, const struct layout *layout)
 {
+	const uint32_t batch = batch_size();
 	uint32_t *app_sizes = must(calloc(layout->app_count, sizeof(*app_sizes)));
 
 	add_apps(list, layout);
@@ -237,7 +246,7 @@ static void register_in_batches(const pmix_nspace_t name, uint32_t local_count,
 			list = info_list_start();
 		do
 			add_rank(list, layout, rank, app_sizes[layout->app_of[rank]]++);
-		while (++rank < layout->rank_count && rank % RANKS_PER_BATCH);
+		while (++rank < layout->rank_count && rank % batch);
 		array = info_list_finish(list);
 		check(PMIx_server_register_nspace(name, (int)local_count, array.array, array.size,
 						  NULL, NULL),

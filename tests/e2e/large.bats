@@ -30,3 +30,9 @@ load cluster
 	for ((rank = 0; rank < 1100; rank++)); do echo "rank $rank: n$((rank % 4 + 1))"; done | assert_ranks
 	assert_silent
 }
+
+@test "a job that chooses a shared-memory store starts with more ranks than one batch registers" {
+	PMIX_MCA_gds=^ds12 step -w 'n[1-4]' -n260 --overcommit pmix-probe barrier 8 1
+	assert_passed barrier 260
+	assert_silent
+}
