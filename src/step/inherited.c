@@ -32,7 +32,7 @@ static const char *const never_the_users[] = {
 	"OMPI_FILE_LOCATION=", "OMPI_FIRST_RANKS=", "OMPI_LIBDIR_LOC=", "OMPI_MCA_PREFIXES=",
 	"OMPI_MCA_cpu_type=", "OMPI_MCA_initial_wdir=", "OMPI_MCA_num_procs=",
 	"OMPI_MCA_num_restarts=", "OMPI_NUM_APP_CTX=", "OMPI_PARENT_PORT=", "OMPI_TOOL_NAME=",
-	"OMPI_WORLD_", "OPAL_SYS_PARAMS_GIVEN=", "OPAL_USER_PARAMS_GIVEN=", "PRTE_LAUNCHED=",
+	"OMPI_VERSION=", "OMPI_WORLD_", "OPAL_SYS_PARAMS_GIVEN=", "OPAL_USER_PARAMS_GIVEN=", "PRTE_LAUNCHED=",
 	"PRTE_SHARED_FS=",
 
 	/* Hydra, as MPICH, MVAPICH and Intel MPI have it */
@@ -61,6 +61,7 @@ static const struct ambiguous {
 	{ "OMPI_MCA_ess=", "OMPI_MCA_orte_ess_num_procs", false },
 	{ "OMPI_MCA_orte_precondition_transports=", "OMPI_MCA_orte_ess_num_procs", false },
 	{ "OMPI_MCA_mpi_oversubscribe=", "OMPI_COMM_WORLD_RANK", false },
+	{ "OMPI_MCA_mca_base_component_path=", "PRTE_LAUNCHED", false },
 	{ "OMPI_UNIVERSE_SIZE=", "OMPI_COMM_WORLD_RANK", false },
 	{ "MPIR_CVAR_CH3_INTERFACE_HOSTNAME=", "MPI_LOCALRANKID", false },
 	{ "I_MPI_PMI_LIBRARY=", "FLUX_PMI_LIBRARY_PATH", true },

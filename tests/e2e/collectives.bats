@@ -64,7 +64,7 @@ passes() {
 }
 
 @test "a client that packs as PMIx 3 does gets the same answers, and can fetch" {
-	WRAPPER=(env PMIX_MCA_bfrops=v3)
+	WRAPPER=("${AS_PMIX3[@]}")
 	passes 2 6 late 3
 	passes 2 4 refused
 	passes 2 4 fetch-types

@@ -2,6 +2,10 @@
 # shellcheck shell=bash
 
 AS_USER=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+# Makes a client pack as PMIx 3 does. Later ones go by the newest address that they are offered.
+# shellcheck disable=SC2034 # for the test files
+AS_PMIX3=(env -u PMIX_SERVER_URI61 -u PMIX_SERVER_URI51 -u PMIX_SERVER_URI41 -u PMIX_SERVER_URI4
+	PMIX_MCA_bfrops=v3)
 
 # Each test works in a new folder, which the job's user can write from every node.
 enter_test_folder() {

@@ -74,7 +74,7 @@ passes() {
 		for check in modex dmodex subfence; do
 			passes "$release" built 2 4 pmix-probe "$check"
 		done
-		run_pair "$release" built 2 4 env PMIX_MCA_bfrops=v3 pmix-probe dmodex
+		run_pair "$release" built 2 4 "${AS_PMIX3[@]}" pmix-probe dmodex
 		assert_passed dmodex 4
 		passes "$release" "$release" 2 4 services-probe queries
 		passes "$release" "$release" 1 1 services-probe parent
