@@ -14,11 +14,6 @@ struct allocation {
 	slurm_hosts nodes;
 };
 
-static bool has_prefix(const char *variable, const char *prefix)
-{
-	return strncmp(variable, prefix, strlen(prefix)) == 0;
-}
-
 /* srun reads most of Slurm's variables as options, and ours are those of the parent's step. */
 static bool inherits(const char *variable)
 {
@@ -31,9 +26,9 @@ static bool inherits(const char *variable)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(harmless); i++)
-		if (has_prefix(variable, harmless[i]))
+		if (text_begins_with(variable, harmless[i]))
 			return true;
-	return !has_prefix(variable, "SLURM_") && !has_prefix(variable, "SRUN_");
+	return !text_begins_with(variable, "SLURM_") && !text_begins_with(variable, "SRUN_");
 }
 
 /* Slurm's name for a host, which the caller frees; NULL if the job has none such. */

@@ -23,7 +23,7 @@ static uint64_t pinned_kib(void)
 	if (!status)
 		return 0;
 	while (fgets(line, sizeof(line), status))
-		if (strncmp(line, label, strlen(label)) == 0)
+		if (text_begins_with(line, label))
 			kib = strtoull(line + strlen(label), NULL, 10);
 	fclose(status);
 	return kib;

@@ -50,7 +50,7 @@ static int read_site_traffic_class(const char *root, const char *device, unsigne
 	text_format(path, sizeof(path), "%s/class/infiniband/%s/tc/%u/traffic_class", root, device,
 		    port);
 	read_first_line(path, line);
-	if (strncmp(line, GLOBAL_CLASS, strlen(GLOBAL_CLASS)) == 0 &&
+	if (text_begins_with(line, GLOBAL_CLASS) &&
 	    text_to_number(line + strlen(GLOBAL_CLASS), 0, DCONN_MAX_TRAFFIC_CLASS, &value))
 		return (int)value;
 	text_format(path, sizeof(path), "%s/kernel/config/rdma_cm/%s/ports/%u/default_roce_tos",

@@ -30,7 +30,7 @@ static void check_agent(void)
 	trial_run(&trial, (const char *[]){ DCONN_AGENT_PATH, "--version", NULL });
 	if (!trial.passed)
 		finding(FINDING_FAULT, "agent", "it will not run (%s). " REINSTALL, trial.output);
-	else if (strncmp(trial.output, own, strlen(own)) != 0)
+	else if (!text_begins_with(trial.output, own))
 		finding(FINDING_FAULT, "agent", "it is %s, but this is %s. " REINSTALL,
 			trial.output, PACKAGE_STRING);
 	else
@@ -143,7 +143,7 @@ static int go_on_to_pairs(const struct node_facts *facts)
 static bool speaks_for_node(void)
 {
 	const char *namespace = getenv("PMIX_NAMESPACE");
-	const bool is_simulated = namespace && strncmp(namespace, "dconn.", strlen("dconn.")) == 0;
+	const bool is_simulated = namespace && text_begins_with(namespace, "dconn.");
 	const char *index = getenv(is_simulated ? "PMIX_RANK" : "SLURM_LOCALID");
 
 	return !index || strcmp(index, "0") == 0;

@@ -29,7 +29,7 @@ static void read_limit_of(pid_t pid, struct rlimit *limit)
 		char *end;
 		rlim_t soft;
 
-		if (strncmp(line, label, strlen(label)) != 0)
+		if (!text_begins_with(line, label))
 			continue;
 		soft = strtoull(line + strlen(label), &end, 10);
 		limit->rlim_cur = limit->rlim_max =

@@ -5,6 +5,7 @@
 #include "agent/agent.h"
 #include "agent/directives.h"
 #include "agent/group_data.h"
+#include "util/text.h"
 
 #define RESERVED_PREFIX "pmix"
 
@@ -59,8 +60,7 @@ static bool answer_if_group_info(const struct caller *caller, const struct get *
 static void allow_fetch(struct get *get, struct writer *request)
 {
 	if (!directive_is_set(get->info.items, get->info.count, PMIX_IMMEDIATE) ||
-	    strncmp(get->key, RESERVED_PREFIX, strlen(RESERVED_PREFIX)) == 0 ||
-	    !group_data_committed(get->rank, NULL))
+	    text_begins_with(get->key, RESERVED_PREFIX) || !group_data_committed(get->rank, NULL))
 		return;
 	for (size_t i = 0; i < get->info.count; i++) {
 		if (PMIX_CHECK_KEY(&get->info.items[i], PMIX_IMMEDIATE)) {

@@ -10,6 +10,7 @@
 #include "agent/post.h"
 #include "agent/shift.h"
 #include "step/name_call.h"
+#include "util/text.h"
 
 /* The head keeps a lookup's time limit. Ours is for a head that has stopped. */
 #define GRACE_MS 1000
@@ -233,7 +234,7 @@ static pmix_status_t read_directives(const pmix_info_t *info, size_t count, stru
 /* Data and directives share one list. The standard keeps this prefix for its own keys. */
 static bool is_directive(const pmix_info_t *info)
 {
-	return strncmp(info->key, "pmix.", strlen("pmix.")) == 0;
+	return text_begins_with(info->key, "pmix.");
 }
 
 static pmix_status_t write_name(struct writer *items, const char *key, const pmix_value_t *value)

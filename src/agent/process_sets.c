@@ -52,7 +52,7 @@ pmix_status_t process_sets_add_members(struct info_list list, const char *name)
 	pmix_proc_t *members;
 	uint32_t app;
 
-	if (!count_of(layout) || strncmp(name, PREFIX, strlen(PREFIX)) != 0 ||
+	if (!count_of(layout) || !text_begins_with(name, PREFIX) ||
 	    !text_to_number(name + strlen(PREFIX), 0, layout->app_count - 1, &app))
 		return PMIX_ERR_NOT_FOUND;
 	array.array = members = must(calloc(layout->rank_count, sizeof(*members)));

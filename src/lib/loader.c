@@ -30,7 +30,7 @@ static void explain_refusal(const char *path, struct dconn_error *error)
 {
 	const char *reason = dlerror();
 
-	if (strncmp(reason, path, strlen(path)) == 0)
+	if (text_begins_with(reason, path))
 		error_set(error, "%s", reason);
 	else
 		error_set(error, "%s: %s", path, reason);

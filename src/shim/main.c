@@ -15,17 +15,12 @@
 
 #define EXIT_CANNOT_RUN 126
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* The task has its own of these, if it needs them. */
 static bool places_a_rank(const char *variable)
 {
-	return has_prefix(variable, "PMIX_") || has_prefix(variable, "PMI_") ||
-	       has_prefix(variable, "SLURM_") || has_prefix(variable, "SLURMD_") ||
-	       has_prefix(variable, "OMPI_MCA_btl_vader_backing_directory=");
+	return text_begins_with(variable, "PMIX_") || text_begins_with(variable, "PMI_") ||
+	       text_begins_with(variable, "SLURM_") || text_begins_with(variable, "SLURMD_") ||
+	       text_begins_with(variable, "OMPI_MCA_btl_vader_backing_directory=");
 }
 
 /*
@@ -35,8 +30,8 @@ static bool places_a_rank(const char *variable)
 static bool is_for_children(const char *variable, const struct order_app *app)
 {
 	return !describes_outer_job(variable, app->env) ||
-	       has_prefix(variable, "OMPI_PARENT_PORT=") ||
-	       has_prefix(variable, "OMPI_MCA_orte_precondition_transports=");
+	       text_begins_with(variable, "OMPI_PARENT_PORT=") ||
+	       text_begins_with(variable, "OMPI_MCA_orte_precondition_transports=");
 }
 
 static bool set_variable(const char *variable)

@@ -124,7 +124,7 @@ void dir_release(const char *path, uid_t uid, dconn_node node)
 	}
 	unlinkat(fd, mark_of(node).name, 0);
 	while (!in_use && (entry = readdir(dir)))
-		in_use = strncmp(entry->d_name, MARK_PREFIX, strlen(MARK_PREFIX)) == 0;
+		in_use = text_begins_with(entry->d_name, MARK_PREFIX);
 	closedir(dir);
 	if (!in_use)
 		dir_remove(path, uid);

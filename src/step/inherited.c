@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/macros.h"
+#include "util/text.h"
 
 /* Only a launcher or a library sets these. Each is the start of a NAME=VALUE. */
 /* clang-format off */
@@ -71,7 +72,7 @@ static const struct ambiguous {
 /* Each task runs this for every pair of its variables, and most differ in their first letter. */
 static bool begins_with(const char *text, const char *start)
 {
-	return text[0] == start[0] && strncmp(text, start, strlen(start)) == 0;
+	return text[0] == start[0] && text_begins_with(text, start);
 }
 
 const char *variable_find(const char *const *environment, const char *name)

@@ -175,7 +175,7 @@ enum spawn_fault order_locate(const struct order_app *app, const char *search, c
 	if (exported)
 		search = exported;
 	for (const char *const *variable = app->env; *variable; variable++)
-		if (strncmp(*variable, path_is, strlen(path_is)) == 0)
+		if (text_begins_with(*variable, path_is))
 			search = *variable + strlen(path_is);
 	fault = seek(dir, app->program, strchr(app->program, '/') ? "" : search, found);
 	close(dir);

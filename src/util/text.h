@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <dconn/dconn.h>
 
@@ -29,5 +30,10 @@ void say_to(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 char *text_trim(char *text);
 /* Whether `text` is a decimal number from `least` to `most`, with nothing but spaces around it. */
 bool text_to_number(const char *text, uint32_t least, uint32_t most, uint32_t *number);
+
+static inline bool text_begins_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 #endif

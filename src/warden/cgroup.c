@@ -35,7 +35,7 @@ char *cgroup_find_procs(pid_t pid)
 	if (!cgroups)
 		return NULL;
 	while (!procs && fgets(line, sizeof(line), cgroups))
-		if (strncmp(line, V2_PREFIX, strlen(V2_PREFIX)) == 0)
+		if (text_begins_with(line, V2_PREFIX))
 			procs = procs_of(text_trim(line + strlen(V2_PREFIX)));
 	(void)fclose(cgroups);
 	return procs;

@@ -6,10 +6,10 @@
 #include "step/inherited.h"
 #include "util/text.h"
 
-static bool has_prefix(const char *variable, const char *const *prefixes)
+static bool has_any_prefix(const char *variable, const char *const *prefixes)
 {
 	for (; *prefixes; prefixes++)
-		if (strncmp(variable, *prefixes, strlen(*prefixes)) == 0)
+		if (text_begins_with(variable, *prefixes))
 			return true;
 	return false;
 }
@@ -26,7 +26,7 @@ static size_t count_variables(char *const *environment)
 static char **copy_matching(char **to, char *const *environment, const char *const *prefixes)
 {
 	for (char *const *from = environment; from && *from; from++)
-		if (has_prefix(*from, prefixes) &&
+		if (has_any_prefix(*from, prefixes) &&
 		    !describes_outer_job(*from, (const char *const *)environment))
 			*to++ = *from;
 	return to;

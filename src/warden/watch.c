@@ -8,6 +8,7 @@
 #include "step/local.h"
 #include "util/clock.h"
 #include "util/process.h"
+#include "util/text.h"
 #include "warden/cgroup.h"
 #include "warden/state.h"
 #include "warden/tell.h"
@@ -344,7 +345,7 @@ static void on_log(evutil_socket_t fd, short what, void *argument)
 
 static struct ending blame_agent(const char *host, const char *words)
 {
-	if (strncmp(words, AGENT_REFUSAL, strlen(AGENT_REFUSAL)) == 0)
+	if (text_begins_with(words, AGENT_REFUSAL))
 		return ending_of(
 			"Install one release of dconn everywhere, and run dconn check there.",
 			"the agent on %s will not start (%s)", host, words + strlen(AGENT_REFUSAL));

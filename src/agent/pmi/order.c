@@ -32,7 +32,7 @@ static bool is_named(const struct pmi_field *field, const char *name)
 
 static bool is_numbered(const struct pmi_field *field, const char *prefix)
 {
-	return strncmp(field->name, prefix, strlen(prefix)) == 0 &&
+	return text_begins_with(field->name, prefix) &&
 	       isdigit((unsigned char)field->name[strlen(prefix)]);
 }
 

@@ -12,6 +12,7 @@
 #include "agent/pmi/order.h"
 #include "agent/pmi/pmi.h"
 #include "agent/pmi/store.h"
+#include "util/text.h"
 
 #define BASE64 sodium_base64_VARIANT_URLSAFE_NO_PADDING
 
@@ -68,8 +69,7 @@ static void unpack_legacy(const char *text)
 void pmi_take_legacy(const char *const *variables)
 {
 	for (; *variables && !parent.job; variables++)
-		if (strncmp(*variables, prefix, strlen(prefix)) == 0 &&
-		    (*variables)[strlen(prefix)])
+		if (text_begins_with(*variables, prefix) && (*variables)[strlen(prefix)])
 			unpack_legacy(*variables + strlen(prefix));
 }
 
