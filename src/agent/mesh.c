@@ -106,9 +106,11 @@ void mesh_fail(const struct ending *why)
 const char *mesh_node_address(void)
 {
 	static struct own_address own;
+	static bool is_chosen;
 
-	if (!own.is_only && agent.settings.interfaces[0] && !agent.job.simulated)
+	if (!is_chosen && agent.settings.interfaces[0] && !agent.job.simulated)
 		own_address_choose(&own, &agent.settings, agent.job.node_address, NULL, NULL);
+	is_chosen = true;
 	return own.is_only ? own.address.text : agent.job.node_address;
 }
 
