@@ -39,13 +39,6 @@ assert_fault() {
 	assert_lines 1 '^note +backend: ucx is not in .*install its package'
 }
 
-# A folder with that backend alone, which is quick to check.
-only_tcp() {
-	mkdir -p backends
-	ln -sf "$(backend_dir)/tcp.so" backends
-	echo "$PWD/backends"
-}
-
 @test "only what would stop a job is a fault" {
 	DCONN_BACKEND_DIR=$(only_tcp)
 	export DCONN_BACKEND_DIR

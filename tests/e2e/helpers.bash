@@ -79,6 +79,13 @@ has_agents() { (($(agents | wc -l) == $1)); }
 
 backend_dir() { pkg-config --variable=backenddir dconn; }
 
+# A folder with that backend alone, which is quick to check.
+only_tcp() {
+	mkdir -p backends
+	ln -sf "$(backend_dir)/tcp.so" backends
+	echo "$PWD/backends"
+}
+
 assert_equal() { [[ $1 == "$2" ]] || fail "got \"$1\", expected \"$2\""; }
 assert_status() { ((status == $1)) || fail "the exit status is $status, expected $1"; }
 assert_lines() { has_lines "$@" || fail "expected $1 lines that match: $2"; }

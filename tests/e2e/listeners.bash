@@ -20,3 +20,6 @@ closed_listeners() {
 	kill "$(<"watcher.$1")"
 	awk '$5 ~ /^(0\.0\.0\.0|\*|\[::\]):\*$/ && $4 !~ /:\*$/ { print $4 }' "sockets.$1"
 }
+
+# exposed_addresses NODE: the same without loopback, and without the ports.
+exposed_addresses() { closed_listeners "$1" | grep -v '^127\.' | sed 's/:[0-9]*$//'; }

@@ -79,7 +79,7 @@ links_use() {
 		DCONN_BACKEND=$backend DCONN_FALLBACK=no DCONN_INTERFACE=fast0 step -N2 -w n1,n2 pmix-probe modex
 		assert_passed modex 2
 		eventually nothing_is_left
-		assert_equal "$(closed_listeners n1 | grep -v '^127\.' | sed 's/:[0-9]*$//' | sort -u)" 198.19.0.2
+		assert_equal "$(exposed_addresses n1 | sort -u)" 198.19.0.2
 	done
 }
 
@@ -103,9 +103,8 @@ links_use() {
 }
 
 @test "dconn check and dconn bench obey DCONN_INTERFACE" {
-	mkdir backends
-	ln -s "$(backend_dir)/tcp.so" backends
-	export DCONN_BACKEND_DIR=$PWD/backends DCONN_FALLBACK=no
+	DCONN_BACKEND_DIR=$(only_tcp)
+	export DCONN_BACKEND_DIR DCONN_FALLBACK=no
 	firewall 'iifname fast0 reject with tcp reset' n1 n2
 	DCONN_INTERFACE=eth0 step -N2 -w n1,n2 dconn check
 	assert_status 0
@@ -124,11 +123,9 @@ links_use() {
 
 # n1 and n2 cannot connect at all, so the message names the address that was tried first.
 @test "dconn check and dconn bench prefer NodeAddr, as the agents do" {
-	mkdir backends
-	ln -s "$(backend_dir)/tcp.so" backends
 	for node in n1 n2; do on $node ip link set void0 down; done # or its failure would take 3 s
 	firewall 'reject with tcp reset' n1 n2
-	DCONN_BACKEND_DIR=$PWD/backends step -N2 -w n1,n2 dconn check
+	DCONN_BACKEND_DIR=$(only_tcp) step -N2 -w n1,n2 dconn check
 	assert_lines 1 '^WARNING +tcp: n1 and n2 cannot connect \(tcp 198\.19\.0\.[23]:'
 	DCONN_INTERFACE=eth0 step -N2 -w n1,n2 printenv SLURM_PMIX_NODE_ADDRESS
 	assert_lines 2 '^198\.18\.0\.[23]$'

@@ -31,7 +31,7 @@ runs_on_tcp_alone() {
 	assert_passed modex 2
 	assert_connected_by tcp
 	eventually nothing_is_left
-	assert_equal "$(closed_listeners n1 | grep -v '^127\.' | sed 's/:[0-9]*$//')" '*'
+	assert_equal "$(exposed_addresses n1)" '*'
 }
 
 @test "PMIxDirectConnUCX means tcp where there is no fabric, with no warning and no port of UCX's" {
@@ -55,7 +55,7 @@ runs_on_tcp_alone() {
 	DCONN_REPORT=yes DCONN_BACKEND=ucx step -N2 pmix-probe modex
 	assert_connected_by ucx
 	eventually nothing_is_left
-	assert_equal "$(closed_listeners n1 | grep -v '^127\.' | sed 's/:[0-9]*$//')" 198.18.0.2
+	assert_equal "$(exposed_addresses n1)" 198.18.0.2
 }
 
 @test "without direct connections all goes through srun, with no warning" {

@@ -22,12 +22,6 @@ static const pmix_info_t one_second = { PMIX_TIMEOUT, .value = { PMIX_INT, .data
 static _Atomic pmix_status_t statuses[KINDS];
 static _Atomic int answered;
 
-static void expect_status(pmix_status_t status, pmix_status_t wanted, const char *what)
-{
-	if (status != wanted)
-		fail(what, PMIx_Error_string(status));
-}
-
 static void on_done(pmix_status_t status, void *context)
 {
 	*(_Atomic pmix_status_t *)context = status;

@@ -14,12 +14,6 @@ static void expect(bool holds, const char *what)
 		fail(what, "not as expected");
 }
 
-static void expect_status(pmix_status_t status, pmix_status_t wanted, const char *what)
-{
-	if (status != wanted)
-		fail(what, PMIx_Error_string(status));
-}
-
 static pmix_value_t *get(const pmix_proc_t *proc, const char *key)
 {
 	pmix_value_t *value;

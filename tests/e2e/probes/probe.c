@@ -37,6 +37,12 @@ void must(pmix_status_t status, const char *what)
 		fail(what, PMIx_Error_string(status));
 }
 
+void expect_status(pmix_status_t status, pmix_status_t wanted, const char *what)
+{
+	if (status != wanted)
+		fail(what, PMIx_Error_string(status));
+}
+
 double now_us(void)
 {
 	struct timespec now;

@@ -29,6 +29,7 @@ uint32_t arg_number(int index, uint32_t fallback);
 _Noreturn void fail(const char *what, const char *why);
 void must(pmix_status_t status, const char *what);
 #define MUST(call) must(call, #call)
+void expect_status(pmix_status_t status, pmix_status_t wanted, const char *what);
 
 double now_us(void);
 void *allocate(size_t count, size_t each);
