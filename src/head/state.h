@@ -148,7 +148,6 @@ void head_end(struct head *head, const struct ending *ending);
 void head_end_for_memory(struct head *head);
 /* An ending that needs no word to the user. */
 void head_kill(struct head *head, int status);
-/* The judge has heard of more exits. */
 /* For each exit that a warden tells of, and then once for them all. */
 void termination_on_exit(struct head *head, const struct rank_exit *exit);
 void termination_on_exits(struct head *head);

@@ -20,7 +20,8 @@ static const char *const never_the_users[] = {
 	"PMI_TOTALVIEW=", "PMI_UNIVERSE_SIZE=",
 
 	/* Open MPI 4's mpirun and MPI_Init */
-	"OMPI_MCA_ess_base_jobid=", "OMPI_MCA_ess_base_num_procs=", "OMPI_MCA_ess_base_vpid=", "OMPI_MCA_orte_app_num=", "OMPI_MCA_orte_base_applied_binding=",
+	"OMPI_MCA_ess_base_jobid=", "OMPI_MCA_ess_base_num_procs=", "OMPI_MCA_ess_base_vpid=",
+	"OMPI_MCA_orte_app_num=", "OMPI_MCA_orte_base_applied_binding=",
 	"OMPI_MCA_orte_bound_at_launch=", "OMPI_MCA_orte_ess_", "OMPI_MCA_orte_externally_bound=",
 	"OMPI_MCA_orte_hnp_uri=", "OMPI_MCA_orte_jobfam_session_dir=", "OMPI_MCA_orte_launch=",
 	"OMPI_MCA_orte_local_daemon_uri=", "OMPI_MCA_orte_node_regex=", "OMPI_MCA_orte_num_nodes=",
@@ -33,8 +34,8 @@ static const char *const never_the_users[] = {
 	"OMPI_FILE_LOCATION=", "OMPI_FIRST_RANKS=", "OMPI_LIBDIR_LOC=", "OMPI_MCA_PREFIXES=",
 	"OMPI_MCA_cpu_type=", "OMPI_MCA_initial_wdir=", "OMPI_MCA_num_procs=",
 	"OMPI_MCA_num_restarts=", "OMPI_NUM_APP_CTX=", "OMPI_PARENT_PORT=", "OMPI_TOOL_NAME=",
-	"OMPI_VERSION=", "OMPI_WORLD_", "OPAL_SYS_PARAMS_GIVEN=", "OPAL_USER_PARAMS_GIVEN=", "PRTE_LAUNCHED=",
-	"PRTE_SHARED_FS=",
+	"OMPI_VERSION=", "OMPI_WORLD_", "OPAL_SYS_PARAMS_GIVEN=", "OPAL_USER_PARAMS_GIVEN=",
+	"PRTE_LAUNCHED=", "PRTE_SHARED_FS=",
 
 	/* Hydra, as MPICH, MVAPICH and Intel MPI have it */
 	"HYDI_CONTROL_FD=", "HYDRA_BSTRAP_", "I_MPI_HYDRA_UUID=", "I_MPI_INFO_", "I_MPI_PIN_INFO=",

@@ -226,23 +226,19 @@ const struct setting setting_table[SETTING_COUNT] = {
 			      parse_backends },
 	[SETTING_INTERFACE] = { "DCONN_INTERFACE", "DconnInterface", "auto",
 				"the network between the nodes: interfaces or subnets, such as ib0 "
-				"or "
-				"10.1.0.0/16; auto is NodeAddr's, and else any that connects",
+				"or 10.1.0.0/16; auto is NodeAddr's, and else any that connects",
 				parse_interface },
 	[SETTING_DEVICE] = { "DCONN_DEVICE", "DconnDevice", "auto",
 			     "the RDMA device: auto, NAME, NAME:PORT or NAME:PORT:GID-INDEX",
 			     parse_device },
 	[SETTING_TRAFFIC_CLASS] = { "DCONN_TRAFFIC_CLASS", "DconnTrafficClass", "auto",
 				    "of verbs, from 0 to 255, which on RoCE is 4 times the DSCP "
-				    "plus "
-				    "ECN; auto is the port's default on RoCE v2, or else 106, and "
-				    "0 "
-				    "elsewhere",
+				    "plus ECN; auto is the port's default on RoCE v2, or else "
+				    "106, and 0 elsewhere",
 				    parse_traffic_class },
 	[SETTING_SERVICE_LEVEL] = { "DCONN_SERVICE_LEVEL", "DconnServiceLevel", "auto",
 				    "of verbs, from 0 to 15, or on RoCE the Ethernet priority, "
-				    "from 0 "
-				    "to 7; auto is 0",
+				    "from 0 to 7; auto is 0",
 				    parse_service_level },
 	[SETTING_FALLBACK] = { "DCONN_FALLBACK", "DconnFallback", "yes",
 			       "no: try only the backends listed, and end the step if they fail",
