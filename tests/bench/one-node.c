@@ -1,41 +1,69 @@
 /*
- * What one node pays for the size of its job. It starts the installed agent as the first node of a
- * job whose other nodes do not exist, and prints the agent's CPU time and peak memory.
+ * What one node pays for the size of its job. It starts the build tree's agent as the first node of
+ * a job whose head and other nodes do not exist, and runs PROGRAM as each of that node's ranks.
  *
- *   one-node NODES RANKS_EACH
+ *   one-node NODES RANKS_EACH [PROGRAM ARG...]
+ *
+ * Hosts are node0, node1 and so on, and ranks are in blocks. The last line has the agent's CPU time
+ * and peak memory, and the time from its start until the last task has its environment. No task
+ * runs PROGRAM before then, or it would slow the others down.
  */
+#include <err.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <sodium.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
+#include "ranks.h"
+#include "trial.h"
+#include "util/clock.h"
 #include "util/text.h"
 #include "warden/warden.h"
 
-#define MOST_EACH 1024
+/* A pipe that is never written. It opens when each process that has it has arrived or ended. */
+struct gate {
+	int ends[2];
+};
 
-static pid_t pids[MOST_EACH];
+struct gates {
+	struct gate forked, ready, timed;
+};
+
+/* The warden's callbacks take no context. */
+static struct ranks ranks;
+static atomic_bool is_over, was_ended;
 
 static pid_t task_pid(uint32_t rank)
 {
-	return pids[rank];
+	return ranks.pids[rank];
 }
 
+/* It is only for the head. */
 static bool task_status(uint32_t rank, int *status)
 {
 	*status = 0;
 	return true;
 }
 
-static bool never(void)
+/* Once this holds, the warden stops trying to reach the head. */
+static bool was_signalled(void)
 {
-	return false;
+	return atomic_load(&is_over);
+}
+
+static bool end_step(void)
+{
+	atomic_store(&was_ended, true);
+	ranks_kill(&ranks);
+	return true;
 }
 
 static void set_variable(char ***environment, const char *name, const char *value, bool overwrite)
 {
+	if (setenv(name, value, overwrite) != 0)
+		_exit(EXIT_FAILURE);
 }
 
 static bool make_layout(struct layout *layout, uint32_t nodes, uint32_t each)
@@ -49,80 +77,114 @@ static bool make_layout(struct layout *layout, uint32_t nodes, uint32_t each)
 	return layout_finish(layout, NULL);
 }
 
-/* No task may enter before all are forked. */
-static bool fork_tasks(struct warden *warden, uint32_t count)
+static bool gate_create(struct gate *gate)
 {
-	int gate[2];
+	return pipe2(gate->ends, O_CLOEXEC) == 0;
+}
+
+static void gate_arrive(const struct gate *gate)
+{
+	close(gate->ends[1]);
+}
+
+static bool gate_pass(const struct gate *gate)
+{
 	char none;
 
-	if (pipe(gate) != 0)
-		return false;
-	for (uint32_t rank = 0; rank < count; rank++) {
-		pids[rank] = fork();
-		if (pids[rank] != 0)
-			continue;
-		close(gate[1]);
-		if (read(gate[0], &none, 1) == 0)
-			warden_enter_task(warden, rank, &environ, set_variable);
+	gate_arrive(gate);
+	return read(gate->ends[0], &none, 1) == 0;
+}
+
+static _Noreturn void run_task(struct warden *warden, uint32_t rank, const struct gates *gates,
+			       char *const *program)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (!gate_pass(&gates->forked))
+		_exit(EXIT_FAILURE);
+	warden_enter_task(warden, rank, &environ, set_variable);
+	gate_arrive(&gates->ready);
+	if (!gate_pass(&gates->timed))
+		_exit(EXIT_FAILURE);
+	if (!program[0])
 		_exit(EXIT_SUCCESS);
+	execvp(program[0], program);
+	warn("%s", program[0]);
+	_exit(EXIT_FAILURE);
+}
+
+static bool fork_tasks(struct warden *warden, const struct trial *trial, const struct gates *gates)
+{
+	while (ranks.count < trial->ranks_each) {
+		const pid_t pid = fork();
+
+		if (pid < 0)
+			return false;
+		if (pid == 0)
+			run_task(warden, ranks.count, gates, trial->program);
+		ranks.pids[ranks.count++] = pid;
 	}
-	return close(gate[1]) == 0;
+	return true;
 }
 
-static double ms_of(struct timeval time)
+/* The first task through the first gate starts the agent. */
+static bool start_tasks(struct warden *warden, const struct trial *trial, uint64_t *ready_us)
 {
-	return (double)time.tv_sec * 1000 + (double)time.tv_usec / 1000;
+	struct gates gates;
+	uint64_t start_us;
+
+	if (!gate_create(&gates.forked) || !gate_create(&gates.ready) ||
+	    !gate_create(&gates.timed) || !fork_tasks(warden, trial, &gates))
+		return false;
+	start_us = clock_us();
+	gate_arrive(&gates.forked);
+	if (!gate_pass(&gates.ready))
+		return false;
+	*ready_us = clock_us() - start_us;
+	gate_arrive(&gates.timed);
+	return true;
 }
 
-/* The agent is the child that outlasts the tasks. */
-static bool await_agent(uint32_t task_count, struct rusage *usage)
+static bool measure(const struct job *job, const struct trial *trial)
 {
-	int status = 0;
-
-	for (uint32_t rank = 0; rank < task_count && !status; rank++)
-		waitpid(pids[rank], &status, 0);
-	return !status && wait3(&status, 0, usage) > 0 && !status;
-}
-
-static bool measure(const struct job *job, uint32_t each)
-{
-	static const struct warden_host host = { task_pid, task_status, never, .end_step = never };
+	static const struct warden_host host = { task_pid, task_status, was_signalled,
+						 .end_step = end_step };
 	const struct warden_plan plan = { &host, job, geteuid(), .gid = getegid() };
-	struct warden *warden = warden_open(&plan);
-	struct rusage usage;
-	const bool done = warden && fork_tasks(warden, each) && await_agent(each, &usage);
+	struct warden *const warden = warden_open(&plan);
+	struct rusage agent = { 0 };
+	uint64_t ready_us = 0;
+	bool passed;
 
+	if (!warden)
+		return false;
+	if (!start_tasks(warden, trial, &ready_us)) {
+		warn("cannot start the tasks");
+		end_step();
+	}
+	passed = ranks_await(&ranks, &agent);
+	atomic_store(&is_over, true);
 	warden_close(warden);
-	if (done)
-		printf("%u ranks on %u nodes: the agent took %.0f ms of CPU, and %.1f MiB\n",
-		       job->layout.rank_count, job->layout.node_count,
-		       ms_of(usage.ru_utime) + ms_of(usage.ru_stime),
-		       (double)usage.ru_maxrss / 1024);
-	return done;
+	if (!passed || atomic_load(&was_ended))
+		return false;
+	trial_report(trial, &agent, ready_us);
+	return true;
 }
 
 int main(int argc, char **argv)
 {
+	const struct trial trial = trial_parse(argc, argv);
 	char server_dir[] = "/tmp/dconn-server.XXXXXX", scratch_dir[] = "/tmp/dconn-scratch.XXXXXX";
 	struct job job = { "1.0", "one-node", "dconn", .server_dir = server_dir,
 			   .scratch_dir = scratch_dir };
 	struct in6_addr loopback;
-	uint32_t nodes, each;
-	bool done;
+	bool passed;
 
-	if (argc != 3 || !text_to_number(argv[1], 1, DCONN_MAX_NODES, &nodes) ||
-	    !text_to_number(argv[2], 1, MOST_EACH, &each)) {
-		fprintf(stderr, "usage: one-node NODES RANKS_EACH\n");
-		return 2;
-	}
+	if (sodium_init() < 0 || !make_layout(&job.layout, trial.nodes, trial.ranks_each) ||
+	    !mkdtemp(server_dir) || !mkdtemp(scratch_dir))
+		err(EXIT_FAILURE, "cannot prepare the job");
+	/* Nothing can listen on port 0, so the agent finds no head, and needs none. */
 	ip_parse("127.0.0.1", &loopback);
-	done = sodium_init() >= 0 && make_layout(&job.layout, nodes, each) && mkdtemp(server_dir) &&
-	       mkdtemp(scratch_dir);
-	if (done) {
-		/* Nothing can listen on port 0, so the agent finds no head, and needs none. */
-		job.pass = pass_create(&(struct ticket){ .port = 0 }, loopback, 0);
-		done = measure(&job, each);
-	}
+	job.pass = pass_create(&(struct ticket){ .port = 0 }, loopback, 0);
+	passed = measure(&job, &trial);
 	layout_free(&job.layout);
-	return done ? EXIT_SUCCESS : EXIT_FAILURE;
+	return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
