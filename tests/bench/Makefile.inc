@@ -35,6 +35,12 @@ tests_bench_one_node_CPPFLAGS = $(AM_CPPFLAGS) -UDCONN_AGENT_PATH \
 tests_bench_one_node_LDADD = src/liblaunch.la
 EXTRA_tests_bench_one_node_DEPENDENCIES = tests/bench/dconn-agent$(EXEEXT)
 
+BARE_PMIX = tests/bench/bare-pmix.c tests/bench/bare-pmix.h $(BENCH_RANKS)
+
 check_PROGRAMS += tests/bench/bare-server
-tests_bench_bare_server_SOURCES = tests/bench/bare-server.c
+tests_bench_bare_server_SOURCES = tests/bench/bare-server.c $(BARE_PMIX)
 tests_bench_bare_server_LDADD = src/libcore.la $(PMIX_LIBS)
+
+check_PROGRAMS += tests/bench/bare-node
+tests_bench_bare_node_SOURCES = tests/bench/bare-node.c $(BARE_PMIX) $(BENCH_TRIAL)
+tests_bench_bare_node_LDADD = src/libutil.la $(PMIX_LIBS)

@@ -1,27 +1,27 @@
 /*
  * The floor of contrib/benchmark: the least that a launcher on libpmix can do for a fence. It reads
  * and writes a ready TCP tree from inside the upcall, with no second thread, no authentication and
- * no recovery. So it is for a cluster of one's own, and for one rank on each node.
+ * no recovery. So it is for a cluster of one's own.
  *
- *   srun --mpi=none --ntasks-per-node=1 bare-server PROGRAM...
+ *   srun --mpi=none --ntasks-per-node=1 bare-server [-n RANKS_EACH] PROGRAM...
  *
- * The nodes find each other through files in the current folder.
+ * It starts the node's ranks itself, so it also saves what Slurm spends on each task. Unless
+ * PMIX_MCA_gds is set, one rank gets the hash store and several get libpmix's default ones. The
+ * nodes find each other through files in the current folder.
  */
 #include <err.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <pmix.h>
-#include <pmix_server.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "bare-pmix.h"
 #include "lib/schedule.h"
+#include "ranks.h"
 
-#define MUST(condition) ((condition) ? (void)0 : err(1, "%s", #condition))
 #define ADDRESS_TRIES 6000
 
 struct data {
@@ -29,7 +29,7 @@ struct data {
 	uint64_t size;
 };
 
-static uint32_t self, count;
+static uint32_t self;
 static struct tree_place place;
 static int parent = -1, children[TREE_FANOUT];
 
@@ -136,41 +136,6 @@ static void connect_tree(void)
 	close(listener);
 }
 
-/* "n0,n1,..." or "0;1;...". The caller frees it. */
-static char *encode_map(const char *prefix, char separator,
-			pmix_status_t (*encode)(const char *input, char **output))
-{
-	char *text, *encoded;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
-
-	for (uint32_t node = 0; node < count; node++)
-		fprintf(stream, "%.*s%s%u", node > 0, &separator, prefix, node);
-	MUST(fclose(stream) == 0 && encode(text, &encoded) == PMIX_SUCCESS);
-	free(text);
-	return encoded;
-}
-
-static void start_server(pmix_proc_t *rank)
-{
-	static pmix_server_module_t upcalls = { .fence_nb = on_fence };
-	pmix_info_t info[3] = { 0 };
-	char host[16];
-
-	snprintf(host, sizeof(host), "n%u", self);
-	setenv("PMIX_MCA_gds", "hash", 0);
-	setenv("HWLOC_COMPONENTS", "-x86", 0);
-	setenv("HWLOC_PLUGINS_PATH", "", 0);
-	PMIx_Info_load(&info[0], PMIX_HOSTNAME, host, PMIX_STRING);
-	MUST(PMIx_server_init(&upcalls, info, 1) == PMIX_SUCCESS);
-	PMIx_Info_load(&info[0], PMIX_JOB_SIZE, &count, PMIX_UINT32);
-	PMIx_Info_load(&info[1], PMIX_NODE_MAP, encode_map("n", ',', PMIx_generate_regex),
-		       PMIX_REGEX);
-	PMIx_Info_load(&info[2], PMIX_PROC_MAP, encode_map("", ';', PMIx_generate_ppn), PMIX_REGEX);
-	PMIx_server_register_nspace(rank->nspace, 1, info, 3, NULL, NULL);
-	PMIx_server_register_client(rank, getuid(), getgid(), NULL, NULL, NULL);
-}
-
 static uint32_t number_from(const char *variable)
 {
 	const char *text = getenv(variable);
@@ -182,19 +147,19 @@ static uint32_t number_from(const char *variable)
 
 int main(int argc, char **argv)
 {
-	pmix_proc_t rank = { "floor", number_from("SLURM_PROCID") };
-	char **environment = NULL;
-	int status;
-	pid_t pid;
+	const bool has_count = argc > 2 && strcmp(argv[1], "-n") == 0;
+	const unsigned long each = has_count ? strtoul(argv[2], NULL, 10) : 1;
+	char *const *const program = argv + (has_count ? 3 : 1);
+	const struct bare_job job = { number_from("SLURM_PROCID"), number_from("SLURM_NTASKS"),
+				      (uint32_t)each };
 
-	self = rank.rank;
-	count = number_from("SLURM_NTASKS");
-	place = schedule_tree(self, count);
+	if (!program[0] || each < 1 || each > MOST_RANKS_EACH)
+		errx(2, "give [-n RANKS_EACH] PROGRAM..., with 1 to %u ranks", MOST_RANKS_EACH);
+	if (each == 1)
+		setenv("PMIX_MCA_gds", "hash", 0);
+	self = job.node;
+	place = schedule_tree(self, job.nodes);
 	connect_tree();
-	start_server(&rank);
-	MUST(argc > 1 && PMIx_server_setup_fork(&rank, &environment) == PMIX_SUCCESS);
-	MUST(posix_spawn(&pid, argv[1], NULL, NULL, argv + 1, environment) == 0);
-	MUST(waitpid(pid, &status, 0) == pid);
-	PMIx_server_finalize();
-	return status != 0;
+	bare_pmix_start(&job, on_fence);
+	return bare_pmix_run(&job, program) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
