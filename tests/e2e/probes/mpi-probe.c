@@ -1,7 +1,8 @@
 /*
  * An MPI program that checks one thing that depends on the launcher.
  *
- *   mpi-probe hello | nodes N | appnum N | universe N | names | accept | spawn | abort | crash
+ *   mpi-probe hello | alltoall | nodes N | appnum N | universe N | names | accept | spawn
+ *   mpi-probe abort | crash
  *   mpi-probe session [twice | subset | halves]
  *   mpi-probe runs COMMAND   rank 0 runs it through the shell, between MPI_Init and MPI_Finalize
  *   mpi-probe library        prints the library's name and release, under no launcher
@@ -73,6 +74,21 @@ static int finalize(void)
 static void check_hello(void)
 {
 	sum_ranks(MPI_COMM_WORLD);
+}
+
+/* Each pair of ranks has a number of its own, in each direction. */
+static void check_alltoall(void)
+{
+	unsigned *const numbers = calloc((size_t)size, 2 * sizeof(*numbers));
+	const unsigned own = (unsigned)rank, count = (unsigned)size;
+
+	expect(numbers, "calloc");
+	for (unsigned peer = 0; peer < count; peer++)
+		numbers[peer] = own * count + peer;
+	MPI_Alltoall(numbers, 1, MPI_UNSIGNED, numbers + count, 1, MPI_UNSIGNED, MPI_COMM_WORLD);
+	for (unsigned peer = 0; peer < count; peer++)
+		expect(numbers[count + peer] == peer * count + own, "alltoall");
+	free(numbers);
 }
 
 static void check_nodes(void)
@@ -265,10 +281,19 @@ static const struct check {
 	const char *name;
 	void (*run)(void);
 } checks[] = {
-	{ "hello", check_hello },       { "nodes", check_nodes },   { "appnum", check_appnum },
-	{ "names", check_names },       { "accept", check_accept }, { "spawn", check_spawn },
-	{ "child", be_child },          { "abort", check_abort },   { "crash", check_crash },
-	{ "universe", check_universe }, { "runs", check_runs },     { NULL, NULL },
+	{ "hello", check_hello },
+	{ "nodes", check_nodes },
+	{ "appnum", check_appnum },
+	{ "names", check_names },
+	{ "accept", check_accept },
+	{ "spawn", check_spawn },
+	{ "child", be_child },
+	{ "abort", check_abort },
+	{ "crash", check_crash },
+	{ "universe", check_universe },
+	{ "runs", check_runs },
+	{ "alltoall", check_alltoall },
+	{ NULL, NULL },
 };
 
 int main(int argc, char **argv)

@@ -3,13 +3,16 @@
  *
  *   pmix-probe CHECK [BYTES [ROUNDS]]
  *
- * barrier, allgather and dmodex also print a time, so that launchers can be compared.
+ * barrier, allgather and dmodex also print a time, and memory a size, so that launchers can be
+ * compared.
  */
 #include "probe.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "smaps.h"
 
 static void report(const char *name, double us)
 {
@@ -30,6 +33,15 @@ static void modex(void)
 	MUST(fence(&job, 1, true));
 	for (uint32_t rank = 0; rank < size; rank++)
 		verify_card(rank, 0, CARD_COLLECTED);
+}
+
+/* A rank's share of memory once all have read every card, and before any has left. */
+static void memory(void)
+{
+	modex();
+	MUST(fence(&job, 1, false));
+	if (self.rank == 0)
+		printf("memory_kib %lu\n", smaps_kib("Pss:"));
 }
 
 static void fetch_all(void)
@@ -234,6 +246,7 @@ static void timeout(void)
 
 const struct check checks[] = {
 	{ "modex", modex },
+	{ "memory", memory },
 	{ "dmodex", dmodex },
 	{ "early-fetch", early_fetch },
 	{ "waits", waits },
