@@ -11,6 +11,9 @@ from .probes import FLOOR, Protocol
 BACKENDS = ("tcp", "ucx", "verbs", "ofi")
 TUNING = ("SLURM_PMIX_DIRECT_CONN_EARLY=true", "SLURM_PMIX_FENCE=tree")
 WITHOUT_UCX = "SLURM_PMIX_DIRECT_CONN_UCX=false"
+HASH_STORE = "PMIX_MCA_gds=hash"
+# Where ranks outnumber cores, a race would otherwise measure their spinning.
+YIELD = "OMPI_MCA_mpi_yield_when_idle=1"
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Launcher:
     plugin: str | None  # for --mpi=; None for prterun
     variables: tuple[str, ...] = ()
     protocols: tuple[Protocol, ...] = (Protocol.PMIX, Protocol.MPI)
-    wrapper: tuple[str, ...] = ()  # runs the program, on each node
+    is_floor: bool = False  # one task on each node, which starts the ranks
 
     @property
     def is_ours(self) -> bool:
@@ -30,16 +33,22 @@ class Launcher:
         if self.plugin is None:
             return ["prterun", "--allow-run-as-root", "--bind-to", "none", "--map-by",
                     f"ppr:{measure.ranks_each}:node:oversubscribe", "-n", str(measure.ranks),
-                    "-x", "PROBE_MAY_FETCH=1"]
-        return ["env", *self.variables, "srun", f"--mpi={self.plugin}",
-                f"--nodes={measure.nodes}", f"--ntasks={measure.ranks}",
-                f"--ntasks-per-node={measure.ranks_each}", *self.wrapper]
+                    "-x", "PROBE_MAY_FETCH=1", "-x", YIELD]
+        srun = ["env", YIELD, *self.variables, "srun", f"--mpi={self.plugin}",
+                f"--nodes={measure.nodes}"]
+        if self.is_floor:
+            return [*srun, f"--ntasks={measure.nodes}", "--ntasks-per-node=1",
+                    f"--cpus-per-task={measure.ranks_each}", f"./{FLOOR}", "-n",
+                    str(measure.ranks_each)]
+        return [*srun, f"--ntasks={measure.ranks}", f"--ntasks-per-node={measure.ranks_each}"]
 
 
 # It runs `true`: what a step costs with no plugin.
 BASELINE = Launcher("none", "none", protocols=())
 # Only on request: anyone can connect to it.
-BARE = Launcher("floor", "none", protocols=(Protocol.PMIX,), wrapper=(f"./{FLOOR}",))
+BARE = Launcher("floor", "none", protocols=(Protocol.PMIX,), is_floor=True)
+# For full nodes. With one rank a node, the other has this store too.
+BARE_HASH = Launcher("floor hash", "none", (HASH_STORE,), (Protocol.PMIX,), is_floor=True)
 
 
 def stock_has_ucx() -> bool:
@@ -54,12 +63,16 @@ def stock_has_ucx() -> bool:
 
 
 def select(wanted: re.Pattern[str]) -> list[Launcher]:
-    field = [Launcher("dconn", "pmix_dconn")]
+    field = [Launcher("dconn", "pmix_dconn", protocols=tuple(Protocol))]
     field += [Launcher(f"dconn {backend}", "pmix_dconn",
-                       (f"DCONN_BACKEND={backend}", "DCONN_FALLBACK=no")) for backend in BACKENDS]
+                       (f"DCONN_BACKEND={backend}", "DCONN_FALLBACK=no"), tuple(Protocol))
+              for backend in BACKENDS]
     field += [Launcher("stock", "pmix", (WITHOUT_UCX,)),
-              Launcher("tuned", "pmix", (WITHOUT_UCX, *TUNING))]
+              Launcher("tuned", "pmix", (WITHOUT_UCX, *TUNING)),
+              Launcher("stock hash", "pmix", (WITHOUT_UCX, HASH_STORE)),
+              Launcher("tuned hash", "pmix", (WITHOUT_UCX, HASH_STORE, *TUNING))]
     if stock_has_ucx():
         field += [Launcher("stock ucx", "pmix", ("SLURM_PMIX_DIRECT_CONN_UCX=true", *TUNING))]
-    field += [Launcher("pmi2", "pmi2", protocols=(Protocol.PMI2,)), Launcher("prrte", None)]
+    field += [Launcher("pmi2", "pmi2", protocols=(Protocol.PMI2, Protocol.MPICH)),
+              Launcher("prrte", None)]
     return [each for each in field if wanted.search(each.name)] + [BASELINE]

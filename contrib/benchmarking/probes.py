@@ -16,6 +16,7 @@ class Protocol(Enum):
     PMIX = "PMIx"
     PMI2 = "PMI-2"
     MPI = "Open MPI"
+    MPICH = "MPICH"
 
 
 def pmix_flags() -> list[str]:
@@ -26,6 +27,9 @@ def pmix_flags() -> list[str]:
 def compile_command(protocol: Protocol) -> list[str]:
     if protocol is Protocol.MPI:
         return [shutil.which("mpicc.openmpi") or "mpicc", "mpi-probe.c"]
+    if protocol is Protocol.MPICH:
+        return ["mpicc.mpich", "-D_GNU_SOURCE", "mpi-probe.c",
+                str(TOP / "tests/bench/yield-ucx.c"), "-ldl"]
     if protocol is Protocol.PMI2:
         return ["cc", "pmi2-timing-probe.c", "-lpmi2"]
     return ["cc", "pmix-probe.c", "probe.c", *pmix_flags()]

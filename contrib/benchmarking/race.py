@@ -7,11 +7,12 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .launchers import BARE, BASELINE, Launcher
+from .launchers import BARE_HASH, BASELINE, Launcher
 from .measures import Measure
 from .probes import Protocol
 
-# A launcher that has failed this often at a measure gets no more turns at it.
+# A launcher that has failed this often at a measure gets no more turns at it. Nor does one
+# that has hit the time limit once.
 MOST_FAILURES = 2
 
 
@@ -19,12 +20,17 @@ class StepFailed(Exception):
     pass
 
 
+class StepTimedOut(StepFailed):
+    pass
+
+
 @dataclass
 class Result:
     launcher: Launcher
     measure: Measure
-    samples_ms: list[float] = field(default_factory=list)
+    samples: list[float] = field(default_factory=list)  # in the measure's unit
     failures: list[str] = field(default_factory=list)
+    is_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,39 +42,44 @@ class Track:
     def program(self, launcher: Launcher, measure: Measure) -> list[str] | None:
         """None if the launcher has no such service, or its probe was not built."""
         if launcher is BASELINE:
-            return ["true"] if measure.check == "modex" else None
-        if launcher is BARE and measure.check == "dmodex":
+            return ["true"] if measure.check == "modex" and not measure.is_full else None
+        if launcher.is_floor and measure.check == "dmodex":
             return None
-        able = {"hello": [Protocol.MPI], "dmodex": [Protocol.PMIX]}
-        for protocol in able.get(measure.check, [Protocol.PMIX, Protocol.PMI2]):
+        if launcher is BARE_HASH and not measure.is_full:
+            return None
+        for protocol in [measure.protocol] if measure.protocol else [Protocol.PMIX, Protocol.PMI2]:
             if protocol in launcher.protocols and protocol in self.probes:
                 return [str(self.probes[protocol]), measure.check, str(measure.payload)]
         return None
 
-    def time_ms(self, launcher: Launcher, measure: Measure) -> float:
+    def sample(self, launcher: Launcher, measure: Measure) -> float:
         command = launcher.command(measure) + (self.program(launcher, measure) or [])
         start = time.perf_counter()
         step = subprocess.run(["timeout", "--kill-after=10", str(self.limit_s), *command],
                               cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True,
                               text=True, errors="replace")
         whole_ms = (time.perf_counter() - start) * 1000
+        if whole_ms >= self.limit_s * 1000:
+            raise StepTimedOut(f"still running after {self.limit_s} s")
         passed = launcher is BASELINE or f"ok {measure.check}, {measure.ranks} ranks" in step.stdout
         if step.returncode or not passed:
             words = (step.stderr + step.stdout).strip().partition("\n")[0]
             raise StepFailed(f"status {step.returncode}: {words}")
         if measure.is_whole_step:
             return whole_ms
+        if measure.unit == "KiB":
+            return float(re.findall(r"_kib (\d+)", step.stdout)[0])
         return float(re.findall(r"_us (\d+)", step.stdout)[0]) / 1000
 
 
 def qualify(track: Track, launchers: list[Launcher], nodes: int) -> list[Launcher]:
     """Those that can run a step. It also warms the caches for them."""
-    trial = Measure("modex", nodes)
     qualified = []
     for launcher in launchers:
+        trial = Measure("modex", nodes, is_full=launcher is BARE_HASH)
         try:
             if track.program(launcher, trial):
-                track.time_ms(launcher, trial)
+                track.sample(launcher, trial)
                 qualified.append(launcher)
         except StepFailed as failure:
             print(f"left out: {launcher.name} ({failure})", file=sys.stderr)
@@ -77,10 +88,11 @@ def qualify(track: Track, launchers: list[Launcher], nodes: int) -> list[Launche
 
 def take_turn(track: Track, result: Result) -> None:
     try:
-        if len(result.failures) < MOST_FAILURES:
-            result.samples_ms.append(track.time_ms(result.launcher, result.measure))
+        if not result.is_out:
+            result.samples.append(track.sample(result.launcher, result.measure))
     except StepFailed as failure:
         result.failures.append(str(failure))
+        result.is_out = isinstance(failure, StepTimedOut) or len(result.failures) >= MOST_FAILURES
         print(f"failed: {result.launcher.name}, {result.measure.name} ({failure})", file=sys.stderr)
 
 

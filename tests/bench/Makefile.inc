@@ -18,6 +18,10 @@ tests_bench_bare_ofi_CPPFLAGS = $(AM_CPPFLAGS) $(OFI_CFLAGS)
 tests_bench_bare_ofi_LDADD = $(OFI_LIBS)
 endif
 
+# contrib/benchmark links this into its MPICH probe. Here it is only compiled.
+check_LTLIBRARIES += tests/bench/libyield-ucx.la
+tests_bench_libyield_ucx_la_SOURCES = tests/bench/yield-ucx.c
+
 BENCH_RANKS = tests/bench/ranks.c tests/bench/ranks.h
 BENCH_TRIAL = tests/bench/trial.c tests/bench/trial.h
 

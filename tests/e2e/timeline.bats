@@ -41,10 +41,40 @@ MS='[0-9.]+ ms'
 	assert_says 'was not written to /dev/full \(No space left'
 }
 
-@test "the benchmark gives a table, JSON and two plots" {
+@test "the benchmark gives a table, JSON and plots against nodes and payload" {
 	salloc -Q -N3 "$E2E_SOURCE/contrib/benchmark" race --rounds 1 --bytes 16,32 \
-		--launchers '^(dconn|pmi2)$' --measures 'modex|allgather' >out 2>err 3>&-
+		--launchers '^(dconn|pmi2)$' --measures '^(modex,|allgather)' >out 2>err 3>&-
 	assert_lines 1 '^\| added to modex, 3 nodes +\| -?[0-9]'
 	jq -e 'map(select(.check == "allgather").launchers[].median_ms > 0) == [true, true, true, true]' race/results.json
 	grep -q '>pmi2<' race/nodes.svg race/payload.svg
+}
+
+@test "the benchmark leads with full nodes, each measure against its own rival" {
+	salloc -Q --exclusive -N3 "$E2E_SOURCE/contrib/benchmark" race --rounds 1 --ranks 2 --floor \
+		--launchers '^(dconn|stock hash|pmi2)$' --measures '1024|alltoall|PMI-2|barrier' >out 2>err 3>&-
+	jq -r '.[] | "\(.name): \(.ratios | keys | join(" "))"' race/results.json | diff - <(
+		cat <<-END
+			modex 1024, 3 nodes of 2 ranks: floor stock
+			KiB a rank after modex 1024, 3 nodes of 2 ranks: floor stock
+			Open MPI alltoall, 2 nodes of 2 ranks: stock
+			PMI-2 modex, 3 nodes of 2 ranks: pmi2
+			barrier, 3 nodes: floor pmi2 stock
+		END
+	)
+	jq -e '.[1].launchers.dconn.median_kib > 100' race/results.json
+	assert_lines 4 '>[0-9.]+ of (stock|pmi2)<' race/full-nodes.svg
+}
+
+@test "the benchmark gives no more turns to a launcher that hit the time limit" {
+	mkdir bin
+	cat >bin/srun <<-END
+		#!/bin/sh
+		case "\$*" in *pmi2*barrier*) exec sleep 30 ;; esac
+		exec $(command -v srun) "\$@"
+	END
+	chmod +x bin/srun
+	PATH=$PWD/bin:$PATH salloc -Q -N2 "$E2E_SOURCE/contrib/benchmark" race --rounds 2 --limit 5 \
+		--launchers '^(dconn|pmi2)$' --measures barrier >out 2>err 3>&-
+	jq -e '.[0].launchers | .pmi2.failures == ["still running after 5 s"] and
+		(.dconn.samples_ms | length) == 2' race/results.json
 }
