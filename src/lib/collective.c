@@ -124,7 +124,7 @@ static dconn_status join_subtree(const struct collective *collective, struct dco
 
 	store_u32(own_size, own ? (uint32_t)own->size : 0);
 	if (collects(collective))
-		runs[0].sizes = (struct bytes){ own_size, sizeof(own_size) };
+		runs[0] = (struct parts){ 1, .sizes = { own_size, sizeof(own_size) } };
 	if (own)
 		runs[0].data = (struct bytes){ own->bytes, own->size };
 	for (unsigned i = 0; i < collective->child_count; i++) {

@@ -40,6 +40,9 @@ bool gather_read_parts(const struct dconn_blob *message, uint32_t count, struct 
 	size_t table_size = count * sizeof(uint32_t);
 	uint64_t sum = 0;
 
+	*parts = (struct parts){ .count = count };
+	if (message->size == HEADER_SIZE)
+		return true;
 	if (message->size < HEADER_SIZE + table_size)
 		return false;
 	parts->sizes = (struct bytes){ message->bytes + HEADER_SIZE, table_size };
@@ -55,6 +58,13 @@ static uint8_t *append(uint8_t *at, struct bytes bytes)
 	return bytes.size ? mempcpy(at, bytes.data, bytes.size) : at;
 }
 
+static uint8_t *append_sizes(uint8_t *at, const struct parts *run)
+{
+	const size_t size = run->count * sizeof(uint32_t);
+
+	return run->sizes.size ? append(at, run->sizes) : (uint8_t *)memset(at, 0, size) + size;
+}
+
 dconn_status gather_write(const struct gather_header *header, const struct parts *runs,
 			  unsigned run_count, struct dconn_blob **message)
 {
@@ -62,12 +72,13 @@ dconn_status gather_write(const struct gather_header *header, const struct parts
 	uint8_t *at;
 
 	for (unsigned i = 0; i < run_count; i++) {
-		table_size += runs[i].sizes.size;
+		table_size += runs[i].count * sizeof(uint32_t);
 		data_size += runs[i].data.size;
 	}
 	if (data_size > DCONN_MAX_MESSAGE)
 		return DCONN_ETOOBIG;
-	*message = dconn_blob_create((size_t)(HEADER_SIZE + table_size + data_size));
+	*message =
+		dconn_blob_create(HEADER_SIZE + (size_t)(data_size ? table_size + data_size : 0));
 	if (!*message)
 		return DCONN_ENOMEM;
 	at = (*message)->bytes;
@@ -79,8 +90,8 @@ dconn_status gather_write(const struct gather_header *header, const struct parts
 	at[AT_ZERO] = 0;
 	store_u64(at + AT_GENERATION, header->generation);
 	at += HEADER_SIZE;
-	for (unsigned i = 0; i < run_count; i++)
-		at = append(at, runs[i].sizes);
+	for (unsigned i = 0; data_size && i < run_count; i++)
+		at = append_sizes(at, &runs[i]);
 	for (unsigned i = 0; i < run_count; i++)
 		at = append(at, runs[i].data);
 	return DCONN_OK;
@@ -89,15 +100,14 @@ dconn_status gather_write(const struct gather_header *header, const struct parts
 struct dconn_gathered *gathered_create(struct dconn_blob *message, const struct parts *parts)
 {
 	struct dconn_gathered *result =
-		malloc(sizeof(*result) + parts->sizes.size + sizeof(uint32_t));
+		calloc(1, sizeof(*result) + ((size_t)parts->count + 1) * sizeof(uint32_t));
 
 	if (!result)
 		return NULL;
 	result->message = dconn_blob_hold(message);
-	result->data = parts->data.data;
-	result->count = (uint32_t)(parts->sizes.size / sizeof(uint32_t));
-	result->offsets[0] = 0;
-	for (uint32_t i = 0; i < result->count; i++)
+	result->data = message->bytes + HEADER_SIZE + parts->sizes.size;
+	result->count = parts->count;
+	for (uint32_t i = 0; parts->sizes.size && i < result->count; i++)
 		result->offsets[i + 1] =
 			result->offsets[i] + load_u32(parts->sizes.data + i * sizeof(uint32_t));
 	return result;

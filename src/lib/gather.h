@@ -3,8 +3,9 @@
  *
  *   group (16)  incarnation (4)  kind (1)  collects (1)  status (1)  zero (1)  generation (8)
  *
- * If it collects, the size (4) of each member's part follows, and then the parts. A node passes the
- * root's message on as it is, and the result points into it, so nothing is copied on the way down.
+ * If it collects, the size (4) of each member's part follows, and then the parts. Both are left
+ * out if all parts are empty, so that costs what a barrier does. A node passes the root's message
+ * on as it is, and the result points into it, so nothing is copied on the way down.
  */
 #ifndef DCONN_LIB_GATHER_H
 #define DCONN_LIB_GATHER_H
@@ -35,7 +36,8 @@ struct gather_header {
 
 /* The parts of a run of members. It points into a message. */
 struct parts {
-	struct bytes sizes, data;
+	uint32_t count;
+	struct bytes sizes, data; /* `sizes` may be empty if all are 0 */
 };
 
 bool gather_read_header(const struct dconn_blob *message, struct gather_header *header);
