@@ -37,14 +37,18 @@ static void require_incomplete(struct bytes input)
 /* Names are written as they are, since ours never have a separator. */
 static void require_survives_writing(const struct pmi_message *message)
 {
-	struct writer written = { 0 };
+	char *text;
+	size_t size;
 
 	for (uint32_t i = 0; i < message->field_count; i++)
 		if (strchr(message->fields[i].name, ';'))
 			return;
-	require(pmi_write(PMI_2, message->fields, message->field_count, &written));
-	require_parses_as(writer_bytes(&written), message);
-	writer_free(&written);
+	text = malloc(pmi_room_for(message->fields, message->field_count));
+	require(text);
+	size = pmi_write(PMI_2, message->fields, message->field_count, text);
+	require(size);
+	require_parses_as((struct bytes){ (const uint8_t *)text, size }, message);
+	free(text);
 }
 
 static void require_sound_order(const struct pmi_message *message)

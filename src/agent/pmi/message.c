@@ -232,58 +232,58 @@ void pmi_unescape(char *text)
 	*to = '\0';
 }
 
-static void write_name(const struct pmi_field *field, struct writer *writer)
+static char *write_name(char *at, const struct pmi_field *field)
 {
-	write_raw(writer, field->name, strlen(field->name));
-	write_u8(writer, '=');
+	at = stpcpy(at, field->name);
+	*at = '=';
+	return at + 1;
 }
 
-static bool write_line(const struct pmi_field *fields, size_t count, struct writer *writer)
+/* These two return the message's end. NULL if it cannot be written. */
+static char *write_line(char *at, const struct pmi_field *fields, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		if (strchr(fields[i].value, '\n'))
-			return false;
-	for (size_t i = 0; i < count; i++) {
-		write_name(&fields[i], writer);
-		write_raw(writer, fields[i].value, strlen(fields[i].value));
-		write_u8(writer, i + 1 < count ? ' ' : '\n');
+			return NULL;
+		at = stpcpy(write_name(at, &fields[i]), fields[i].value);
+		*at++ = i + 1 < count ? ' ' : '\n';
 	}
-	return true;
+	return at;
 }
 
-static void write_with_semicolon(const char *value, struct writer *writer)
+static char *write_with_length(char *start, const struct pmi_field *fields, size_t count)
 {
-	for (const char *semicolon; (semicolon = strchr(value, ';')); value = semicolon + 1) {
-		write_raw(writer, value, (size_t)(semicolon + 1 - value));
-		write_u8(writer, ';');
-	}
-	write_raw(writer, value, strlen(value));
-	write_u8(writer, ';');
-}
-
-static void write_with_length(const struct pmi_field *fields, size_t count, struct writer *writer)
-{
-	char length[LENGTH_SIZE + 1];
-	struct writer body = { 0 };
-	struct bytes written;
+	char length[LENGTH_SIZE + 1], *at = start + LENGTH_SIZE;
 
 	for (size_t i = 0; i < count; i++) {
-		write_name(&fields[i], &body);
-		write_with_semicolon(fields[i].value, &body);
+		const char *value = fields[i].value;
+
+		at = write_name(at, &fields[i]);
+		for (const char *semicolon; (semicolon = strchr(value, ';'));
+		     value = semicolon + 1) {
+			at = mempcpy(at, value, (size_t)(semicolon + 1 - value));
+			*at++ = ';';
+		}
+		at = stpcpy(at, value);
+		*at++ = ';';
 	}
-	written = writer_bytes(&body);
-	writer->failed |= !written.data;
-	text_format(length, sizeof(length), "%-*zu", LENGTH_SIZE, written.size);
-	write_raw(writer, length, LENGTH_SIZE);
-	write_raw(writer, written.data, written.size);
-	writer_free(&body);
+	text_format(length, sizeof(length), "%-*td", LENGTH_SIZE, at - start - LENGTH_SIZE);
+	memcpy(start, length, LENGTH_SIZE);
+	return at;
 }
 
-bool pmi_write(enum pmi_version version, const struct pmi_field *fields, size_t count,
-	       struct writer *writer)
+size_t pmi_room_for(const struct pmi_field *fields, size_t count)
 {
-	if (version == PMI_1)
-		return write_line(fields, count, writer);
-	write_with_length(fields, count, writer);
-	return true;
+	size_t room = LENGTH_SIZE + 1;
+
+	for (size_t i = 0; i < count; i++)
+		room += strlen(fields[i].name) + 2 * strlen(fields[i].value) + 2;
+	return room;
+}
+
+size_t pmi_write(enum pmi_version version, const struct pmi_field *fields, size_t count, char *text)
+{
+	const char *end = (version == PMI_1 ? write_line : write_with_length)(text, fields, count);
+
+	return end ? (size_t)(end - text) : 0;
 }

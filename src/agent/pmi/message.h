@@ -59,8 +59,10 @@ static inline const char *pmi_command(const struct pmi_message *message)
 	return message->fields[0].value;
 }
 
-/* The first field is "cmd". False, with nothing written, if a PMI-1 value has a newline. */
-bool pmi_write(enum pmi_version version, const struct pmi_field *fields, size_t count,
-	       struct writer *writer);
+/* The room that pmi_write() needs. */
+size_t pmi_room_for(const struct pmi_field *fields, size_t count);
+/* The first field is "cmd". Returns the size; 0 if a PMI-1 value has a newline. */
+size_t pmi_write(enum pmi_version version, const struct pmi_field *fields, size_t count,
+		 char *text);
 
 #endif

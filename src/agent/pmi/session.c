@@ -148,15 +148,19 @@ struct pmi_number pmi_number(uint32_t number)
 }
 
 /* Not left to the loop, which would cost each call two more system calls. */
-static void send_written(const struct pmi_session *session, struct writer *message)
+static void send_text(const struct pmi_session *session, const char *text, size_t size)
 {
-	must_write(message);
+	ssize_t sent = 0;
+
 	if (!session->stream)
 		return;
 	if (!evbuffer_get_length(bufferevent_get_output(session->stream)))
-		evbuffer_write(message->buffer, bufferevent_getfd(session->stream));
-	if (evbuffer_get_length(message->buffer))
-		bufferevent_write_buffer(session->stream, message->buffer);
+		sent = send(event_get_fd(session->reader), text, size, MSG_NOSIGNAL);
+	if (sent < 0)
+		sent = 0;
+	if ((size_t)sent < size &&
+	    bufferevent_write(session->stream, text + sent, size - (size_t)sent) != 0)
+		must(NULL);
 }
 
 /* False if the client's version cannot carry it. */
@@ -166,10 +170,9 @@ static bool send_answer(const struct pmi_call *call, const char *code,
 	const struct pmi_message *request = &call->request;
 	const char *thread = pmi_value(request, "thrid");
 	struct pmi_field all[MOST_FIELDS] = { { "cmd", call->answer_name }, { "rc", code } };
-	struct writer message = { 0 };
 	char name[PMI_MAX_KEY + sizeof("-response")];
-	size_t used = 2;
-	bool written;
+	size_t used = 2, size;
+	char *text;
 
 	if (!call->answer_name) {
 		text_format(name, sizeof(name), "%s%s", pmi_command(request),
@@ -182,11 +185,12 @@ static bool send_answer(const struct pmi_call *call, const char *code,
 		all[used++] = (struct pmi_field){ "tag", call->tag };
 	for (size_t i = 0; i < count && used < COUNT_OF(all); i++)
 		all[used++] = fields[i];
-	written = pmi_write(request->version, all, used, &message);
-	if (written)
-		send_written(call->session, &message);
-	writer_free(&message);
-	return written;
+	text = must(malloc(pmi_room_for(all, used)));
+	size = pmi_write(request->version, all, used, text);
+	if (size)
+		send_text(call->session, text, size);
+	free(text);
+	return size != 0;
 }
 
 void pmi_answer(struct pmi_call *call, const struct pmi_field *fields, size_t count)
