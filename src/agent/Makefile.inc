@@ -1,18 +1,31 @@
 pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \
 	src/agent/agent.c src/agent/agent.h \
+	src/agent/attributes.c src/agent/attributes.h \
+	src/agent/barrier.c src/agent/barrier.h \
+	src/agent/binding.c src/agent/binding.h \
 	src/agent/birth.c src/agent/birth.h \
 	src/agent/collective.c src/agent/collective.h \
-	src/agent/connect.c src/agent/connect.h \
 	src/agent/control.c src/agent/control.h \
 	src/agent/council.c src/agent/council.h \
+	src/agent/data/commit.c src/agent/data/commit.h \
+	src/agent/data/ds21.c src/agent/data/ds21.h \
+	src/agent/data/ds21_files.c src/agent/data/ds21_files.h \
+	src/agent/data/entries.c src/agent/data/entries.h \
+	src/agent/data/fetch.c src/agent/data/fetch.h \
+	src/agent/data/get.c src/agent/data/get.h \
+	src/agent/data/get_value.c src/agent/data/get_value.h \
+	src/agent/data/init.c src/agent/data/init.h \
+	src/agent/data/kin_fetch.c src/agent/data/kin_fetch.h \
+	src/agent/data/kvs.c src/agent/data/kvs.h \
+	src/agent/data/modex.c src/agent/data/modex.h \
+	src/agent/data/reply.c src/agent/data/reply.h \
+	src/agent/data/stores.c src/agent/data/stores.h \
 	src/agent/directives.c src/agent/directives.h \
 	src/agent/environment.c src/agent/environment.h \
 	src/agent/events.c src/agent/events.h \
 	src/agent/fence.c src/agent/fence.h \
-	src/agent/fetch.c src/agent/fetch.h \
 	src/agent/filter/connection.c src/agent/filter/connection.h \
-	src/agent/filter/fence_status.c src/agent/filter/fence_status.h \
 	src/agent/filter/filter.c src/agent/filter/filter.h \
 	src/agent/filter/fixed_width.c src/agent/filter/fixed_width.h \
 	src/agent/filter/greeting.c src/agent/filter/greeting.h \
@@ -23,7 +36,6 @@ src_dconn_agent_SOURCES = \
 	src/agent/gate.c src/agent/gate.h \
 	src/agent/group.c src/agent/group.h \
 	src/agent/group_data.c src/agent/group_data.h \
-	src/agent/group_get.c src/agent/group_get.h \
 	src/agent/group_table.c src/agent/group_table.h \
 	src/agent/info_list.c src/agent/info_list.h \
 	src/agent/kin.c src/agent/kin.h \
@@ -47,6 +59,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/server.c src/agent/server.h \
 	src/agent/services.c src/agent/services.h \
 	src/agent/shift.h \
+	src/agent/sight.c src/agent/sight.h \
 	src/agent/spawn.c src/agent/spawn.h \
 	src/agent/stopwatch.c src/agent/stopwatch.h \
 	src/agent/tasks.c src/agent/tasks.h \

@@ -1,9 +1,11 @@
 #include "agent/collective.h"
 
+#include <pthread.h>
 #include <sodium.h>
 #include <sys/queue.h>
 
 #include "agent/agent.h"
+#include "agent/data/modex.h"
 #include "agent/fence.h"
 #include "agent/meeting.h"
 #include "agent/ranks.h"
@@ -15,17 +17,17 @@ struct member {
 	struct collective_call *call; /* NULL until it has come */
 };
 
-/* The main thread's. */
+/* Under the lock while it gathers its ranks. After that, whoever has it in hand owns it. */
 struct collective {
 	TAILQ_ENTRY(collective) by_age;
-	uint64_t hash;
+	uint64_t serial, hash;
 	const struct collective_call *first;
 	struct member *members; /* as in job_local_ranks() */
 	uint32_t missing;
 	pmix_status_t error;
 	uint64_t deadline_ms; /* or 0 */
-	struct event *timer;
-	bool is_out_of_time; /* then each call is answered as it comes */
+	bool is_out_of_time;  /* then each call is answered as it comes */
+	bool is_for_good; /* and so is each later one of its kind, as the nodes' group has failed */
 };
 
 /* How an exchange ended, on its way to the main thread. */
@@ -35,8 +37,12 @@ struct outcome {
 	struct writer data;
 };
 
-/* Those that wait for local ranks. */
-static TAILQ_HEAD(, collective) gathering = TAILQ_HEAD_INITIALIZER(gathering);
+static struct {
+	pthread_mutex_t lock;
+	TAILQ_HEAD(, collective) gathering; /* those that wait for local ranks */
+	uint64_t count;
+} collectives = { .lock = PTHREAD_MUTEX_INITIALIZER,
+		  .gathering = TAILQ_HEAD_INITIALIZER(collectives.gathering) };
 
 static void free_call(struct collective_call *call)
 {
@@ -52,7 +58,6 @@ static void free_collective(struct collective *collective)
 	for (uint32_t i = 0; i < job_local_ranks(&agent.job).count; i++)
 		if (collective->members[i].call)
 			free_call(collective->members[i].call);
-	event_free(collective->timer);
 	free(collective->members);
 	free(collective);
 }
@@ -105,7 +110,6 @@ static void conclude(void *argument)
 	free(outcome);
 }
 
-/* Any thread. */
 static void on_exchanged(pmix_status_t status, const char *data, size_t size, void *context,
 			 pmix_release_cbfunc_t release, void *owner)
 {
@@ -143,7 +147,6 @@ static void exchange_in_step(struct collective *collective, struct directives di
 	write_u32(&part, (uint32_t)collective->error);
 	write_bytes(&part, must_write(&shares));
 	bytes = must_write(&part);
-	directives.collect = true;
 	fence_exchange(first->purpose, first->procs.items, first->procs.count, directives,
 		       memcpy(must(malloc(bytes.size)), bytes.data, bytes.size), bytes.size,
 		       on_exchanged, collective);
@@ -151,44 +154,82 @@ static void exchange_in_step(struct collective *collective, struct directives di
 	writer_free(&shares);
 }
 
+/* Answered on the spot, which saves each fence a thread's wake-up. */
+static void on_fenced(void *collective, pmix_status_t status)
+{
+	answer_all(collective, status, (struct collective_result){ 0 });
+	free_collective(collective);
+}
+
 static bool spans_steps(const struct collective *collective)
 {
 	return meeting_is_needed(collective->first->procs.items, collective->first->procs.count);
 }
 
-static void exchange(struct collective *collective)
+static struct directives directives_for(const struct collective *collective)
 {
-	const struct collective_call *first = collective->first;
-	const uint64_t now_ms = clock_ms(), id = draw_id();
-	struct directives directives = { .incomplete = collective->missing > 0 };
+	const uint64_t now_ms = clock_ms();
+	struct directives directives = collective->first->directives;
 
-	if (collective->deadline_ms)
+	directives.incomplete = collective->missing > 0;
+	if (collective->deadline_ms) {
+		directives.has_preset_timeout = false;
 		directives.timeout_ms = collective->deadline_ms > now_ms
 						? (unsigned)(collective->deadline_ms - now_ms)
 						: 1;
-	if (!spans_steps(collective))
-		exchange_in_step(collective, directives);
-	else if (collective->error != PMIX_SUCCESS)
-		on_exchanged(collective->error, NULL, 0, collective, NULL, NULL);
-	else
-		meeting_join(first->purpose, first->procs.items, first->procs.count, directives,
-			     &id, on_exchanged, collective);
+	}
+	return directives;
 }
 
-/* Across steps, a call may be made again, and the late ranks then meet that one. */
-static void on_deadline(evutil_socket_t fd, short what, void *argument)
+static void exchange(struct collective *collective)
 {
-	struct collective *collective = argument;
+	const struct collective_call *first = collective->first;
+	const struct directives directives = directives_for(collective);
+	uint64_t id;
+
+	if (collective->is_out_of_time) {
+		free_collective(collective);
+	} else if (!spans_steps(collective) && first->kind->is_fence) {
+		modex_fence(first->procs, directives, collective->error, on_fenced, collective);
+	} else if (!spans_steps(collective)) {
+		exchange_in_step(collective, directives);
+	} else if (collective->error != PMIX_SUCCESS) {
+		on_exchanged(collective->error, NULL, 0, collective, NULL, NULL);
+	} else {
+		id = draw_id();
+		meeting_join(first->purpose, first->procs.items, first->procs.count, directives,
+			     &id, on_exchanged, collective);
+	}
+}
+
+/* Locked. Across steps, a call may be made again, and the late ranks then meet that one. */
+static void run_out_of_time(struct collective *collective)
+{
 	const struct collective_call *first = collective->first;
 
 	collective->is_out_of_time = true;
 	answer_all(collective, PMIX_ERR_TIMEOUT, (struct collective_result){ 0 });
 	if (spans_steps(collective)) {
-		TAILQ_REMOVE(&gathering, collective, by_age);
+		TAILQ_REMOVE(&collectives.gathering, collective, by_age);
 		free_collective(collective);
 	} else {
-		fence_expire(first->purpose, first->procs.items, first->procs.count);
+		collective->is_for_good =
+			fence_expire(first->purpose, first->procs.items, first->procs.count);
 	}
+}
+
+static void on_deadline(void *serial)
+{
+	struct collective *collective;
+
+	pthread_mutex_lock(&collectives.lock);
+	TAILQ_FOREACH(collective, &collectives.gathering, by_age)
+		if (collective->serial == *(const uint64_t *)serial)
+			break;
+	if (collective && !collective->is_out_of_time)
+		run_out_of_time(collective);
+	pthread_mutex_unlock(&collectives.lock);
+	free(serial);
 }
 
 static bool awaits_live_rank(const struct collective *collective)
@@ -207,76 +248,74 @@ static bool awaits_live_rank(const struct collective *collective)
 	return false;
 }
 
-/* A call that lacks a rank which is gone goes on as a wait, for the head to judge. */
-static void proceed_if_ready(struct collective *collective)
+/*
+ * Locked. True if it is the caller's to exchange. A call that lacks a rank which is gone goes on as
+ * a wait, for the head to judge.
+ */
+static bool take_if_ready(struct collective *collective)
 {
-	if (awaits_live_rank(collective))
-		return;
-	TAILQ_REMOVE(&gathering, collective, by_age);
-	evtimer_del(collective->timer);
-	if (collective->is_out_of_time)
-		free_collective(collective);
-	else
-		exchange(collective);
+	if (collective->is_for_good || awaits_live_rank(collective))
+		return false;
+	TAILQ_REMOVE(&collectives.gathering, collective, by_age);
+	return true;
 }
 
+/* This and the next three are locked. */
 static struct collective *open_collective(const struct collective_call *first, uint64_t hash)
 {
 	const struct rank_list local = job_local_ranks(&agent.job);
 	struct collective *collective = must(malloc(sizeof(*collective)));
 
 	*collective = (struct collective){
+		.serial = ++collectives.count,
 		.hash = hash,
 		.first = first,
 		.members = must(calloc(local.count, sizeof(*collective->members))),
-		.timer = must(evtimer_new(agent.events, on_deadline, collective)),
 	};
 	for (uint32_t i = 0; i < local.count; i++) {
 		collective->members[i].takes_part = proc_list_has(first->procs, local.ranks[i]);
 		collective->missing += collective->members[i].takes_part;
 	}
-	TAILQ_INSERT_TAIL(&gathering, collective, by_age);
+	TAILQ_INSERT_TAIL(&collectives.gathering, collective, by_age);
 	return collective;
 }
 
 /* The oldest of its kind that this rank has yet to join. */
-static struct collective *collective_for(const struct collective_call *call, uint32_t index)
+static struct collective *collective_for(const struct collective_call *call, uint32_t index,
+					 uint64_t hash)
 {
-	const uint64_t hash = procs_hash(call->procs.items, call->procs.count);
 	struct collective *collective;
 
-	TAILQ_FOREACH(collective, &gathering, by_age)
-		if (collective->hash == hash && !collective->members[index].call &&
+	TAILQ_FOREACH(collective, &collectives.gathering, by_age)
+		if (collective->hash == hash &&
+		    (collective->is_for_good || !collective->members[index].call) &&
 		    strcmp(collective->first->purpose, call->purpose) == 0)
 			return collective;
 	return open_collective(call, hash);
 }
 
-/* The earliest limit of any rank counts. */
-static void keep_limit(struct collective *collective, unsigned timeout_ms)
+/* The earliest limit of any rank counts. The preset one is for the other nodes alone. */
+static void keep_limit(struct collective *collective, struct directives directives)
 {
-	const uint64_t deadline_ms = clock_ms() + timeout_ms;
+	const uint64_t deadline_ms = clock_ms() + directives.timeout_ms;
+	uint64_t *serial;
 
-	if (timeout_ms && (!collective->deadline_ms || deadline_ms < collective->deadline_ms)) {
-		collective->deadline_ms = deadline_ms;
-		timer_start(collective->timer, timeout_ms);
-	}
+	if (!directives.timeout_ms || directives.has_preset_timeout ||
+	    (collective->deadline_ms && deadline_ms >= collective->deadline_ms))
+		return;
+	collective->deadline_ms = deadline_ms;
+	serial = must(malloc(sizeof(*serial)));
+	*serial = collective->serial;
+	agent_post(on_deadline, serial, directives.timeout_ms);
 }
 
-static void join(void *argument)
+static void add_call(struct collective *collective, struct collective_call *call, uint32_t index)
 {
-	struct collective_call *call = argument;
-	const struct rank_list local = job_local_ranks(&agent.job);
-	const uint32_t rank = call->caller.client.rank, index = rank_list_find(local, rank);
-	struct collective *collective;
-
-	if (index == local.count || !proc_list_has(call->procs, rank)) {
-		connection_reply_status(&call->caller,
-					call->refusal ? call->refusal : PMIX_ERR_BAD_PARAM);
+	if (collective->is_for_good) {
+		connection_reply_status(&call->caller, PMIX_ERR_TIMEOUT);
 		free_call(call);
 		return;
 	}
-	collective = collective_for(call, index);
 	if (call != collective->first) { /* one list will do, and it may be long */
 		free(call->procs.items);
 		call->procs = (struct proc_list){ 0 };
@@ -284,25 +323,57 @@ static void join(void *argument)
 	collective->members[index].call = call;
 	collective->missing--;
 	if (collective->error == PMIX_SUCCESS)
-		collective->error = call->refusal;
+		collective->error =
+			call->directives.collect == collective->first->directives.collect
+				? call->refusal
+				: PMIX_ERR_INVALID_ARG;
 	if (collective->is_out_of_time)
 		connection_reply_status(&call->caller, PMIX_ERR_TIMEOUT);
 	else
-		keep_limit(collective, call->timeout_ms);
-	proceed_if_ready(collective);
+		keep_limit(collective, call->directives);
 }
 
 void collective_join(struct collective_call *call)
 {
-	agent_post(join, call, 0);
+	const struct rank_list local = job_local_ranks(&agent.job);
+	const uint32_t rank = call->caller.client.rank, index = rank_list_find(local, rank);
+	const uint64_t hash = procs_hash(call->procs.items, call->procs.count);
+	struct collective *collective;
+	bool is_ready;
+
+	if (index == local.count || !proc_list_has(call->procs, rank)) {
+		connection_reply_status(&call->caller,
+					call->refusal ? call->refusal : PMIX_ERR_BAD_PARAM);
+		free_call(call);
+		return;
+	}
+	pthread_mutex_lock(&collectives.lock);
+	collective = collective_for(call, index, hash);
+	add_call(collective, call, index);
+	is_ready = take_if_ready(collective);
+	pthread_mutex_unlock(&collectives.lock);
+	if (is_ready)
+		exchange(collective);
+}
+
+static struct collective *take_next_ready(void)
+{
+	struct collective *collective;
+
+	pthread_mutex_lock(&collectives.lock);
+	TAILQ_FOREACH(collective, &collectives.gathering, by_age)
+		if (take_if_ready(collective))
+			break;
+	pthread_mutex_unlock(&collectives.lock);
+	return collective;
 }
 
 static void review(void *unused)
 {
-	for (struct collective *next, *each = TAILQ_FIRST(&gathering); each; each = next) {
-		next = TAILQ_NEXT(each, by_age);
-		proceed_if_ready(each);
-	}
+	struct collective *collective;
+
+	while ((collective = take_next_ready()))
+		exchange(collective);
 }
 
 void collective_on_rank_gone(void)

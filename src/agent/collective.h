@@ -1,6 +1,6 @@
 /*
- * Connect, disconnect, and a group's construct and destruct. The filter takes these requests from
- * libpmix, so the agent itself waits for the local participants, and keeps the time limit.
+ * Fence, connect, disconnect, and a group's construct and destruct. The filter takes these requests
+ * from libpmix, so the agent itself waits for the local participants, and keeps the time limit.
  *
  * Once they are in, the nodes exchange a status and what each rank gives. An error on one node thus
  * reaches all. Within a step, a call that runs out of time stays listed, so that a late rank gets
@@ -9,6 +9,7 @@
 #ifndef DCONN_AGENT_COLLECTIVE_H
 #define DCONN_AGENT_COLLECTIVE_H
 
+#include "agent/directives.h"
 #include "agent/filter/connection.h"
 
 struct collective_call;
@@ -19,14 +20,14 @@ struct collective_result {
 	struct bytes shares; /* of all ranks, joined; none if the call spans steps */
 };
 
-/* Both may be NULL. They are called on the main thread after a success, with the first local call.
- */
+/* The functions may be NULL. They run on the main thread after a success, with the first call. */
 struct collective_kind {
 	/* Once on each node, before any rank is answered. */
 	void (*on_success)(const struct collective_call *call, struct collective_result result);
 	/* Writes what follows the status in one rank's reply. */
 	void (*write_reply)(const struct collective_call *call, const struct greeting *client,
 			    struct collective_result result, struct writer *body);
+	bool is_fence; /* it has neither, and no shares: the ranks' data travels instead */
 };
 
 /* One rank's call. All that it points to but `kind` is from malloc(), and is its own. */
@@ -36,7 +37,7 @@ struct collective_call {
 	char *purpose; /* calls meet if they have the same purpose and participants */
 	char *group;   /* a group's name, or NULL */
 	struct proc_list procs;
-	unsigned timeout_ms;
+	struct directives directives;
 	pmix_status_t refusal; /* an error for all participants, or PMIX_SUCCESS */
 	struct writer share;
 };

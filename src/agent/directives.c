@@ -5,8 +5,13 @@
 
 #include "agent/agent.h"
 
-/* The standard says int, and libpmix takes any integer. */
-static long long integer_of(const pmix_value_t *value)
+static long long whole_part(double number)
+{
+	return number > INT32_MIN && number < INT32_MAX ? (long long)number : 0;
+}
+
+/* The standard says int, and libpmix takes any number. */
+static long long integer_of(const pmix_value_t *value, long long otherwise)
 {
 	switch (value->type) {
 	case PMIX_INT8:
@@ -28,15 +33,19 @@ static long long integer_of(const pmix_value_t *value)
 		return value->data.int64;
 	case PMIX_SIZE:
 		return (long long)value->data.size;
+	case PMIX_FLOAT:
+		return whole_part(value->data.fval);
+	case PMIX_DOUBLE:
+		return whole_part(value->data.dval);
 	default:
-		return 0;
+		return otherwise;
 	}
 }
 
 /* A limit too long to count in milliseconds, 49 days, is none. */
 static unsigned timeout_of(const pmix_value_t *value)
 {
-	long long seconds = integer_of(value);
+	long long seconds = integer_of(value, 0);
 
 	return seconds > 0 && seconds <= UINT_MAX / 1000 ? (unsigned)seconds * 1000 : 0;
 }
@@ -50,8 +59,6 @@ struct directives directives_of(const pmix_info_t *info, size_t count)
 			directives.collect = PMIX_INFO_TRUE(&info[i]);
 		else if (PMIX_CHECK_KEY(&info[i], PMIX_TIMEOUT))
 			directives.timeout_ms = timeout_of(&info[i].value);
-		else if (PMIX_CHECK_KEY(&info[i], PMIX_LOCAL_COLLECTIVE_STATUS))
-			directives.incomplete = info[i].value.data.status != PMIX_SUCCESS;
 	}
 	return directives;
 }
@@ -64,6 +71,13 @@ struct directives directives_of_exchange(const pmix_info_t *info, size_t count)
 	if (directives.has_preset_timeout)
 		directives.timeout_ms = agent.settings.timeout * 1000;
 	return directives;
+}
+
+bool directives_have_bad_limit(const pmix_info_t *info, size_t count)
+{
+	const pmix_info_t *limit = directive_find(info, count, PMIX_TIMEOUT);
+
+	return limit && integer_of(&limit->value, LLONG_MIN) == LLONG_MIN;
 }
 
 static bool is_among(const char *key, const char *const keys[])
@@ -81,6 +95,22 @@ bool directives_refused(const pmix_info_t *info, size_t count, const char *const
 		    !(info[i].flags & PMIX_INFO_REQD_PROCESSED) && !is_among(info[i].key, known))
 			return true;
 	return false;
+}
+
+bool directives_refused_for_get(const pmix_info_t *info, size_t count)
+{
+	static const char *const known[] = {
+		PMIX_TIMEOUT,
+		PMIX_OPTIONAL,
+		PMIX_IMMEDIATE,
+		PMIX_DATA_SCOPE,
+		PMIX_GET_REFRESH_CACHE,
+		PMIX_GET_STATIC_VALUES,
+		PMIX_GET_POINTER_VALUES,
+		NULL,
+	};
+
+	return directives_refused(info, count, known);
 }
 
 const pmix_info_t *directive_find(const pmix_info_t *info, size_t count, const char *key)
@@ -110,7 +140,7 @@ long long directive_integer(const pmix_info_t *info, size_t count, const char *k
 {
 	const pmix_info_t *found = directive_find(info, count, key);
 
-	return found ? integer_of(&found->value) : 0;
+	return found ? integer_of(&found->value, 0) : 0;
 }
 
 const char *directive_text(const pmix_info_t *info, size_t count, const char *key)

@@ -6,10 +6,12 @@
 #include <sodium.h>
 
 #include "agent/agent.h"
+#include "agent/binding.h"
+#include "agent/data/ds21_files.h"
+#include "agent/data/stores.h"
 #include "agent/mesh.h"
 #include "agent/pmi/pmi.h"
 #include "agent/server.h"
-#include "agent/topology.h"
 #include "step/inherited.h"
 #include "step/own_address.h"
 #include "util/text.h"
@@ -29,13 +31,31 @@ static void suggest(struct writer *variables, const char *name, const char *valu
 }
 
 /*
- * A client whose libpmix lacks a method that it is offered prints a page about it. The server keeps
- * the others for tools, which are offered nothing and pick their own.
+ * A client whose libpmix lacks a security method that it is offered prints a page about it. The
+ * server keeps the others for tools, which are offered nothing and pick their own.
  */
-static const char *narrow_security(const char *name, const char *value)
+static const char *amend(const char *name, const char *value)
 {
+	if (strcmp(name, "PMIX_GDS_MODULE") == 0)
+		return stores_offer(value);
 	return strcmp(name, "PMIX_SECURITY_MODE") == 0 && strstr(value, "native") ? "native"
 										  : value;
+}
+
+static void add_stores(struct writer *variables, uint32_t rank)
+{
+	static const char *const ds21_formats[] = { "INITIAL_SEG_SIZE", "NS_META_SEG_SIZE",
+						    "NS_DATA_SEG_SIZE", "SM_USE_LINEAR_SEARCH" };
+	char *path;
+
+	add(variables, VARIABLE_SET, STORES_VARIABLE, stores_to_load());
+	if (!stores_offer_ds21())
+		return;
+	path = ds21_files_path(rank);
+	add(variables, VARIABLE_SET, "PMIX_DSTORE_21_BASE_PATH", path);
+	for (size_t i = 0; i < COUNT_OF(ds21_formats); i++)
+		add(variables, VARIABLE_UNSET, ds21_formats[i], "");
+	free(path);
 }
 
 static void add_pmix(struct writer *variables, uint32_t rank)
@@ -53,7 +73,7 @@ static void add_pmix(struct writer *variables, uint32_t rank)
 
 		if (equals) {
 			*equals = '\0';
-			add(variables, VARIABLE_SET, *entry, narrow_security(*entry, equals + 1));
+			add(variables, VARIABLE_SET, *entry, amend(*entry, equals + 1));
 		}
 		free(*entry);
 	}
@@ -118,10 +138,11 @@ void environment_write(uint32_t rank, struct writer *answer)
 	struct writer variables = { 0 };
 
 	add_pmix(&variables, rank);
+	add_stores(&variables, rank);
 	add_pmi(&variables, rank);
 	add_transport_key(&variables);
 	add(&variables, VARIABLE_SET, NODE_ADDRESS_VARIABLE, mesh_node_address());
-	if (topology_is_oversubscribed()) /* Open MPI 4 does not read PMIX_NODE_OVERSUBSCRIBED */
+	if (binding_is_oversubscribed()) /* Open MPI 4 does not read PMIX_NODE_OVERSUBSCRIBED */
 		suggest(&variables, "OMPI_MCA_mpi_oversubscribe", "1");
 	if (agent.job.simulated) {
 		add_for_simulated_nodes(&variables);

@@ -12,7 +12,6 @@
 #include "agent/agent.h"
 #include "agent/directives.h"
 #include "agent/losses.h"
-#include "agent/meeting.h"
 #include "agent/mesh.h"
 #include "agent/ranks.h"
 #include "agent/stopwatch.h"
@@ -225,9 +224,8 @@ static void hold_broken(struct circle *circle)
 	pthread_mutex_unlock(&fences.lock);
 }
 
-static void on_barrier(void *context, dconn_status status)
+static void on_failure(struct circle *circle, dconn_status status)
 {
-	const struct circle *circle = context;
 	struct ending ending;
 
 	if (status == DCONN_ETIMEDOUT && circle->directives.has_preset_timeout &&
@@ -235,15 +233,12 @@ static void on_barrier(void *context, dconn_status status)
 		warning_raise("a fence has failed after %u s, the limit of SLURM_PMIX_TIMEOUT or "
 			      "PMIxTimeout. Raise that, or set it to 0.",
 			      agent.settings.timeout);
-	if (status == DCONN_OK || status == DCONN_ETIMEDOUT) {
-		finish(context, status == DCONN_OK ? PMIX_SUCCESS : PMIX_ERR_TIMEOUT,
-		       (struct bytes){ 0 }, NULL, NULL);
+	if (status == DCONN_ETIMEDOUT) {
+		finish(circle, PMIX_ERR_TIMEOUT, (struct bytes){ 0 }, NULL, NULL);
 	} else if (status == DCONN_EUNREACH) {
-		hold_broken(context);
+		hold_broken(circle);
 	} else {
-		ending = ending_of(status == DCONN_EMISMATCH
-					   ? "Do all ranks agree on PMIX_COLLECT_DATA?"
-					   : "Have the ranks fetch each other's data on demand.",
+		ending = ending_of("Have the ranks fetch each other's data on demand.",
 				   "a fence failed on %s (%s)", job_host(&agent.job),
 				   dconn_status_text(status));
 		uplink_end_step(&ending);
@@ -260,30 +255,25 @@ static void on_gathered(void *context, dconn_status status, struct dconn_gathere
 	struct bytes all;
 
 	if (status != DCONN_OK) {
-		on_barrier(context, status);
+		on_failure(context, status);
 		return;
 	}
 	all.data = dconn_gathered_all(result, &all.size);
 	finish(context, PMIX_SUCCESS, all, release_gathered, result);
 }
 
-/* What decides is the directive, which all share: a barrier too may come with a few bytes. */
 static void exchange(void *argument)
 {
 	struct circle *circle = argument;
-	const struct directives directives = circle->directives;
 	char *data = circle->data;
 	struct dconn *dc = mesh_await();
 	dconn_status status = dc ? need_group(circle, dc) : DCONN_EUNREACH;
 
-	if (status == DCONN_OK && directives.collect)
+	if (status == DCONN_OK)
 		status = dconn_group_allgather(circle->group, data, circle->size,
-					       directives.timeout_ms, on_gathered, circle);
-	else if (status == DCONN_OK)
-		status = dconn_group_barrier(circle->group, directives.timeout_ms, on_barrier,
-					     circle);
+					       circle->directives.timeout_ms, on_gathered, circle);
 	if (status != DCONN_OK)
-		on_barrier(circle, status);
+		on_failure(circle, status);
 	free(data);
 }
 
@@ -374,19 +364,16 @@ bool fence_expire(const char *purpose, const pmix_proc_t procs[], size_t proc_co
 	return true;
 }
 
-pmix_status_t fence_upcall(const pmix_proc_t procs[], size_t proc_count, const pmix_info_t info[],
-			   size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,
-			   void *context)
+const struct rank_set *fence_ranks(const pmix_proc_t procs[], size_t proc_count,
+				   uint32_t *node_count)
 {
-	const struct directives directives = directives_of_exchange(info, info_count);
+	const struct circle *circle;
 
-	if (meeting_is_needed(procs, proc_count)) {
-		free(data);
-		meeting_join("", procs, proc_count, directives, NULL, done, context);
-	} else {
-		fence_exchange("", procs, proc_count, directives, data, size, done, context);
-	}
-	return PMIX_SUCCESS;
+	pthread_mutex_lock(&fences.lock);
+	circle = find_circle("", procs, proc_count);
+	pthread_mutex_unlock(&fences.lock);
+	*node_count = circle ? circle->node_count : 0;
+	return circle ? &circle->ranks : NULL;
 }
 
 void fence_tell_head(void)

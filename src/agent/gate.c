@@ -117,13 +117,13 @@ static bool has_whole_greeting(int fd)
 }
 
 /* A tool names no job. */
-static bool may_enter(int fd)
+static bool let_in(int fd)
 {
-	const bool is_allowed = gate_knows_users()
-					? peer_owner_is(atomic_load(&kernel_fd), fd, geteuid())
-					: names_this_job(fd);
+	const uint32_t inode =
+		gate_knows_users() ? peer_owner_socket(atomic_load(&kernel_fd), fd, geteuid()) : 0;
+	const bool is_allowed = gate_knows_users() ? inode != 0 : names_this_job(fd);
 
-	return is_allowed && has_whole_greeting(fd);
+	return is_allowed && has_whole_greeting(fd) && connection_open(fd, inode);
 }
 
 /* The parameters are as the C library declares them. */
@@ -135,7 +135,7 @@ int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict size)
 
 	if (fd < 0 || (guarded >= 0 && listener != guarded))
 		return fd;
-	if (guarded >= 0 && may_enter(fd) && connection_open(fd))
+	if (guarded >= 0 && let_in(fd))
 		return fd;
 	atomic_store(&has_refused, true);
 	close(fd);

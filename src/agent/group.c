@@ -7,15 +7,15 @@
  *   6.0      the same             members, a flag, id
  *   6.1      the same             members, a flag, id, each member's PMIX_GROUP_INFO
  *
- * Before 6.1, a client gets a member's PMIX_GROUP_INFO from its server: see group_get.h.
+ * Before 6.1, a client gets a member's PMIX_GROUP_INFO from its server: see data/get.c.
  */
 #include "agent/group.h"
 
 #include <pmix.h>
-#include <pmix_server.h>
 
 #include "agent/agent.h"
 #include "agent/collective.h"
+#include "agent/data/kvs.h"
 #include "agent/directives.h"
 #include "agent/group_data.h"
 #include "agent/group_table.h"
@@ -28,21 +28,12 @@
 /* As of PMIx 6, whose headers the agent may not have been built with. */
 #define KEY_BOOTSTRAP "pmix.grp.btstrp"
 
-/* libpmix's thread's, as in job_local_ranks(). One more stands for any other rank. */
-static bool *committed_flag(uint32_t rank)
-{
-	static bool *flags;
-	const struct rank_list local = job_local_ranks(&agent.job);
-
-	if (!flags)
-		flags = must(calloc(local.count + 1, sizeof(*flags)));
-	return &flags[rank_list_find(local, rank)];
-}
-
-void group_on_commit(uint32_t rank)
-{
-	*committed_flag(rank) = true;
-}
+/* Of a rank of this step. Either part may be empty. */
+struct member_data {
+	uint32_t rank;
+	struct bytes info;      /* its PMIX_GROUP_INFO, packed */
+	struct bytes committed; /* its record in the store */
+};
 
 /* A member's share: its rank, its PMIX_GROUP_INFO, and what it has committed. */
 static bool next_share(struct reader *shares, struct member_data *data)
@@ -61,8 +52,10 @@ static void on_constructed(const struct collective_call *call, struct collective
 	struct member_data data;
 
 	group_table_add(call->group, call->procs.items, call->procs.count);
-	while (next_share(&shares, &data))
-		group_data_keep(result.id, &data);
+	while (next_share(&shares, &data)) {
+		group_data_keep(result.id, data.rank, data.info);
+		kvs_import(data.committed, false);
+	}
 }
 
 /* One attribute, whose array names the member and then has what that gave. */
@@ -146,7 +139,7 @@ static struct collective_call *call_of(const struct request *request, const char
 		.purpose = must(text_create("%s %s", verb, name)),
 		.group = name,
 		.procs = members,
-		.timeout_ms = directives_of(info.items, info.count).timeout_ms,
+		.directives.timeout_ms = directives_of(info.items, info.count).timeout_ms,
 		.refusal =
 			is_refused(info) || !members.count ? PMIX_ERR_NOT_SUPPORTED : PMIX_SUCCESS,
 	};
@@ -171,13 +164,13 @@ static void share_own_info(struct writer *share, struct info_array info)
 	writer_free(&packed);
 }
 
-static void join_with_data(pmix_status_t status, char *data, size_t size, void *context)
+static void share_committed(struct writer *share, uint32_t rank)
 {
-	struct collective_call *call = context;
+	struct writer record = { 0 };
 
-	write_bytes(&call->share,
-		    (struct bytes){ (const uint8_t *)data, status == PMIX_SUCCESS ? size : 0 });
-	collective_join(call);
+	kvs_export(rank, &record);
+	write_bytes(share, must_write(&record));
+	writer_free(&record);
 }
 
 /* No release that packs in fixed widths has groups, but a later one can be told to pack so. */
@@ -191,22 +184,20 @@ static bool refuse_old_encoding(const struct request *request)
 
 static void construct(struct request *request)
 {
-	static const struct collective_kind kind = { on_constructed, write_construct_reply };
+	static const struct collective_kind kind = { on_constructed,
+						     .write_reply = write_construct_reply };
 	char *name = message_read_text(&request->message);
 	const struct proc_list members = message_read_procs(&request->message);
 	struct info_array info = message_read_info(&request->message);
 	struct collective_call *call = call_of(request, "group", name, members, info);
-	pmix_proc_t self;
+	const uint32_t rank = request->caller->client.rank;
 
 	call->kind = &kind;
-	PMIX_LOAD_PROCID(&self, agent.job.nspace, request->caller->client.rank);
-	write_u32(&call->share, self.rank);
+	write_u32(&call->share, rank);
 	share_own_info(&call->share, info);
+	share_committed(&call->share, rank);
 	info_array_release(&info);
-	/* For a rank that has committed nothing, libpmix would wait until it does. */
-	if (!*committed_flag(self.rank) ||
-	    PMIx_server_dmodex_request(&self, join_with_data, call) != PMIX_SUCCESS)
-		join_with_data(PMIX_ERR_NOT_FOUND, NULL, 0, call);
+	collective_join(call);
 }
 
 bool group_on_construct(struct request *request)
@@ -227,7 +218,7 @@ static void on_destructed(const struct collective_call *call, struct collective_
  */
 static void destruct(struct request *request)
 {
-	static const struct collective_kind kind = { on_destructed, NULL };
+	static const struct collective_kind kind = { .on_success = on_destructed };
 	const struct greeting *client = &request->caller->client;
 	const bool lists_members = client->release >= RELEASE_KNOWS_MEMBERS;
 	char *name = message_read_text(&request->message);

@@ -5,7 +5,5 @@
 #include "agent/filter/request.h"
 
 request_fn group_on_construct, group_on_destruct;
-/* libpmix's thread. A construct brings along the data of the ranks that have committed any. */
-void group_on_commit(uint32_t rank);
 
 #endif

@@ -56,9 +56,11 @@ void info_add_list(struct info_list list, const char *key, struct info_list inne
 
 pmix_data_array_t info_list_finish(struct info_list list)
 {
-	pmix_data_array_t array;
+	pmix_data_array_t array = { 0 };
+	const pmix_status_t status = PMIx_Info_list_convert(list.handle, &array);
 
-	check(PMIx_Info_list_convert(list.handle, &array), "a list");
+	if (status != PMIX_ERR_EMPTY)
+		check(status, "a list");
 	PMIx_Info_list_release(list.handle);
 	return array;
 }

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "agent/agent.h"
+#include "agent/data/fetch.h"
 #include "agent/fence.h"
-#include "agent/fetch.h"
 #include "agent/mesh.h"
 #include "agent/tasks.h"
 

@@ -9,13 +9,15 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/binding.h"
 #include "agent/birth.h"
+#include "agent/data/kvs.h"
+#include "agent/data/stores.h"
 #include "agent/namespace.h"
 #include "agent/ranks.h"
 #include "agent/server.h"
 #include "agent/stopwatch.h"
 #include "agent/tasks.h"
-#include "agent/topology.h"
 #include "agent/uplink.h"
 #include "agent/warning.h"
 #include "step/env_list.h"
@@ -89,6 +91,7 @@ static void on_control(evutil_socket_t fd, short what, void *argument)
 /* The network comes last, so that tasks which never use PMIx do not wait for it. */
 static void start_first_step(void)
 {
+	stores_prepare();
 	namespace_register();
 	stopwatch_mark(MOMENT_SERVING);
 	tasks_release();
@@ -100,6 +103,7 @@ static void start_spawned_step(void)
 {
 	uplink_start();
 	birth_take_order();
+	stores_prepare();
 	namespace_register();
 	birth_await_release();
 	stopwatch_mark(MOMENT_SERVING);
@@ -124,10 +128,10 @@ int main(int argc, char **argv)
 		agent_cannot("", "start libsodium or libevent");
 	agent.events = must(event_base_new());
 	ranks_init();
-	topology_load();
+	kvs_init();
 	server_start();
 	tasks_await_check_ins();
-	topology_find_bindings();
+	binding_find();
 	if (agent.job.spawned)
 		start_spawned_step();
 	else

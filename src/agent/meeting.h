@@ -9,9 +9,8 @@
 /* Whether a participant is not of this step. */
 bool meeting_is_needed(const pmix_proc_t procs[], size_t count);
 /*
- * As fence_exchange(), but no rank's data travels: libpmix would file that of another namespace
- * under ours. Ranks fetch it on demand instead. If there is a `token`, then `done` gets that of one
- * node as its data, the same on all nodes.
+ * As fence_exchange(), but no rank's data travels: ranks fetch it on demand instead. If there is a
+ * `token`, then `done` gets that of one node as its data, the same on all nodes.
  */
 void meeting_join(const char *purpose, const pmix_proc_t procs[], size_t count,
 		  struct directives directives, const uint64_t *token, pmix_modex_cbfunc_t done,

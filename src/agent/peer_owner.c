@@ -73,13 +73,15 @@ int peer_owner_open(int listener)
 }
 
 /* A socket that its process has closed lingers with no inode, and may then pass for root's. */
-bool peer_owner_is(int kernel, int connection, uid_t user)
+uint32_t peer_owner_socket(int kernel, int connection, uid_t user)
 {
 	union socket_address ours = { 0 }, theirs = { 0 };
 	struct inet_diag_msg found;
 
-	return address_of(connection, &ours) &&
-	       getpeername(connection, &theirs.any, &(socklen_t){ sizeof(theirs) }) == 0 &&
-	       find_socket(kernel, &theirs, &ours, &found) &&
-	       found.idiag_state == TCP_ESTABLISHED && found.idiag_inode && found.idiag_uid == user;
+	if (!address_of(connection, &ours) ||
+	    getpeername(connection, &theirs.any, &(socklen_t){ sizeof(theirs) }) != 0 ||
+	    !find_socket(kernel, &theirs, &ours, &found))
+		return 0;
+	return found.idiag_state == TCP_ESTABLISHED && found.idiag_uid == user ? found.idiag_inode
+									       : 0;
 }

@@ -2,12 +2,12 @@
 #ifndef DCONN_AGENT_PEER_OWNER_H
 #define DCONN_AGENT_PEER_OWNER_H
 
-#include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* A descriptor to ask through, for one thread at a time. -1 if the kernel cannot tell. */
 int peer_owner_open(int listener);
-/* False also if the far end has closed, or is outside this network namespace. */
-bool peer_owner_is(int kernel, int connection, uid_t user);
+/* The inode of the other end's socket, if that is this user's; else 0. */
+uint32_t peer_owner_socket(int kernel, int connection, uid_t user);
 
 #endif

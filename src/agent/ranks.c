@@ -6,8 +6,9 @@
 
 #include "agent/agent.h"
 #include "agent/collective.h"
+#include "agent/data/fetch.h"
+#include "agent/data/kvs.h"
 #include "agent/fence.h"
-#include "agent/fetch.h"
 #include "agent/mesh.h"
 #include "agent/namespace.h"
 #include "agent/pmi/pmi.h"
@@ -111,7 +112,7 @@ static void change(struct rank *rank, enum rank_phase phase, bool ended)
 		tell_head();
 }
 
-/* libpmix no longer counts a rank that it has lost, so fences would not wait for it. */
+/* A rank that was lost counts as gone, so fences would not wait for it. */
 static void refuse_return(uint32_t number, enum protocol protocol)
 {
 	const char *name = protocol_name(protocol);
@@ -133,6 +134,8 @@ void ranks_on_init(uint32_t number, enum protocol protocol)
 		warning_release();
 	if (rank->phase == RANK_LOST)
 		refuse_return(number, protocol);
+	if (rank->phase == RANK_FINALIZED)
+		kvs_on_next_program(number, !ranks.progress.active);
 	ranks.progress.protocol = protocol;
 	rank->protocol = protocol;
 	rank->connections++;
@@ -200,22 +203,15 @@ void ranks_on_abort(uint32_t number, int status, const char *message)
 	uplink_end_step(&ending);
 }
 
-/* libpmix stops counting a rank that it loses, but would wait for ever for any other that ends. */
 static void on_task_ended(uint32_t number)
 {
 	struct rank *rank = lock_rank(number);
-	uint32_t remaining;
-	bool uncounted;
 
 	if (!rank)
 		return;
-	uncounted = rank->phase == RANK_ACTIVE || rank->phase == RANK_LOST;
 	change(rank, rank->phase, true);
-	remaining = ranks.local.count - ranks.gone_count;
 	pthread_mutex_unlock(&ranks.lock);
-	if (!uncounted)
-		namespace_expect(remaining);
-	fetch_on_local_end(number);
+	fetch_on_local_change(number);
 	collective_on_rank_gone();
 	pmi_on_rank_gone();
 }
@@ -230,6 +226,11 @@ void ranks_read_notes(void)
 			on_task_ended(note.rank);
 	if (receipt == CLOSED)
 		namespace_leave();
+}
+
+bool ranks_has_started(uint32_t number)
+{
+	return snapshot(number).phase != RANK_NEW;
 }
 
 bool ranks_has_ended(uint32_t number)

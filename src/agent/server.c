@@ -7,11 +7,9 @@
 #include "agent/agent.h"
 #include "agent/collective.h"
 #include "agent/control.h"
-#include "agent/directives.h"
+#include "agent/data/kin_fetch.h"
+#include "agent/data/stores.h"
 #include "agent/events.h"
-#include "agent/fence.h"
-#include "agent/fetch.h"
-#include "agent/filter/fence_status.h"
 #include "agent/filter/filter.h"
 #include "agent/gate.h"
 #include "agent/logging.h"
@@ -43,12 +41,24 @@ static pmix_status_t on_connected(const pmix_proc_t *proc, void *object, pmix_in
 	return PMIX_OPERATION_SUCCEEDED;
 }
 
-static void on_flushed(void *context, dconn_status status)
+static void let_rank_go(pmix_status_t unused, void *context)
 {
 	struct farewell *farewell = context;
 
 	farewell->done(PMIX_SUCCESS, farewell->context);
 	free(farewell);
+}
+
+/*
+ * libpmix answers the rank first, and then notes that it has finalized. Unless both happen on its
+ * own thread, it may see the rank go in between, and count it as lost. A call that does nothing
+ * gets us there.
+ */
+static void on_flushed(void *farewell, dconn_status status)
+{
+	static const pmix_proc_t nobody = { "dconn.nobody", 0 };
+
+	PMIx_server_deregister_client(&nobody, let_rank_go, farewell);
 }
 
 /* The agent dies with the last task, so that one is held until all we sent has arrived. */
@@ -79,22 +89,15 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *object, int status,
 	return PMIX_SUCCESS;
 }
 
-/* A refusal that is returned would reach only the last of the local ranks. */
+/* The filter takes the ranks' fences, so this is a tool's, unless the filter is not in force. */
 static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
 			      const pmix_info_t info[], size_t info_count, char *data, size_t size,
 			      pmix_modex_cbfunc_t done, void *context)
 {
-	static const char *const known[] = { PMIX_COLLECT_DATA, PMIX_TIMEOUT, NULL };
-	const struct fence_callback callback =
-		fence_status_on_upcall(procs, proc_count, (struct fence_callback){ done, context });
-
 	if (proc_count && is_rank(&procs[0]))
 		filter_prove();
-	if (!directives_refused(info, info_count, known))
-		return fence_upcall(procs, proc_count, info, info_count, data, size, callback.done,
-				    callback.context);
 	free(data);
-	callback.done(PMIX_ERR_NOT_SUPPORTED, NULL, 0, callback.context, NULL, NULL);
+	done(PMIX_ERR_NOT_SUPPORTED, NULL, 0, context, NULL, NULL);
 	return PMIX_SUCCESS;
 }
 
@@ -105,26 +108,6 @@ static pmix_status_t on_connect(const pmix_proc_t procs[], size_t proc_count,
 {
 	done(PMIX_ERR_NOT_SUPPORTED, context);
 	return PMIX_SUCCESS;
-}
-
-/* All but the time limit are libpmix's to heed. */
-static pmix_status_t on_fetch(const pmix_proc_t *proc, const pmix_info_t info[], size_t info_count,
-			      pmix_modex_cbfunc_t done, void *context)
-{
-	static const char *const known[] = {
-		PMIX_TIMEOUT,
-		PMIX_OPTIONAL,
-		PMIX_IMMEDIATE,
-		PMIX_DATA_SCOPE,
-		PMIX_GET_REFRESH_CACHE,
-		PMIX_GET_STATIC_VALUES,
-		PMIX_GET_POINTER_VALUES,
-		NULL,
-	};
-
-	return directives_refused(info, info_count, known)
-		       ? PMIX_ERR_NOT_SUPPORTED
-		       : fetch_upcall(proc, info, info_count, done, context);
 }
 
 /* libpmix lets a rank listen for a node's loss only if this upcall is set. */
@@ -166,7 +149,7 @@ static void init_library(void)
 		.client_finalized = on_finalized,
 		.abort = on_abort,
 		.fence_nb = on_fence,
-		.direct_modex = on_fetch,
+		.direct_modex = kin_fetch_upcall,
 		.spawn = spawn_upcall,
 		.connect = on_connect,
 		.disconnect = on_connect,
@@ -186,8 +169,6 @@ static void init_library(void)
 	pmix_info_t info[] = {
 		{ PMIX_TCP_REPORT_URI, .value = { PMIX_STRING, .data.string = rendezvous } },
 		{ PMIX_TOPOLOGY2, .value = { PMIX_TOPO, .data.topo = &topology } },
-		{ PMIX_SERVER_SHARE_TOPOLOGY,
-		  .value = { PMIX_BOOL, .data.flag = agent.settings.share_topology } },
 		/* Or libpmix 6.1 crashes as it prints a complaint, to a channel that it never made.
 		 */
 		{ PMIX_IOF_LOCAL_OUTPUT, .value = { PMIX_BOOL, .data.flag = false } },
@@ -201,14 +182,10 @@ static void init_library(void)
 	};
 	pmix_status_t status;
 
-	topology.topology = topology_get();
+	topology.topology = topology_create();
 	/* We are to hear of a lost rank at once. */
 	setenv("PMIX_MCA_pmix_event_caching_window", "0", 1);
-	/*
-	 * The shared-memory stores start slower, and in PMIx 5.0 give ranks the wrong
-	 * application.
-	 */
-	setenv("PMIX_MCA_gds", "hash", 0);
+	stores_configure_libpmix();
 	setenv(MESSAGE_LIMIT_VARIABLE, MESSAGE_LIMIT_MIB, 0);
 	status = PMIx_server_init(&upcalls, info, COUNT_OF(info));
 	free(rendezvous);

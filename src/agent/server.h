@@ -6,7 +6,7 @@
 #define MESSAGE_LIMIT_VARIABLE "PMIX_MCA_ptl_base_max_msg_size"
 #define MESSAGE_LIMIT_MIB "4095"
 
-/* Starts libpmix's server, with our upcalls. Main thread, after the topology is loaded. */
+/* Starts libpmix's server, with our upcalls. Main thread. */
 void server_start(void);
 
 #endif

@@ -1,8 +1,8 @@
 #include "agent/services.h"
 
 #include "agent/control.h"
+#include "agent/data/fetch.h"
 #include "agent/events.h"
-#include "agent/fetch.h"
 #include "agent/kin.h"
 #include "agent/process_table.h"
 

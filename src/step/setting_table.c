@@ -290,9 +290,10 @@ const struct setting setting_table[SETTING_COUNT] = {
 			      "a PMIX_TIMEOUT; with no value, or 0, it waits as long as its peers "
 			      "live",
 			      parse_timeout },
-	[SETTING_SHARE_TOPOLOGY] = { NULL, "PMIxShareServerTopology", "no",
-				     "yes: give the ranks the agent's topology, of CPUs and memory "
-				     "alone",
+	[SETTING_SHARE_TOPOLOGY] = { NULL, "PMIxShareServerTopology", "yes",
+				     "no: each rank reads the node's topology itself, and is not "
+				     "given "
+				     "the agent's",
 				     parse_share_topology },
 	[SETTING_EARLY] = { "SLURM_PMIX_DIRECT_CONN_EARLY", "PMIxDirectConnEarly", "",
 			    "needless: the tree is always connected while the tasks start", NULL },

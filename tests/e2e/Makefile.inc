@@ -7,11 +7,12 @@ if WITH_SLURM
 E2E_FLAGS = -p '$(slurmplugindir)' -s '$(SLURM_SOURCE)'
 endif
 
-installcheck-local:
+installcheck-local: tests/bench/one-node$(EXEEXT)
 	export PATH='$(bindir)':"$$PATH" PKG_CONFIG_PATH='$(pkgconfigdir)':"$$PKG_CONFIG_PATH"; \
 	conda='$(CONDA_DIR)'; \
 	if test "$$(id -u)" = 0; then \
-		$(srcdir)/tests/e2e/run $(E2E_FLAGS) $${conda:+-c "$$conda"} $(TESTS_E2E); \
+		$(srcdir)/tests/e2e/run $(E2E_FLAGS) $${conda:+-c "$$conda"} -o tests/bench/one-node \
+			$(TESTS_E2E); \
 	else \
 		echo 'The end-to-end tests need root, and were not run.'; \
 		dconn run -N 2 dconn check; \

@@ -77,6 +77,9 @@ await_running() { eventually has_lines 1 '^running$'; }
 agents() { pgrep --exact dconn-agent; }
 has_agents() { (($(agents | wc -l) == $1)); }
 
+# Whether the installed libpmix has the shared store of PMIx 2 to 4.
+has_ds21() { pkg-config --max-version=4.99 pmix; }
+
 backend_dir() { pkg-config --variable=backenddir dconn; }
 
 # A folder with that backend alone, which is quick to check.

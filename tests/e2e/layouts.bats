@@ -122,6 +122,12 @@ APPLICATION=(layout-probe self apps app app-size app-rank app-leader)
 	END
 }
 
+@test "a value that is put again replaces the old one in a step of several applications too" {
+	printf '%s\n' '0,3 data-probe replace collect' '* env data-probe replace collect' >programs
+	REFRESH=$(has_ds21 || echo yes) step -N2 -n4 --multi-prog programs
+	assert_passed replace 4
+}
+
 @test "MPI_APPNUM follows the --multi-prog file" {
 	printf '%s\n' '0 mpi-probe appnum 0' '1-2 mpi-probe appnum 1' >programs
 	step -N2 -n3 --multi-prog programs

@@ -1,6 +1,7 @@
 # The site's settings, from mpi.conf.
 # lab: -N 2 -m DconnBackend=UCX -m DconnReport=yes -m DconnFallback=no -m DconnConnectTimeout=4
 # lab: -m DconnBackendDir=/run/lab/work/backends -m PMIxTimeout=100 -m DconnInterface=ib0,198.18/16
+# lab: -m PMIxShareServerTopology=no
 
 load cluster
 
@@ -13,6 +14,13 @@ setup_file() {
 	step -N2 pmix-probe modex
 	assert_passed modex 2
 	assert_connected_by ucx
+}
+
+@test "with PMIxShareServerTopology off, ranks are given no topology" {
+	step -N2 layout-probe self topology
+	assert_lines 2 'FAIL.*topology'
+	step -N2 mpi-probe hello
+	assert_passed hello 2
 }
 
 @test "a variable wins over its key" {

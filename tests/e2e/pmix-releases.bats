@@ -63,8 +63,7 @@ passes() {
 
 @test "an agent on PMIx 6.1 outlives its library's complaint, here of a limit that the job has set" {
 	export PMIX_MCA_ptl_base_max_msg_size=1
-	# shellcheck disable=SC2016 # the rank expands it
-	run_pair pmix6 pmix6 2 2 sh -c 'exec pmix-probe allgather $((PMIX_RANK ? 8 : 2000000)) 1'
+	run_pair pmix6 pmix6 2 2 data-probe publish 2000000
 	assert_failed
 	assert_ended_by 'rank 0 on node0 .*PMIx_Finalize'
 }

@@ -8,7 +8,7 @@
 
 #include "agent/agent.h"
 #include "agent/council.h"
-#include "agent/fetch.h"
+#include "agent/data/fetch.h"
 #include "agent/losses.h"
 #include "agent/mesh.h"
 #include "agent/services.h"

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <event2/buffer.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
@@ -41,7 +43,7 @@ struct input {
 struct connection {
 	/* libpmix's thread's. */
 	struct caller caller;
-	bool has_greeting_header, is_rank;
+	bool has_greeting_header, has_greeting;
 	struct input input;
 
 	/* Under the lock. */
@@ -77,14 +79,18 @@ static void expect_header(struct input *input)
 	expect(input, STAGE_HEADER, sizeof(struct header));
 }
 
-bool connection_open(int fd)
+bool connection_open(int fd, uint32_t client_inode)
 {
 	struct connection *connection;
 
 	if (fd >= MAX_FDS)
 		return false;
+	/* Or the end of a reply could wait 40 ms for the client to acknowledge its start. */
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	connection = must(calloc(1, sizeof(*connection)));
-	connection->caller = (struct caller){ .fd = fd, .connection = ++shared.opened };
+	connection->caller = (struct caller){ .fd = fd,
+					      .client_inode = client_inode,
+					      .connection = ++shared.opened };
 	connection->output = must(evbuffer_new());
 	expect_header(&connection->input);
 	atomic_store(&by_fd[fd], connection);
@@ -101,21 +107,24 @@ void connection_close(struct connection *connection)
 	pthread_mutex_lock(&shared.lock);
 	atomic_store(&by_fd[connection->caller.fd], NULL);
 	pthread_mutex_unlock(&shared.lock);
-	shared.handlers->on_close(connection->caller.connection);
 	evbuffer_free(connection->output);
 	free(connection->input.data);
 	free(connection);
 }
 
-/* libpmix reads the header, and then the body, each in one call. A tool is left to it. */
+/* libpmix reads the header, and then the body, each in one call. */
 void connection_on_received(struct connection *connection, uint8_t *data, size_t size)
 {
-	if (!connection->has_greeting_header)
+	if (connection->has_greeting)
+		return;
+	if (!connection->has_greeting_header) {
 		connection->has_greeting_header = true;
-	else if (connection->is_rank || greeting_take(data, size, &connection->caller.client))
-		connection->is_rank = true;
-	else
+	} else if (greeting_take(data, size, &connection->caller.client)) {
+		connection->has_greeting = true;
+		shared.handlers->on_greeting(&connection->caller);
+	} else {
 		connection_close(connection);
+	}
 }
 
 bool connection_has_carried_both(void)
@@ -163,6 +172,8 @@ static void advance(struct connection *connection)
 
 	if (input->stage == STAGE_HEADER) {
 		connection->caller.tag = load_u32(input->data + offsetof(struct header, tag));
+		if (!connection->caller.first_tag)
+			connection->caller.first_tag = connection->caller.tag;
 		input->unread = load_u32(input->data + offsetof(struct header, body_size));
 		expect_more(input, STAGE_START,
 			    input->unread < START_SIZE ? input->unread : START_SIZE);
@@ -202,6 +213,12 @@ static ssize_t serve(struct connection *connection, uint8_t *data, size_t size)
 	return given;
 }
 
+static ssize_t would_block(void)
+{
+	errno = EAGAIN;
+	return -1;
+}
+
 /*
  * No more than one request is taken from the socket. libpmix reads that to its end in one go, so
  * nothing is left here while it waits for the socket.
@@ -210,11 +227,15 @@ ssize_t connection_read(struct connection *connection, uint8_t *data, size_t siz
 {
 	struct input *input = &connection->input;
 
+	if (!connection->caller.first_tag && shared.handlers->is_preparing())
+		return would_block();
 	while (input->stage != STAGE_SERVING) {
 		ssize_t got;
 
 		if (input->filled == input->wanted) {
 			advance(connection);
+			if (input->stage == STAGE_HEADER) /* it was taken; others have their turn */
+				return would_block();
 			continue;
 		}
 		got = receive(connection->caller.fd, input->data + input->filled,
@@ -285,13 +306,22 @@ static void retry(void *argument)
 	free(argument);
 }
 
-/* Locked. */
+/* Locked. Queues what the socket does not take at once. */
 static void enqueue(struct connection *connection, const struct iovec *parts, int count)
 {
-	for (int i = 0; i < count; i++)
-		must(evbuffer_add(connection->output, parts[i].iov_base, parts[i].iov_len) == 0
-			     ? connection
-			     : NULL);
+	const bool is_idle = !connection->unsent && !evbuffer_get_length(connection->output);
+	const ssize_t sent = is_idle ? transmit(connection->caller.fd, parts, count) : 0;
+	size_t skip = sent > 0 ? (size_t)sent : 0;
+
+	for (int i = 0; i < count; i++) {
+		const size_t done = skip < parts[i].iov_len ? skip : parts[i].iov_len;
+
+		skip -= done;
+		if (done < parts[i].iov_len &&
+		    evbuffer_add(connection->output, (const uint8_t *)parts[i].iov_base + done,
+				 parts[i].iov_len - done) != 0)
+			must(NULL);
+	}
 	flush(connection);
 }
 

@@ -15,12 +15,16 @@ struct connection;
 struct caller {
 	struct greeting client;
 	int fd;
-	uint64_t connection; /* a serial number, as descriptors are used again */
-	uint32_t tag;
+	uint32_t client_inode;   /* of its own socket; 0 if the kernel cannot say */
+	uint64_t connection;     /* a serial number, as descriptors are used again */
+	uint32_t tag, first_tag; /* of this request, and of the connection's first */
 };
 
 /* All are called on libpmix's thread. */
 struct connection_handlers {
+	void (*on_greeting)(const struct caller *caller);
+	/* While this is true, no connection's first request is read. */
+	bool (*is_preparing)(void);
 	/* Given the start of each request. True to have on_request() called with the whole. */
 	bool (*wants)(const struct caller *caller, struct bytes start);
 	/* True if it has taken the request. If not, libpmix gets `replacement`, unless empty. */
@@ -28,13 +32,12 @@ struct connection_handlers {
 			   struct writer *replacement);
 	/* True if it has taken the reply. */
 	bool (*on_reply)(const struct caller *caller, struct bytes body);
-	void (*on_close)(uint64_t connection);
 };
 
 /* Before the first connection. */
 void connection_set_handlers(const struct connection_handlers *handlers);
 /* For a socket whose whole greeting has come. False if the descriptor is too high. Any thread. */
-bool connection_open(int fd);
+bool connection_open(int fd, uint32_t client_inode);
 /* Sends a reply, unless the connection has closed. Frees the body. Any thread; never blocks. */
 void connection_reply(const struct caller *caller, struct writer *body);
 void connection_reply_status(const struct caller *caller, pmix_status_t status);

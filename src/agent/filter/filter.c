@@ -4,14 +4,13 @@
 #include <pmix.h>
 
 #include "agent/agent.h"
-#include "agent/connect.h"
-#include "agent/directives.h"
-#include "agent/filter/fence_status.h"
+#include "agent/barrier.h"
+#include "agent/data/commit.h"
+#include "agent/data/get.h"
+#include "agent/data/init.h"
 #include "agent/filter/repack.h"
 #include "agent/group.h"
-#include "agent/group_data.h"
-#include "agent/group_get.h"
-#include "agent/group_table.h"
+#include "agent/namespace.h"
 
 #define FIRST_REQUEST_TAG 100
 #define LAST_REQUEST_TAG (FIRST_REQUEST_TAG + (UINT32_MAX - FIRST_REQUEST_TAG) / 2)
@@ -20,42 +19,22 @@ void filter_prove(void)
 {
 	if (!connection_has_carried_both())
 		agent_cannot("Build dconn with a release of PMIx that its manual lists.",
-			     "see the messages of %s, and so not make sure that a failed fence is "
-			     "reported",
+			     "see the messages of %s, and so not exchange its ranks' data",
 			     PMIx_Get_version());
-}
-
-/* Before PMIx 6 a client passes a group's name on, and only the oldest servers know of groups. */
-static bool on_fence(struct request *request)
-{
-	const struct greeting *client = &request->caller->client;
-	struct proc_list procs = message_read_procs(&request->message);
-	const struct bytes directives = request->message.reader.rest;
-	struct info_array info = message_read_info(&request->message);
-	bool is_answered;
-
-	filter_prove();
-	if (client->encoding == ENCODING_NATIVE && group_table_expand(&procs, client->rank)) {
-		message_write(request->replacement, &(uint8_t){ COMMAND_FENCE }, 1, PMIX_COMMAND);
-		message_write_procs(request->replacement, procs);
-		write_raw(request->replacement, directives.data, directives.size);
-	}
-	is_answered = fence_status_on_request(request->caller, procs,
-					      directives_of(info.items, info.count).timeout_ms);
-	info_array_release(&info);
-	free(procs.items);
-	return is_answered;
 }
 
 static request_fn *handler_of(uint8_t command)
 {
 	static request_fn *const handlers[] = {
-		[COMMAND_FENCE] = on_fence,
-		[COMMAND_GET] = group_get_on_request,
-		[COMMAND_CONNECT] = connect_on_request,
-		[COMMAND_DISCONNECT] = disconnect_on_request,
+		[COMMAND_INIT] = init_on_request,
+		[COMMAND_COMMIT] = commit_on_request,
+		[COMMAND_FENCE] = barrier_on_fence,
+		[COMMAND_GET] = get_on_request,
+		[COMMAND_CONNECT] = barrier_on_connect,
+		[COMMAND_DISCONNECT] = barrier_on_disconnect,
 		[COMMAND_GROUP_CONSTRUCT] = group_on_construct,
 		[COMMAND_GROUP_DESTRUCT] = group_on_destruct,
+		[COMMAND_REFRESH] = get_on_refresh,
 	};
 
 	return command < COUNT_OF(handlers) ? handlers[command] : NULL;
@@ -77,6 +56,7 @@ static bool is_request(const struct caller *caller)
 	       (caller->client.release < RELEASE(6, 0, 0) || caller->tag <= LAST_REQUEST_TAG);
 }
 
+/* Of a tool's requests, only the gets are ours. */
 static bool wants(const struct caller *caller, struct bytes start)
 {
 	struct message message = { reader_of(start), caller->client.encoding };
@@ -85,10 +65,10 @@ static bool wants(const struct caller *caller, struct bytes start)
 	if (!is_request(caller) || !start.size)
 		return false;
 	command = message_read_command(&message);
+	if (caller->client.is_tool)
+		return command == COMMAND_GET;
 	insist_on(&message, &caller->client);
-	if (command == COMMAND_COMMIT)
-		group_on_commit(caller->client.rank);
-	return command == COMMAND_GET ? !group_data_is_empty() : handler_of(command) != NULL;
+	return handler_of(command) != NULL;
 }
 
 static bool on_request(const struct caller *caller, struct bytes body, struct writer *replacement)
@@ -96,27 +76,30 @@ static bool on_request(const struct caller *caller, struct bytes body, struct wr
 	struct request request = { caller,
 				   { reader_of(body), caller->client.encoding },
 				   replacement };
-	request_fn *handler = handler_of(message_read_command(&request.message));
-	const bool is_taken = handler && handler(&request);
+	const uint8_t command = message_read_command(&request.message);
+	bool is_taken;
 
+	if (command != COMMAND_INIT && !caller->client.is_tool)
+		filter_prove();
+	is_taken = handler_of(command)(&request);
 	insist_on(&request.message, &caller->client);
 	return is_taken;
 }
 
 static bool on_reply(const struct caller *caller, struct bytes body)
 {
-	return fence_status_on_reply(caller, body) ||
-	       (is_request(caller) && repack_on_reply(caller, body));
+	return init_on_reply(caller, body) || (is_request(caller) && repack_on_reply(caller, body));
 }
 
 void filter_install(void)
 {
-	static const struct connection_handlers handlers = { wants, on_request, on_reply,
-							     fence_status_on_close };
+	static const struct connection_handlers handlers = {
+		init_on_greeting, namespace_is_completing, wants, on_request, on_reply,
+	};
 
 	/* A libpmix that was built for debugging would have ranks tag each value with its type. */
 	setenv("PMIX_MCA_bfrops_base_default_type", "1", true);
-	/* libpmix would end a fence within the node by itself. */
+	/* If a fence does reach libpmix, we are to hear of it, even one within the node. */
 	setenv("PMIX_MCA_pmix_server_fence_localonly_opt", "0", true);
 	connection_set_handlers(&handlers);
 }

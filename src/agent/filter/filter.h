@@ -5,9 +5,12 @@
  * function or struct.
  *
  *   fault                                          releases      mended in       test
- *   a failed fence succeeds for all but one rank   4.2.3 to 6.1  fence_status.c  pmix-releases.bats
+ *   a failed fence succeeds for all but one rank   4.2.3 to 6.1  collective.c    pmix-releases.bats
+ *   a fence goes on without a rank whose last      4.2 to 6.1    collective.c    data.bats
+ *   program has just ended
  *   a time limit on a connect or a group crashes   4.2 to 6.1    collective.c    collectives.bats
  *   or hangs the server, or is not kept
+ *   a value that was replaced is still given out   4.2 to 6.1    data/kvs.c      data.bats
  *   four formats of the messages for groups        4.2 to 6.1    group.c         pmix-releases.bats
  *   a rank in a user namespace is refused          4.2 to 6.1    greeting.c      gate.bats
  *   a client of PMIx 3 cannot read fetched data    4.2 to 6.1    repack.c        collectives.bats
@@ -21,7 +24,7 @@
 /* Before libpmix starts. */
 void filter_install(void);
 /*
- * For an upcall that follows a rank's PMIx_Init. Ends the step unless that call's request and its
+ * For a call that follows a rank's PMIx_Init. Ends the step unless that call's request and its
  * reply went through the filter.
  */
 void filter_prove(void);

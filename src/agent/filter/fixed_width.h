@@ -1,6 +1,6 @@
 /*
- * As much of PMIx 3's encoding as its fences, connects and gets need. libpmix has it too, but 6.1
- * does not let its host use it.
+ * PMIx 3's encoding, as far as its requests and the values that ranks exchange need it. libpmix has
+ * it too, but 6.1 does not let its host use it.
  */
 #ifndef DCONN_AGENT_FILTER_FIXED_WIDTH_H
 #define DCONN_AGENT_FILTER_FIXED_WIDTH_H
@@ -10,15 +10,12 @@
 #include "util/wire.h"
 
 /*
- * Into zeroed objects: a command, a status, a size, procs or infos. Infos come last in a message.
- * They are read up to the first whose value is no flag, integer or text, and a text is dropped.
+ * As libpmix's own two calls. They know numbers, text, bytes, procs, infos, values, and arrays of
+ * those. Any other type fails the reader or the writer. The objects start as zeroes, and the caller
+ * destructs them, also after a failure.
  */
 void fixed_width_unpack(struct reader *reader, void *objects, size_t count, pmix_data_type_t type);
-void fixed_width_write_status(struct writer *body, pmix_status_t status);
-void fixed_width_write_proc(struct writer *body, const pmix_proc_t *proc);
-void fixed_width_write_block(struct writer *body, struct bytes block);
-/* Writes nothing unless the value is a flag, an integer, text or bytes, which is all that MPI puts.
- */
-void fixed_width_write_key_value(struct writer *body, const char *key, const pmix_value_t *value);
+void fixed_width_pack(struct writer *writer, const void *objects, size_t count,
+		      pmix_data_type_t type);
 
 #endif

@@ -5,6 +5,11 @@
 #include "agent/agent.h"
 
 #define KIND_PLAIN_CLIENT 0 /* the other kinds give their ids a second time */
+/* These tools have no name yet. */
+#define KIND_LEGACY_TOOL 1
+#define KIND_LEGACY_LAUNCHER 2
+#define KIND_NEW_TOOL 3
+#define KIND_NEW_LAUNCHER 6
 #define BUFFER_WITHOUT_TYPES 1
 
 struct ids {
@@ -54,6 +59,19 @@ static enum encoding encoding_of(const char *name)
 	return ENCODING_NATIVE;
 }
 
+static enum store store_of(const char *name)
+{
+	if (strcmp(name, "ds21") == 0)
+		return STORE_DS21;
+	return strcmp(name, "shmem2") == 0 ? STORE_SHMEM2 : STORE_HASH;
+}
+
+static bool has_name(uint8_t kind)
+{
+	return kind != KIND_LEGACY_TOOL && kind != KIND_LEGACY_LAUNCHER && kind != KIND_NEW_TOOL &&
+	       kind != KIND_NEW_LAUNCHER;
+}
+
 static void overwrite(uint8_t *body, struct bytes place, struct ids ids)
 {
 	if (place.size == sizeof(ids))
@@ -74,15 +92,19 @@ bool greeting_take(uint8_t *body, size_t size, struct greeting *greeting)
 	struct reader reader = reader_of((struct bytes){ body, size });
 	const char *security = take_text(&reader);
 	const struct bytes credential = read_bytes(&reader);
-	const struct bytes ids =
-		take(&reader, read_u8(&reader) == KIND_PLAIN_CLIENT ? 0 : sizeof(struct ids));
-	const char *nspace = take_text(&reader);
+	const uint8_t kind = read_u8(&reader);
+	const struct bytes ids = take(&reader, kind == KIND_PLAIN_CLIENT ? 0 : sizeof(struct ids));
+	const char *nspace = has_name(kind) ? take_text(&reader) : "";
 
-	greeting->rank = read_u32(&reader);
+	greeting->is_tool = strcmp(nspace, agent.job.nspace) != 0;
+	greeting->rank = has_name(kind) ? read_u32(&reader) : PMIX_RANK_UNDEF;
 	greeting->release = release_of(take_text(&reader));
 	greeting->encoding = encoding_of(take_text(&reader));
-	if (read_u8(&reader) != BUFFER_WITHOUT_TYPES || strcmp(nspace, agent.job.nspace) != 0)
+	if (read_u8(&reader) != BUFFER_WITHOUT_TYPES)
 		return false;
+	if (greeting->is_tool)
+		return greeting->encoding == ENCODING_NATIVE;
+	greeting->store = store_of(take_text(&reader));
 	if (strcmp(security, "native") == 0)
 		overwrite(body, credential, (struct ids){ geteuid(), getegid() });
 	overwrite(body, ids, (struct ids){ htobe32(geteuid()), htobe32(getegid()) });

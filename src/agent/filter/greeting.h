@@ -10,15 +10,24 @@
 
 #include "agent/filter/message.h"
 
+/* Where a client reads the job: see data/stores.h. */
+enum store {
+	STORE_HASH,
+	STORE_DS21,
+	STORE_SHMEM2,
+};
+
 struct greeting {
-	uint32_t rank;
+	bool is_tool;
+	uint32_t rank;    /* unless it is a tool */
 	uint32_t release; /* of its libpmix: see RELEASE() */
 	enum encoding encoding;
+	enum store store;
 };
 
 /*
- * Reads the body, and puts the agent's ids into it. False, with nothing changed, unless it is from
- * a rank of this step whose messages can be read.
+ * Reads the body, and puts the agent's ids into a rank's. False, with nothing changed, unless the
+ * client's messages can be read.
  */
 bool greeting_take(uint8_t *body, size_t size, struct greeting *greeting);
 

@@ -12,6 +12,7 @@
 
 /* A request begins with one of these. The numbers are part of the protocol. */
 enum command {
+	COMMAND_INIT = 0,
 	COMMAND_COMMIT = 2,
 	COMMAND_FENCE = 3,
 	COMMAND_GET = 4,
@@ -19,11 +20,13 @@ enum command {
 	COMMAND_DISCONNECT = 11,
 	COMMAND_GROUP_CONSTRUCT = 24,
 	COMMAND_GROUP_DESTRUCT = 28,
+	COMMAND_REFRESH = 33,
 };
 
 enum encoding {
 	ENCODING_NATIVE,      /* PMIx 4 and later, which our libpmix packs and unpacks */
 	ENCODING_FIXED_WIDTH, /* PMIx 3, as inside Open MPI 4 */
+	ENCODING_COUNT,
 };
 
 /* As with any reader, the first failure stays, and later calls give zeroes. */
@@ -41,6 +44,14 @@ struct info_array {
 uint8_t message_read_command(struct message *message);
 pmix_status_t message_read_status(struct message *message);
 pmix_rank_t message_read_rank(struct message *message);
+pmix_scope_t message_read_scope(struct message *message);
+/* A message within this one, into which it points. */
+struct message message_read_buffer(struct message *message);
+/*
+ * As libpmix's stores pack the two. The caller frees the key and destructs the value. The message's
+ * bytes must be writable, and are spoilt.
+ */
+char *message_read_key_value(struct message *message, pmix_value_t *value);
 /* The caller frees it. Never NULL. */
 char *message_read_text(struct message *message);
 struct proc_list message_read_procs(struct message *message);
@@ -50,11 +61,14 @@ struct info_array info_array_unpack(struct bytes packed);
 void info_array_release(struct info_array *info);
 
 void message_write_status(struct writer *body, enum encoding encoding, pmix_status_t status);
+void message_write_as(struct writer *body, enum encoding encoding, const void *objects,
+		      size_t count, pmix_data_type_t type);
+/* Given the value as it is packed by itself, in that encoding. */
+void message_write_key_value(struct writer *body, enum encoding encoding, const char *key,
+			     struct bytes value);
 /* The rest write the native encoding. */
 void message_write(struct writer *body, const void *objects, size_t count, pmix_data_type_t type);
 void message_write_procs(struct writer *body, struct proc_list procs);
 void message_write_info(struct writer *body, const pmix_info_t info[], size_t count);
-/* As libpmix's stores pack a key and its value. */
-void message_write_key_value(struct writer *body, const char *key, const pmix_value_t *value);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * Lets a client of PMIx 3 read data that was fetched for it, or that it had to wait for. libpmix
+ * Lets a client of PMIx 3 read data that was fetched for it from another step. libpmix
  * packs the values of such a get in its own encoding, and not in the client's.
  */
 #ifndef DCONN_AGENT_FILTER_REPACK_H

@@ -190,8 +190,8 @@ static void exchange(struct barrier *barrier)
 	copy = puts.size ? memcpy(must(malloc(puts.size)), puts.data, puts.size) : NULL;
 	writer_free(&exported);
 	text_format(purpose, sizeof(purpose), "pmi %s", barrier->group.tag);
-	fence_exchange(purpose, members, count, (struct directives){ .collect = true }, copy,
-		       puts.size, on_exchanged, barrier);
+	fence_exchange(purpose, members, count, (struct directives){ 0 }, copy, puts.size,
+		       on_exchanged, barrier);
 	free(members);
 }
 

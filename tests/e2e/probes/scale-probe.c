@@ -8,7 +8,7 @@
  *
  * A client of libpmix 4.2 seeks a remote rank's node id in a list of nodes that may omit it. With
  * "attributes job-info", that one is asked for with PMIX_JOB_INFO, which looks among the rank's
- * keys.
+ * keys. A client of PMIx 5 may have to ask its server for a remote rank's other numbers.
  */
 #include "probe.h"
 
@@ -82,14 +82,15 @@ static const struct attribute {
 		APPLICATION,
 		RANK
 	} meaning;
+	bool may_be_asked_for; /* so that PMIX_OPTIONAL need not find it */
 } rank_attributes[] = {
-	{ PMIX_HOSTNAME, PMIX_STRING, HOST },
-	{ PMIX_NODEID, PMIX_UINT32, NODE },
-	{ PMIX_LOCAL_RANK, PMIX_UINT16, PLACE_ON_NODE },
-	{ PMIX_NODE_RANK, PMIX_UINT16, PLACE_ON_NODE },
-	{ PMIX_APPNUM, PMIX_UINT32, APPLICATION },
-	{ PMIX_APP_RANK, PMIX_PROC_RANK, RANK },
-	{ PMIX_GLOBAL_RANK, PMIX_PROC_RANK, RANK },
+	{ PMIX_HOSTNAME, PMIX_STRING, HOST, false },
+	{ PMIX_NODEID, PMIX_UINT32, NODE, false },
+	{ PMIX_LOCAL_RANK, PMIX_UINT16, PLACE_ON_NODE, false },
+	{ PMIX_NODE_RANK, PMIX_UINT16, PLACE_ON_NODE, true },
+	{ PMIX_APPNUM, PMIX_UINT32, APPLICATION, false },
+	{ PMIX_APP_RANK, PMIX_PROC_RANK, RANK, true },
+	{ PMIX_GLOBAL_RANK, PMIX_PROC_RANK, RANK, true },
 };
 
 struct answer {
@@ -139,13 +140,22 @@ static struct answer ask(const struct attribute *attribute, pmix_rank_t rank, bo
 	return answer;
 }
 
+static bool is_pmix5_or_later(void)
+{
+	const char *const version = PMIx_Get_version();
+
+	return strtol(version + strcspn(version, "0123456789"), NULL, 10) >= 5;
+}
+
 static bool verify(const struct attribute *attribute, pmix_rank_t rank, uint32_t each,
 		   bool is_optional)
 {
 	const struct answer got = ask(attribute, rank, is_optional);
 	const struct answer wanted = right_answer(attribute->meaning, rank, each);
 
-	if (strcmp(got.text, wanted.text) == 0)
+	if (strcmp(got.text, wanted.text) == 0 ||
+	    (is_optional && attribute->may_be_asked_for && is_pmix5_or_later() &&
+	     strcmp(got.text, PMIx_Error_string(PMIX_ERR_NOT_FOUND)) == 0))
 		return true;
 	printf("FAIL rank %u: %s of rank %u%s: %s, and not %s\n", self.rank, attribute->key, rank,
 	       is_optional ? ", with PMIX_OPTIONAL" : "", got.text, wanted.text);

@@ -1,0 +1,122 @@
+#include "agent/data/init.h"
+
+#include "agent/agent.h"
+#include "agent/attributes.h"
+#include "agent/data/ds21_files.h"
+#include "agent/data/entries.h"
+#include "agent/data/kvs.h"
+#include "agent/data/stores.h"
+#include "agent/namespace.h"
+#include "agent/sight.h"
+#include "agent/topology.h"
+
+/* In a larger step, a client of ds21 asks for the nodes that it wants to know of. */
+#define MOST_NODES_SENT 64
+
+static bool has_sight(const struct caller *caller, enum sight sight)
+{
+	return sight_of(caller->client.rank, caller->client_inode) == sight;
+}
+
+/* A client of shmem2 that cannot map the files goes on as if the job had no attributes. */
+void init_on_greeting(const struct caller *caller)
+{
+	const struct greeting *client = &caller->client;
+
+	if (client->store == STORE_SHMEM2 && has_sight(caller, SIGHT_BLIND))
+		agent_cannot("Mount that in the container, or set PMIX_MCA_gds=hash.",
+			     "share the description of this large step with rank %u, which cannot "
+			     "write to %s",
+			     client->rank, agent.job.scratch_dir);
+	if (client->store != STORE_DS21)
+		namespace_complete(client->store == STORE_SHMEM2);
+	else if (stores_offer_ds21() && ds21_files_direct(client->rank, client->encoding))
+		kvs_share(client->encoding);
+	else
+		agent_cannot(
+			"Does the job change its PMIX_DSTORE_ variables, or empty PMIX_TMPDIR?",
+			"give rank %u the shared store that it has asked for", client->rank);
+}
+
+/*
+ * A client of ds21 is answered by the agent. libpmix is given an empty commit to answer in place of
+ * the request, so that the filter has seen one of its replies before any fence.
+ */
+bool init_on_request(struct request *request)
+{
+	const struct greeting *client = &request->caller->client;
+
+	if (client->store == STORE_DS21)
+		message_write_as(request->replacement, client->encoding,
+				 &(uint8_t){ COMMAND_COMMIT }, 1, PMIX_COMMAND);
+	return false;
+}
+
+/* A get from ds21 cannot name a session, an application or a node, so a client keeps those. */
+static void write_realms(struct writer *body, enum encoding encoding)
+{
+	const struct layout *layout = &agent.job.layout;
+	struct info_list list = info_list_start(), inner = info_list_start();
+	struct writer entries = { 0 };
+
+	attributes_add_session(inner);
+	info_add_list(list, PMIX_SESSION_INFO_ARRAY, inner);
+	attributes_add_apps(list, layout);
+	for (dconn_node node = 0;
+	     layout->node_count <= MOST_NODES_SENT && node < layout->node_count; node++) {
+		if (node == agent.job.pass.node)
+			continue;
+		inner = info_list_start();
+		attributes_add_node(inner, node);
+		info_add_list(list, PMIX_NODE_INFO_ARRAY, inner);
+	}
+	entries_add_info(&entries, list);
+	entries_pack(body, encoding, must_write(&entries));
+	writer_free(&entries);
+}
+
+/* The same for all, so it is packed once. */
+static struct bytes reply_for_ds21(enum encoding encoding)
+{
+	static struct writer replies[ENCODING_COUNT];
+	struct writer *reply = &replies[encoding];
+
+	if (!must_write(reply).size) {
+		message_write_as(reply, encoding, &agent.job.nspace, 1, PMIX_STRING);
+		write_realms(reply, encoding);
+	}
+	return must_write(reply);
+}
+
+static void write_topology_file(struct writer *body, enum encoding encoding)
+{
+	struct info_list list = info_list_start();
+	struct writer entries = { 0 };
+
+	topology_add_file(list);
+	entries_add_info(&entries, list);
+	entries_pack(body, encoding, must_write(&entries));
+	writer_free(&entries);
+}
+
+/* libpmix's reply to a client of hash is the namespace's name, and then the job's attributes. */
+bool init_on_reply(const struct caller *caller, struct bytes body)
+{
+	const struct greeting *client = &caller->client;
+	struct writer reply = { 0 };
+
+	if (client->is_tool || !caller->tag || caller->tag != caller->first_tag)
+		return false;
+	if (client->store == STORE_DS21) {
+		body = reply_for_ds21(client->encoding);
+		write_raw(&reply, body.data, body.size);
+	} else if (client->store == STORE_HASH && agent.settings.share_topology &&
+		   has_sight(caller, SIGHT_SEES)) {
+		write_raw(&reply, body.data, body.size);
+		write_topology_file(&reply, client->encoding);
+	} else {
+		return false;
+	}
+	connection_reply(caller, &reply);
+	return true;
+}

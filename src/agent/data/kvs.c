@@ -1,0 +1,219 @@
+#include "agent/data/kvs.h"
+
+#include <pthread.h>
+
+#include "agent/agent.h"
+#include "agent/data/ds21.h"
+#include "agent/data/entries.h"
+
+struct record {
+	struct bytes lists[SCOPE_COUNT]; /* from malloc(). A copy has only the remote one */
+	uint32_t version;
+	bool is_shared;
+
+	/* Of a local rank. */
+	bool is_of_earlier_program;
+	bool is_exported;
+	bool is_replaced; /* some node may have a copy with an entry that no longer holds */
+};
+
+static struct {
+	pthread_mutex_t lock;   /* also over the shared store */
+	struct record *records; /* by rank. Pages that are never written cost nothing */
+	bool has_copies;
+} kvs = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+void kvs_init(void)
+{
+	kvs.records = must(calloc(agent.job.layout.rank_count, sizeof(*kvs.records)));
+}
+
+enum scope kvs_scope_of(uint32_t rank)
+{
+	return agent.job.layout.node_of[rank] == agent.job.pass.node ? SCOPE_LOCAL : SCOPE_REMOTE;
+}
+
+static void set_list(struct bytes *list, struct bytes entries)
+{
+	free((uint8_t *)list->data);
+	*list = (struct bytes){ 0 };
+	if (entries.size)
+		*list = (struct bytes){
+			memcpy(must(malloc(entries.size)), entries.data, entries.size), entries.size
+		};
+}
+
+/* Locked. */
+static void share(uint32_t rank)
+{
+	struct record *record = &kvs.records[rank];
+
+	record->is_shared = ds21_publish(rank, record->lists[kvs_scope_of(rank)]);
+}
+
+/* Locked. */
+static void drop_copies(void)
+{
+	ds21_reclaim();
+	for (uint32_t rank = 0; kvs.has_copies && rank < agent.job.layout.rank_count; rank++) {
+		if (kvs.records[rank].version && kvs_scope_of(rank) == SCOPE_REMOTE) {
+			set_list(&kvs.records[rank].lists[SCOPE_REMOTE], (struct bytes){ 0 });
+			kvs.records[rank].version = 0;
+			share(rank);
+		}
+	}
+	kvs.has_copies = false;
+}
+
+void kvs_on_next_program(uint32_t rank, bool is_node_idle)
+{
+	pthread_mutex_lock(&kvs.lock);
+	kvs.records[rank].is_of_earlier_program = true;
+	if (is_node_idle)
+		drop_copies();
+	pthread_mutex_unlock(&kvs.lock);
+}
+
+/* A client commits all that it has ever put, so only another process's entries are ever kept. */
+static void merge(struct writer *merged, struct bytes committed, struct bytes old)
+{
+	struct reader reader = reader_of(old);
+	struct entry entry;
+
+	write_raw(merged, committed.data, committed.size);
+	if (entries_include(committed, old))
+		return;
+	while (entries_next(&reader, &entry))
+		if (!entries_have(committed, entry.key))
+			entries_add_entry(merged, entry);
+}
+
+void kvs_commit(uint32_t rank, const struct bytes lists[SCOPE_COUNT])
+{
+	struct record *record = &kvs.records[rank];
+
+	pthread_mutex_lock(&kvs.lock);
+	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+		struct bytes *list = &record->lists[scope];
+		struct writer merged = { 0 };
+
+		merge(&merged, lists[scope],
+		      record->is_of_earlier_program ? (struct bytes){ 0 } : *list);
+		if (scope == SCOPE_REMOTE && record->is_exported)
+			record->is_replaced |= !entries_include(must_write(&merged), *list);
+		set_list(list, must_write(&merged));
+		writer_free(&merged);
+	}
+	record->is_of_earlier_program = false;
+	record->version++;
+	ds21_reclaim();
+	share(rank);
+	pthread_mutex_unlock(&kvs.lock);
+}
+
+struct snapshot kvs_read(uint32_t rank, enum scope scope)
+{
+	const struct record *record = &kvs.records[rank];
+	struct snapshot snapshot;
+
+	pthread_mutex_lock(&kvs.lock);
+	snapshot =
+		(struct snapshot){ .version = record->version,
+				   .is_shared = record->is_shared && scope == kvs_scope_of(rank) };
+	write_raw(&snapshot.entries, record->lists[scope].data, record->lists[scope].size);
+	pthread_mutex_unlock(&kvs.lock);
+	return snapshot;
+}
+
+uint32_t kvs_version(uint32_t rank)
+{
+	uint32_t version;
+
+	pthread_mutex_lock(&kvs.lock);
+	version = kvs.records[rank].version;
+	pthread_mutex_unlock(&kvs.lock);
+	return version;
+}
+
+uint32_t kvs_find_key(const char *key)
+{
+	const uint32_t count = agent.job.layout.rank_count;
+	uint32_t rank = 0;
+
+	pthread_mutex_lock(&kvs.lock);
+	while (rank < count && !entries_have(kvs.records[rank].lists[kvs_scope_of(rank)], key))
+		rank++;
+	pthread_mutex_unlock(&kvs.lock);
+	return rank < count ? rank : PMIX_RANK_UNDEF;
+}
+
+/* Locked. */
+static void write_record(uint32_t rank, struct writer *records)
+{
+	struct record *record = &kvs.records[rank];
+
+	write_u32(records, rank);
+	write_u32(records, record->version);
+	write_bytes(records, record->lists[SCOPE_REMOTE]);
+	record->is_exported = true;
+}
+
+void kvs_export(uint32_t rank, struct writer *records)
+{
+	pthread_mutex_lock(&kvs.lock);
+	if (kvs.records[rank].version)
+		write_record(rank, records);
+	pthread_mutex_unlock(&kvs.lock);
+}
+
+void kvs_export_if_replaced(uint32_t rank, struct writer *records)
+{
+	pthread_mutex_lock(&kvs.lock);
+	if (kvs.records[rank].is_replaced)
+		write_record(rank, records);
+	pthread_mutex_unlock(&kvs.lock);
+}
+
+/* Locked. */
+static void import_record(uint32_t rank, uint32_t version, struct bytes entries, bool is_everywhere)
+{
+	struct record *record = &kvs.records[rank];
+
+	if (kvs_scope_of(rank) == SCOPE_LOCAL) {
+		record->is_replaced &= !is_everywhere || version != record->version;
+	} else if (version > record->version) {
+		set_list(&record->lists[SCOPE_REMOTE], entries);
+		record->version = version;
+		kvs.has_copies = true;
+		share(rank);
+	}
+}
+
+void kvs_import(struct bytes records, bool is_everywhere)
+{
+	struct reader reader = reader_of(records);
+
+	if (!records.size)
+		return;
+	pthread_mutex_lock(&kvs.lock);
+	ds21_reclaim();
+	while (reader.rest.size && !reader.failed) {
+		const uint32_t rank = read_below(&reader, agent.job.layout.rank_count);
+		const uint32_t version = read_u32(&reader);
+		const struct bytes entries = read_bytes(&reader);
+
+		if (!reader.failed)
+			import_record(rank, version, entries, is_everywhere);
+	}
+	pthread_mutex_unlock(&kvs.lock);
+}
+
+void kvs_share(enum encoding encoding)
+{
+	pthread_mutex_lock(&kvs.lock);
+	if (ds21_open(encoding))
+		for (uint32_t rank = 0; rank < agent.job.layout.rank_count; rank++)
+			if (kvs.records[rank].version)
+				share(rank);
+	pthread_mutex_unlock(&kvs.lock);
+}

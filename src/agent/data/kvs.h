@@ -1,0 +1,55 @@
+/*
+ * The node's key-value store: what its own ranks have committed, and copies of what other nodes'
+ * ranks have. The agent keeps this itself, because libpmix's server never lets go of a copy, and so
+ * goes on giving a value that its owner has replaced. Any thread.
+ *
+ * A rank's entries have a version, which each commit that changes them raises. They travel between
+ * agents as a record, and a copy is only ever replaced by a later version.
+ */
+#ifndef DCONN_AGENT_DATA_KVS_H
+#define DCONN_AGENT_DATA_KVS_H
+
+#include "agent/filter/message.h"
+#include "step/rank_set.h"
+
+/* Who a rank's entries are for. What it puts with PMIX_GLOBAL is in both lists. */
+enum scope {
+	SCOPE_LOCAL,
+	SCOPE_REMOTE,
+	SCOPE_COUNT,
+};
+
+/* A rank's entries at one moment. The caller frees the writer. */
+struct snapshot {
+	struct writer entries;
+	uint32_t version; /* 0 if the store has nothing of the rank */
+	bool is_shared;   /* clients of the shared store can read them there */
+};
+
+void kvs_init(void);
+/*
+ * A local rank starts another program, whose first commit takes the place of all before it. If no
+ * program is running on the node, the copies of other nodes' data are dropped.
+ */
+void kvs_on_next_program(uint32_t rank, bool is_node_idle);
+/* Of a local rank. An entry whose key is not in its new list stays. */
+void kvs_commit(uint32_t rank, const struct bytes lists[SCOPE_COUNT]);
+
+/* The scope in which this node's ranks see the rank. */
+enum scope kvs_scope_of(uint32_t rank);
+struct snapshot kvs_read(uint32_t rank, enum scope scope);
+uint32_t kvs_version(uint32_t rank);
+/* The lowest rank of which this node's ranks can see the key; PMIX_RANK_UNDEF if there is none. */
+uint32_t kvs_find_key(const char *key);
+
+/* Writes a local rank's record for another node. Nothing if the rank has not committed. */
+void kvs_export(uint32_t rank, struct writer *records);
+/* The same, but only if it has replaced or dropped an entry of which another node has a copy. */
+void kvs_export_if_replaced(uint32_t rank, struct writer *records);
+/* Copies records, of which it skips this node's own. `is_everywhere`: all nodes get the same. */
+void kvs_import(struct bytes records, bool is_everywhere);
+
+/* Fills the shared store for clients of this encoding, unless it has. It then keeps it current. */
+void kvs_share(enum encoding encoding);
+
+#endif

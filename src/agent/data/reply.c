@@ -1,0 +1,37 @@
+#include "agent/data/reply.h"
+
+#include <pmix.h>
+
+#include "agent/agent.h"
+#include "agent/data/entries.h"
+
+static void write_block(struct writer *body, enum encoding encoding, struct reply_block block)
+{
+	struct writer packed = { 0 };
+	struct bytes bytes;
+	pmix_proc_t proc;
+
+	PMIX_LOAD_PROCID(&proc, agent.job.nspace, block.rank);
+	message_write_as(&packed, encoding, &proc, 1, PMIX_PROC);
+	entries_pack(&packed, encoding, block.entries);
+	bytes = must_write(&packed);
+	message_write_as(body, encoding, &(pmix_byte_object_t){ (char *)bytes.data, bytes.size }, 1,
+			 PMIX_BYTE_OBJECT);
+	writer_free(&packed);
+}
+
+void reply_with_blocks(const struct caller *caller, const struct reply_block blocks[], size_t count)
+{
+	struct writer body = { 0 };
+
+	message_write_status(&body, caller->client.encoding, PMIX_SUCCESS);
+	for (size_t i = 0; i < count; i++)
+		write_block(&body, caller->client.encoding, blocks[i]);
+	connection_reply(caller, &body);
+}
+
+void reply_with_entries(const struct caller *caller, uint32_t rank, struct writer *entries)
+{
+	reply_with_blocks(caller, &(struct reply_block){ rank, must_write(entries) }, 1);
+	writer_free(entries);
+}

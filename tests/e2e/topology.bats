@@ -1,0 +1,80 @@
+# The node's topology, which the agent reads once for its ranks.
+# shellcheck disable=SC2016 # the tasks expand their own variables
+
+load helpers
+
+setup() { enter_test_folder; }
+teardown() { leave_test_folder; }
+
+# The agent takes its topology from these variables, and the ranks do not have them.
+UNTOLD=(env -u HWLOC_SYNTHETIC -u HWLOC_XMLFILE -u HWLOC_THISSYSTEM)
+LARGE='package:2 numa:4 l3:4 l2:4 core:1 pu:2'
+
+# Two packages of two CPUs, with a network card at each.
+write_two_cards() {
+	lstopo-no-graphics --input 'package:2 core:2 pu:1' --of xml | awk '
+		{ print }
+		/type="Package"/ {
+			printf "<object type=\"PCIDev\" pci_busid=\"0000:0%d:00.0\" ", n
+			print "pci_type=\"0207 [15b3:101b] [15b3:0007] 00\" pci_link_speed=\"1\">"
+			printf "<object type=\"OSDev\" name=\"mlx5_%d\" osdev_type=\"3\"/></object>\n", n++
+		}' >cards.xml
+}
+
+@test "ranks are given what they would have found, and map it from one file" {
+	launch dconn run -n 2 topology-probe own
+	grep '^rank ' out | sort >found
+	launch dconn run -n 2 topology-probe given
+	assert_ranks <found
+	assert_lines 2 '^from [01]: the file$'
+}
+
+@test "the topology of 256 CPUs reaches the ranks, whichever store they read" {
+	for stores in '' hash; do
+		PMIX_MCA_gds=$stores HWLOC_SYNTHETIC=$LARGE \
+			launch dconn run -N 2 -n 4 "${UNTOLD[@]}" topology-probe given
+		assert_lines 4 '^rank [0-3]: 256 CPUs in 2 packages$'
+		assert_lines 4 '^from [0-3]: the file$'
+	done
+}
+
+@test "each network card is near its own CPUs" {
+	write_two_cards
+	HWLOC_XMLFILE=$PWD/cards.xml launch dconn run -n 2 "${UNTOLD[@]}" topology-probe given
+	assert_lines 2 '^rank [01]: 4 CPUs in 2 packages, mlx5_0 near 0-1, mlx5_1 near 2-3$'
+}
+
+@test "a rank that has the file's address in use still gets the topology" {
+	HWLOC_SYNTHETIC=$LARGE launch dconn run -n 2 "${UNTOLD[@]}" topology-probe clash
+	assert_lines 2 '^rank [01]: 256 CPUs in 2 packages$'
+	has_lines 2 '^mapped already$' || assert_lines 2 '^from [01]: elsewhere$'
+}
+
+@test "a container that cannot see the file gets the topology too, and Open MPI starts there" {
+	# shellcheck disable=SC2034 # the job is root's, since a chroot allows no user namespace
+	local AS_USER=()
+	hidden=(unshare --mount sh -c 'mount -t tmpfs none /tmp && exec "$@"' -)
+	HWLOC_SYNTHETIC=$LARGE launch dconn run -n 2 "${UNTOLD[@]}" "${hidden[@]}" topology-probe given
+	assert_lines 2 '^rank [01]: 256 CPUs in 2 packages$'
+	assert_lines 2 '^from [01]: elsewhere$'
+	OMPI_MCA_btl=self,tcp launch dconn run -n 2 "${hidden[@]}" mpi-probe hello
+	assert_passed hello 2
+	assert_equal "$(<err)" ''
+}
+
+# The agent would wait for ever to open the pipe.
+@test "a step that never uses PMIx reads no topology" {
+	mkfifo -m 666 never.xml
+	HWLOC_XMLFILE=$PWD/never.xml launch dconn run -N 2 -n 4 "${UNTOLD[@]}" pmi2-timing-probe modex
+	assert_passed modex 4
+}
+
+@test "the agent loads none of hwloc's plugins, which would open the GPUs" {
+	start dconn run -n 1 ending-probe hold
+	await_running
+	assert_lines 0 '/hwloc/hwloc_|libOpenCL|libcuda|libnvidia' "/proc/$(agents)/maps"
+	has_lines 0 libhwloc "/proc/$(agents)/maps" && fail 'these are not the agent'\''s maps'
+	touch go
+	finish
+	assert_passed hold 1
+}
