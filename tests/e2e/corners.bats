@@ -56,6 +56,17 @@ block_srun() {
 	assert_ended_by 'rank 1 on n2 exited with status 3'
 }
 
+@test "a fence within one node that needs a finished rank ends the step" {
+	step -N1 -n2 script-probe 'init fence fence' 'init fence finalize'
+	assert_ended_by 'rank 1 on n1 exited with status 0 after PMIx_Finalize'
+}
+
+@test "in a step that goes on, a fence fails on the node of the rank that it has lost" {
+	step --no-kill -N1 -n2 script-probe 'init fence fence fence finalize' 'init fence kill'
+	assert_lines 2 '^fence .*(WO_SYNC|WITHOUT SYNC)$'
+	assert_says 'rank 1 on n1 was killed .* goes on without it'
+}
+
 @test "a second program after one that did not finalize ends the step" {
 	step -N2 sh -c 'script-probe "init fence"; sleep 0.3; script-probe "init fence await=never"'
 	assert_failed

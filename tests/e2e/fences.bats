@@ -58,9 +58,11 @@ on_each_backend() {
 }
 
 @test "gets of no rank, a rank past the end, another namespace or the parent are refused at once" {
-	step -N2 --ntasks-per-node=2 pmix-probe bad-gets
-	assert_passed bad-gets 4
-	assert_silent
+	for nodes in 1 2; do
+		step -N$nodes -n4 pmix-probe bad-gets
+		assert_passed bad-gets 4
+		assert_silent
+	done
 }
 
 @test "a fetch from a node that has finished and gone gives not-found" {

@@ -138,6 +138,8 @@ static bool answer(const struct caller *caller, const struct question *question)
 
 	if (question->rank < agent.job.layout.rank_count)
 		return answer_rank(caller, question);
+	if (question->rank <= PMIX_RANK_VALID) /* libpmix would wait for it */
+		return refuse(caller);
 	if (directive_is_set(info.items, info.count, PMIX_NODE_INFO)
 		    ? answer_node(caller, question)
 		    : is_any_rank && get_value_of_any(caller, question->key))
