@@ -5,6 +5,8 @@ src_dconn_agent_SOURCES = \
 	src/agent/barrier.c src/agent/barrier.h \
 	src/agent/binding.c src/agent/binding.h \
 	src/agent/birth.c src/agent/birth.h \
+	src/agent/cleanup.c src/agent/cleanup.h \
+	src/agent/client_process.c src/agent/client_process.h \
 	src/agent/collective.c src/agent/collective.h \
 	src/agent/control.c src/agent/control.h \
 	src/agent/council.c src/agent/council.h \
@@ -59,7 +61,6 @@ src_dconn_agent_SOURCES = \
 	src/agent/server.c src/agent/server.h \
 	src/agent/services.c src/agent/services.h \
 	src/agent/shift.h \
-	src/agent/sight.c src/agent/sight.h \
 	src/agent/spawn.c src/agent/spawn.h \
 	src/agent/stopwatch.c src/agent/stopwatch.h \
 	src/agent/tasks.c src/agent/tasks.h \

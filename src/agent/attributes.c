@@ -171,12 +171,14 @@ void attributes_add_place(struct info_list list, const struct layout *layout, ui
 	info_add_u32(list, PMIX_APPNUM, layout->app_of[rank]);
 	info_add_u32(list, PMIX_NODEID, node);
 	info_add_u16(list, PMIX_LOCAL_RANK, local_rank_of(layout, rank));
-	if (layout != &agent.job.layout) { /* it has no maps, from which libpmix would take this */
+	if (layout != &agent.job.layout) /* it has no maps, from which libpmix would take this */
 		info_add_text(list, PMIX_HOSTNAME, layout->hosts[node]);
-	} else if (node == agent.job.pass.node) {
-		topology_add_locality(list, local_rank_of(layout, rank));
-		add_parent(list);
-	}
+}
+
+void attributes_add_local(struct info_list list, uint32_t rank)
+{
+	topology_add_locality(list, local_rank_of(&agent.job.layout, rank));
+	add_parent(list);
 }
 
 void attributes_add_numbers(struct info_list list, const struct layout *layout, uint32_t rank,

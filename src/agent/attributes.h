@@ -27,6 +27,8 @@ void attributes_add_job(struct info_list list);
 /* The application of the node's first rank. */
 void attributes_add_own_app(struct info_list list);
 void attributes_add_node(struct info_list list, dconn_node node);
+/* A local rank's binding and parent. libpmix's thread, since it may read the topology. */
+void attributes_add_local(struct info_list list, uint32_t rank);
 /* From which libpmix derives what it knows of other nodes. */
 void attributes_add_maps(struct info_list list);
 

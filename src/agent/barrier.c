@@ -2,6 +2,7 @@
 
 #include "agent/agent.h"
 #include "agent/collective.h"
+#include "agent/data/kvs.h"
 #include "agent/group_table.h"
 #include "step/post.h"
 
@@ -23,6 +24,7 @@ static bool join(struct request *request, const struct collective_kind *kind, co
 		free(procs.items);
 		return true;
 	}
+	kvs_on_collective(request->caller->client.rank);
 	group_table_expand(&procs, request->caller->client.rank);
 	call = must(malloc(sizeof(*call)));
 	*call = (struct collective_call){

@@ -168,6 +168,7 @@ static void share_committed(struct writer *share, uint32_t rank)
 {
 	struct writer record = { 0 };
 
+	kvs_on_collective(rank);
 	kvs_export(rank, &record);
 	write_bytes(share, must_write(&record));
 	writer_free(&record);

@@ -48,10 +48,14 @@ static void fill_batch(struct batches *batches, struct info_list list)
 	do {
 		const uint32_t rank = batches->next_rank++;
 		const uint32_t app_rank = batches->app_sizes[layout->app_of[rank]]++;
+		const bool is_local =
+			layout == &agent.job.layout && layout->node_of[rank] == agent.job.pass.node;
 		struct info_list of_rank = info_list_start();
 
 		attributes_add_place(of_rank, layout, rank);
-		if (!batches->is_brief || layout->node_of[rank] == agent.job.pass.node)
+		if (is_local)
+			attributes_add_local(of_rank, rank);
+		if (is_local || !batches->is_brief)
 			attributes_add_numbers(of_rank, layout, rank, app_rank);
 		info_add_list(list, PMIX_PROC_DATA, of_rank);
 	} while (batches->next_rank < layout->rank_count && batches->next_rank % RANKS_PER_BATCH);

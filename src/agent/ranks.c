@@ -7,7 +7,6 @@
 #include "agent/agent.h"
 #include "agent/collective.h"
 #include "agent/data/fetch.h"
-#include "agent/data/kvs.h"
 #include "agent/fence.h"
 #include "agent/mesh.h"
 #include "agent/namespace.h"
@@ -134,8 +133,6 @@ void ranks_on_init(uint32_t number, enum protocol protocol)
 		warning_release();
 	if (rank->phase == RANK_LOST)
 		refuse_return(number, protocol);
-	if (rank->phase == RANK_FINALIZED)
-		kvs_on_next_program(number, !ranks.progress.active);
 	ranks.progress.protocol = protocol;
 	rank->protocol = protocol;
 	rank->connections++;
@@ -231,6 +228,21 @@ void ranks_read_notes(void)
 bool ranks_has_started(uint32_t number)
 {
 	return snapshot(number).phase != RANK_NEW;
+}
+
+bool ranks_has_finalized(uint32_t number)
+{
+	return snapshot(number).phase == RANK_FINALIZED;
+}
+
+bool ranks_are_idle(void)
+{
+	bool are_idle;
+
+	pthread_mutex_lock(&ranks.lock);
+	are_idle = !ranks.progress.active;
+	pthread_mutex_unlock(&ranks.lock);
+	return are_idle;
 }
 
 bool ranks_has_ended(uint32_t number)

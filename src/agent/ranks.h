@@ -27,7 +27,11 @@ void ranks_on_abort(uint32_t number, int status, const char *message);
 
 /* Main thread. Takes the warden's news of ended tasks, and exits when the warden closes. */
 void ranks_read_notes(void);
+/* Whether it has ever called Init, and whether its last call was Finalize. */
 bool ranks_has_started(uint32_t number);
+bool ranks_has_finalized(uint32_t number);
+/* Whether no local rank is between Init and Finalize. */
+bool ranks_are_idle(void);
 bool ranks_has_ended(uint32_t number);
 /* Ended, after PMIx_Finalize. */
 bool ranks_has_finished(uint32_t number);

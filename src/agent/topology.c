@@ -152,6 +152,15 @@ static void write_file(hwloc_topology_t allowed)
 	free(path);
 }
 
+static bool has_file(void)
+{
+	char *path = must(text_create(TOPOLOGY_FILE, agent.job.scratch_dir, agent.job.pass.node));
+	const bool is_there = access(path, R_OK) == 0;
+
+	free(path);
+	return is_there;
+}
+
 void topology_add_file(struct info_list list)
 {
 	char *path;
@@ -159,7 +168,7 @@ void topology_add_file(struct info_list list)
 	if (!topology.has_tried_file && allowed_part())
 		write_file(topology.allowed);
 	topology.has_tried_file = true;
-	if (!topology.size)
+	if (!topology.size || !has_file()) /* the job may have removed it */
 		return;
 	path = must(
 		text_create(TOPOLOGY_FILE, job_ranks_scratch_dir(&agent.job), agent.job.pass.node));

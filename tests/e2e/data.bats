@@ -62,6 +62,29 @@ refresh_if_kept() { has_ds21 || echo yes; }
 	done
 }
 
+@test "a program that has met its ranks waits for their commits, and not for the last program's" {
+	for client in "${SHARING[@]}" "${KEEPING[@]}"; do
+		for fence in collect fetch; do
+			run_as "$client" 2 4 sh -ec "data-probe program 1 collect; data-probe late-program $fence"
+			assert_passed late-program 4
+		done
+	done
+}
+
+@test "what a process has committed outlasts its own next PMIx_Init" { passes built 2 4 init-again; }
+@test "a get of a missing key does not fail another get of that rank" { all_pass 2 4 two-gets; }
+
+@test "a tool reads what a rank has put, and where that rank runs" {
+	export TMPDIR=$PWD
+	start dconn run -N 2 -n 4 data-probe stopped-reader
+	eventually has_lines 1 '^pid '
+	PMIX_HOSTNAME=node0 TOOL_GETS=probe.value "${AS_USER[@]}" timeout 20 tool-probe >found
+	touch 'done'
+	finish
+	assert_lines 2 '^value of [01]: 1[0-9][0-9] bytes, on node0$' found
+	assert_lines 2 '^value of [23]: 1[0-9][0-9] bytes, on node1$' found
+}
+
 @test "ranks of three releases on one node read each other's data" {
 	for check in types unread refresh; do
 		run_as built 2 8 bash -c "

@@ -36,6 +36,21 @@ in_large_job() {
 	assert_store "$shared" 12
 }
 
+@test "the store and the topology outlast Open MPI 4, which asks to have their directory emptied" {
+	launch dconn run -N 2 -n 4 sh -ec '
+		mpi-probe hello; mpi-probe hello; data-probe mapped; openmpi5-probe hello'
+	assert_store "$shared" 4
+	assert_lines 3 '^ok hello, 4 ranks$'
+}
+
+@test "a job that removes the files itself still runs its next programs" {
+	launch dconn run -n 1 sh -ec '
+		mpi-probe hello; store=${PMIX_DSTORE_21_BASE_PATH:?}; rm -rf "${store%/store-0/0}"/*
+		 mpi-probe hello; data-probe mapped'
+	assert_store hash 1
+	assert_lines 2 '^ok hello, 1 ranks$'
+}
+
 @test "PMIX_MCA_gds can take stores away, and no value of it stops the job" {
 	for value in hash $' HASH\r' '^ds21' '^ds12, ds21' ds12 shmem2 nonsense; do
 		PMIX_MCA_gds=$value launch dconn run -N 2 -n 4 data-probe mapped

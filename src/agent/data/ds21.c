@@ -156,6 +156,7 @@ static void describe_local_ranks(enum encoding encoding, struct rank_list local,
 
 		attributes_add_place(list, &agent.job.layout, rank);
 		attributes_add_numbers(list, &agent.job.layout, rank, app_ranks[rank]);
+		attributes_add_local(list, rank);
 		ranks[encoding][rank].attributes = chain_of(list, encoding, node);
 	}
 }

@@ -60,6 +60,31 @@ bool entries_have(struct bytes list, const char *key)
 	return false;
 }
 
+/* Such a value is an array of infos, of which the first has the key. */
+static bool qualifies(struct bytes packed, const char *key)
+{
+	pmix_value_t value = { 0 };
+	bool is_for_key = packing_read(packed, &value, 1, PMIX_VALUE) == PMIX_SUCCESS &&
+			  value.type == PMIX_DATA_ARRAY && value.data.darray;
+
+	is_for_key = is_for_key && value.data.darray->type == PMIX_INFO &&
+		     value.data.darray->size &&
+		     strcmp(((const pmix_info_t *)value.data.darray->array)->key, key) == 0;
+	PMIX_VALUE_DESTRUCT(&value);
+	return is_for_key;
+}
+
+bool entries_have_qualified(struct bytes list, const char *key)
+{
+	struct reader reader = reader_of(list);
+	struct entry entry;
+
+	while (entries_next(&reader, &entry))
+		if (strcmp(entry.key, PMIX_QUALIFIED_VALUE) == 0 && qualifies(entry.value, key))
+			return true;
+	return false;
+}
+
 /* Moves the reader past the entry. */
 static bool skip_past(struct reader *list, struct entry wanted)
 {

@@ -25,6 +25,8 @@ void entries_add_packed(struct writer *list, struct message *message);
 /* False at the list's end. */
 bool entries_next(struct reader *list, struct entry *entry);
 bool entries_have(struct bytes list, const char *key);
+/* Whether it has the key inside a value with qualifiers, whatever those are. */
+bool entries_have_qualified(struct bytes list, const char *key);
 /* Whether every entry of `old` is in `list` too, with the same value. */
 bool entries_include(struct bytes list, struct bytes old);
 

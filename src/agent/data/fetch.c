@@ -124,7 +124,7 @@ static void answer_other_step(const struct request *request, pmix_status_t statu
 
 static void answer(const struct request *request)
 {
-	const pmix_status_t status = kvs_version(request->rank) >= request->least_version
+	const pmix_status_t status = kvs_committed_version(request->rank) >= request->least_version
 					     ? PMIX_SUCCESS
 					     : PMIX_ERR_NOT_FOUND;
 	struct writer message = { 0 };
@@ -145,7 +145,7 @@ static void answer(const struct request *request)
 /* Locked. A rank that has ended in any other way is the head's to judge. */
 static bool can_answer(const struct request *request)
 {
-	return kvs_version(request->rank) >= request->least_version ||
+	return kvs_committed_version(request->rank) >= request->least_version ||
 	       ranks_has_finished(request->rank);
 }
 

@@ -66,17 +66,12 @@ static bool answer_node(const struct caller *caller, const struct question *ques
 	return is_found;
 }
 
-/* A step that uses shmem2 has one application, and leaves these out for remote ranks. */
-static bool answer_numbers(const struct caller *caller, const struct question *question)
+/* For a refresh, for a tool, and for what shmem2 is not given of remote ranks. */
+static bool answer_attribute(const struct caller *caller, const struct question *question)
 {
 	struct writer entries = { 0 };
-	struct info_list list;
 
-	if (agent.job.layout.app_count != 1)
-		return false;
-	list = info_list_start();
-	attributes_add_numbers(list, &agent.job.layout, question->rank, question->rank);
-	entries_add_info(&entries, list);
+	reply_add_attributes(&entries, question->rank);
 	if (!entries_have(must_write(&entries), question->key)) {
 		writer_free(&entries);
 		return false;
@@ -122,7 +117,7 @@ static bool answer_rank(const struct caller *caller, const struct question *ques
 
 	return answer_group_info(caller, question) ||
 	       get_value_of_rank(caller, question->rank, question->key, info) ||
-	       answer_numbers(caller, question) ||
+	       answer_attribute(caller, question) ||
 	       (!directive_is_set(info.items, info.count, PMIX_IMMEDIATE) && refuse(caller));
 }
 

@@ -75,23 +75,28 @@ static bool has_key(struct get *get)
 	return entries_have(must_write(&get->known.entries), get->key);
 }
 
-/* Only the client can tell, if it has named no key, or if the key is inside a qualified value. */
+/* Only the client can tell, if it has named no key, or if the key's value has qualifiers. */
 static bool may_have_key(struct get *get)
 {
-	return *get->key ? has_key(get) || entries_have(must_write(&get->known.entries),
-							PMIX_QUALIFIED_VALUE)
+	return *get->key ? has_key(get) ||
+				   entries_have_qualified(must_write(&get->known.entries), get->key)
 			 : get->known.version != 0;
 }
 
-/* With what there is. */
+/*
+ * With what there is, even if that lacks the key: the client's other gets of this rank may be
+ * waiting for the same reply. A tool has not been told of the job, and learns of the rank here.
+ */
 static void conclude(struct get *get)
 {
-	if (!may_have_key(get)) {
+	if (!get->known.version) {
 		fail(get, PMIX_ERR_NOT_FOUND);
 		return;
 	}
 	if (!get->is_refresh)
 		leave_out_shared(&get->caller.client, &get->known);
+	if (get->caller.client.is_tool)
+		reply_add_attributes(&get->known.entries, get->rank);
 	reply_with_entries(&get->caller, get->rank, &get->known.entries);
 	end(get);
 }
@@ -234,7 +239,8 @@ static void on_refreshed(void *context, pmix_status_t status)
 	struct get *get = context;
 
 	get->scope = kvs_scope_of(get->rank);
-	look(get);
+	if (get->rank != get->caller.client.rank) /* whose own values may be later */
+		look(get);
 	end_refresh(get, status, must_write(&get->known.entries));
 }
 

@@ -2,20 +2,32 @@
 
 #include "agent/agent.h"
 #include "agent/attributes.h"
+#include "agent/client_process.h"
 #include "agent/data/ds21_files.h"
 #include "agent/data/entries.h"
 #include "agent/data/kvs.h"
 #include "agent/data/stores.h"
 #include "agent/namespace.h"
-#include "agent/sight.h"
+#include "agent/ranks.h"
 #include "agent/topology.h"
 
-/* In a larger step, a client of ds21 asks for the nodes that it wants to know of. */
+/* Each costs every rank over 1 KiB. In a larger step, a client of ds21 must ask for a node. */
 #define MOST_NODES_SENT 64
 
-static bool has_sight(const struct caller *caller, enum sight sight)
+/* A process that calls PMIx_Init again, as for an MPI session, is still the same program. */
+static void note_program(const struct caller *caller)
 {
-	return sight_of(caller->client.rank, caller->client_inode) == sight;
+	static uint32_t *pids; /* as in job_local_ranks(); one more for a rank that is not there */
+	const struct rank_list local = job_local_ranks(&agent.job);
+	const uint32_t rank = caller->client.rank;
+	uint32_t *last;
+
+	if (!pids)
+		pids = must(calloc(local.count + 1, sizeof(*pids)));
+	last = &pids[rank_list_find(local, rank)];
+	if (ranks_has_finalized(rank) && (!caller->pid || caller->pid != *last))
+		kvs_on_next_program(rank, ranks_are_idle());
+	*last = caller->pid;
 }
 
 /* A client of shmem2 that cannot map the files goes on as if the job had no attributes. */
@@ -23,7 +35,9 @@ void init_on_greeting(const struct caller *caller)
 {
 	const struct greeting *client = &caller->client;
 
-	if (client->store == STORE_SHMEM2 && has_sight(caller, SIGHT_BLIND))
+	if (!client->is_tool)
+		note_program(caller);
+	if (client->store == STORE_SHMEM2 && client_process_access(caller->pid) == ACCESS_NONE)
 		agent_cannot("Mount that in the container, or set PMIX_MCA_gds=hash.",
 			     "share the description of this large step with rank %u, which cannot "
 			     "write to %s",
@@ -111,7 +125,7 @@ bool init_on_reply(const struct caller *caller, struct bytes body)
 		body = reply_for_ds21(client->encoding);
 		write_raw(&reply, body.data, body.size);
 	} else if (client->store == STORE_HASH && agent.settings.share_topology &&
-		   has_sight(caller, SIGHT_SEES)) {
+		   client_process_access(caller->pid) == ACCESS_WRITABLE) {
 		write_raw(&reply, body.data, body.size);
 		write_topology_file(&reply, client->encoding);
 	} else {

@@ -12,6 +12,7 @@ struct record {
 	bool is_shared;
 
 	/* Of a local rank. */
+	bool is_committed;
 	bool is_of_earlier_program;
 	bool is_exported;
 	bool is_replaced; /* some node may have a copy with an entry that no longer holds */
@@ -88,11 +89,11 @@ static void merge(struct writer *merged, struct bytes committed, struct bytes ol
 			entries_add_entry(merged, entry);
 }
 
-void kvs_commit(uint32_t rank, const struct bytes lists[SCOPE_COUNT])
+/* Locked. */
+static void replace(uint32_t rank, const struct bytes lists[SCOPE_COUNT])
 {
 	struct record *record = &kvs.records[rank];
 
-	pthread_mutex_lock(&kvs.lock);
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
 		struct bytes *list = &record->lists[scope];
 		struct writer merged = { 0 };
@@ -108,6 +109,26 @@ void kvs_commit(uint32_t rank, const struct bytes lists[SCOPE_COUNT])
 	record->version++;
 	ds21_reclaim();
 	share(rank);
+}
+
+void kvs_commit(uint32_t rank, const struct bytes lists[SCOPE_COUNT])
+{
+	pthread_mutex_lock(&kvs.lock);
+	replace(rank, lists);
+	kvs.records[rank].is_committed = true;
+	pthread_mutex_unlock(&kvs.lock);
+}
+
+void kvs_on_collective(uint32_t rank)
+{
+	static const struct bytes none[SCOPE_COUNT];
+	struct record *record = &kvs.records[rank];
+
+	pthread_mutex_lock(&kvs.lock);
+	if (record->is_of_earlier_program && record->is_committed) {
+		replace(rank, none);
+		record->is_committed = false;
+	}
 	pthread_mutex_unlock(&kvs.lock);
 }
 
@@ -125,12 +146,12 @@ struct snapshot kvs_read(uint32_t rank, enum scope scope)
 	return snapshot;
 }
 
-uint32_t kvs_version(uint32_t rank)
+uint32_t kvs_committed_version(uint32_t rank)
 {
 	uint32_t version;
 
 	pthread_mutex_lock(&kvs.lock);
-	version = kvs.records[rank].version;
+	version = kvs.records[rank].is_committed ? kvs.records[rank].version : 0;
 	pthread_mutex_unlock(&kvs.lock);
 	return version;
 }

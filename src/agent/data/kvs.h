@@ -3,7 +3,7 @@
  * ranks have. The agent keeps this itself, because libpmix's server never lets go of a copy, and so
  * goes on giving a value that its owner has replaced. Any thread.
  *
- * A rank's entries have a version, which each commit that changes them raises. They travel between
+ * A rank's entries have a version, which rises with each commit. They travel between
  * agents as a record, and a copy is only ever replaced by a later version.
  */
 #ifndef DCONN_AGENT_DATA_KVS_H
@@ -28,17 +28,20 @@ struct snapshot {
 
 void kvs_init(void);
 /*
- * A local rank starts another program, whose first commit takes the place of all before it. If no
- * program is running on the node, the copies of other nodes' data are dropped.
+ * A local rank starts another program. If no program is running on the node, the copies of other
+ * nodes' data are dropped. The rank's own stays for ranks that lag, until the new program commits
+ * or makes a collective call, for which the second function is.
  */
 void kvs_on_next_program(uint32_t rank, bool is_node_idle);
+void kvs_on_collective(uint32_t rank);
 /* Of a local rank. An entry whose key is not in its new list stays. */
 void kvs_commit(uint32_t rank, const struct bytes lists[SCOPE_COUNT]);
 
 /* The scope in which this node's ranks see the rank. */
 enum scope kvs_scope_of(uint32_t rank);
 struct snapshot kvs_read(uint32_t rank, enum scope scope);
-uint32_t kvs_version(uint32_t rank);
+/* Of a local rank. 0 unless its present program has committed, or its last one's data stays. */
+uint32_t kvs_committed_version(uint32_t rank);
 /* The lowest rank of which this node's ranks can see the key; PMIX_RANK_UNDEF if there is none. */
 uint32_t kvs_find_key(const char *key);
 

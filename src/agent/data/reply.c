@@ -3,6 +3,7 @@
 #include <pmix.h>
 
 #include "agent/agent.h"
+#include "agent/attributes.h"
 #include "agent/data/entries.h"
 
 static void write_block(struct writer *body, enum encoding encoding, struct reply_block block)
@@ -34,4 +35,24 @@ void reply_with_entries(const struct caller *caller, uint32_t rank, struct write
 {
 	reply_with_blocks(caller, &(struct reply_block){ rank, must_write(entries) }, 1);
 	writer_free(entries);
+}
+
+static uint32_t app_rank_of(const struct layout *layout, uint32_t rank)
+{
+	uint32_t app_rank = 0;
+
+	for (uint32_t other = 0; layout->app_count > 1 && other < rank; other++)
+		app_rank += layout->app_of[other] == layout->app_of[rank];
+	return layout->app_count > 1 ? app_rank : rank;
+}
+
+void reply_add_attributes(struct writer *entries, uint32_t rank)
+{
+	const struct layout *layout = &agent.job.layout;
+	struct info_list list = info_list_start();
+
+	attributes_add_place(list, layout, rank);
+	attributes_add_numbers(list, layout, rank, app_rank_of(layout, rank));
+	info_add_text(list, PMIX_HOSTNAME, layout->hosts[layout->node_of[rank]]);
+	entries_add_info(entries, list);
 }

@@ -17,5 +17,7 @@ void reply_with_blocks(const struct caller *caller, const struct reply_block blo
 		       size_t count);
 /* With one block. Frees the entries. */
 void reply_with_entries(const struct caller *caller, uint32_t rank, struct writer *entries);
+/* Adds what the job's description says of a rank of this step. */
+void reply_add_attributes(struct writer *entries, uint32_t rank);
 
 #endif

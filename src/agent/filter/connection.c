@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 
 #include "agent/agent.h"
+#include "agent/client_process.h"
 
 /* Descriptors are given out from the bottom, and a rank takes two. Untouched pages cost nothing. */
 #define MAX_FDS (8 * (MAX_RANKS_PER_NODE + 1))
@@ -43,6 +44,7 @@ struct input {
 struct connection {
 	/* libpmix's thread's. */
 	struct caller caller;
+	uint32_t client_inode; /* of its own socket; 0 if the kernel cannot say */
 	bool has_greeting_header, has_greeting;
 	struct input input;
 
@@ -88,9 +90,8 @@ bool connection_open(int fd, uint32_t client_inode)
 	/* Or the end of a reply could wait 40 ms for the client to acknowledge its start. */
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	connection = must(calloc(1, sizeof(*connection)));
-	connection->caller = (struct caller){ .fd = fd,
-					      .client_inode = client_inode,
-					      .connection = ++shared.opened };
+	connection->caller = (struct caller){ .fd = fd, .connection = ++shared.opened };
+	connection->client_inode = client_inode;
 	connection->output = must(evbuffer_new());
 	expect_header(&connection->input);
 	atomic_store(&by_fd[fd], connection);
@@ -121,6 +122,9 @@ void connection_on_received(struct connection *connection, uint8_t *data, size_t
 		connection->has_greeting_header = true;
 	} else if (greeting_take(data, size, &connection->caller.client)) {
 		connection->has_greeting = true;
+		if (!connection->caller.client.is_tool)
+			connection->caller.pid = client_process_find(connection->caller.client.rank,
+								     connection->client_inode);
 		shared.handlers->on_greeting(&connection->caller);
 	} else {
 		connection_close(connection);

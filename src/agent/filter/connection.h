@@ -15,7 +15,7 @@ struct connection;
 struct caller {
 	struct greeting client;
 	int fd;
-	uint32_t client_inode;   /* of its own socket; 0 if the kernel cannot say */
+	uint32_t pid;            /* of a rank; 0 if it is not known */
 	uint64_t connection;     /* a serial number, as descriptors are used again */
 	uint32_t tag, first_tag; /* of this request, and of the connection's first */
 };

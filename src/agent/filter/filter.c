@@ -5,6 +5,7 @@
 
 #include "agent/agent.h"
 #include "agent/barrier.h"
+#include "agent/cleanup.h"
 #include "agent/data/commit.h"
 #include "agent/data/get.h"
 #include "agent/data/init.h"
@@ -32,6 +33,7 @@ static request_fn *handler_of(uint8_t command)
 		[COMMAND_GET] = get_on_request,
 		[COMMAND_CONNECT] = barrier_on_connect,
 		[COMMAND_DISCONNECT] = barrier_on_disconnect,
+		[COMMAND_JOB_CONTROL] = cleanup_on_job_control,
 		[COMMAND_GROUP_CONSTRUCT] = group_on_construct,
 		[COMMAND_GROUP_DESTRUCT] = group_on_destruct,
 		[COMMAND_REFRESH] = get_on_refresh,

@@ -1,6 +1,7 @@
 /* Checks of what ranks put and get. */
 #include "probe.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -141,6 +142,7 @@ static void pair_first(void)
 /* Files say that the new values are there, so no fence brings them. */
 static void refresh(void)
 {
+	pmix_value_t *attribute;
 	char name[32];
 
 	commit(KEY, 0, 100);
@@ -155,6 +157,8 @@ static void refresh(void)
 		await_file(name);
 	}
 	verify_all(1, 100, REFRESHED);
+	MUST(get(next_rank(), PMIX_LOCAL_RANK, REFRESHED, &attribute));
+	PMIX_VALUE_RELEASE(attribute);
 	verify_all(1, 100, PLAINLY);
 }
 
@@ -173,6 +177,54 @@ static void program(void)
 	for (pmix_rank_t rank = 0; rank < size; rank++)
 		if (ask_at_once(rank, key) == PMIX_SUCCESS)
 			fail(key, "is left from the program before");
+}
+
+/* After another program. Its ranks meet, and the last commits only when a get has had time. */
+static void late_program(void)
+{
+	MUST(fence(&job, 1, arg_is(0, "collect")));
+	for (pmix_rank_t rank = 0; rank < size; rank++)
+		if (ask_at_once(rank, KEY) == PMIX_SUCCESS)
+			fail(KEY, "is left from the program before");
+	MUST(fence(&job, 1, false));
+	if (self.rank == size - 1)
+		usleep(100000);
+	commit(KEY, 99, 100);
+	verify_all(99, 100, PLAINLY);
+}
+
+/* The same process is the same program, and what it has committed stays. */
+static void init_again(void)
+{
+	commit(KEY, 0, 100);
+	MUST(fence(&job, 1, false));
+	MUST(PMIx_Finalize(NULL, 0));
+	MUST(PMIx_Init(&self, NULL, 0));
+	MUST(fence(&job, 1, false));
+	verify_all(0, 100, PLAINLY);
+}
+
+static void on_got(pmix_status_t status, pmix_value_t *value, void *result)
+{
+	atomic_store((_Atomic pmix_status_t *)result, status);
+}
+
+/* A client sends one request for both gets. */
+static void two_gets(void)
+{
+	const pmix_proc_t far = proc_of((self.rank + size / 2) % size);
+	const pmix_status_t pending = 1;
+	static _Atomic pmix_status_t results[2];
+
+	commit(KEY, 0, 100);
+	MUST(fence(&job, 1, false));
+	results[0] = results[1] = pending;
+	MUST(PMIx_Get_nb(&far, "probe.absent", NULL, 0, on_got, (void *)&results[0]));
+	MUST(PMIx_Get_nb(&far, KEY, NULL, 0, on_got, (void *)&results[1]));
+	while (results[0] == pending || results[1] == pending)
+		usleep(1000);
+	expect_status(results[0], PMIX_ERR_NOT_FOUND, "a key that was not put");
+	must(results[1], KEY);
 }
 
 /* A key that comes after a rank's data was collected, with a fence that collects nothing. */
@@ -360,6 +412,9 @@ const struct check checks[] = {
 	{ "pair-first", pair_first },
 	{ "refresh", refresh },
 	{ "program", program },
+	{ "late-program", late_program },
+	{ "init-again", init_again },
+	{ "two-gets", two_gets },
 	{ "later-key", later_key },
 	{ "scopes", scopes },
 	{ "any-rank", any_rank },

@@ -3,6 +3,7 @@
  *
  *   tool-probe [URI]     with no URI, it looks for a server under TMPDIR
  *
+ * With TOOL_GETS set to a key, it also prints the size of that value of each rank.
  * With TOOL_ACTS set it then publishes, looks up, logs, and sends the job SIGTERM.
  */
 #include <pmix_tool.h>
@@ -46,6 +47,16 @@ static void act(const char *nspace)
 	must(PMIx_Job_control(&job, 1, &term, 1, &results, &count), "signal");
 }
 
+static void print_value(const pmix_proc_t *proc, const char *key)
+{
+	pmix_value_t *value, *host;
+
+	must(PMIx_Get(proc, key, NULL, 0, &value), key);
+	must(PMIx_Get(proc, PMIX_HOSTNAME, NULL, 0, &host), PMIX_HOSTNAME);
+	printf("value of %u: %zu bytes, on %s\n", proc->rank, value->data.bo.size,
+	       host->data.string);
+}
+
 int main(int argc, char **argv)
 {
 	pmix_info_t uri = { PMIX_SERVER_URI, .value = { PMIX_STRING, .data.string = argv[1] } };
@@ -61,6 +72,8 @@ int main(int argc, char **argv)
 
 		printf("rank %u: %s %d %s\n", row->proc.rank, row->hostname, row->pid,
 		       row->executable_name);
+		if (getenv("TOOL_GETS"))
+			print_value(&row->proc, getenv("TOOL_GETS"));
 	}
 	if (getenv("TOOL_ACTS"))
 		act(nspace.value.data.string);

@@ -1,4 +1,4 @@
-#include "agent/sight.h"
+#include "agent/client_process.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -62,22 +62,24 @@ static void add_children(struct processes *processes, uint32_t pid)
 	free(word);
 }
 
-static enum sight look_from(uint32_t pid)
+enum access client_process_access(uint32_t pid)
 {
 	struct stat ours, theirs;
 	struct path path;
 
+	if (!pid)
+		return ACCESS_UNKNOWN;
 	text_format(path.text, sizeof(path.text), "/proc/%u/root%s", pid,
 		    job_ranks_scratch_dir(&agent.job));
 	if (stat(agent.job.scratch_dir, &ours) != 0)
-		return SIGHT_BLIND;
+		return ACCESS_NONE;
 	if (stat(path.text, &theirs) != 0 || access(path.text, W_OK) != 0)
-		return errno == ENOENT || errno == EROFS ? SIGHT_BLIND : SIGHT_UNKNOWN;
-	return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino ? SIGHT_SEES
-									    : SIGHT_BLIND;
+		return errno == ENOENT || errno == EROFS ? ACCESS_NONE : ACCESS_UNKNOWN;
+	return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino ? ACCESS_WRITABLE
+									    : ACCESS_NONE;
 }
 
-enum sight sight_of(uint32_t rank, uint32_t socket_inode)
+uint32_t client_process_find(uint32_t rank, uint32_t socket_inode)
 {
 	const struct rank_list local = job_local_ranks(&agent.job);
 	const uint32_t index = rank_list_find(local, rank);
@@ -87,8 +89,8 @@ enum sight sight_of(uint32_t rank, uint32_t socket_inode)
 		processes.ids[0] = (uint32_t)tasks_pid(index);
 	for (size_t i = 0; i < processes.count; i++) {
 		if (has_socket(processes.ids[i], socket_inode))
-			return look_from(processes.ids[i]);
+			return processes.ids[i];
 		add_children(&processes, processes.ids[i]);
 	}
-	return SIGHT_UNKNOWN;
+	return 0;
 }
