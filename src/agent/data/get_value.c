@@ -46,6 +46,12 @@ static void fail(struct get *get, pmix_status_t status)
 	end(get);
 }
 
+/* These releases do not look in the shared store again when a reply has come. */
+static bool looks_only_in_reply(const struct greeting *client)
+{
+	return client->release >= RELEASE(4, 0, 0) && client->release < RELEASE(4, 1, 3);
+}
+
 /*
  * A client keeps what a reply brings, and would go on reading that after it has been replaced. So
  * one of the shared store gets only what it cannot find there: the values that have qualifiers.
@@ -61,7 +67,7 @@ static void leave_out_shared(const struct greeting *client, struct snapshot *sna
 		warning_raise("a rank has put more data than the shared store on %s can hold, and "
 			      "PMIx 3 reads no other. Set PMIX_MCA_gds=hash.",
 			      job_host(&agent.job));
-	if (client->store != STORE_DS21 || !snapshot->is_shared)
+	if (client->store != STORE_DS21 || !snapshot->is_shared || looks_only_in_reply(client))
 		return;
 	while (entries_next(&all, &entry))
 		if (strcmp(entry.key, PMIX_QUALIFIED_VALUE) == 0)
