@@ -46,7 +46,7 @@ class Launcher:
 # It runs `true`: what a step costs with no plugin.
 BASELINE = Launcher("none", "none", protocols=())
 # Only on request: anyone can connect to it.
-BARE = Launcher("floor", "none", protocols=(Protocol.PMIX,), is_floor=True)
+BARE = Launcher("floor", "none", is_floor=True)
 # For full nodes. With one rank a node, the other has this store too.
 BARE_HASH = Launcher("floor hash", "none", (HASH_STORE,), (Protocol.PMIX,), is_floor=True)
 
@@ -76,3 +76,8 @@ def select(wanted: re.Pattern[str]) -> list[Launcher]:
     field += [Launcher("pmi2", "pmi2", protocols=(Protocol.PMI2, Protocol.MPICH)),
               Launcher("prrte", None)]
     return [each for each in field if wanted.search(each.name)] + [BASELINE]
+
+
+def floors_for(field: list[Launcher]) -> list[Launcher]:
+    has_hash = any(HASH_STORE in each.variables for each in field)
+    return [BARE, BARE_HASH] if has_hash else [BARE]

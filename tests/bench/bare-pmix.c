@@ -96,7 +96,11 @@ void bare_pmix_start(const struct bare_job *job, pmix_server_fencenb_fn_t fence)
 {
 	static pmix_server_module_t upcalls;
 	char host[sizeof("node4294967295")];
-	pmix_info_t info = { PMIX_HOSTNAME, .value = { PMIX_STRING, .data.string = host } };
+	pmix_info_t info[] = {
+		{ PMIX_HOSTNAME, .value = { PMIX_STRING, .data.string = host } },
+		{ PMIX_SERVER_SHARE_TOPOLOGY,
+		  .value = { PMIX_BOOL, .data.flag = job->ranks_each > 1 } },
+	};
 
 	for (uint32_t i = 0; i < job->ranks_each; i++)
 		environments[i] = copy_environment();
@@ -104,7 +108,7 @@ void bare_pmix_start(const struct bare_job *job, pmix_server_fencenb_fn_t fence)
 	snprintf(host, sizeof(host), HOST_FORMAT, job->node);
 	setenv("HWLOC_COMPONENTS", "-x86", 0);
 	setenv("HWLOC_PLUGINS_PATH", "", 0);
-	must_succeed(PMIx_server_init(&upcalls, &info, 1), "start libpmix");
+	must_succeed(PMIx_server_init(&upcalls, info, 2), "start libpmix");
 	register_job(job);
 	for (uint32_t i = 0; i < job->ranks_each; i++)
 		register_rank(job->node * job->ranks_each + i, &environments[i]);

@@ -6,8 +6,8 @@
  *   srun --mpi=none --ntasks-per-node=1 bare-server [-n RANKS_EACH] PROGRAM...
  *
  * It starts the node's ranks itself, so it also saves what Slurm spends on each task. Unless
- * PMIX_MCA_gds is set, one rank gets the hash store and several get libpmix's default ones. The
- * nodes find each other through files in the current folder.
+ * PMIX_MCA_gds is set, one rank gets the hash store and several get libpmix's default ones, and
+ * the server's topology. The nodes find each other through files in the current folder.
  */
 #include <err.h>
 #include <netdb.h>

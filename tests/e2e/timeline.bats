@@ -56,7 +56,7 @@ MS='[0-9.]+ ms'
 		cat <<-END
 			modex 1024, 3 nodes of 2 ranks: floor stock
 			KiB a rank after modex 1024, 3 nodes of 2 ranks: floor stock
-			Open MPI alltoall, 2 nodes of 2 ranks: stock
+			Open MPI alltoall, 2 nodes of 2 ranks: floor stock
 			PMI-2 modex, 3 nodes of 2 ranks: pmi2
 			barrier, 3 nodes: floor pmi2 stock
 		END
