@@ -23,6 +23,14 @@ static struct {
 	size_t address, size; /* at which ranks map the file; 0 if there is none */
 } topology;
 
+/* A node's only rank gains nothing by it, and may not need the devices, which are slow to read. */
+bool topology_is_shared(void)
+{
+	if (agent.settings.topology_sharing == SHARING_AMONG_SEVERAL)
+		return job_local_ranks(&agent.job).count > 1;
+	return agent.settings.topology_sharing == SHARING_ALWAYS;
+}
+
 /*
  * As Linux tells it, with the PCI devices and their network cards. hwloc's plugins would open the
  * GPUs, and its x86 probe would visit every CPU.
@@ -35,7 +43,7 @@ hwloc_topology_t topology_create(void)
 	hwloc_topology_set_components(topology.whole, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
 				      "x86");
 	hwloc_topology_set_flags(topology.whole, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
-	if (agent.settings.share_topology)
+	if (topology_is_shared())
 		hwloc_topology_set_io_types_filter(topology.whole,
 						   HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
 	return topology.whole;
@@ -103,7 +111,7 @@ static hwloc_topology_t allowed_part(void)
 {
 	const unsigned long adapt = HWLOC_RESTRICT_FLAG_ADAPT_IO | HWLOC_RESTRICT_FLAG_ADAPT_MISC;
 
-	if (!agent.settings.share_topology || topology.allowed)
+	if (!topology_is_shared() || topology.allowed)
 		return topology.allowed;
 	load();
 	if (hwloc_topology_dup(&topology.allowed, topology.whole) != 0 ||

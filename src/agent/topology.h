@@ -13,7 +13,8 @@
 hwloc_topology_t topology_create(void);
 /* Where the task at `index` in job_local_ranks() is bound. */
 void topology_add_locality(struct info_list list, uint32_t index);
-/* These two add nothing if PMIxShareServerTopology is off. */
+bool topology_is_shared(void);
+/* These two add nothing unless it is shared. */
 void topology_add_xml(struct info_list list);
 /* For clients that can see the scratch directory: Open MPI fails if it cannot open the file. */
 void topology_add_file(struct info_list list);

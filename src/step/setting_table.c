@@ -214,7 +214,12 @@ static bool parse_timeout(struct settings *settings, const char *value, struct d
 static bool parse_share_topology(struct settings *settings, const char *value,
 				 struct dconn_error *error)
 {
-	return parse_switch(&settings->share_topology, value, error);
+	bool is_on;
+
+	if (!parse_switch(&is_on, value, error))
+		return false;
+	settings->topology_sharing = is_on ? SHARING_ALWAYS : SHARING_NEVER;
+	return true;
 }
 
 const struct setting setting_table[SETTING_COUNT] = {
@@ -290,10 +295,10 @@ const struct setting setting_table[SETTING_COUNT] = {
 			      "a PMIX_TIMEOUT; with no value, or 0, it waits as long as its peers "
 			      "live",
 			      parse_timeout },
-	[SETTING_SHARE_TOPOLOGY] = { NULL, "PMIxShareServerTopology", "yes",
-				     "no: each rank reads the node's topology itself, and is not "
-				     "given "
-				     "the agent's",
+	[SETTING_SHARE_TOPOLOGY] = { NULL, "PMIxShareServerTopology", "",
+				     "whether ranks are given the agent's topology, or each reads "
+				     "the node's itself; with no value, they are given it where a "
+				     "node has several",
 				     parse_share_topology },
 	[SETTING_EARLY] = { "SLURM_PMIX_DIRECT_CONN_EARLY", "PMIxDirectConnEarly", "",
 			    "needless: the tree is always connected while the tasks start", NULL },

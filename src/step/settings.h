@@ -47,6 +47,12 @@ enum setting_id {
 };
 
 /* A text is empty, and a number 0, if its setting has no value. */
+enum sharing {
+	SHARING_AMONG_SEVERAL,
+	SHARING_ALWAYS,
+	SHARING_NEVER,
+};
+
 struct settings {
 	char backend_dir[PATH_MAX];
 	char backends[SETTING_LIST_SIZE];
@@ -64,7 +70,7 @@ struct settings {
 	bool fabric_only; /* the list is not the user's own, so it must not put ucx on sockets */
 	char ucx_devices[SETTING_LIST_SIZE], ucx_tls[SETTING_LIST_SIZE];
 	uint32_t timeout;
-	bool share_topology;
+	enum sharing topology_sharing;
 	/* Of the first bad value that was ignored, in a variable and in mpi.conf. */
 	struct dconn_error job_complaint, site_complaint;
 };

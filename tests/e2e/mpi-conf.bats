@@ -17,8 +17,8 @@ setup_file() {
 }
 
 @test "with PMIxShareServerTopology off, ranks are given no topology" {
-	step -N2 layout-probe self topology
-	assert_lines 2 'FAIL.*topology'
+	step -N2 -n4 layout-probe self topology
+	assert_lines 4 'FAIL.*topology'
 	step -N2 mpi-probe hello
 	assert_passed hello 2
 }

@@ -29,6 +29,13 @@ write_two_cards() {
 	assert_lines 2 '^from [01]: the file$'
 }
 
+@test "a node's only rank is given none, and finds its own" {
+	launch dconn run -N 2 layout-probe self topology
+	assert_lines 2 'FAIL.*topology'
+	launch dconn run -N 2 mpi-probe hello
+	assert_passed hello 2
+}
+
 @test "the topology of 256 CPUs reaches the ranks, whichever store they read" {
 	for stores in '' hash; do
 		PMIX_MCA_gds=$stores HWLOC_SYNTHETIC=$LARGE \
@@ -70,11 +77,11 @@ write_two_cards() {
 }
 
 @test "the agent loads none of hwloc's plugins, which would open the GPUs" {
-	start dconn run -n 1 ending-probe hold
+	start dconn run -n 2 ending-probe hold
 	await_running
 	assert_lines 0 '/hwloc/hwloc_|libOpenCL|libcuda|libnvidia' "/proc/$(agents)/maps"
 	has_lines 0 libhwloc "/proc/$(agents)/maps" && fail 'these are not the agent'\''s maps'
 	touch go
 	finish
-	assert_passed hold 1
+	assert_passed hold 2
 }

@@ -124,7 +124,7 @@ bool init_on_reply(const struct caller *caller, struct bytes body)
 	if (client->store == STORE_DS21) {
 		body = reply_for_ds21(client->encoding);
 		write_raw(&reply, body.data, body.size);
-	} else if (client->store == STORE_HASH && agent.settings.share_topology &&
+	} else if (client->store == STORE_HASH && topology_is_shared() &&
 		   client_process_access(caller->pid) == ACCESS_WRITABLE) {
 		write_raw(&reply, body.data, body.size);
 		write_topology_file(&reply, client->encoding);
