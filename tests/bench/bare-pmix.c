@@ -1,5 +1,6 @@
 #include "bare-pmix.h"
 
+#include <ftw.h>
 #include <pmix.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -15,6 +16,7 @@
 typedef void print_node_fn(FILE *stream, const struct bare_job *job, uint32_t node);
 typedef pmix_status_t encode_fn(const char *input, char **output);
 
+static char folder[] = "/tmp/bare-pmix-XXXXXX";
 /* Of each local rank. */
 static char **environments[MOST_RANKS_EACH];
 
@@ -98,20 +100,27 @@ void bare_pmix_start(const struct bare_job *job, pmix_server_fencenb_fn_t fence)
 	char host[sizeof("node4294967295")];
 	pmix_info_t info[] = {
 		{ PMIX_HOSTNAME, .value = { PMIX_STRING, .data.string = host } },
+		{ PMIX_SERVER_TMPDIR, .value = { PMIX_STRING, .data.string = folder } },
 		{ PMIX_SERVER_SHARE_TOPOLOGY,
 		  .value = { PMIX_BOOL, .data.flag = job->ranks_each > 1 } },
 	};
 
 	for (uint32_t i = 0; i < job->ranks_each; i++)
 		environments[i] = copy_environment();
+	MUST(mkdtemp(folder));
 	upcalls.fence_nb = fence;
 	snprintf(host, sizeof(host), HOST_FORMAT, job->node);
 	setenv("HWLOC_COMPONENTS", "-x86", 0);
 	setenv("HWLOC_PLUGINS_PATH", "", 0);
-	must_succeed(PMIx_server_init(&upcalls, info, 2), "start libpmix");
+	must_succeed(PMIx_server_init(&upcalls, info, 3), "start libpmix");
 	register_job(job);
 	for (uint32_t i = 0; i < job->ranks_each; i++)
 		register_rank(job->node * job->ranks_each + i, &environments[i]);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+	return remove(path);
 }
 
 bool bare_pmix_run(const struct bare_job *job, char *const *program)
@@ -131,5 +140,6 @@ bool bare_pmix_run(const struct bare_job *job, char *const *program)
 	}
 	passed = ranks_await(&ranks, NULL);
 	PMIx_server_finalize();
+	nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS); /* libpmix leaves the topology */
 	return passed && !error;
 }

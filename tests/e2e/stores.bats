@@ -31,8 +31,16 @@ in_large_job() {
 		env LD_LIBRARY_PATH="$E2E_CONDA/$2/lib" "${@:3}"
 }
 
+# libpmix has one encoding for a node's ranks at a time, so each program ends before the next starts.
 @test "ranks read the shared store, also those of a later program and of PMIx 3" {
-	launch dconn run -N 2 -n 4 sh -ec "data-probe mapped; ${AS_PMIX3[*]} data-probe mapped; data-probe mapped"
+	launch dconn run -N 2 -n 4 sh -ec '
+		meet() {
+			touch "$1.$PMIX_RANK"
+			for rank in 0 1 2 3; do until [ -e "$1.$rank" ]; do sleep 0.01; done; done
+		}
+		data-probe mapped; meet first
+		"$@" data-probe mapped; meet second
+		data-probe mapped' - "${AS_PMIX3[@]}"
 	assert_store "$shared" 12
 }
 
@@ -46,7 +54,7 @@ in_large_job() {
 @test "a job that removes the files itself still runs its next programs" {
 	launch dconn run -n 1 sh -ec '
 		mpi-probe hello; store=${PMIX_DSTORE_21_BASE_PATH:?}; rm -rf "${store%/store-0/0}"/*
-		 mpi-probe hello; data-probe mapped'
+		mpi-probe hello; data-probe mapped'
 	assert_store hash 1
 	assert_lines 2 '^ok hello, 1 ranks$'
 }
