@@ -10,7 +10,6 @@
 #include "agent/binding.h"
 #include "util/text.h"
 
-#define TOPOLOGY_FILE "%s/topology-%u"
 #define NO_PACKAGE_RANK UINT16_MAX
 #define GIBIBYTE ((uintptr_t)1 << 30)
 
@@ -137,13 +136,19 @@ void topology_add_xml(struct info_list list)
 	hwloc_free_xmlbuffer(allowed, xml);
 }
 
+/* The caller frees it. */
+static char *file_in(const char *scratch_dir)
+{
+	return must(text_create("%s/topology-%u", scratch_dir, agent.job.pass.node));
+}
+
 /*
  * The address is halfway to the stack, where neither the kernel nor the C library puts anything. A
  * rank that has it in use, or has another release of hwloc, reads the XML instead.
  */
 static void write_file(hwloc_topology_t allowed)
 {
-	char *path = must(text_create(TOPOLOGY_FILE, agent.job.scratch_dir, agent.job.pass.node));
+	char *path = file_in(agent.job.scratch_dir);
 	const uintptr_t address = (uintptr_t)environ / 2 / GIBIBYTE * GIBIBYTE;
 	const int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
 	size_t size;
@@ -162,7 +167,7 @@ static void write_file(hwloc_topology_t allowed)
 
 static bool has_file(void)
 {
-	char *path = must(text_create(TOPOLOGY_FILE, agent.job.scratch_dir, agent.job.pass.node));
+	char *path = file_in(agent.job.scratch_dir);
 	const bool is_there = access(path, R_OK) == 0;
 
 	free(path);
@@ -178,8 +183,7 @@ void topology_add_file(struct info_list list)
 	topology.has_tried_file = true;
 	if (!topology.size || !has_file()) /* the job may have removed it */
 		return;
-	path = must(
-		text_create(TOPOLOGY_FILE, job_ranks_scratch_dir(&agent.job), agent.job.pass.node));
+	path = file_in(job_ranks_scratch_dir(&agent.job));
 	info_add_text(list, PMIX_HWLOC_SHMEM_FILE, path);
 	info_add(list, PMIX_HWLOC_SHMEM_ADDR, &topology.address, PMIX_SIZE);
 	info_add(list, PMIX_HWLOC_SHMEM_SIZE, &topology.size, PMIX_SIZE);

@@ -46,13 +46,13 @@ enum setting_id {
 	SETTING_COUNT,
 };
 
-/* A text is empty, and a number 0, if its setting has no value. */
 enum sharing {
 	SHARING_AMONG_SEVERAL,
 	SHARING_ALWAYS,
 	SHARING_NEVER,
 };
 
+/* A text is empty, and a number 0, if its setting has no value. */
 struct settings {
 	char backend_dir[PATH_MAX];
 	char backends[SETTING_LIST_SIZE];

@@ -66,12 +66,21 @@ bool init_on_request(struct request *request)
 	return false;
 }
 
+/* Takes the list. */
+static void write_attributes(struct writer *body, enum encoding encoding, struct info_list list)
+{
+	struct writer entries = { 0 };
+
+	entries_add_info(&entries, list);
+	entries_pack(body, encoding, must_write(&entries));
+	writer_free(&entries);
+}
+
 /* A get from ds21 cannot name a session, an application or a node, so a client keeps those. */
 static void write_realms(struct writer *body, enum encoding encoding)
 {
 	const struct layout *layout = &agent.job.layout;
 	struct info_list list = info_list_start(), inner = info_list_start();
-	struct writer entries = { 0 };
 
 	attributes_add_session(inner);
 	info_add_list(list, PMIX_SESSION_INFO_ARRAY, inner);
@@ -84,9 +93,7 @@ static void write_realms(struct writer *body, enum encoding encoding)
 		attributes_add_node(inner, node);
 		info_add_list(list, PMIX_NODE_INFO_ARRAY, inner);
 	}
-	entries_add_info(&entries, list);
-	entries_pack(body, encoding, must_write(&entries));
-	writer_free(&entries);
+	write_attributes(body, encoding, list);
 }
 
 /* The same for all, so it is packed once. */
@@ -105,12 +112,9 @@ static struct bytes reply_for_ds21(enum encoding encoding)
 static void write_topology_file(struct writer *body, enum encoding encoding)
 {
 	struct info_list list = info_list_start();
-	struct writer entries = { 0 };
 
 	topology_add_file(list);
-	entries_add_info(&entries, list);
-	entries_pack(body, encoding, must_write(&entries));
-	writer_free(&entries);
+	write_attributes(body, encoding, list);
 }
 
 /* libpmix's reply to a client of hash is the namespace's name, and then the job's attributes. */
