@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .measures import Measure
-from .probes import FLOOR, Protocol
+from .probes import FLOOR, FLOOR_TASK, Protocol
 
 BACKENDS = ("tcp", "ucx", "verbs", "ofi")
 TUNING = ("SLURM_PMIX_DIRECT_CONN_EARLY=true", "SLURM_PMIX_FENCE=tree")
@@ -22,7 +22,8 @@ class Launcher:
     plugin: str | None  # for --mpi=; None for prterun
     variables: tuple[str, ...] = ()
     protocols: tuple[Protocol, ...] = (Protocol.PMIX, Protocol.MPI)
-    is_floor: bool = False  # one task on each node, which starts the ranks
+    is_floor: bool = False  # a bare libpmix server
+    starts_ranks: bool = False  # as the one task of its node
 
     @property
     def is_ours(self) -> bool:
@@ -36,19 +37,24 @@ class Launcher:
                     "-x", "PROBE_MAY_FETCH=1", "-x", YIELD]
         srun = ["env", YIELD, *self.variables, "srun", f"--mpi={self.plugin}",
                 f"--nodes={measure.nodes}"]
-        if self.is_floor:
+        if self.starts_ranks:
             return [*srun, f"--ntasks={measure.nodes}", "--ntasks-per-node=1",
                     f"--cpus-per-task={measure.ranks_each}", f"./{FLOOR}", "-n",
                     str(measure.ranks_each)]
-        return [*srun, f"--ntasks={measure.ranks}", f"--ntasks-per-node={measure.ranks_each}"]
+        task = [f"./{FLOOR_TASK}", str(measure.ranks_each)] if self.is_floor else []
+        return [*srun, f"--ntasks={measure.ranks}", f"--ntasks-per-node={measure.ranks_each}",
+                *task]
 
 
 # It runs `true`: what a step costs with no plugin.
 BASELINE = Launcher("none", "none", protocols=())
 # Only on request: anyone can connect to it.
-BARE = Launcher("floor", "none", is_floor=True)
+BARE = Launcher("floor", "none", is_floor=True, starts_ranks=True)
+# The same server, with Slurm starting each rank as it does for a plugin.
+BARE_TASKS = Launcher("task floor", "none", protocols=(Protocol.PMIX,), is_floor=True)
 # For full nodes. With one rank a node, the other has this store too.
-BARE_HASH = Launcher("floor hash", "none", (HASH_STORE,), (Protocol.PMIX,), is_floor=True)
+BARE_HASH = Launcher("floor hash", "none", (HASH_STORE,), (Protocol.PMIX,), is_floor=True,
+                     starts_ranks=True)
 
 
 def stock_has_ucx() -> bool:
@@ -80,4 +86,4 @@ def select(wanted: re.Pattern[str]) -> list[Launcher]:
 
 def floors_for(field: list[Launcher]) -> list[Launcher]:
     has_hash = any(HASH_STORE in each.variables for each in field)
-    return [BARE, BARE_HASH] if has_hash else [BARE]
+    return [BARE, BARE_TASKS, *([BARE_HASH] if has_hash else [])]

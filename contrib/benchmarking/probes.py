@@ -10,6 +10,7 @@ from pathlib import Path
 TOP = Path(__file__).resolve().parents[2]
 SOURCES = TOP / "tests/e2e/probes"
 FLOOR = "bare-server"
+FLOOR_TASK = "bare-task"
 
 
 class Protocol(Enum):
@@ -53,3 +54,5 @@ def build_floor(folder: Path) -> None:
     sources = [f"tests/bench/{name}.c" for name in (FLOOR, "bare-pmix", "ranks")]
     subprocess.run(["cc", "-O2", "-D_GNU_SOURCE", "-Iinclude", "-Isrc", "-o", folder / FLOOR,
                     *sources, "src/lib/schedule.c", *pmix_flags()], cwd=TOP, check=True)
+    subprocess.run(["cc", "-O2", "-D_GNU_SOURCE", "-static", "-o", folder / FLOOR_TASK,
+                    f"tests/bench/{FLOOR_TASK}.c"], cwd=TOP, check=True)

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .launchers import BARE_HASH, BASELINE, Launcher
+from .launchers import BARE_HASH, BARE_TASKS, BASELINE, Launcher
 from .measures import Measure
 from .probes import Protocol
 
@@ -45,7 +45,7 @@ class Track:
             return ["true"] if measure.check == "modex" and not measure.is_full else None
         if launcher.is_floor and measure.check == "dmodex":
             return None
-        if launcher is BARE_HASH and not measure.is_full:
+        if launcher in (BARE_HASH, BARE_TASKS) and not measure.is_full:
             return None
         for protocol in [measure.protocol] if measure.protocol else [Protocol.PMIX, Protocol.PMI2]:
             if protocol in launcher.protocols and protocol in self.probes:
@@ -76,7 +76,7 @@ def qualify(track: Track, launchers: list[Launcher], nodes: int) -> list[Launche
     """Those that can run a step. It also warms the caches for them."""
     qualified = []
     for launcher in launchers:
-        trial = Measure("modex", nodes, is_full=launcher is BARE_HASH)
+        trial = Measure("modex", nodes, is_full=launcher in (BARE_HASH, BARE_TASKS))
         try:
             if track.program(launcher, trial):
                 track.sample(launcher, trial)

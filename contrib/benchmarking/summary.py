@@ -13,6 +13,7 @@ RIVALS = {
     "pmi2": ("pmi2",),
     "prrte": ("prrte",),
     "floor": ("floor", "floor hash"),
+    "task floor": ("task floor",),
 }
 
 
@@ -58,8 +59,8 @@ class Row:
                 if "dconn" in medians and figure > 0}
 
     def best_rival(self) -> str | None:
-        """The floor is a yardstick, and no rival."""
-        ratios = {rival: ratio for rival, ratio in self.ratios().items() if rival != "floor"}
+        """The floors are yardsticks, and no rivals."""
+        ratios = {rival: ratio for rival, ratio in self.ratios().items() if "floor" not in rival}
         return max(ratios, key=lambda rival: ratios[rival]) if ratios else None
 
 

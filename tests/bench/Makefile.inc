@@ -39,7 +39,10 @@ tests_bench_one_node_CPPFLAGS = $(AM_CPPFLAGS) -UDCONN_AGENT_PATH \
 tests_bench_one_node_LDADD = src/liblaunch.la
 EXTRA_tests_bench_one_node_DEPENDENCIES = tests/bench/dconn-agent$(EXEEXT)
 
-BARE_PMIX = tests/bench/bare-pmix.c tests/bench/bare-pmix.h $(BENCH_RANKS)
+BARE_PMIX = tests/bench/bare-pmix.c tests/bench/bare-pmix.h tests/bench/bare-task.h $(BENCH_RANKS)
+
+check_PROGRAMS += tests/bench/bare-task
+tests_bench_bare_task_SOURCES = tests/bench/bare-task.c tests/bench/bare-task.h
 
 check_PROGRAMS += tests/bench/bare-server
 tests_bench_bare_server_SOURCES = tests/bench/bare-server.c $(BARE_PMIX)

@@ -2,12 +2,14 @@
 
 #include <ftw.h>
 #include <pmix.h>
+#include <semaphore.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "bare-task.h"
 #include "ranks.h"
 
 #define NSPACE "floor"
@@ -19,6 +21,9 @@ typedef pmix_status_t encode_fn(const char *input, char **output);
 static char folder[] = "/tmp/bare-pmix-XXXXXX";
 /* Of each local rank. */
 static char **environments[MOST_RANKS_EACH];
+/* For bare_pmix_serve_tasks(). */
+static uint32_t unfinalized;
+static sem_t all_finalized;
 
 static void must_succeed(pmix_status_t status, const char *what)
 {
@@ -94,6 +99,28 @@ static char **copy_environment(void)
 	return copy;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+	return remove(path);
+}
+
+/* libpmix leaves the topology there. */
+static void remove_folder(void)
+{
+	nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+/* Slurm may kill the server as soon as the last rank has its answer, so the files go first. */
+static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t done,
+				  void *context)
+{
+	if (unfinalized && --unfinalized == 0) {
+		remove_folder();
+		sem_post(&all_finalized);
+	}
+	return PMIX_OPERATION_SUCCEEDED;
+}
+
 void bare_pmix_start(const struct bare_job *job, pmix_server_fencenb_fn_t fence)
 {
 	static pmix_server_module_t upcalls;
@@ -109,6 +136,7 @@ void bare_pmix_start(const struct bare_job *job, pmix_server_fencenb_fn_t fence)
 		environments[i] = copy_environment();
 	MUST(mkdtemp(folder));
 	upcalls.fence_nb = fence;
+	upcalls.client_finalized = on_finalized;
 	snprintf(host, sizeof(host), HOST_FORMAT, job->node);
 	setenv("HWLOC_COMPONENTS", "-x86", 0);
 	setenv("HWLOC_PLUGINS_PATH", "", 0);
@@ -116,11 +144,6 @@ void bare_pmix_start(const struct bare_job *job, pmix_server_fencenb_fn_t fence)
 	register_job(job);
 	for (uint32_t i = 0; i < job->ranks_each; i++)
 		register_rank(job->node * job->ranks_each + i, &environments[i]);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-	return remove(path);
 }
 
 bool bare_pmix_run(const struct bare_job *job, char *const *program)
@@ -140,6 +163,24 @@ bool bare_pmix_run(const struct bare_job *job, char *const *program)
 	}
 	passed = ranks_await(&ranks, NULL);
 	PMIx_server_finalize();
-	nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS); /* libpmix leaves the topology */
+	remove_folder();
 	return passed && !error;
+}
+
+void bare_pmix_serve_tasks(const struct bare_job *job)
+{
+	unfinalized = job->ranks_each;
+	MUST(sem_init(&all_finalized, 0, 0) == 0);
+	for (uint32_t i = 0; i < job->ranks_each; i++) {
+		FILE *task =
+			fdopen(bare_task_open_fifo(job->node * job->ranks_each + i, O_WRONLY), "w");
+
+		MUST(task);
+		for (char **variable = environments[i]; *variable; variable++)
+			if (strncmp(*variable, "PMIX_", strlen("PMIX_")) == 0)
+				fwrite(*variable, strlen(*variable) + 1, 1, task);
+		MUST(fclose(task) == 0);
+	}
+	sem_wait(&all_finalized);
+	sleep(1); /* for the last answer to go out */
 }

@@ -22,5 +22,7 @@ struct bare_job {
 void bare_pmix_start(const struct bare_job *job, pmix_server_fencenb_fn_t fence);
 /* Runs the program as each of the node's ranks, unless it is empty. False if a rank fails. */
 bool bare_pmix_run(const struct bare_job *job, char *const *program);
+/* Instead of that: gives each bare-task its variables, and waits until all have finalized. */
+void bare_pmix_serve_tasks(const struct bare_job *job);
 
 #endif

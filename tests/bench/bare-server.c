@@ -5,9 +5,11 @@
  *
  *   srun --mpi=none --ntasks-per-node=1 bare-server [-n RANKS_EACH] PROGRAM...
  *
- * It starts the node's ranks itself, so it also saves what Slurm spends on each task. Unless
- * PMIX_MCA_gds is set, one rank gets the hash store and several get libpmix's default ones, and
- * the server's topology. The nodes find each other through files in the current folder.
+ * It starts the node's ranks itself, so it also saves what Slurm spends on each task. With no
+ * PROGRAM it serves ranks that Slurm has started: see bare-task.c.
+ *
+ * Unless PMIX_MCA_gds is set, one rank gets the hash store and several get libpmix's default ones,
+ * and the server's topology. The nodes find each other through files in the current folder.
  */
 #include <err.h>
 #include <netdb.h>
@@ -150,10 +152,10 @@ int main(int argc, char **argv)
 	const bool has_count = argc > 2 && strcmp(argv[1], "-n") == 0;
 	const unsigned long each = has_count ? strtoul(argv[2], NULL, 10) : 1;
 	char *const *const program = argv + (has_count ? 3 : 1);
-	const struct bare_job job = { number_from("SLURM_PROCID"), number_from("SLURM_NTASKS"),
-				      (uint32_t)each };
+	const struct bare_job job = { number_from("SLURM_NODEID"),
+				      number_from("SLURM_STEP_NUM_NODES"), (uint32_t)each };
 
-	if (!program[0] || each < 1 || each > MOST_RANKS_EACH)
+	if (each < 1 || each > MOST_RANKS_EACH)
 		errx(2, "give [-n RANKS_EACH] PROGRAM..., with 1 to %u ranks", MOST_RANKS_EACH);
 	if (each == 1)
 		setenv("PMIX_MCA_gds", "hash", 0);
@@ -161,5 +163,8 @@ int main(int argc, char **argv)
 	place = schedule_tree(self, job.nodes);
 	connect_tree();
 	bare_pmix_start(&job, on_fence);
-	return bare_pmix_run(&job, program) ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (program[0])
+		return bare_pmix_run(&job, program) ? EXIT_SUCCESS : EXIT_FAILURE;
+	bare_pmix_serve_tasks(&job);
+	return EXIT_SUCCESS;
 }

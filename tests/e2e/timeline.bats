@@ -52,13 +52,13 @@ MS='[0-9.]+ ms'
 @test "the benchmark leads with full nodes, each measure against its own rival" {
 	salloc -Q --exclusive -N3 "$E2E_SOURCE/contrib/benchmark" race --rounds 1 --ranks 2 --floor \
 		--launchers '^(dconn|stock hash|pmi2)$' --measures '1024|alltoall|PMI-2|barrier' >out 2>err 3>&-
-	jq -r '.[] | "\(.name): \(.ratios | keys | join(" "))"' race/results.json | diff - <(
+	jq -r '.[] | "\(.name): \(.ratios | keys | join(", "))"' race/results.json | diff - <(
 		cat <<-END
-			modex 1024, 3 nodes of 2 ranks: floor stock
-			KiB a rank after modex 1024, 3 nodes of 2 ranks: floor stock
-			Open MPI alltoall, 2 nodes of 2 ranks: floor stock
+			modex 1024, 3 nodes of 2 ranks: floor, stock, task floor
+			KiB a rank after modex 1024, 3 nodes of 2 ranks: floor, stock, task floor
+			Open MPI alltoall, 2 nodes of 2 ranks: floor, stock
 			PMI-2 modex, 3 nodes of 2 ranks: pmi2
-			barrier, 3 nodes: floor pmi2 stock
+			barrier, 3 nodes: floor, pmi2, stock
 		END
 	)
 	jq -e '.[1].launchers.dconn.median_kib > 100' race/results.json
