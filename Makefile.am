@@ -4,7 +4,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src \
 	-DDCONN_BACKENDS='"$(BACKENDS)"' -DDCONN_BACKEND_DIR='"$(pkglibdir)"' \
 	-DDCONN_AGENT_PATH='"$(pkglibexecdir)/dconn-agent"' \
-	-DDCONN_SHIM_PATH='"$(pkglibexecdir)/dconn-spawned"' \
+	-DDCONN_SPAWNED_PATH='"$(pkglibexecdir)/dconn-spawned"' \
 	-DDCONN_BENCH_PATH='"$(pkglibexecdir)/dconn-bench"' $(JANSSON_CFLAGS) \
 	$(EVENT_CFLAGS) $(SODIUM_CFLAGS) $(ISAL_CFLAGS) $(PMIX_CFLAGS) $(HWLOC_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wformat=2 \

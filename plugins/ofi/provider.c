@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "util/device.h"
+#include "net/device.h"
 #include "util/text.h"
 
 /* What makes one offer better than another, least first. */

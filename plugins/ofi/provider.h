@@ -5,7 +5,7 @@
 #include <dconn/backend.h>
 
 #include "library.h"
-#include "util/net.h"
+#include "net/socket.h"
 
 /* The duties that a provider may lay on us. */
 #define PROVIDER_MODE (FI_CONTEXT | FI_CONTEXT2 | FI_ASYNC_IOV)

@@ -9,7 +9,7 @@ plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
 	plugins/slurm/node_address.c plugins/slurm/node_address.h \
 	plugins/slurm/placement.c plugins/slurm/placement.h \
 	plugins/slurm/plugin.c plugins/slurm/plugin.h \
-	plugins/slurm/shim/config.h plugins/slurm/shim/slurm/slurm_version.h \
+	plugins/slurm/headers/config.h plugins/slurm/headers/slurm/slurm_version.h \
 	plugins/slurm/slots.c plugins/slurm/slots.h \
 	plugins/slurm/spawn_options.c plugins/slurm/spawn_options.h \
 	plugins/slurm/spawn_step.c plugins/slurm/spawn_step.h \
@@ -17,9 +17,9 @@ plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
 	plugins/slurm/srun_output.c plugins/slurm/srun_output.h \
 	plugins/slurm/stepd.c \
 	plugins/slurm/universe.c plugins/slurm/universe.h \
-	plugins/slurm/voucher.c plugins/slurm/voucher.h
+	plugins/slurm/credential.c plugins/slurm/credential.h
 SLURM_CPPFLAGS = -DDCONN_SLURM_VERSION=$(SLURM_VERSION_NUMBER) \
-	-I$(srcdir)/plugins/slurm/shim -isystem $(SLURM_SOURCE)
+	-I$(srcdir)/plugins/slurm/headers -isystem $(SLURM_SOURCE)
 plugins_slurm_mpi_pmix_dconn_la_CPPFLAGS = $(AM_CPPFLAGS) $(SLURM_CPPFLAGS)
 # Slurm's symbols come from the program that loads it. Ours must not meet them.
 plugins_slurm_mpi_pmix_dconn_la_LDFLAGS = -module -avoid-version \

@@ -1,7 +1,7 @@
 /*
  * Works around slurmstepd 24.11, which takes the lock of its authentication for good before it
- * unloads the plugin. A call that the warden then makes to Slurm never returns, and neither would
- * a wait for the warden's thread. tests/step/test_auth_guard.c plays that order.
+ * unloads the plugin. A call that the monitor then makes to Slurm never returns, and neither would
+ * a wait for the monitor's thread. tests/step/test_auth_guard.c plays that order.
  */
 #ifndef DCONN_SLURM_AUTH_GUARD_H
 #define DCONN_SLURM_AUTH_GUARD_H

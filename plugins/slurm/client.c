@@ -1,17 +1,17 @@
 /* The plugin inside srun: it hosts the head. */
 #include <pthread.h>
 
+#include "credential.h"
 #include "head/head.h"
 #include "head/preflight.h"
+#include "job/ending.h"
 #include "placement.h"
 #include "plugin.h"
 #include "spawn_step.h"
 #include "srun_options.h"
 #include "srun_output.h"
-#include "step/ending.h"
 #include "universe.h"
 #include "util/text.h"
-#include "voucher.h"
 
 /* The components of a heterogeneous step call in from a thread each, and share one head. */
 static struct {
@@ -25,7 +25,7 @@ static struct {
 	uint32_t universe_size;
 	struct head_plan plan;
 	struct head *head;
-	struct ticket ticket;
+	struct contact contact;
 } client = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 /* The head's thread needs these while the lock above is held to stop it. */
@@ -113,7 +113,8 @@ static enum spawn_fault plan_step(const struct step_request *request, struct com
 
 static void start_head(const slurm_client_info *step)
 {
-	static const struct head_host host = { voucher_check, signal_step, .plan_step = plan_step };
+	static const struct head_host host = { credential_check, signal_step,
+					       .plan_step = plan_step };
 	const slurm_step_layout_t *tasks = step->step_layout;
 	struct placement placement = { tasks->node_list, tasks->node_cnt, tasks->task_cnt,
 				       tasks->tasks, tasks->tids };
@@ -134,7 +135,7 @@ static void start_head(const slurm_client_info *step)
 	client.head = NULL;
 	if (placement_to_layout(&placement, &client.layout, &error) &&
 	    layout_finish(&client.layout, &error))
-		client.head = head_start(&client.plan, &client.ticket, &error);
+		client.head = head_start(&client.plan, &client.contact, &error);
 	if (!client.head)
 		refuse(&error, client.name.text);
 }
@@ -166,7 +167,7 @@ mpi_plugin_client_state_t *mpi_p_client_prelaunch(const slurm_client_info *step,
 	if (client.users++ == 0)
 		start_head(step);
 	started = client.head != NULL;
-	env_array_overwrite(env, TICKET_VARIABLE, ticket_text(&client.ticket).text);
+	env_array_overwrite(env, CONTACT_VARIABLE, contact_text(&client.contact).text);
 	env_array_overwrite_fmt(env, UNIVERSE_VARIABLE, "%u", client.universe_size);
 	pthread_mutex_unlock(&client.lock);
 	if (client.lineage.step)

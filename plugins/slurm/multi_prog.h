@@ -1,7 +1,7 @@
 #ifndef DCONN_SLURM_MULTI_PROG_H
 #define DCONN_SLURM_MULTI_PROG_H
 
-#include "step/layout.h"
+#include "job/layout.h"
 
 /*
  * Makes an application of each line of a --multi-prog file that gets a rank, numbered in the

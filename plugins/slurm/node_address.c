@@ -2,8 +2,8 @@
 
 #include <netdb.h>
 
+#include "net/socket.h"
 #include "util/clock.h"
-#include "util/net.h"
 
 #define LOOKUP_MS 100
 #define POLL_NS 100000

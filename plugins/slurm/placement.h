@@ -3,7 +3,7 @@
 #define DCONN_SLURM_PLACEMENT_H
 
 #include "compat.h"
-#include "step/layout.h"
+#include "job/layout.h"
 
 /* For a heterogeneous step, all of its components together. */
 struct placement {

@@ -6,11 +6,11 @@
 #define DCONN_SLURM_PLUGIN_H
 
 #include "compat.h"
-#include "step/settings.h"
-#include "util/net.h"
+#include "config/settings.h"
+#include "net/socket.h"
 
-/* Brings the head's ticket to slurmstepd, which takes it out of the tasks' environment. */
-#define TICKET_VARIABLE "SLURM_DCONN_TICKET"
+/* Brings the head's contact to slurmstepd, which takes it out of the tasks' environment. */
+#define CONTACT_VARIABLE "SLURM_DCONN_CONTACT"
 /* Says in the same way that the step was spawned. */
 #define SPAWNED_VARIABLE "SLURM_DCONN_SPAWNED"
 /* Put before a variable's name, brings srun's value of a setting there, even with --export=NONE. */

@@ -2,7 +2,7 @@
 #ifndef DCONN_SLURM_SPAWN_OPTIONS_H
 #define DCONN_SLURM_SPAWN_OPTIONS_H
 
-#include "head/launch.h"
+#include "head/spawn/launch.h"
 
 /* Of a heterogeneous step, these two follow the part that runs in `component`, or else the first.
  */

@@ -1,8 +1,8 @@
 #include "spawn_step.h"
 
 #include "compat.h"
+#include "job/host_list.h"
 #include "spawn_options.h"
-#include "step/host_list.h"
 #include "util/text.h"
 
 /* A job, or one component of a heterogeneous job. */
@@ -119,7 +119,7 @@ static bool place_ranks(const struct allocation *allocation, const struct step_r
 	bool placed = all[0] || error_set(error, "slurmctld does not list the job's nodes");
 
 	for (uint32_t i = 0; placed && i < request->order->app_count; i++) {
-		const struct order_app *app = &request->order->apps[i];
+		const struct spawn_app *app = &request->order->apps[i];
 		struct host_list hosts;
 
 		placed = host_list_open(&hosts, app->hosts[0] ? app->hosts : all, app->size,
@@ -136,7 +136,7 @@ static bool place_ranks(const struct allocation *allocation, const struct step_r
 }
 
 /* False if no application names one. */
-static bool find_first_host(const struct order *order, struct host_list *hosts)
+static bool find_first_host(const struct spawn_request *order, struct host_list *hosts)
 {
 	for (uint32_t i = 0; i < order->app_count; i++)
 		if (host_list_open(hosts, order->apps[i].hosts, order->apps[i].size, NULL))

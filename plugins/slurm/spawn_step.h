@@ -2,7 +2,7 @@
 #ifndef DCONN_SLURM_SPAWN_STEP_H
 #define DCONN_SLURM_SPAWN_STEP_H
 
-#include "head/launch.h"
+#include "head/spawn/launch.h"
 
 /* What a spawned step takes over from the root's srun. */
 struct spawn_step {

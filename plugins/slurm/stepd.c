@@ -1,17 +1,18 @@
-/* The plugin inside slurmstepd, which runs one step: it describes the job, and hosts the warden. */
+/* The plugin inside slurmstepd, which runs one step: it describes the job, and hosts the monitor.
+ */
 #include <sodium.h>
 
 #include "auth_guard.h"
+#include "config/env_list.h"
+#include "credential.h"
+#include "monitor/monitor.h"
 #include "multi_prog.h"
 #include "node_address.h"
 #include "placement.h"
 #include "plugin.h"
-#include "step/env_list.h"
 #include "universe.h"
 #include "util/clock.h"
 #include "util/text.h"
-#include "voucher.h"
-#include "warden/warden.h"
 
 #define CALL_MS 2000
 
@@ -23,10 +24,10 @@ static struct {
 		*carried[SETTING_FIRST_STOCK]; /* from xmalloc() */
 	char *command;                         /* from malloc() */
 	struct endpoint_text address;
-	struct writer voucher;
+	struct writer credential;
 	struct job job;
-	struct warden_plan plan;
-	struct warden *warden;
+	struct monitor_plan plan;
+	struct monitor *monitor;
 } stepd;
 
 static bool is_heterogeneous(const stepd_step_rec_t *step)
@@ -78,13 +79,13 @@ static bool end_step(void)
 	return ended;
 }
 
-static bool vouch(const char *claim, struct writer *voucher)
+static bool vouch(const char *claim, struct writer *credential)
 {
 	bool made;
 
 	if (!auth_guard_enter())
 		return false;
-	made = voucher_create(claim, voucher);
+	made = credential_create(claim, credential);
 	auth_guard_leave();
 	return made;
 }
@@ -154,26 +155,26 @@ static bool find_own_node(const stepd_step_rec_t *step, const struct layout *lay
 	       error_set(error, "the layout does not match this node's tasks");
 }
 
-static bool make_pass(const stepd_step_rec_t *step, char **env, struct pass *pass,
+static bool make_auth(const stepd_step_rec_t *step, char **env, struct auth *auth,
 		      struct dconn_error *error)
 {
-	const char *text = getenvp(env, TICKET_VARIABLE);
+	const char *text = getenvp(env, CONTACT_VARIABLE);
 	struct endpoint srun;
-	struct ticket ticket;
+	struct contact contact;
 	dconn_node node = 0;
 
-	if (!text || !ticket_parse(text, &ticket) ||
+	if (!text || !contact_parse(text, &contact) ||
 	    !endpoint_of((const struct sockaddr *)&step->msg->orig_addr, &srun))
 		return error_set(error, "the launch does not say where srun's head is");
 	if (sodium_init() < 0)
 		return error_set(error, "libsodium would not start");
 	if (!find_own_node(step, &stepd.job.layout, &node, error))
 		return false;
-	*pass = pass_create(&ticket, srun.ip, node);
-	if (!voucher_create(pass_claim(pass).text, &stepd.voucher))
+	*auth = auth_create(&contact, srun.ip, node);
+	if (!credential_create(auth_claim(auth).text, &stepd.credential))
 		return error_set(error, "Slurm's authentication would not make a credential");
-	pass->voucher = writer_bytes(&stepd.voucher);
-	pass->vouched_ms = clock_ms();
+	auth->credential = writer_bytes(&stepd.credential);
+	auth->vouched_ms = clock_ms();
 	return true;
 }
 
@@ -279,7 +280,7 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		job->site[i] = i < SETTING_FIRST_STOCK && take_carried(env, i) ? stepd.carried[i]
 									       : conf_value(i);
-	if (!make_layout(step, &job->layout, error) || !make_pass(step, env, &job->pass, error))
+	if (!make_layout(step, &job->layout, error) || !make_auth(step, env, &job->auth, error))
 		return false;
 	describe_node(step, job);
 	return true;
@@ -302,8 +303,8 @@ static bool has_our_layout(const stepd_step_rec_t *step, char **const *env)
 
 int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 {
-	static const struct warden_host host = { task_pid, task_status, was_signalled,
-						 end_step, hold_end,    vouch };
+	static const struct monitor_host host = { task_pid, task_status, was_signalled,
+						  end_step, hold_end,    vouch };
 	struct dconn_error why;
 
 	if (!has_our_layout(step, env)) {
@@ -317,17 +318,17 @@ int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 		error("dconn: %s", why.text);
 		return SLURM_ERROR;
 	}
-	unsetenvp(*env, TICKET_VARIABLE);
+	unsetenvp(*env, CONTACT_VARIABLE);
 	unsetenvp(*env, SPAWNED_VARIABLE);
-	stepd.plan = (struct warden_plan){ &host,
-					   &stepd.job,
-					   step->uid,
-					   step->gid,
-					   .waits_for_children = slurm_waits_for_children(step),
-					   .task_makes_server_dir =
-						   slurm_container_mount(step).source != NULL };
-	stepd.warden = warden_open(&stepd.plan);
-	return stepd.warden ? SLURM_SUCCESS : SLURM_ERROR;
+	stepd.plan = (struct monitor_plan){ &host,
+					    &stepd.job,
+					    step->uid,
+					    step->gid,
+					    .waits_for_children = slurm_waits_for_children(step),
+					    .task_makes_server_dir =
+						    slurm_container_mount(step).source != NULL };
+	stepd.monitor = monitor_open(&stepd.plan);
+	return stepd.monitor ? SLURM_SUCCESS : SLURM_ERROR;
 }
 
 static void set_variable(char ***env, const char *name, const char *value, bool overwrite)
@@ -341,22 +342,22 @@ static void set_variable(char ***env, const char *name, const char *value, bool 
 
 int mpi_p_slurmstepd_task(const slurm_task_info *task, char ***env)
 {
-	if (!stepd.warden)
+	if (!stepd.monitor)
 		return SLURM_ERROR;
-	warden_enter_task(stepd.warden, task->gtaskid, env, set_variable);
+	monitor_enter_task(stepd.monitor, task->gtaskid, env, set_variable);
 	return SLURM_SUCCESS;
 }
 
 void stepd_finish(void)
 {
-	if (stepd.warden && !auth_guard_close(CALL_MS)) {
-		warden_remove_dirs(stepd.warden);
+	if (stepd.monitor && !auth_guard_close(CALL_MS)) {
+		monitor_remove_dirs(stepd.monitor);
 		return;
 	}
-	warden_close(stepd.warden);
-	stepd.warden = NULL;
+	monitor_close(stepd.monitor);
+	stepd.monitor = NULL;
 	layout_free(&stepd.job.layout);
-	writer_free(&stepd.voucher);
+	writer_free(&stepd.credential);
 	free(stepd.command);
 	stepd.command = NULL;
 	xfree(stepd.server_dir);

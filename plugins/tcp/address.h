@@ -7,7 +7,7 @@
 
 #include <dconn/backend.h>
 
-#include "util/net.h"
+#include "net/socket.h"
 
 #define TCP_MAX_IPS 16
 

@@ -32,7 +32,7 @@ struct link {
 	int send_error;
 
 	/* The progress thread's alone. */
-	struct guest guest;
+	struct pending_connection pending;
 	struct dial *dial; /* NULL unless one is under way */
 	int final_error;   /* of writing */
 	uint8_t prefix[PREFIX_SIZE];
@@ -46,7 +46,7 @@ static void on_writable(evutil_socket_t fd, short what, void *argument);
 
 static void destroy(struct link *link)
 {
-	lobby_leave(&link->guest);
+	listener_admit(&link->pending);
 	dial_cancel(link->dial);
 	event_discard(link->readable);
 	event_discard(link->writable);
@@ -123,7 +123,7 @@ static const char *finish_frame(struct link *link)
 	link->payload = NULL;
 	link->prefix_filled = link->payload_filled = 0;
 	if (link->base.node != DCONN_NO_NODE)
-		lobby_leave(&link->guest);
+		listener_admit(&link->pending);
 	return fits ? NULL : "the peer sent a frame out of place";
 }
 
@@ -138,7 +138,7 @@ static const char *fill_prefix(struct link *link, size_t size)
 	payload_size = load_u32(link->prefix);
 	if (!payload_size)
 		return finish_frame(link);
-	/* A greeting has no payload here, so a guest never gets memory for one. */
+	/* A greeting has no payload here, so a pending never gets memory for one. */
 	if (link->base.node == DCONN_NO_NODE || payload_size > DCONN_MAX_PAYLOAD ||
 	    !host->admits(host, link->prefix + sizeof(uint32_t)))
 		return "the peer sent a frame out of place";
@@ -346,7 +346,7 @@ struct dconn_link *tcp_dial(struct dconn_transport *transport, const uint8_t *ad
 	return NULL;
 }
 
-struct guest *tcp_arrive(void *owner, int fd)
+struct pending_connection *tcp_arrive(void *owner, int fd)
 {
 	struct link *link = create(owner);
 
@@ -356,12 +356,12 @@ struct guest *tcp_arrive(void *owner, int fd)
 	}
 	link->connected = true;
 	if (watch_socket(link, fd) && event_add(link->readable, NULL) == 0)
-		return &link->guest;
+		return &link->pending;
 	destroy(link);
 	return NULL;
 }
 
-void tcp_evict(struct guest *guest)
+void tcp_evict(struct pending_connection *pending)
 {
-	destroy(CONTAINER_OF(guest, struct link, guest));
+	destroy(CONTAINER_OF(pending, struct link, pending));
 }

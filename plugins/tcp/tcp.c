@@ -3,12 +3,12 @@
 
 #include "util/text.h"
 
-/* A true peer that is turned away tries again, so the lobby need not hold all of a large job. */
+/* A true peer that is turned away tries again, so the listener need not hold all of a large job. */
 #define MOST_EXPECTED 1024
 
 static void tcp_close(struct dconn_transport *transport)
 {
-	lobby_close(transport->lobby);
+	listener_close(transport->listener);
 	free(transport);
 }
 
@@ -26,10 +26,10 @@ static bool start_listening(struct dconn_transport *transport, struct dconn_erro
 	if (fd < 0)
 		return false;
 	transport->address.port = htons(port);
-	transport->lobby = lobby_open(host->events, fd,
-				      host->nodes < MOST_EXPECTED ? host->nodes : MOST_EXPECTED,
-				      tcp_arrive, tcp_evict, transport);
-	return transport->lobby || error_set(error, "out of memory");
+	transport->listener = listener_open(
+		host->events, fd, host->nodes < MOST_EXPECTED ? host->nodes : MOST_EXPECTED,
+		tcp_arrive, tcp_evict, transport);
+	return transport->listener || error_set(error, "out of memory");
 }
 
 static struct dconn_transport *tcp_open(struct dconn_host *host, struct dconn_error *error)

@@ -8,14 +8,14 @@
 #include <dconn/backend.h>
 
 #include "address.h"
-#include "util/lobby.h"
+#include "net/listener.h"
 
 /* One read of this size takes many small frames. A larger payload is read into its own memory. */
 #define TCP_STAGING_SIZE 65536
 
 struct dconn_transport {
 	struct dconn_host *host;
-	struct lobby *lobby;
+	struct listener *listener;
 	struct tcp_address address;
 	uint8_t staging[TCP_STAGING_SIZE]; /* the progress thread's */
 };
@@ -25,7 +25,7 @@ struct dconn_link *tcp_dial(struct dconn_transport *transport, const uint8_t *ad
 void tcp_send(struct dconn_link *base, const uint8_t header[DCONN_HEADER_SIZE],
 	      struct dconn_blob *payload);
 void tcp_hang_up(struct dconn_link *base);
-lobby_arrive_fn tcp_arrive;
-lobby_evict_fn tcp_evict;
+listener_arrive_fn tcp_arrive;
+listener_evict_fn tcp_evict;
 
 #endif

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "util/device.h"
-#include "util/interfaces.h"
+#include "net/device.h"
+#include "net/interfaces.h"
 #include "util/text.h"
 
 #define RDMA_DEVICES "/sys/class/infiniband/"

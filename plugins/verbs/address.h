@@ -4,8 +4,8 @@
 
 #include <dconn/dconn.h>
 
+#include "net/socket.h"
 #include "port.h"
-#include "util/net.h"
 
 #define ADDRESS_SIZE 32
 /* Queue pair numbers and packet sequence numbers have 24 bits. */

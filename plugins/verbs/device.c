@@ -5,10 +5,10 @@
 #include <string.h>
 #include <strings.h>
 
+#include "net/device.h"
+#include "net/socket.h"
 #include "pinning.h"
 #include "sysfs.h"
-#include "util/device.h"
-#include "util/net.h"
 #include "util/text.h"
 
 /* An address handle has 8 bits for the index of a GID. */

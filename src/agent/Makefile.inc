@@ -1,76 +1,89 @@
 pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \
-	src/agent/agent.c src/agent/agent.h \
-	src/agent/attributes.c src/agent/attributes.h \
-	src/agent/barrier.c src/agent/barrier.h \
-	src/agent/binding.c src/agent/binding.h \
-	src/agent/birth.c src/agent/birth.h \
-	src/agent/cleanup.c src/agent/cleanup.h \
-	src/agent/client_process.c src/agent/client_process.h \
-	src/agent/collective.c src/agent/collective.h \
-	src/agent/control.c src/agent/control.h \
-	src/agent/council.c src/agent/council.h \
-	src/agent/data/commit.c src/agent/data/commit.h \
-	src/agent/data/ds21.c src/agent/data/ds21.h \
-	src/agent/data/ds21_files.c src/agent/data/ds21_files.h \
-	src/agent/data/entries.c src/agent/data/entries.h \
-	src/agent/data/fetch.c src/agent/data/fetch.h \
-	src/agent/data/get.c src/agent/data/get.h \
-	src/agent/data/get_value.c src/agent/data/get_value.h \
-	src/agent/data/init.c src/agent/data/init.h \
+	src/agent/main.c \
+	src/agent/services.c src/agent/services.h \
+	src/agent/core/agent.c src/agent/core/agent.h \
+	src/agent/core/council.c src/agent/core/council.h \
+	src/agent/core/job_table.c src/agent/core/job_table.h \
+	src/agent/core/losses.c src/agent/core/losses.h \
+	src/agent/core/mesh.c src/agent/core/mesh.h \
+	src/agent/core/post.c src/agent/core/post.h \
+	src/agent/core/ranks.c src/agent/core/ranks.h \
+	src/agent/core/sentry.c src/agent/core/sentry.h \
+	src/agent/core/timings.c src/agent/core/timings.h \
+	src/agent/core/uplink.c src/agent/core/uplink.h \
+	src/agent/core/waits.c src/agent/core/waits.h \
+	src/agent/core/warning.c src/agent/core/warning.h \
+	src/agent/codec/directives.c src/agent/codec/directives.h \
+	src/agent/codec/entries.c src/agent/codec/entries.h \
+	src/agent/codec/fixed_width.c src/agent/codec/fixed_width.h \
+	src/agent/codec/info_list.c src/agent/codec/info_list.h \
+	src/agent/codec/message.c src/agent/codec/message.h \
+	src/agent/codec/packing.c src/agent/codec/packing.h \
+	src/agent/codec/proc_list.c src/agent/codec/proc_list.h \
+	src/agent/data/dmodex.c src/agent/data/dmodex.h \
 	src/agent/data/kin_fetch.c src/agent/data/kin_fetch.h \
 	src/agent/data/kvs.c src/agent/data/kvs.h \
-	src/agent/data/modex.c src/agent/data/modex.h \
-	src/agent/data/reply.c src/agent/data/reply.h \
-	src/agent/data/stores.c src/agent/data/stores.h \
-	src/agent/directives.c src/agent/directives.h \
-	src/agent/environment.c src/agent/environment.h \
-	src/agent/events.c src/agent/events.h \
-	src/agent/fence.c src/agent/fence.h \
-	src/agent/filter/connection.c src/agent/filter/connection.h \
-	src/agent/filter/filter.c src/agent/filter/filter.h \
-	src/agent/filter/fixed_width.c src/agent/filter/fixed_width.h \
-	src/agent/filter/greeting.c src/agent/filter/greeting.h \
-	src/agent/filter/libc.c \
-	src/agent/filter/message.c src/agent/filter/message.h \
-	src/agent/filter/repack.c src/agent/filter/repack.h \
-	src/agent/filter/request.h \
-	src/agent/gate.c src/agent/gate.h \
-	src/agent/group.c src/agent/group.h \
-	src/agent/group_data.c src/agent/group_data.h \
-	src/agent/group_table.c src/agent/group_table.h \
-	src/agent/info_list.c src/agent/info_list.h \
-	src/agent/kin.c src/agent/kin.h \
-	src/agent/logging.c src/agent/logging.h \
-	src/agent/losses.c src/agent/losses.h \
-	src/agent/main.c \
-	src/agent/meeting.c src/agent/meeting.h \
-	src/agent/mesh.c src/agent/mesh.h \
-	src/agent/names.c src/agent/names.h \
-	src/agent/namespace.c src/agent/namespace.h \
-	src/agent/packing.c src/agent/packing.h \
-	src/agent/peer_owner.c src/agent/peer_owner.h \
-	src/agent/post.c src/agent/post.h \
-	src/agent/proc_list.c src/agent/proc_list.h \
-	src/agent/process_sets.c src/agent/process_sets.h \
-	src/agent/process_table.c src/agent/process_table.h \
-	src/agent/queries.c src/agent/queries.h \
-	src/agent/ranks.c src/agent/ranks.h \
-	src/agent/relatives.c src/agent/relatives.h \
-	src/agent/sentry.c src/agent/sentry.h \
-	src/agent/server.c src/agent/server.h \
-	src/agent/services.c src/agent/services.h \
-	src/agent/shift.h \
-	src/agent/spawn.c src/agent/spawn.h \
-	src/agent/stopwatch.c src/agent/stopwatch.h \
-	src/agent/tasks.c src/agent/tasks.h \
-	src/agent/tools.c src/agent/tools.h \
-	src/agent/topology.c src/agent/topology.h \
-	src/agent/uplink.c src/agent/uplink.h \
-	src/agent/waits.c src/agent/waits.h \
-	src/agent/warning.c src/agent/warning.h \
-	src/agent/whereabouts.c src/agent/whereabouts.h
+	src/agent/coll/cross_step.c src/agent/coll/cross_step.h \
+	src/agent/coll/fence.c src/agent/coll/fence.h \
+	src/agent/coll/modex.c src/agent/coll/modex.h \
+	src/agent/local/binding.c src/agent/local/binding.h \
+	src/agent/local/client_process.c src/agent/local/client_process.h \
+	src/agent/local/tasks.c src/agent/local/tasks.h \
+	src/agent/local/topology.c src/agent/local/topology.h \
+	src/agent/store/attributes.c src/agent/store/attributes.h \
+	src/agent/store/ds21.c src/agent/store/ds21.h \
+	src/agent/store/ds21_files.c src/agent/store/ds21_files.h \
+	src/agent/store/namespace.c src/agent/store/namespace.h \
+	src/agent/store/stores.c src/agent/store/stores.h \
+	src/agent/spawn/spawn.c src/agent/spawn/spawn.h \
+	src/agent/spawn/startup.c src/agent/spawn/startup.h \
+	src/agent/pmix/environment.c src/agent/pmix/environment.h \
+	src/agent/pmix/filter.c src/agent/pmix/filter.h \
+	src/agent/pmix/server.c src/agent/pmix/server.h \
+	src/agent/pmix/compat/cleanup.c src/agent/pmix/compat/cleanup.h \
+	src/agent/pmix/compat/connection.c src/agent/pmix/compat/connection.h \
+	src/agent/pmix/compat/gate.c src/agent/pmix/compat/gate.h \
+	src/agent/pmix/compat/greeting.c src/agent/pmix/compat/greeting.h \
+	src/agent/pmix/compat/libc.c \
+	src/agent/pmix/compat/peer_owner.c src/agent/pmix/compat/peer_owner.h \
+	src/agent/pmix/compat/repack.c src/agent/pmix/compat/repack.h \
+	src/agent/pmix/compat/request.h \
+	src/agent/pmix/compat/shift.h \
+	src/agent/pmix/requests/barrier.c src/agent/pmix/requests/barrier.h \
+	src/agent/pmix/requests/collective.c src/agent/pmix/requests/collective.h \
+	src/agent/pmix/requests/commit.c src/agent/pmix/requests/commit.h \
+	src/agent/pmix/requests/get.c src/agent/pmix/requests/get.h \
+	src/agent/pmix/requests/get_value.c src/agent/pmix/requests/get_value.h \
+	src/agent/pmix/requests/group.c src/agent/pmix/requests/group.h \
+	src/agent/pmix/requests/group_data.c src/agent/pmix/requests/group_data.h \
+	src/agent/pmix/requests/group_table.c src/agent/pmix/requests/group_table.h \
+	src/agent/pmix/requests/init.c src/agent/pmix/requests/init.h \
+	src/agent/pmix/requests/reply.c src/agent/pmix/requests/reply.h \
+	src/agent/pmix/upcalls/job_control.c src/agent/pmix/upcalls/job_control.h \
+	src/agent/pmix/upcalls/log.c src/agent/pmix/upcalls/log.h \
+	src/agent/pmix/upcalls/namespaces.c src/agent/pmix/upcalls/namespaces.h \
+	src/agent/pmix/upcalls/notify.c src/agent/pmix/upcalls/notify.h \
+	src/agent/pmix/upcalls/process_sets.c src/agent/pmix/upcalls/process_sets.h \
+	src/agent/pmix/upcalls/process_table.c src/agent/pmix/upcalls/process_table.h \
+	src/agent/pmix/upcalls/publish.c src/agent/pmix/upcalls/publish.h \
+	src/agent/pmix/upcalls/query.c src/agent/pmix/upcalls/query.h \
+	src/agent/pmix/upcalls/resolve.c src/agent/pmix/upcalls/resolve.h \
+	src/agent/pmix/upcalls/tool.c src/agent/pmix/upcalls/tool.h \
+	src/agent/pmi/attributes.c \
+	src/agent/pmi/barrier.c \
+	src/agent/pmi/commands.c src/agent/pmi/commands.h \
+	src/agent/pmi/group.c src/agent/pmi/group.h \
+	src/agent/pmi/job_info.c \
+	src/agent/pmi/kvs.c src/agent/pmi/kvs.h \
+	src/agent/pmi/lifecycle.c \
+	src/agent/pmi/mapping.c src/agent/pmi/mapping.h \
+	src/agent/pmi/message.c src/agent/pmi/message.h \
+	src/agent/pmi/names.c \
+	src/agent/pmi/pmi.h \
+	src/agent/pmi/session.c src/agent/pmi/session.h \
+	src/agent/pmi/spawn.c \
+	src/agent/pmi/spawn_request.c src/agent/pmi/spawn_request.h \
+	src/agent/pmi/store.c src/agent/pmi/store.h
 src_dconn_agent_LDADD = src/libbackend_options.la src/libstep.la src/libutil.la src/libdconn.la \
 	$(PMIX_LIBS) $(HWLOC_LIBS) $(EVENT_THREADS_LIBS)
-
-include src/agent/pmi/Makefile.inc

@@ -8,20 +8,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "agent/agent.h"
-#include "agent/binding.h"
-#include "agent/birth.h"
+#include "agent/core/agent.h"
+#include "agent/core/ranks.h"
+#include "agent/core/timings.h"
+#include "agent/core/uplink.h"
+#include "agent/core/warning.h"
 #include "agent/data/kvs.h"
-#include "agent/data/stores.h"
-#include "agent/namespace.h"
-#include "agent/ranks.h"
-#include "agent/server.h"
-#include "agent/stopwatch.h"
-#include "agent/tasks.h"
-#include "agent/uplink.h"
-#include "agent/warning.h"
-#include "step/env_list.h"
-#include "step/local.h"
+#include "agent/local/binding.h"
+#include "agent/local/tasks.h"
+#include "agent/pmix/server.h"
+#include "agent/spawn/startup.h"
+#include "agent/store/namespace.h"
+#include "agent/store/stores.h"
+#include "config/env_list.h"
+#include "job/local.h"
 #include "util/io.h"
 #include "util/process.h"
 
@@ -56,7 +56,7 @@ static void load_settings(void)
 	if (!settings_load(&agent.settings, agent.job.site, &error)) {
 		struct ending ending = ending_of("", "%s", error.text);
 
-		agent_end_by_warden(&ending);
+		agent_end_by_monitor(&ending);
 		_exit(EXIT_FAILURE);
 	}
 	if (agent.settings.site_complaint.text[0])
@@ -93,7 +93,7 @@ static void start_first_step(void)
 {
 	stores_prepare();
 	namespace_register();
-	stopwatch_mark(MOMENT_SERVING);
+	timings_mark(MOMENT_SERVING);
 	tasks_release();
 	uplink_start();
 }
@@ -106,7 +106,7 @@ static void start_spawned_step(void)
 	stores_prepare();
 	namespace_register();
 	birth_await_release();
-	stopwatch_mark(MOMENT_SERVING);
+	timings_mark(MOMENT_SERVING);
 	tasks_release();
 }
 
@@ -116,7 +116,7 @@ int main(int argc, char **argv)
 
 	if (argc == 2 && strcmp(argv[1], "--version") == 0)
 		return printf("%s, with %s\n", PACKAGE_STRING, PMIx_Get_version()) < 0;
-	stopwatch_mark(MOMENT_STARTED);
+	timings_mark(MOMENT_STARTED);
 	if (!read_job(&error)) {
 		fprintf(stderr, AGENT_REFUSAL "%s\n", error.text);
 		return EXIT_FAILURE;

@@ -2,7 +2,7 @@
 #ifndef DCONN_AGENT_SERVICES_H
 #define DCONN_AGENT_SERVICES_H
 
-#include "step/post.h"
+#include "rpc/post.h"
 
 /* If the letter is a request, it replies, now or later. `body` lasts for the call. */
 typedef void agent_service_fn(struct sender from, struct reader *body);

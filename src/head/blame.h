@@ -2,9 +2,9 @@
 #ifndef DCONN_HEAD_BLAME_H
 #define DCONN_HEAD_BLAME_H
 
-#include "step/ending.h"
-#include "step/layout.h"
-#include "step/sideband.h"
+#include "job/ending.h"
+#include "job/layout.h"
+#include "rpc/sideband.h"
 
 struct ending blame_rank(const struct layout *layout, const struct rank_exit *exit,
 			 enum protocol protocol);

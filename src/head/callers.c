@@ -188,22 +188,22 @@ static void on_exits(struct head *head, struct seat *seat, struct reader *body)
 	head_review_soon(head);
 }
 
-/* The caller hears why its voucher was refused. That tells a stranger nothing of the step. */
-static struct seat *admit(struct caller *caller, const struct pass *pass)
+/* The caller hears why its credential was refused. That tells a stranger nothing of the step. */
+static struct seat *admit(struct caller *caller, const struct auth *auth)
 {
 	struct head *head = caller->head;
 	struct dconn_error why = { "" };
 	struct writer refusal = { 0 };
 	struct seat *seat;
 
-	if (pass->node >= head->plan->layout->node_count)
+	if (auth->node >= head->plan->layout->node_count)
 		return NULL;
-	seat = &head->seats[pass->node];
+	seat = &head->seats[auth->node];
 	if (seat->vouched)
-		return sodium_memcmp(&seat->key, &pass->node_key, sizeof(seat->key)) ? NULL : seat;
-	if (head->plan->host->vouches(pass->voucher, pass_claim(pass).text, &why)) {
+		return sodium_memcmp(&seat->key, &auth->node_key, sizeof(seat->key)) ? NULL : seat;
+	if (head->plan->host->vouches(auth->credential, auth_claim(auth).text, &why)) {
 		seat->vouched = true;
-		seat->key = pass->node_key;
+		seat->key = auth->node_key;
 		return seat;
 	}
 	write_text(&refusal, why.text);
@@ -215,12 +215,12 @@ static void refuse_version(struct head *head, const struct word *word)
 {
 	struct ending ending = ending_of(
 		"Install the same release everywhere.", "%s has dconn %s, but the launcher has %s",
-		head->plan->layout->hosts[word->pass.node], word->version, PACKAGE_VERSION);
+		head->plan->layout->hosts[word->auth.node], word->version, PACKAGE_VERSION);
 
 	head_end(head, &ending);
 }
 
-/* An agent joins once, so that a copy of its word gets nobody in. A warden says one thing. */
+/* An agent joins once, so that a copy of its word gets nobody in. A monitor says one thing. */
 static bool on_word(struct caller *caller, struct bytes sealed)
 {
 	struct head *head = caller->head;
@@ -230,7 +230,7 @@ static bool on_word(struct caller *caller, struct bytes sealed)
 
 	if (!word_open(&head->public_key, &head->secret_key, sealed, buffer, &word))
 		return false;
-	seat = admit(caller, &word.pass);
+	seat = admit(caller, &word.auth);
 	if (!seat)
 		return false;
 	if (strcmp(word.version, PACKAGE_VERSION) != 0) {
@@ -239,7 +239,7 @@ static bool on_word(struct caller *caller, struct bytes sealed)
 		on_exits(head, seat, &word.body);
 	} else if (word.type == SIDEBAND_END) {
 		channel_send(&caller->channel, SIDEBAND_HEARD, (struct bytes){ buffer, 0 });
-		on_end(head, word.pass.node, &word.body);
+		on_end(head, word.auth.node, &word.body);
 	} else if (word.type == SIDEBAND_JOIN && !seat->has_joined && !seat->left) {
 		seat_take(head, seat, caller, &word.body);
 	}
@@ -280,7 +280,7 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 
 void caller_free(struct caller *caller)
 {
-	lobby_leave(&caller->guest);
+	listener_admit(&caller->pending);
 	channel_close(&caller->channel);
 	free(caller);
 }
@@ -296,7 +296,7 @@ static void on_closed(struct channel *channel, const char *why)
 	caller_free(caller);
 }
 
-struct guest *caller_arrive(void *owner, int fd)
+struct pending_connection *caller_arrive(void *owner, int fd)
 {
 	struct caller *caller = malloc(sizeof(*caller));
 
@@ -307,12 +307,12 @@ struct guest *caller_arrive(void *owner, int fd)
 	*caller = (struct caller){ owner,
 				   .channel = { NULL, MAX_SEALED_WORD, on_message, on_closed } };
 	if (channel_open(&caller->channel, caller->head->worker.events, fd))
-		return &caller->guest;
+		return &caller->pending;
 	free(caller);
 	return NULL;
 }
 
-void caller_evict(struct guest *guest)
+void caller_evict(struct pending_connection *pending)
 {
-	caller_free(CONTAINER_OF(guest, struct caller, guest));
+	caller_free(CONTAINER_OF(pending, struct caller, pending));
 }

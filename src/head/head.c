@@ -2,9 +2,9 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "head/report/trace.h"
 #include "head/services.h"
 #include "head/state.h"
-#include "head/trace.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -102,7 +102,7 @@ static void destroy(struct head *head)
 {
 	services_clear(head);
 	channel_close(&head->family.to_root);
-	lobby_close(head->lobby);
+	listener_close(head->listener);
 	for (dconn_node node = 0; head->seats && node < head->plan->layout->node_count; node++)
 		seat_clear(&head->seats[node]);
 	free(head->seats);
@@ -151,12 +151,12 @@ static bool prepare(struct head *head, uint16_t *port, struct dconn_error *error
 	fd = net_listen(head->plan->ip, head->plan->ports, port, error);
 	if (fd < 0)
 		return false;
-	head->lobby = lobby_open(head->worker.events, fd, layout->node_count, caller_arrive,
-				 caller_evict, head);
-	return head->lobby || error_set(error, "out of memory");
+	head->listener = listener_open(head->worker.events, fd, layout->node_count, caller_arrive,
+				       caller_evict, head);
+	return head->listener || error_set(error, "out of memory");
 }
 
-struct head *head_start(const struct head_plan *plan, struct ticket *ticket,
+struct head *head_start(const struct head_plan *plan, struct contact *contact,
 			struct dconn_error *error)
 {
 	struct head *head = calloc(1, sizeof(*head));
@@ -168,9 +168,9 @@ struct head *head_start(const struct head_plan *plan, struct ticket *ticket,
 	head->plan = plan;
 	head->timeline = timeline_start(plan->layout->node_count);
 	docket_init(&head->rulings.docket);
-	if (prepare(head, &ticket->port, error) &&
+	if (prepare(head, &contact->port, error) &&
 	    worker_start(&head->worker, "dconn-head", error)) {
-		ticket->head_key = head->public_key;
+		contact->head_key = head->public_key;
 		return head;
 	}
 	destroy(head);

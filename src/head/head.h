@@ -5,16 +5,16 @@
 #ifndef DCONN_HEAD_HEAD_H
 #define DCONN_HEAD_HEAD_H
 
-#include "head/launch.h"
-#include "step/layout.h"
-#include "step/pass.h"
+#include "head/spawn/launch.h"
+#include "job/auth.h"
+#include "job/layout.h"
 
 struct head;
 
 /* Called on the head's thread. Each may block for a moment. */
 struct head_host {
-	/* Whether the voucher was made for this claim, by a node that runs this user's step. */
-	bool (*vouches)(struct bytes voucher, const char *claim, struct dconn_error *why_not);
+	/* Whether the credential was made for this claim, by a node that runs this user's step. */
+	bool (*vouches)(struct bytes credential, const char *claim, struct dconn_error *why_not);
 	/*
 	 * Sends the step SIGTERM, and perhaps later SIGKILL. If it fails, the agents signal the
 	 * ranks. With `succeeded`, the deaths that follow are no failure of the step's.
@@ -43,7 +43,7 @@ struct head_plan {
 };
 
 /* NULL on failure. */
-struct head *head_start(const struct head_plan *plan, struct ticket *ticket,
+struct head *head_start(const struct head_plan *plan, struct contact *contact,
 			struct dconn_error *error);
 /*
  * Waits for the steps that were spawned, and frees the head. Returns the status of the ending that

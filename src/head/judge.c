@@ -136,7 +136,7 @@ void judge_on_exit(struct judge *judge, struct rank_exit exit)
 			    WIFSIGNALED(exit.status) && WTERMSIG(exit.status) == SIGKILL;
 }
 
-/* When all of a node's ranks have finalized, its warden speaks only of a status other than 0. */
+/* When all of a node's ranks have finalized, its monitor speaks only of a status other than 0. */
 void judge_on_left(struct judge *judge, dconn_node node)
 {
 	struct rank_list local = layout_ranks_on(judge->layout, node);

@@ -11,10 +11,10 @@
 #ifndef DCONN_HEAD_JUDGE_H
 #define DCONN_HEAD_JUDGE_H
 
-#include "step/ending.h"
-#include "step/layout.h"
-#include "step/rank_set.h"
-#include "step/sideband.h"
+#include "job/ending.h"
+#include "job/layout.h"
+#include "job/rank_set.h"
+#include "rpc/sideband.h"
 
 struct judge;
 

@@ -1,5 +1,5 @@
 /*
- * The head's end of the post: see step/post.h. The head's thread. A letter from a head to itself
+ * The head's end of the post: see rpc/post.h. The head's thread. A letter from a head to itself
  * is handled before the call returns. Each call frees its writer, which may be NULL for no body.
  */
 #ifndef DCONN_HEAD_OFFICE_H
@@ -7,7 +7,7 @@
 
 #include <sys/queue.h>
 
-#include "step/post.h"
+#include "rpc/post.h"
 
 struct head;
 

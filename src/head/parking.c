@@ -1,4 +1,4 @@
-/* Bounds the agents' connections, by parking the idlest. step/line.h has the other end. */
+/* Bounds the agents' connections, by parking the idlest. rpc/line.h has the other end. */
 #include <event2/bufferevent.h>
 #include <sys/param.h>
 #include <unistd.h>

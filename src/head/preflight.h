@@ -2,8 +2,8 @@
 #ifndef DCONN_HEAD_PREFLIGHT_H
 #define DCONN_HEAD_PREFLIGHT_H
 
-#include "head/launch.h"
-#include "step/settings.h"
+#include "config/settings.h"
+#include "head/spawn/launch.h"
 
 /* Prints the warnings, unless the step was spawned: its parent has done that. */
 bool preflight(struct settings *settings, struct lineage lineage, struct dconn_error *error);

@@ -109,7 +109,7 @@ void seat_take(struct head *head, struct seat *seat, struct caller *agent, struc
 {
 	struct writer welcome = { 0 };
 
-	lobby_leave(&agent->guest);
+	listener_admit(&agent->pending);
 	agent->channel.most_body = MAX_SIDEBAND_BODY;
 	agent->seat = seat;
 	seat->agent = agent;
@@ -130,7 +130,7 @@ static void unseat(struct seat *seat)
 	seat->agent = NULL;
 }
 
-/* Its warden's last word may have come first. */
+/* Its monitor's last word may have come first. */
 void seat_park(struct head *head, struct seat *seat)
 {
 	unseat(seat);

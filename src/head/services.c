@@ -1,11 +1,11 @@
 #include "head/services.h"
 
-#include "head/census.h"
-#include "head/children.h"
-#include "head/logbook.h"
-#include "head/meetings.h"
-#include "head/roster.h"
-#include "head/signals.h"
+#include "head/services/barrier.h"
+#include "head/services/client_log.h"
+#include "head/services/proctable.h"
+#include "head/services/signals.h"
+#include "head/spawn/children.h"
+#include "head/spawn/job_table.h"
 #include "head/state.h"
 
 head_service_fn *const head_services[POST_KINDS] = {

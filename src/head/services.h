@@ -2,7 +2,7 @@
 #ifndef DCONN_HEAD_SERVICES_H
 #define DCONN_HEAD_SERVICES_H
 
-#include "step/post.h"
+#include "rpc/post.h"
 
 struct head;
 

@@ -5,22 +5,22 @@
 #include <event2/util.h>
 #include <sys/queue.h>
 
-#include "head/family.h"
 #include "head/head.h"
 #include "head/judge.h"
-#include "head/name_desk.h"
 #include "head/office.h"
-#include "head/report.h"
-#include "step/channel.h"
-#include "step/docket.h"
-#include "util/lobby.h"
+#include "head/report/report.h"
+#include "head/services/publish.h"
+#include "head/spawn/family.h"
+#include "net/listener.h"
+#include "rpc/channel.h"
+#include "rpc/docket.h"
 #include "util/worker.h"
 
 /* One connection to the head's port. */
 struct caller {
 	struct head *head;
 	struct channel channel;
-	struct guest guest;
+	struct pending_connection pending;
 	struct seat *seat; /* NULL until it has joined as an agent */
 	bool has_parked;   /* its closing is no news */
 };
@@ -65,7 +65,7 @@ struct parking {
 
 /* One for each node. */
 struct seat {
-	bool vouched; /* for `key`. A voucher is checked once: munge refuses a second look */
+	bool vouched; /* for `key`. A credential is checked once: munge refuses a second look */
 	struct key key;
 	struct head *head;
 	struct caller *agent; /* NULL also while it is parked */
@@ -113,7 +113,7 @@ struct termination {
 struct head {
 	const struct head_plan *plan;
 	struct worker worker;
-	struct lobby *lobby;
+	struct listener *listener;
 	struct key public_key, secret_key;
 	uint8_t secret[DCONN_SECRET_SIZE];
 	struct seat *seats;
@@ -148,7 +148,7 @@ void head_end(struct head *head, const struct ending *ending);
 void head_end_for_memory(struct head *head);
 /* An ending that needs no word to the user. */
 void head_kill(struct head *head, int status);
-/* For each exit that a warden tells of, and then once for them all. */
+/* For each exit that a monitor tells of, and then once for them all. */
 void termination_on_exit(struct head *head, const struct rank_exit *exit);
 void termination_on_exits(struct head *head);
 void termination_on_timer(evutil_socket_t fd, short what, void *argument);
@@ -177,8 +177,8 @@ void rulings_tell_history(struct head *head, struct seat *seat);
 
 /* callers.c */
 
-lobby_arrive_fn caller_arrive;
-lobby_evict_fn caller_evict;
+listener_arrive_fn caller_arrive;
+listener_evict_fn caller_evict;
 void caller_free(struct caller *caller);
 
 /* parking.c */

@@ -2,13 +2,13 @@
 #include <event2/event.h>
 #include <signal.h>
 
-#include "head/children.h"
+#include "head/spawn/children.h"
 #include "head/state.h"
 #include "util/clock.h"
 #include "util/process.h"
 #include "util/text.h"
 
-/* Longer than a warden keeps the news of a failed rank. */
+/* Longer than a monitor keeps the news of a failed rank. */
 #define FAILURE_NEWS_MS 200
 #define EXIT_MS 500
 #define CHECK_MS 200

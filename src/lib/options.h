@@ -3,9 +3,9 @@
 
 #include <dconn/dconn.h>
 
+#include "net/device.h"
+#include "net/socket.h"
 #include "util/backend_list.h"
-#include "util/device.h"
-#include "util/net.h"
 
 struct dconn_options {
 	dconn_node self;

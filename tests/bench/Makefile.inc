@@ -33,7 +33,7 @@ tests_bench_dconn_agent_LDFLAGS = $(src_dconn_agent_LDFLAGS) -no-install
 
 # Its own copy of task.c starts that agent, and takes the place of the library's.
 check_PROGRAMS += tests/bench/one-node
-tests_bench_one_node_SOURCES = tests/bench/one-node.c src/warden/task.c $(BENCH_RANKS) $(BENCH_TRIAL)
+tests_bench_one_node_SOURCES = tests/bench/one-node.c src/monitor/task.c $(BENCH_RANKS) $(BENCH_TRIAL)
 tests_bench_one_node_CPPFLAGS = $(AM_CPPFLAGS) -UDCONN_AGENT_PATH \
 	-DDCONN_AGENT_PATH='"$(abs_builddir)/tests/bench/dconn-agent"'
 tests_bench_one_node_LDADD = src/liblaunch.la

@@ -16,11 +16,11 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "monitor/monitor.h"
 #include "ranks.h"
 #include "trial.h"
 #include "util/clock.h"
 #include "util/text.h"
-#include "warden/warden.h"
 
 /* A pipe that is never written. It opens when each process that has it has arrived or ended. */
 struct gate {
@@ -31,7 +31,7 @@ struct gates {
 	struct gate forked, ready, timed;
 };
 
-/* The warden's callbacks take no context. */
+/* The monitor's callbacks take no context. */
 static struct ranks ranks;
 static atomic_bool is_over, was_ended;
 
@@ -47,7 +47,7 @@ static bool task_status(uint32_t rank, int *status)
 	return true;
 }
 
-/* Once this holds, the warden stops trying to reach the head. */
+/* Once this holds, the monitor stops trying to reach the head. */
 static bool was_signalled(void)
 {
 	return atomic_load(&is_over);
@@ -95,13 +95,13 @@ static bool gate_pass(const struct gate *gate)
 	return read(gate->ends[0], &none, 1) == 0;
 }
 
-static _Noreturn void run_task(struct warden *warden, uint32_t rank, const struct gates *gates,
+static _Noreturn void run_task(struct monitor *monitor, uint32_t rank, const struct gates *gates,
 			       char *const *program)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (!gate_pass(&gates->forked))
 		_exit(EXIT_FAILURE);
-	warden_enter_task(warden, rank, &environ, set_variable);
+	monitor_enter_task(monitor, rank, &environ, set_variable);
 	gate_arrive(&gates->ready);
 	if (!gate_pass(&gates->timed))
 		_exit(EXIT_FAILURE);
@@ -112,7 +112,8 @@ static _Noreturn void run_task(struct warden *warden, uint32_t rank, const struc
 	_exit(EXIT_FAILURE);
 }
 
-static bool fork_tasks(struct warden *warden, const struct trial *trial, const struct gates *gates)
+static bool fork_tasks(struct monitor *monitor, const struct trial *trial,
+		       const struct gates *gates)
 {
 	while (ranks.count < trial->ranks_each) {
 		const pid_t pid = fork();
@@ -120,20 +121,20 @@ static bool fork_tasks(struct warden *warden, const struct trial *trial, const s
 		if (pid < 0)
 			return false;
 		if (pid == 0)
-			run_task(warden, ranks.count, gates, trial->program);
+			run_task(monitor, ranks.count, gates, trial->program);
 		ranks.pids[ranks.count++] = pid;
 	}
 	return true;
 }
 
 /* The first task through the first gate starts the agent. */
-static bool start_tasks(struct warden *warden, const struct trial *trial, uint64_t *ready_us)
+static bool start_tasks(struct monitor *monitor, const struct trial *trial, uint64_t *ready_us)
 {
 	struct gates gates;
 	uint64_t start_us;
 
 	if (!gate_create(&gates.forked) || !gate_create(&gates.ready) ||
-	    !gate_create(&gates.timed) || !fork_tasks(warden, trial, &gates))
+	    !gate_create(&gates.timed) || !fork_tasks(monitor, trial, &gates))
 		return false;
 	start_us = clock_us();
 	gate_arrive(&gates.forked);
@@ -146,23 +147,23 @@ static bool start_tasks(struct warden *warden, const struct trial *trial, uint64
 
 static bool measure(const struct job *job, const struct trial *trial)
 {
-	static const struct warden_host host = { task_pid, task_status, was_signalled,
-						 .end_step = end_step };
-	const struct warden_plan plan = { &host, job, geteuid(), .gid = getegid() };
-	struct warden *const warden = warden_open(&plan);
+	static const struct monitor_host host = { task_pid, task_status, was_signalled,
+						  .end_step = end_step };
+	const struct monitor_plan plan = { &host, job, geteuid(), .gid = getegid() };
+	struct monitor *const monitor = monitor_open(&plan);
 	struct rusage agent = { 0 };
 	uint64_t ready_us = 0;
 	bool passed;
 
-	if (!warden)
+	if (!monitor)
 		return false;
-	if (!start_tasks(warden, trial, &ready_us)) {
+	if (!start_tasks(monitor, trial, &ready_us)) {
 		warn("cannot start the tasks");
 		end_step();
 	}
 	passed = ranks_await(&ranks, &agent);
 	atomic_store(&is_over, true);
-	warden_close(warden);
+	monitor_close(monitor);
 	if (!passed || atomic_load(&was_ended))
 		return false;
 	trial_report(trial, &agent, ready_us);
@@ -183,7 +184,7 @@ int main(int argc, char **argv)
 		err(EXIT_FAILURE, "cannot prepare the job");
 	/* Nothing can listen on port 0, so the agent finds no head, and needs none. */
 	ip_parse("127.0.0.1", &loopback);
-	job.pass = pass_create(&(struct ticket){ .port = 0 }, loopback, 0);
+	job.auth = auth_create(&(struct contact){ .port = 0 }, loopback, 0);
 	passed = measure(&job, &trial);
 	layout_free(&job.layout);
 	return passed ? EXIT_SUCCESS : EXIT_FAILURE;

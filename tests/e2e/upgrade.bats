@@ -16,7 +16,7 @@ compile_plugin() {
 	cp "$1" "$2/config.h"
 	for source in client stepd spawn_step conf node_address srun_options srun_output; do
 		cc -S -o "$2/$source.s" -O1 -w -D_GNU_SOURCE -DDCONN_SLURM_VERSION="$version" -I"$2" \
-			-I"$E2E_SOURCE"/{include,src,plugins/slurm/shim} -I"$E2E_SLURM_SOURCE" \
+			-I"$E2E_SOURCE"/{include,src,plugins/slurm/headers} -I"$E2E_SLURM_SOURCE" \
 			"$E2E_SOURCE/plugins/slurm/$source.c"
 	done
 	rm "$2/config.h"

@@ -57,7 +57,7 @@ tests_fuzz_wireup_SOURCES += tests/fuzz/wireup_ofi.c plugins/ofi/address.c plugi
 endif
 
 tests_fuzz_sideband_SOURCES = tests/fuzz/sideband.c tests/fuzz/sideband_agent.c \
-	tests/fuzz/sideband_head.c tests/fuzz/sideband_warden.c src/agent/agent.c src/agent/uplink.c
+	tests/fuzz/sideband_head.c tests/fuzz/sideband_monitor.c src/agent/core/agent.c src/agent/core/uplink.c
 tests_fuzz_sideband_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_sideband_LDADD = $(FUZZ_LIBS)
 tests_fuzz_sideband_LDFLAGS = $(FUZZ_WRAPS) \
@@ -70,7 +70,7 @@ tests_fuzz_job_LDADD = $(FUZZ_LIBS)
 tests_fuzz_job_LDFLAGS = $(FUZZ_WRAPS) -Wl,--wrap=access
 
 tests_fuzz_pmi_SOURCES = tests/fuzz/pmi.c src/agent/pmi/mapping.c src/agent/pmi/message.c \
-	src/agent/pmi/order.c src/agent/pmi/group.c
+	src/agent/pmi/spawn_request.c src/agent/pmi/group.c
 tests_fuzz_pmi_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_pmi_LDADD = $(FUZZ_LIBS)
 tests_fuzz_pmi_LDFLAGS = $(FUZZ_WRAPS)

@@ -1,13 +1,13 @@
 /* The fuzzer of what describes a job: to an agent, in mpi.conf, and in srun's files. */
-#include "step/job.h"
-#include "step/host_list.h"
+#include "job/job.h"
+#include "job/host_list.h"
 
 #include <unistd.h>
 
 #include "../../plugins/slurm/multi_prog.h"
 #include "common/layouts.h"
-#include "step/order.h"
-#include "step/rank_set.h"
+#include "job/rank_set.h"
+#include "job/spawn_request.h"
 #include "util/backend_list.h"
 
 #define RANKS 64
@@ -52,7 +52,7 @@ static bool recode_job(struct bytes input, struct writer *output)
 	require(accepted == !error.text[0]);
 	if (accepted) {
 		require_sound(&job.layout);
-		require(job.pass.node < job.layout.node_count);
+		require(job.auth.node < job.layout.node_count);
 		job_write(&job, output);
 	}
 	layout_free(&job.layout);
@@ -70,7 +70,7 @@ static void sow_job(uint32_t nodes, uint32_t ranks)
 			   .nspace = "slurm.17.0",
 			   .launcher = "srun",
 			   .layout = layout_finished(nodes, ranks),
-			   .pass = { .node = nodes - 1, .voucher = BYTES(1, 2, 3) },
+			   .auth = { .node = nodes - 1, .credential = BYTES(1, 2, 3) },
 			   .server_dir = "/spool",
 			   .scratch_dir = "/scratch",
 			   .ports = { 60001, 63000 },
@@ -93,7 +93,7 @@ static void sow_jobs(void)
 
 /* The order of a spawn. */
 
-static void require_a_host_for_each_rank(const struct order_app *app)
+static void require_a_host_for_each_rank(const struct spawn_app *app)
 {
 	struct host_list hosts;
 	uint64_t placed = 0;
@@ -107,19 +107,19 @@ static void require_a_host_for_each_rank(const struct order_app *app)
 static bool recode_order(struct bytes input, struct writer *output)
 {
 	struct dconn_error error = { "" };
-	struct order order;
-	const bool accepted = order_read(&order, input, &error);
+	struct spawn_request order;
+	const bool accepted = spawn_request_read(&order, input, &error);
 
 	require(accepted == !error.text[0]);
 	if (accepted) {
 		require(order.rank_count > 0 && order.rank_count <= MAX_RANKS);
-		require(order_app_of(&order, order.rank_count - 1) == order.app_count - 1);
+		require(spawn_request_app_of(&order, order.rank_count - 1) == order.app_count - 1);
 		for (uint32_t i = 0; i < order.app_count; i++)
 			if (order.apps[i].hosts[0])
 				require_a_host_for_each_rank(&order.apps[i]);
-		order_write(&order, output);
+		spawn_request_write(&order, output);
 	}
-	order_free(&order);
+	spawn_request_free(&order);
 	return accepted;
 }
 
@@ -131,11 +131,12 @@ static void run_order(struct bytes input)
 static void sow_order(void)
 {
 	const char *argv[] = { "a", "", "b c", NULL }, *env[] = { "A=1", NULL };
-	struct order_app apps[] = { { 1, "a", "", argv, NULL, "" },
+	struct spawn_app apps[] = { { 1, "a", "", argv, NULL, "" },
 				    { 3, "/bin/a", "/", argv, env, "n1:2,n2" } };
 	struct writer seed = { 0 }, again = { 0 };
 
-	order_write(&(struct order){ "slurm.17.0", 1, COUNT_OF(apps), .apps = apps }, &seed);
+	spawn_request_write(
+		&(struct spawn_request){ "slurm.17.0", 1, COUNT_OF(apps), .apps = apps }, &seed);
 	require(recode_order(writer_bytes(&seed), &again));
 	sow(&seed);
 	writer_free(&again);
@@ -262,24 +263,24 @@ static void sow_multi_prog(void)
 	sow_text("# a comment\n0,4-7 ./a\n 1-2 ./b \\\n3 goes on\n\n* ./c\n");
 }
 
-/* The ticket in a launch message. */
+/* The contact in a launch message. */
 
-static void run_ticket(struct bytes input)
+static void run_contact(struct bytes input)
 {
 	char *text = bytes_as_text(input);
-	struct ticket ticket, again;
+	struct contact contact, again;
 
-	if (ticket_parse(text, &ticket)) {
-		require(ticket.port && ticket_parse(ticket_text(&ticket).text, &again));
-		require(again.port == ticket.port);
-		require(memcmp(&again.head_key, &ticket.head_key, sizeof(ticket.head_key)) == 0);
+	if (contact_parse(text, &contact)) {
+		require(contact.port && contact_parse(contact_text(&contact).text, &again));
+		require(again.port == contact.port);
+		require(memcmp(&again.head_key, &contact.head_key, sizeof(contact.head_key)) == 0);
 	}
 	free(text);
 }
 
-static void sow_ticket(void)
+static void sow_contact(void)
 {
-	sow_text(ticket_text(&(struct ticket){ 60001, { { 0xab, 0xcd } } }).text);
+	sow_text(contact_text(&(struct contact){ 60001, { { 0xab, 0xcd } } }).text);
 }
 
 const char fuzzer_name[] = "job";
@@ -289,5 +290,5 @@ const struct part *const fuzzer_parts[MOST_PARTS] = {
 	&(const struct part){ .run = run_rank_set, .make_seeds = sow_rank_set },
 	&(const struct part){ .run = run_settings, .make_seeds = sow_settings },
 	&(const struct part){ .run = run_multi_prog, .make_seeds = sow_multi_prog },
-	&(const struct part){ .run = run_ticket, .make_seeds = sow_ticket },
+	&(const struct part){ .run = run_contact, .make_seeds = sow_contact },
 };

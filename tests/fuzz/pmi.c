@@ -1,7 +1,7 @@
 /* The fuzzer of PMI: what a rank writes to its PMI_FD, and the mapping that it is told. */
 #include "agent/pmi/group.h"
 #include "agent/pmi/mapping.h"
-#include "agent/pmi/order.h"
+#include "agent/pmi/spawn_request.h"
 #include "common/fuzz.h"
 
 static void require_same(const struct pmi_message *a, const struct pmi_message *b)
@@ -53,18 +53,18 @@ static void require_survives_writing(const struct pmi_message *message)
 
 static void require_sound_order(const struct pmi_message *message)
 {
-	struct pmi_order order;
+	struct pmi_spawn_request order;
 	uint32_t words = 0;
 
-	if (pmi_order_read(&order, message, NULL)) {
+	if (pmi_spawn_request_read(&order, message, NULL)) {
 		for (uint32_t i = 0; i < order.program_count; i++) {
 			require(order.programs[i].argv[0] && order.programs[i].rank_count);
 			for (const char **word = order.programs[i].argv; *word; word++)
 				words++;
 		}
-		require(words && words + order.gift_count <= message->field_count);
+		require(words && words + order.preput_count <= message->field_count);
 	}
-	pmi_order_free(&order);
+	pmi_spawn_request_free(&order);
 }
 
 /* As rank 1 of three, of which the first two share a node. */

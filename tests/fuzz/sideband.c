@@ -1,12 +1,12 @@
-/* The fuzzer of what the head, the agents and the wardens say to each other. */
-#include "step/sideband.h"
+/* The fuzzer of what the head, the agents and the monitors say to each other. */
+#include "rpc/sideband.h"
 
 #include <dconn/log.h>
 
 #include "common/layouts.h"
+#include "job/ending.h"
 #include "parts.h"
-#include "step/docket.h"
-#include "step/ending.h"
+#include "rpc/docket.h"
 
 #define RANKS 16
 
@@ -96,6 +96,6 @@ const char fuzzer_name[] = "sideband";
 const struct part *const fuzzer_parts[MOST_PARTS] = {
 	&sideband_head,
 	&(const struct part){ .run = run_body, .make_seeds = sow_bodies },
-	&sideband_warden,
+	&sideband_monitor,
 	&sideband_agent,
 };

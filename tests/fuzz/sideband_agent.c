@@ -6,19 +6,19 @@
  */
 #include <event2/event.h>
 
-#include "agent/agent.h"
-#include "agent/council.h"
-#include "agent/data/fetch.h"
-#include "agent/losses.h"
-#include "agent/mesh.h"
+#include "agent/core/agent.h"
+#include "agent/core/council.h"
+#include "agent/core/losses.h"
+#include "agent/core/mesh.h"
+#include "agent/core/timings.h"
+#include "agent/core/uplink.h"
+#include "agent/data/dmodex.h"
+#include "agent/local/tasks.h"
 #include "agent/services.h"
-#include "agent/stopwatch.h"
-#include "agent/tasks.h"
-#include "agent/uplink.h"
 #include "common/layouts.h"
 #include "common/world.h"
 #include "parts.h"
-#include "step/channel.h"
+#include "rpc/channel.h"
 #include "util/io.h"
 
 #define NODES 3
@@ -61,7 +61,7 @@ void mesh_open(const uint8_t secret[DCONN_SECRET_SIZE], const struct in6_addr *l
 {
 }
 
-void stopwatch_mark(enum moment moment)
+void timings_mark(enum moment moment)
 {
 }
 
@@ -159,14 +159,14 @@ static void prepare(void)
 	struct writer welcome = { 0 };
 
 	agent.job.layout = layout_finished(NODES, RANKS);
-	agent.job.pass.head_key.bytes[0] = 9; /* Curve25519's base point */
+	agent.job.auth.head_key.bytes[0] = 9; /* Curve25519's base point */
 	agent.settings.connect_timeout = 1;
 	agent.settings.head_links = NODES;
 	agent.events = must(event_base_new());
 	uplink_start();
 	world_turn(agent.events);
 	write_u8(&welcome, SIDEBAND_WELCOME);
-	secret_wrap(secret, &agent.job.pass.node_key, &welcome);
+	secret_wrap(secret, &agent.job.auth.node_key, &welcome);
 	require(test.channel && is_taken(writer_bytes(&welcome)) && uplink_closes_with_agent());
 	writer_free(&welcome);
 }

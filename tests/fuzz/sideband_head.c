@@ -10,14 +10,14 @@
 #include "common/layouts.h"
 #include "common/world.h"
 #include "head/state.h"
+#include "job/spawn_request.h"
+#include "job/step_info.h"
 #include "parts.h"
-#include "step/card.h"
-#include "step/order.h"
 #include "util/io.h"
 #include "util/text.h"
 
 #define MOST_NODES 8
-#define WARDEN MOST_NODES /* the place of its connection, after those of the agents */
+#define MONITOR MOST_NODES /* the place of its connection, after those of the agents */
 #define RANKS_PER_NODE 2
 #define TICK_MS 100
 
@@ -30,7 +30,7 @@ enum shape {
 
 enum action {
 	SAY,   /* a type and a body, from the node's agent, which joins if it is not connected */
-	TELL,  /* the same from its warden, on a connection of its own */
+	TELL,  /* the same from its monitor, on a connection of its own */
 	SEAL,  /* a new connection, with a word of these bytes */
 	WRITE, /* bytes, as they are */
 	CLOSE,
@@ -47,9 +47,9 @@ static struct {
 	unsigned vouched, welcomed, kills;
 } test;
 
-static bool vouches(struct bytes voucher, const char *claim, struct dconn_error *why_not)
+static bool vouches(struct bytes credential, const char *claim, struct dconn_error *why_not)
 {
-	const bool good = bytes_equal(voucher, BYTES('o', 'k'));
+	const bool good = bytes_equal(credential, BYTES('o', 'k'));
 
 	test.vouched += good;
 	return good || error_set(why_not, "it is not ok");
@@ -78,7 +78,7 @@ static void on_decision(const struct channel *agent, struct reader *body)
 	require(decision.view == ++test.views[agent - test.callers]);
 }
 
-/* Whatever it is told, the head says only what an agent or a warden can take. */
+/* Whatever it is told, the head says only what an agent or a monitor can take. */
 static bool on_message(struct channel *channel, enum sideband_type type, struct reader *body)
 {
 	switch (type) {
@@ -140,23 +140,23 @@ static void dial(struct channel *channel)
 	require(channel_open(channel, test.head->worker.events, pair[1]));
 }
 
-static struct pass pass_of(dconn_node node, struct key head_key)
+static struct auth pass_of(dconn_node node, struct key head_key)
 {
-	static const uint8_t voucher[] = { 'o', 'k' };
+	static const uint8_t credential[] = { 'o', 'k' };
 
-	return (struct pass){ .head_key = head_key,
+	return (struct auth){ .head_key = head_key,
 			      .node = node,
 			      .node_key = { { (uint8_t)node } },
-			      .voucher = { voucher, sizeof(voucher) } };
+			      .credential = { credential, sizeof(credential) } };
 }
 
 static void send_word(struct channel *channel, dconn_node node, uint8_t type, struct bytes body)
 {
-	const struct pass pass = pass_of(node, test.head->public_key);
+	const struct auth auth = pass_of(node, test.head->public_key);
 	struct writer word = { 0 };
 
 	dial(channel);
-	word_seal(&pass, type, body, &word);
+	word_seal(&auth, type, body, &word);
 	channel_send_written(channel, SIDEBAND_WORD, &word);
 	turn();
 }
@@ -175,10 +175,10 @@ static void do_say(dconn_node node, struct reader *body)
 static void do_tell(dconn_node node, struct reader *body)
 {
 	const uint8_t type = read_u8(body);
-	struct channel *warden = &test.callers[WARDEN];
+	struct channel *monitor = &test.callers[MONITOR];
 
-	send_word(warden, node, type, body->rest);
-	channel_close(warden);
+	send_word(monitor, node, type, body->rest);
+	channel_close(monitor);
 }
 
 static void do_seal(dconn_node node, struct reader *body)
@@ -231,14 +231,14 @@ static int play(uint8_t shape, struct bytes script)
 	const uint32_t nodes = 1 + (shape & SHAPE_NODES);
 	const struct head_plan plan = { &host, "17.0", &test.layout, .report = shape & SHAPE_REPORT,
 					.goes_on = shape & SHAPE_GOES_ON };
-	struct ticket ticket;
+	struct contact contact;
 	bool waits;
 	int status;
 
 	memset(&test, 0, sizeof(test));
 	test.shape = shape;
 	test.layout = layout_finished(nodes, nodes * RANKS_PER_NODE);
-	test.head = head_start(&plan, &ticket, NULL);
+	test.head = head_start(&plan, &contact, NULL);
 	require(test.head);
 	script_play(script, take);
 	for (dconn_node node = 0; node < nodes; node++)
@@ -439,12 +439,12 @@ static void sow_raw_bytes(void)
 	struct writer sealed = { 0 }, frame = { 0 };
 	uint8_t plain[MAX_SEALED_WORD];
 	struct key public_key, secret_key;
-	struct pass pass;
+	struct auth auth;
 	struct word word;
 
 	crypto_box_keypair(public_key.bytes, secret_key.bytes);
-	pass = pass_of(0, public_key);
-	word_seal(&pass, SIDEBAND_JOIN, NO_BYTES, &sealed);
+	auth = pass_of(0, public_key);
+	word_seal(&auth, SIDEBAND_JOIN, NO_BYTES, &sealed);
 	require(word_open(&public_key, &secret_key, writer_bytes(&sealed), plain, &word));
 	script_add(&story, SEAL, 0,
 		   (struct bytes){ plain, writer_bytes(&sealed).size - crypto_box_SEALBYTES });
@@ -530,22 +530,22 @@ static void add_arrival(uint8_t node, unsigned timeout_ms, struct rank_run ranks
 static void sow_family(void)
 {
 	const char *argv[] = { "a", "b", NULL }, *env[] = { "A=1", NULL };
-	struct order_app app = { 2, "a", "/", argv, env, "n1:2,n2" };
+	struct spawn_app app = { 2, "a", "/", argv, env, "n1:2,n2" };
 	struct layout layout = layout_finished(SEED_NODES, SEED_NODES * RANKS_PER_NODE);
-	struct writer request = { 0 }, card = { 0 };
+	struct writer request = { 0 }, info = { 0 };
 
 	begin(SEED_NODES);
-	card_write("slurm.17.0", "17.0", &layout, &card);
+	step_info_write("slurm.17.0", "17.0", &layout, &info);
 	write_u32(&request, 0);
-	write_bytes(&request, writer_bytes(&card));
-	order_write(&(struct order){ "slurm.17.0", 0, 1, .apps = &app }, &request);
+	write_bytes(&request, writer_bytes(&info));
+	spawn_request_write(&(struct spawn_request){ "slurm.17.0", 0, 1, .apps = &app }, &request);
 	add_request(0, POST_SPAWN, &request);
 	add_arrival(0, 0, (struct rank_run){ 0, 2 });
 	add_arrival(1, 0, (struct rank_run){ 0, 2 });
 	add_arrival(2, TICK_MS, (struct rank_run){ 2, 4 });
 	add_arrival(3, 0, (struct rank_run){ 0, 4 });
 	end(0, 0);
-	writer_free(&card);
+	writer_free(&info);
 	layout_free(&layout);
 }
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "step/settings.h"
+#include "config/settings.h"
 
 #define MARK "settings table: "
 

@@ -1,4 +1,4 @@
-# Unit tests of what lies above libdconn: the head, the warden, and what a step's processes share.
+# Unit tests of what lies above libdconn: the head, the monitor, and what a step's processes share.
 if WITH_TESTS
 STEP_TEST_LIBS = src/liblaunch.la $(CMOCKA_LIBS)
 
@@ -51,11 +51,11 @@ tests_step_test_judge_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_judge_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_judge_LDADD = $(STEP_TEST_LIBS)
 
-UNIT_TESTS += tests/step/test_warden
-tests_step_test_warden_SOURCES = tests/step/test_warden.c
-tests_step_test_warden_CPPFLAGS = $(UNIT_CPPFLAGS)
-tests_step_test_warden_CFLAGS = $(UNIT_CFLAGS)
-tests_step_test_warden_LDADD = $(STEP_TEST_LIBS)
+UNIT_TESTS += tests/step/test_monitor
+tests_step_test_monitor_SOURCES = tests/step/test_monitor.c
+tests_step_test_monitor_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_monitor_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_monitor_LDADD = $(STEP_TEST_LIBS)
 
 if WITH_SLURM
 UNIT_TESTS += tests/step/test_slurm_task

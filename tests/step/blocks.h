@@ -2,7 +2,7 @@
 #define DCONN_TESTS_BLOCKS_H
 
 #include "../unit/unit.h"
-#include "step/layout.h"
+#include "job/layout.h"
 #include "util/text.h"
 
 /* Nodes n0, n1... with `per_node` ranks each, in blocks. */

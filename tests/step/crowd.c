@@ -7,18 +7,18 @@
 #include <sys/wait.h>
 
 #include "../unit/unit.h"
-#include "step/line.h"
+#include "monitor/tell.h"
+#include "rpc/line.h"
 #include "util/clock.h"
 #include "util/macros.h"
 #include "util/process.h"
-#include "warden/tell.h"
 
 #define FANOUT 8
 #define LIMIT_SECONDS 300
 
 struct member {
 	struct line line;
-	struct pass pass;
+	struct auth auth;
 	bool is_finalizing;
 };
 
@@ -85,14 +85,14 @@ static void on_up(struct line *line, const uint8_t *secret)
 	struct member *member = CONTAINER_OF(line, struct member, line);
 
 	if (secret)
-		greet(line, member->pass.node);
+		greet(line, member->auth.node);
 	else if (member->is_finalizing)
 		finalize(member);
 }
 
 static bool on_message(struct line *line, enum sideband_type type, struct reader *body)
 {
-	need(type == SIDEBAND_ROUTE && (read_u32(body) - 1) / FANOUT == line->plan.pass->node,
+	need(type == SIDEBAND_ROUTE && (read_u32(body) - 1) / FANOUT == line->plan.auth->node,
 	     "a message from no child");
 	own.awaited--;
 	return true;
@@ -121,17 +121,17 @@ static void on_order(evutil_socket_t fd, short what, void *unused)
 	event_base_loopbreak(own.events);
 }
 
-static void join(const struct crowd *crowd, const struct ticket *ticket, struct member *member,
+static void join(const struct crowd *crowd, const struct contact *contact, struct member *member,
 		 dconn_node node)
 {
 	struct in6_addr loopback;
 
 	ip_parse("127.0.0.1", &loopback);
-	member->pass = pass_create(ticket, loopback, node);
-	member->pass.node_key = crowd_key_of(node);
+	member->auth = auth_create(contact, loopback, node);
+	member->auth.node_key = crowd_key_of(node);
 	own.awaited += 1 + count_children(node, crowd->node_count);
 	line_open(&member->line,
-		  &(struct line_plan){ own.events, &member->pass, LIMIT_SECONDS, crowd->most_links,
+		  &(struct line_plan){ own.events, &member->auth, LIMIT_SECONDS, crowd->most_links,
 				       .on_up = on_up, .on_message = on_message,
 				       .on_lost = on_lost });
 }
@@ -140,21 +140,21 @@ static void tell_exit(const struct member *member)
 {
 	struct writer body = { 0 };
 
-	rank_exit_write(&(struct rank_exit){ member->pass.node, RANK_FINALIZED, 0, false, 0 },
+	rank_exit_write(&(struct rank_exit){ member->auth.node, RANK_FINALIZED, 0, false, 0 },
 			&body);
-	need(tell_head(&member->pass, SIDEBAND_EXITS, &body), "a warden's word");
+	need(tell_head(&member->auth, SIDEBAND_EXITS, &body), "a monitor's word");
 }
 
 static void play(const struct crowd *crowd, dconn_node first, int fd)
 {
 	static struct member members[CROWD_PER_PROCESS];
-	struct ticket ticket;
+	struct contact contact;
 	uint32_t count = 0;
 
 	own.events = event_base_new();
-	need(read(fd, &ticket, sizeof(ticket)) == sizeof(ticket), "the ticket");
+	need(read(fd, &contact, sizeof(contact)) == sizeof(contact), "the contact");
 	for (; count < CROWD_PER_PROCESS && first + count < crowd->node_count; count++)
-		join(crowd, &ticket, &members[count], first + count);
+		join(crowd, &contact, &members[count], first + count);
 	await_all();
 	need(write(fd, "", 1) == 1, "its answer");
 	event_base_once(own.events, fd, EV_READ, on_order, NULL, NULL);
@@ -198,13 +198,13 @@ void crowd_fork(struct crowd *crowd, uint32_t node_count, uint32_t most_links)
 	}
 }
 
-void crowd_start(const struct crowd *crowd, const struct ticket *ticket)
+void crowd_start(const struct crowd *crowd, const struct contact *contact)
 {
 	char answer;
 
 	for (unsigned i = 0; i < crowd->process_count; i++)
-		assert_int_equal(write(crowd->processes[i].fd, ticket, sizeof(*ticket)),
-				 sizeof(*ticket));
+		assert_int_equal(write(crowd->processes[i].fd, contact, sizeof(*contact)),
+				 sizeof(*contact));
 	for (unsigned i = 0; i < crowd->process_count; i++)
 		assert_int_equal(read(crowd->processes[i].fd, &answer, 1), 1);
 }

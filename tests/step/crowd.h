@@ -1,5 +1,5 @@
 /*
- * Stand-ins for the agents and wardens of a large step, in child processes. They have an agent's
+ * Stand-ins for the agents and monitors of a large step, in child processes. They have an agent's
  * real line, and say on it what an agent says in a step with one fence.
  */
 #ifndef DCONN_TESTS_CROWD_H
@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#include "step/pass.h"
+#include "job/auth.h"
 
 #define CROWD_PER_PROCESS 512
 #define CROWD_MOST_NODES 32768
@@ -24,7 +24,7 @@ struct crowd {
 /* Before any thread starts. */
 void crowd_fork(struct crowd *crowd, uint32_t node_count, uint32_t most_links);
 /* Returns once each node has joined, and has had a message from each of its children in a tree. */
-void crowd_start(const struct crowd *crowd, const struct ticket *ticket);
+void crowd_start(const struct crowd *crowd, const struct contact *contact);
 /* Returns once each has finalized, and has told of its rank's exit. */
 void crowd_finish(const struct crowd *crowd);
 struct key crowd_key_of(dconn_node node);

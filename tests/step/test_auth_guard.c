@@ -1,4 +1,4 @@
-/* slurmstepd unloads the plugin while a call of the warden's cannot return. */
+/* slurmstepd unloads the plugin while a call of the monitor's cannot return. */
 #include "../../plugins/slurm/auth_guard.h"
 #include "../unit/unit.h"
 

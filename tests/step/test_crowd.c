@@ -11,7 +11,7 @@
 #include "blocks.h"
 #include "crowd.h"
 #include "head/head.h"
-#include "step/channel.h"
+#include "rpc/channel.h"
 #include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
@@ -22,7 +22,7 @@
 static uint32_t node_count = 3 * MOST_DESCRIPTORS / 2;
 static struct in6_addr loopback;
 
-static bool vouches(struct bytes voucher, const char *claim, struct dconn_error *why_not)
+static bool vouches(struct bytes credential, const char *claim, struct dconn_error *why_not)
 {
 	return true;
 }
@@ -78,7 +78,7 @@ static void every_node_is_served_through_a_few_connections(void **state)
 	struct layout layout = layout_in_blocks(node_count, 1);
 	const struct head_plan plan = { &host, "1.0", &layout, .ip = &loopback };
 	const struct rlimit few = { MOST_DESCRIPTORS, MOST_DESCRIPTORS };
-	struct ticket ticket;
+	struct contact contact;
 	struct crowd crowd;
 	struct head *head;
 	unsigned before;
@@ -86,12 +86,12 @@ static void every_node_is_served_through_a_few_connections(void **state)
 	ip_parse("127.0.0.1", &loopback);
 	crowd_fork(&crowd, node_count, MOST_LINKS);
 	assert_ok(setrlimit(RLIMIT_NOFILE, &few));
-	head = head_start(&plan, &ticket, NULL);
+	head = head_start(&plan, &contact, NULL);
 	assert_non_null(head);
 	before = count_descriptors() + 1; /* the socket that rings */
-	crowd_start(&crowd, &ticket);
+	crowd_start(&crowd, &contact);
 	assert_eventually(count_descriptors() <= before + MOST_LINKS);
-	assert_false_slips_are_refused(ticket.port);
+	assert_false_slips_are_refused(contact.port);
 	crowd_finish(&crowd);
 	assert_int_equal(head_stop(head), 0);
 	layout_free(&layout);

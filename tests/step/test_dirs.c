@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "../unit/unit.h"
-#include "step/dirs.h"
+#include "job/dirs.h"
 
 static char top[] = "/tmp/dconn-dirs.XXXXXX";
 

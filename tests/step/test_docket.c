@@ -2,7 +2,7 @@
 #include <dconn/log.h>
 
 #include "blocks.h"
-#include "step/docket.h"
+#include "rpc/docket.h"
 
 static struct layout layout;
 static struct docket docket;

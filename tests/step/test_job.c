@@ -2,8 +2,8 @@
 #include "../../plugins/slurm/multi_prog.h"
 #include "../../plugins/slurm/slots.h"
 #include "blocks.h"
-#include "step/job.h"
-#include "step/rank_set.h"
+#include "job/job.h"
+#include "job/rank_set.h"
 
 static void assert_refused(uint32_t nodes, uint32_t ranks, const char *reason)
 {
@@ -36,7 +36,7 @@ static void description_survives_the_wire_and_no_part_of_it_passes(void **state)
 			   "Slurm",
 			   7,
 			   .layout = layout_in_blocks(3, 2),
-			   .pass.node = 2,
+			   .auth.node = 2,
 			   .server_dir = "/a",
 			   .scratch_dir = "/b",
 			   .ports = { 10, 20 },

@@ -1,4 +1,5 @@
-/* The warden reads a task's record while slurmstepd writes it, so it may see each state between. */
+/* The monitor reads a task's record while slurmstepd writes it, so it may see each state between.
+ */
 #include "../../plugins/slurm/compat.h"
 #include "../unit/unit.h"
 

@@ -1,6 +1,6 @@
 /* The nodes' moments on the head's clock. */
 #include "../unit/unit.h"
-#include "head/timeline.h"
+#include "head/report/timeline.h"
 
 #define LAUNCHED_US UINT64_C(1000000000)
 #define SEATED_US (LAUNCHED_US + 350)

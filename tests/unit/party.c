@@ -10,7 +10,7 @@ void party_prepare(struct party *party, struct cluster *cluster,
 		if (nodes >> node & 1)
 			party->members[party->count++] = node;
 	for (uint32_t i = 0; i < party->count; i++) {
-		struct guest *guest = &party->guests[i];
+		struct pending_connection *guest = &party->guests[i];
 
 		guest->party = party;
 		guest->seed = nodes * CLUSTER_MAX_NODES + i;
@@ -34,7 +34,7 @@ void party_destroy(struct party *party)
 }
 
 /* Half of the time there is no delay, so that members also run ahead of each other. */
-static void pass_once(struct guest *guest)
+static void pass_once(struct pending_connection *guest)
 {
 	const struct party *party = guest->party;
 	const bool checked = rand_r(&guest->seed) % 2;
@@ -52,7 +52,7 @@ static void pass_once(struct guest *guest)
 
 static void *run_guest(void *argument)
 {
-	struct guest *guest = argument;
+	struct pending_connection *guest = argument;
 
 	guest->status = DCONN_OK;
 	for (unsigned i = 0; i < guest->party->rounds && guest->status == DCONN_OK; i++)
@@ -62,12 +62,12 @@ static void *run_guest(void *argument)
 	return NULL;
 }
 
-void guest_start(struct guest *guest)
+void guest_start(struct pending_connection *guest)
 {
 	assert_ok(pthread_create(&guest->thread, NULL, run_guest, guest));
 }
 
-dconn_status guest_join(struct guest *guest)
+dconn_status guest_join(struct pending_connection *guest)
 {
 	assert_ok(pthread_join(guest->thread, NULL));
 	assert_int_equal(guest->early, 0);

@@ -10,7 +10,7 @@
 
 #define ALGORITHMS (DCONN_BARRIER_DISSEMINATION + 1)
 
-struct guest {
+struct pending_connection {
 	struct party *party;
 	struct dconn_barrier *barrier;
 	pthread_t thread;
@@ -26,11 +26,12 @@ struct party {
 	uint32_t count;
 	dconn_node members[CLUSTER_MAX_NODES];
 	struct dconn_barrier_handle handles[CLUSTER_MAX_NODES];
-	struct guest guests[CLUSTER_MAX_NODES];
+	struct pending_connection guests[CLUSTER_MAX_NODES];
 
 	/* For the threads that start from now on. */
 	unsigned rounds, timeout_ms, most_delay_us;
-	void (*afterwards)(struct guest *guest); /* on the guest's thread; may be NULL */
+	void (*afterwards)(
+		struct pending_connection *guest); /* on the guest's thread; may be NULL */
 };
 
 /* Prepares a barrier on the nodes whose bits are set. The defaults are one round, with no delay. */
@@ -39,9 +40,9 @@ void party_prepare(struct party *party, struct cluster *cluster,
 void party_link(struct party *party);
 void party_destroy(struct party *party);
 
-void guest_start(struct guest *guest);
+void guest_start(struct pending_connection *guest);
 /* The status of its last wait. It must never have left early. */
-dconn_status guest_join(struct guest *guest);
+dconn_status guest_join(struct pending_connection *guest);
 void party_start(struct party *party);
 /* All must have succeeded. */
 void party_join(struct party *party);

@@ -113,7 +113,7 @@ static void a_missing_member_gives_a_time_out_then_poison(void **state)
 			for (uint32_t i = 1; i < 4; i++)
 				guest_start(&party.guests[(missing + i) % 4]);
 			for (uint32_t i = 1; i < 4; i++) {
-				struct guest *guest = &party.guests[(missing + i) % 4];
+				struct pending_connection *guest = &party.guests[(missing + i) % 4];
 
 				assert_int_equal(guest_join(guest), DCONN_ETIMEDOUT);
 				assert_poisoned(guest->barrier, DCONN_ETIMEDOUT);
@@ -147,13 +147,13 @@ static void a_member_that_is_gone_fails_all_that_wait(void **state)
 	}
 }
 
-static void destroy_at_once(struct guest *guest)
+static void destroy_at_once(struct pending_connection *guest)
 {
 	dconn_barrier_destroy(guest->barrier);
 }
 
 /* As a launcher would, it tells the others that it has ended. */
-static void flush_and_close_at_once(struct guest *guest)
+static void flush_and_close_at_once(struct pending_connection *guest)
 {
 	static pthread_mutex_t closing = PTHREAD_MUTEX_INITIALIZER;
 	struct cluster *cluster = guest->party->cluster;

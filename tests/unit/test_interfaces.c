@@ -1,6 +1,6 @@
 /* Lists of interfaces and subnets, as people type them. */
+#include "net/interfaces.h"
 #include "unit.h"
-#include "util/interfaces.h"
 
 static const char *const machine[][2] = {
 	{ "eno1", "192.168.1.5" }, { "docker0", "172.17.0.1" }, { "ib0", "10.1.130.5" },

@@ -1,5 +1,5 @@
 /* The store of published names, with no head around it. */
-#include "head/name_store.h"
+#include "head/services/name_store.h"
 #include "unit.h"
 
 static const struct name_party alice = { 0, "root", 0, "n1" }, neighbour = { 1, "child", 0, "n1" },

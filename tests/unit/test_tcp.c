@@ -1,8 +1,8 @@
 /* Strangers at the tcp backend's port. Each loses its own connection, and nothing else. */
 #include "cluster.h"
 #include "lib/frame.h"
+#include "net/listener.h"
 #include "sockets.h"
-#include "util/lobby.h"
 #include "util/wire.h"
 
 #define PREFIX_SIZE (sizeof(uint32_t) + DCONN_HEADER_SIZE)
@@ -37,7 +37,7 @@ static void expect_undisturbed(struct cluster *cluster)
 	cluster_exchange(cluster, 0, 3);
 }
 
-/* A silent guest came first and is still there, so it was not the time limit that closed it. */
+/* A silent pending came first and is still there, so it was not the time limit that closed it. */
 static void expect_turned_away(uint16_t port, const void *data, size_t size)
 {
 	const int silent = sockets_connect(port), fd = sockets_connect(port);
@@ -154,7 +154,7 @@ static void silence_and_half_a_frame(void **state)
 	const int silent = sockets_connect(port), slow = sockets_connect(port);
 
 	sockets_write(slow, "\0\0\0\0\1", 5);
-	sleep(LOBBY_SECONDS / 2);
+	sleep(LISTENER_SECONDS / 2);
 	sockets_write(slow, "\0", 1);
 	assert_eventually(sockets_is_closed(silent) && sockets_is_closed(slow));
 	close(silent);

@@ -1,10 +1,10 @@
 #include "agent/data/kin_fetch.h"
 
-#include "agent/agent.h"
-#include "agent/data/entries.h"
-#include "agent/directives.h"
-#include "agent/kin.h"
-#include "agent/post.h"
+#include "agent/codec/directives.h"
+#include "agent/codec/entries.h"
+#include "agent/core/agent.h"
+#include "agent/core/job_table.h"
+#include "agent/core/post.h"
 
 /* The post keeps its time, and sees to a node that goes. */
 struct fetch {
@@ -35,7 +35,7 @@ void kin_fetch(const char *nspace, struct fetch_terms terms, kin_fetch_done_fn *
 	struct writer request = { 0 };
 	struct fetch *fetch;
 
-	if (!kin || terms.rank >= kin->card.layout.rank_count) {
+	if (!kin || terms.rank >= kin->info.layout.rank_count) {
 		done(context, PMIX_ERR_NOT_FOUND, (struct bytes){ 0 });
 		return;
 	}
@@ -43,7 +43,7 @@ void kin_fetch(const char *nspace, struct fetch_terms terms, kin_fetch_done_fn *
 	*fetch = (struct fetch){ done, context };
 	write_u32(&request, terms.rank);
 	write_u32(&request, terms.least_version);
-	post_ask((struct address){ kin->step, kin->card.layout.node_of[terms.rank] }, POST_FETCH,
+	post_ask((struct address){ kin->step, kin->info.layout.node_of[terms.rank] }, POST_FETCH,
 		 &request, terms.timeout_ms, on_answer, fetch);
 }
 

@@ -4,7 +4,7 @@
 
 #include <pmix_server.h>
 
-#include "agent/data/fetch.h"
+#include "agent/data/dmodex.h"
 
 /* Called once, on any thread. The entries last only as long as the call. */
 typedef void kin_fetch_done_fn(void *context, pmix_status_t status, struct bytes entries);

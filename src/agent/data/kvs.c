@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
-#include "agent/agent.h"
-#include "agent/data/ds21.h"
-#include "agent/data/entries.h"
+#include "agent/codec/entries.h"
+#include "agent/core/agent.h"
+#include "agent/store/ds21.h"
 
 struct record {
 	struct bytes lists[SCOPE_COUNT]; /* from malloc(). A copy has only the remote one */
@@ -31,7 +31,7 @@ void kvs_init(void)
 
 enum scope kvs_scope_of(uint32_t rank)
 {
-	return agent.job.layout.node_of[rank] == agent.job.pass.node ? SCOPE_LOCAL : SCOPE_REMOTE;
+	return agent.job.layout.node_of[rank] == agent.job.auth.node ? SCOPE_LOCAL : SCOPE_REMOTE;
 }
 
 static void set_list(struct bytes *list, struct bytes entries)

@@ -9,8 +9,8 @@
 #ifndef DCONN_AGENT_DATA_KVS_H
 #define DCONN_AGENT_DATA_KVS_H
 
-#include "agent/filter/message.h"
-#include "step/rank_set.h"
+#include "agent/codec/message.h"
+#include "job/rank_set.h"
 
 /* Who a rank's entries are for. What it puts with PMIX_GLOBAL is in both lists. */
 enum scope {

@@ -1,8 +1,8 @@
 /* PMI-2's node attributes: keys that a node's ranks share with no barrier, and may wait for. */
-#include "agent/agent.h"
+#include "agent/core/agent.h"
+#include "agent/core/ranks.h"
 #include "agent/pmi/commands.h"
 #include "agent/pmi/store.h"
-#include "agent/ranks.h"
 #include "util/text.h"
 
 static struct {

@@ -5,12 +5,12 @@
 #include <pmix.h>
 #include <search.h>
 
-#include "agent/agent.h"
-#include "agent/fence.h"
+#include "agent/coll/fence.h"
+#include "agent/core/agent.h"
+#include "agent/core/ranks.h"
 #include "agent/pmi/commands.h"
 #include "agent/pmi/group.h"
-#include "agent/pmi/space.h"
-#include "agent/ranks.h"
+#include "agent/pmi/kvs.h"
 #include "util/text.h"
 
 /* The barriers of one group, which follow each other. Kept to the agent's end. */
@@ -91,8 +91,8 @@ static struct ring_key ring_key(const char *side, uint32_t rank)
 static void answer_ring(struct pmi_call *call)
 {
 	const uint32_t rank = call->session->rank, size = agent.job.layout.rank_count;
-	const char *left = pmi_space_get(ring_key("ring-right", (rank + size - 1) % size).text);
-	const char *right = pmi_space_get(ring_key("ring-left", (rank + 1) % size).text);
+	const char *left = pmi_kvs_get(ring_key("ring-right", (rank + size - 1) % size).text);
+	const char *right = pmi_kvs_get(ring_key("ring-left", (rank + 1) % size).text);
 
 	if (left && right)
 		pmi_answer(call, PMI_FIELDS({ "ring-count", pmi_number(rank).text },
@@ -131,7 +131,7 @@ static void finish(void *argument)
 	if (outcome->status == PMIX_SUCCESS)
 		barrier->shared_until = barrier->sharing_until;
 	if (outcome->puts.size)
-		pmi_space_merge(outcome->puts);
+		pmi_kvs_merge(outcome->puts);
 	if (outcome->release)
 		outcome->release(outcome->owner);
 	answer_all(barrier, outcome->status);
@@ -185,7 +185,7 @@ static void exchange(struct barrier *barrier)
 	pmix_proc_t *members = list_members(&barrier->group.ranks, &count);
 
 	barrier->is_exchanging = true;
-	barrier->sharing_until = pmi_space_export(barrier->shared_until, &exported);
+	barrier->sharing_until = pmi_kvs_export(barrier->shared_until, &exported);
 	puts = must_write(&exported);
 	copy = puts.size ? memcpy(must(malloc(puts.size)), puts.data, puts.size) : NULL;
 	writer_free(&exported);
@@ -260,7 +260,7 @@ void pmi_on_ring(struct pmi_call *call)
 	static const char *const sides[] = { "ring-left", "ring-right" };
 
 	for (size_t i = 0; i < COUNT_OF(sides); i++)
-		pmi_space_put(ring_key(sides[i], call->session->rank).text,
-			      pmi_value(&call->request, sides[i]));
+		pmi_kvs_put(ring_key(sides[i], call->session->rank).text,
+			    pmi_value(&call->request, sides[i]));
 	enter_group(call, "WORLD");
 }

@@ -43,6 +43,6 @@ pmi_handler pmi_on_publish, pmi_on_lookup, pmi_on_unpublish;
 pmi_handler pmi_on_spawn;
 /* These two give NULL in a step that PMI did not spawn. */
 const char *pmi_parent_job(void);
-const char *pmi_parent_gift(const char *key);
+const char *pmi_parent_preput(const char *key);
 
 #endif

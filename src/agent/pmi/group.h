@@ -5,8 +5,8 @@
 #ifndef DCONN_AGENT_PMI_GROUP_H
 #define DCONN_AGENT_PMI_GROUP_H
 
-#include "step/layout.h"
-#include "step/rank_set.h"
+#include "job/layout.h"
+#include "job/rank_set.h"
 
 #define PMI_MAX_TAG 32
 

@@ -5,7 +5,7 @@
 #ifndef DCONN_AGENT_PMI_MAPPING_H
 #define DCONN_AGENT_PMI_MAPPING_H
 
-#include "step/layout.h"
+#include "job/layout.h"
 
 /* MPICH 4.0 reads less of a value than it is told that one may have. */
 #define PMI_MAPPING_SIZE 640

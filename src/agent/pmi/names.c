@@ -1,5 +1,5 @@
 /* PMI's service names. They are the same as those of PMIx_Publish. */
-#include "agent/names.h"
+#include "agent/pmix/upcalls/publish.h"
 
 #include <pmix.h>
 
@@ -29,16 +29,16 @@ static void on_done(void *context, pmix_status_t status, const char *port)
 
 void pmi_on_publish(struct pmi_call *call)
 {
-	names_publish_text(call->session->rank, name_of(call), pmi_value(&call->request, "port"),
-			   on_done, call);
+	publish_text(call->session->rank, name_of(call), pmi_value(&call->request, "port"), on_done,
+		     call);
 }
 
 void pmi_on_lookup(struct pmi_call *call)
 {
-	names_lookup_text(call->session->rank, name_of(call), on_done, call);
+	lookup_text(call->session->rank, name_of(call), on_done, call);
 }
 
 void pmi_on_unpublish(struct pmi_call *call)
 {
-	names_unpublish_text(call->session->rank, name_of(call), on_done, call);
+	unpublish_text(call->session->rank, name_of(call), on_done, call);
 }

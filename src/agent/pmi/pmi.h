@@ -9,14 +9,14 @@
 #include <stdint.h>
 
 /* In a step that PMI spawned: what the parent left for the children. No task gets it. */
-#define PMI_PARENT_VARIABLE "PMI_PARENT_LEGACY"
+#define PMI_PARENT_VARIABLE "PMI_PARENT_PREPUT"
 
 /* Takes the socket of a local rank. */
 void pmi_serve(uint32_t rank, int fd);
 /* A local rank has ended or was lost, so what waits for it may wait in vain. */
 void pmi_on_rank_gone(void);
 /* In a spawned step, before its tasks run: looks for that variable among those of the order. */
-void pmi_take_legacy(const char *const *variables);
+void pmi_take_preput(const char *const *variables);
 bool pmi_was_spawned(void);
 
 #endif

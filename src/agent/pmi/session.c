@@ -9,11 +9,11 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "agent/agent.h"
+#include "agent/core/agent.h"
+#include "agent/core/ranks.h"
+#include "agent/core/uplink.h"
 #include "agent/pmi/commands.h"
 #include "agent/pmi/pmi.h"
-#include "agent/ranks.h"
-#include "agent/uplink.h"
 #include "util/text.h"
 
 /* Each thread of a client waits for one answer at a time, so no client comes near these. */

@@ -2,15 +2,15 @@
  * PMI's spawn. The parent's job name, and the keys that it gives its children, reach their agents
  * in one variable: texts as on the wire, in base64.
  */
-#include "agent/spawn.h"
+#include "agent/spawn/spawn.h"
 
 #include <sodium.h>
 #include <unistd.h>
 
-#include "agent/agent.h"
+#include "agent/core/agent.h"
 #include "agent/pmi/commands.h"
-#include "agent/pmi/order.h"
 #include "agent/pmi/pmi.h"
+#include "agent/pmi/spawn_request.h"
 #include "agent/pmi/store.h"
 #include "util/text.h"
 
@@ -20,57 +20,57 @@ static const char prefix[] = PMI_PARENT_VARIABLE "=";
 
 static struct {
 	char *job; /* NULL if there is no parent */
-	struct pmi_store gifts;
+	struct pmi_store preputs;
 } parent;
 
 /* NAME=VALUE, which the caller frees. */
-static char *pack_legacy(const struct pmi_order *order)
+static char *pack_preput(const struct pmi_spawn_request *order)
 {
-	struct writer legacy = { 0 };
+	struct writer preput = { 0 };
 	struct bytes written;
 	char *variable;
 	size_t size;
 
-	write_text(&legacy, agent.job.nspace);
-	for (uint32_t i = 0; i < order->gift_count; i++) {
-		write_text(&legacy, order->gifts[i].name);
-		write_text(&legacy, order->gifts[i].value);
+	write_text(&preput, agent.job.nspace);
+	for (uint32_t i = 0; i < order->preput_count; i++) {
+		write_text(&preput, order->preputs[i].name);
+		write_text(&preput, order->preputs[i].value);
 	}
-	written = must_write(&legacy);
+	written = must_write(&preput);
 	size = sodium_base64_encoded_len(written.size, BASE64);
 	variable = must(malloc(strlen(prefix) + size));
 	sodium_bin2base64(stpcpy(variable, prefix), size, written.data, written.size, BASE64);
-	writer_free(&legacy);
+	writer_free(&preput);
 	return variable;
 }
 
-static bool read_legacy(struct reader reader)
+static bool read_preput(struct reader reader)
 {
 	parent.job = must(strdup(read_text(&reader)));
 	while (reader.rest.size && !reader.failed) {
 		const char *key = read_text(&reader);
 
-		pmi_store_put(&parent.gifts, key, read_text(&reader));
+		pmi_store_put(&parent.preputs, key, read_text(&reader));
 	}
 	return !reader.failed;
 }
 
-static void unpack_legacy(const char *text)
+static void unpack_preput(const char *text)
 {
 	uint8_t *data = must(malloc(strlen(text)));
 	size_t size;
 
 	if (sodium_base642bin(data, strlen(text), text, strlen(text), NULL, &size, NULL, BASE64) ||
-	    !read_legacy(reader_of((struct bytes){ data, size })))
+	    !read_preput(reader_of((struct bytes){ data, size })))
 		agent_cannot("Unset it: only a spawn may set it.", "read " PMI_PARENT_VARIABLE);
 	free(data);
 }
 
-void pmi_take_legacy(const char *const *variables)
+void pmi_take_preput(const char *const *variables)
 {
 	for (; *variables && !parent.job; variables++)
 		if (text_begins_with(*variables, prefix) && (*variables)[strlen(prefix)])
-			unpack_legacy(*variables + strlen(prefix));
+			unpack_preput(*variables + strlen(prefix));
 }
 
 const char *pmi_parent_job(void)
@@ -78,9 +78,9 @@ const char *pmi_parent_job(void)
 	return parent.job;
 }
 
-const char *pmi_parent_gift(const char *key)
+const char *pmi_parent_preput(const char *key)
 {
-	return pmi_store_get(&parent.gifts, key);
+	return pmi_store_get(&parent.preputs, key);
 }
 
 bool pmi_was_spawned(void)
@@ -98,16 +98,16 @@ static void on_spawned(void *call, pmix_status_t status, const char *cause, cons
 }
 
 /* A client does not say where it works. We began where the tasks did, and the launcher may not. */
-static void start(struct pmi_call *call, const struct pmi_order *order)
+static void start(struct pmi_call *call, const struct pmi_spawn_request *order)
 {
-	struct order_app *apps = must(calloc(order->program_count, sizeof(*apps)));
-	char *legacy = pack_legacy(order), *own_dir = getcwd(NULL, 0);
-	const char *environment[] = { legacy, NULL };
+	struct spawn_app *apps = must(calloc(order->program_count, sizeof(*apps)));
+	char *preput = pack_preput(order), *own_dir = getcwd(NULL, 0);
+	const char *environment[] = { preput, NULL };
 
 	for (uint32_t i = 0; i < order->program_count; i++) {
 		const struct pmi_program *program = &order->programs[i];
 
-		apps[i] = (struct order_app){ .size = program->rank_count,
+		apps[i] = (struct spawn_app){ .size = program->rank_count,
 					      .program = program->argv[0],
 					      .dir = spawn_dir_from(own_dir, program->directory),
 					      .argv = program->argv,
@@ -118,18 +118,18 @@ static void start(struct pmi_call *call, const struct pmi_order *order)
 	for (uint32_t i = 0; i < order->program_count; i++)
 		free((char *)apps[i].dir);
 	free(own_dir);
-	free(legacy);
+	free(preput);
 	free(apps);
 }
 
 void pmi_on_spawn(struct pmi_call *call)
 {
 	struct dconn_error error;
-	struct pmi_order order;
+	struct pmi_spawn_request order;
 
-	if (pmi_order_read(&order, &call->request, &error))
+	if (pmi_spawn_request_read(&order, &call->request, &error))
 		start(call, &order);
 	else
 		pmi_refuse(call, "%s", error.text);
-	pmi_order_free(&order);
+	pmi_spawn_request_free(&order);
 }

@@ -1,4 +1,4 @@
-/* Preloaded into srun: munge takes each of dconn's vouchers for one from the future. */
+/* Preloaded into srun: munge takes each of dconn's credentials for one from the future. */
 #include <dlfcn.h>
 #include <sys/types.h>
 

@@ -2,7 +2,7 @@
 #define DCONN_FUZZ_LAYOUTS_H
 
 #include "fuzz.h"
-#include "step/layout.h"
+#include "job/layout.h"
 #include "util/text.h"
 
 /* Nodes n0, n1... with the ranks dealt out in turn. It is not finished. */

@@ -10,9 +10,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "config/settings.h"
 #include "fuzz.h"
-#include "step/settings.h"
-#include "util/net.h"
+#include "net/socket.h"
 #include "util/thread.h"
 
 #define LARGEST_ALLOCATION (1 << 20)

@@ -1,8 +1,0 @@
-/* The commands for a node's admin. Each returns its exit status. */
-#ifndef DCONN_ADMIN_ADMIN_H
-#define DCONN_ADMIN_ADMIN_H
-
-int config_command(void);
-int check_command(void);
-
-#endif

@@ -1,0 +1,96 @@
+#include "agent/local/client_process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/core/agent.h"
+#include "agent/local/tasks.h"
+#include "util/text.h"
+
+/* How many of a task's descendants are searched. */
+#define MOST_PROCESSES 64
+
+struct path {
+	char text[PATH_MAX];
+};
+
+struct processes {
+	uint32_t ids[MOST_PROCESSES];
+	size_t count;
+};
+
+static bool has_socket(uint32_t pid, uint32_t inode)
+{
+	char wanted[sizeof("socket:[4294967295]")], target[sizeof(wanted)];
+	const struct dirent *entry;
+	bool is_found = false;
+	struct path path;
+	DIR *fds;
+
+	text_format(wanted, sizeof(wanted), "socket:[%u]", inode);
+	text_format(path.text, sizeof(path.text), "/proc/%u/fd", pid);
+	fds = opendir(path.text);
+	while (fds && !is_found && (entry = readdir(fds)))
+		is_found = readlinkat(dirfd(fds), entry->d_name, target, sizeof(target)) ==
+				   (ssize_t)strlen(wanted) &&
+			   memcmp(target, wanted, strlen(wanted)) == 0;
+	if (fds)
+		closedir(fds);
+	return is_found;
+}
+
+/* Those of its first thread. */
+static void add_children(struct processes *processes, uint32_t pid)
+{
+	struct path path;
+	char *word = NULL;
+	size_t size = 0;
+	FILE *list;
+
+	text_format(path.text, sizeof(path.text), "/proc/%u/task/%u/children", pid, pid);
+	list = fopen(path.text, "re");
+	while (list && processes->count < MOST_PROCESSES && getdelim(&word, &size, ' ', list) > 0)
+		processes->count +=
+			text_to_number(word, 1, INT32_MAX, &processes->ids[processes->count]);
+	if (list)
+		fclose(list);
+	free(word);
+}
+
+enum access client_process_access(uint32_t pid)
+{
+	struct stat ours, theirs;
+	struct path path;
+
+	if (!pid)
+		return ACCESS_UNKNOWN;
+	text_format(path.text, sizeof(path.text), "/proc/%u/root%s", pid,
+		    job_ranks_scratch_dir(&agent.job));
+	if (stat(agent.job.scratch_dir, &ours) != 0)
+		return ACCESS_NONE;
+	if (stat(path.text, &theirs) != 0 || access(path.text, W_OK) != 0)
+		return errno == ENOENT || errno == EROFS ? ACCESS_NONE : ACCESS_UNKNOWN;
+	return ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino ? ACCESS_WRITABLE
+									    : ACCESS_NONE;
+}
+
+uint32_t client_process_find(uint32_t rank, uint32_t socket_inode)
+{
+	const struct rank_list local = job_local_ranks(&agent.job);
+	const uint32_t index = rank_list_find(local, rank);
+	struct processes processes = { .count = index < local.count && socket_inode };
+
+	if (processes.count)
+		processes.ids[0] = (uint32_t)tasks_pid(index);
+	for (size_t i = 0; i < processes.count; i++) {
+		if (has_socket(processes.ids[i], socket_inode))
+			return processes.ids[i];
+		add_children(&processes, processes.ids[i]);
+	}
+	return 0;
+}

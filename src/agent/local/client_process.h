@@ -1,0 +1,18 @@
+/* The process behind a rank's connection, as /proc shows it. Any thread, once the tasks run. */
+#ifndef DCONN_AGENT_LOCAL_CLIENT_PROCESS_H
+#define DCONN_AGENT_LOCAL_CLIENT_PROCESS_H
+
+#include <stdint.h>
+
+/* Of the step's scratch directory, which a container may hide. */
+enum access {
+	ACCESS_UNKNOWN,
+	ACCESS_WRITABLE, /* by the path that ranks are told */
+	ACCESS_NONE,
+};
+
+/* The one that has this socket. 0 if that is no descendant of the rank's task, or is hidden. */
+uint32_t client_process_find(uint32_t rank, uint32_t socket_inode);
+enum access client_process_access(uint32_t pid);
+
+#endif

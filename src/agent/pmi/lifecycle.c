@@ -1,0 +1,102 @@
+/* A PMI rank's init, finalize and abort, which count as those of a PMIx rank do. */
+#include <stdlib.h>
+
+#include "agent/core/agent.h"
+#include "agent/core/ranks.h"
+#include "agent/pmi/commands.h"
+#include "util/text.h"
+
+/*
+ * MPICH sends an init each time that it opens a session with none open, and one finalize as it
+ * exits. An init from another process shows that the first has died, since a task's programs share
+ * its socket.
+ */
+static void begin(const struct pmi_call *call)
+{
+	struct pmi_session *session = call->session;
+
+	if (session->active && call->follows_own)
+		return;
+	if (session->active)
+		ranks_on_connection_lost(session->rank);
+	session->active = true;
+	ranks_on_init(session->rank, PROTOCOL_PMI);
+}
+
+/*
+ * MPICH 5 and Flux both ask for 1.1. MPICH uses barriers over groups only if the answer is 1.2, and
+ * Flux refuses any answer but 1.1. Each takes the first pmi_subversion that it finds, and only to
+ * MPICH is a space after a backslash part of a value. So this answer gives each what it needs.
+ */
+static void answer_version_1(struct pmi_call *call)
+{
+	pmi_answer(call, PMI_FIELDS({ "pmi_version", "1" }, { "also", "\\ pmi_subversion=1" },
+				    { "pmi_subversion", "2" }));
+}
+
+void pmi_on_init(struct pmi_call *call)
+{
+	const char *asked = pmi_value(&call->request, "pmi_version");
+	uint32_t version;
+
+	if (!text_to_number(asked, PMI_1, PMI_2, &version)) {
+		pmi_refuse(call, "PMI version %s is not supported, only 1 and 2", asked);
+		return;
+	}
+	begin(call);
+	if (version == PMI_1)
+		answer_version_1(call);
+	else
+		pmi_answer(call, PMI_FIELDS({ "pmi_version", "2" }, { "pmi_subversion", "0" }));
+}
+
+void pmi_on_full_init(struct pmi_call *call)
+{
+	const struct layout *layout = &agent.job.layout;
+	const struct pmi_number rank = pmi_number(call->session->rank),
+				size = pmi_number(layout->rank_count),
+				app = pmi_number(layout->app_of[call->session->rank]);
+	const struct pmi_field fields[] = {
+		{ "pmi-version", "2" },    { "pmi-subversion", "0" },
+		{ "rank", rank.text },     { "size", size.text },
+		{ "appnum", app.text },    { "debugged", "FALSE" },
+		{ "pmiverbose", "FALSE" }, { "spawner-jobid", pmi_parent_job() },
+	};
+
+	pmi_answer(call, fields, COUNT_OF(fields) - !pmi_parent_job());
+}
+
+static void let_go(void *call)
+{
+	pmi_answer(call, NULL, 0);
+}
+
+static void on_flushed(void *call, dconn_status status)
+{
+	agent_post(let_go, call, 0);
+}
+
+void pmi_on_finalize(struct pmi_call *call)
+{
+	call->session->active = false;
+	if (ranks_on_finalize(call->session->rank))
+		ranks_flush(on_flushed, call);
+	else
+		let_go(call);
+}
+
+void pmi_on_abort(struct pmi_call *call)
+{
+	const char *code = pmi_value(&call->request, "exitcode");
+	const char *message = pmi_value(&call->request, "message");
+	char *text;
+
+	if (!message)
+		message = pmi_value(&call->request, "msg");
+	text = must(strdup(message ? message : ""));
+	if (call->request.version == PMI_1)
+		pmi_unescape(text);
+	ranks_on_abort(call->session->rank, code ? (int)strtol(code, NULL, 10) : 1, text);
+	free(text);
+	pmi_drop(call);
+}

@@ -1,0 +1,57 @@
+/*
+ * A client's socket, as libpmix reads and writes it: cuts both directions into messages, and shows
+ * them to handlers. A request can be passed on, replaced or taken; a reply passed on or taken.
+ */
+#ifndef DCONN_AGENT_PMIX_COMPAT_CONNECTION_H
+#define DCONN_AGENT_PMIX_COMPAT_CONNECTION_H
+
+#include <sys/uio.h>
+
+#include "agent/pmix/compat/greeting.h"
+
+struct connection;
+
+/* Who made a request, and where its reply goes. It may be kept after the connection has closed. */
+struct caller {
+	struct greeting client;
+	int fd;
+	uint32_t pid;            /* of a rank; 0 if it is not known */
+	uint64_t connection;     /* a serial number, as descriptors are used again */
+	uint32_t tag, first_tag; /* of this request, and of the connection's first */
+};
+
+/* All are called on libpmix's thread. */
+struct connection_handlers {
+	void (*on_greeting)(const struct caller *caller);
+	/* While this is true, no connection's first request is read. */
+	bool (*is_preparing)(void);
+	/* Given the start of each request. True to have on_request() called with the whole. */
+	bool (*wants)(const struct caller *caller, struct bytes start);
+	/* True if it has taken the request. If not, libpmix gets `replacement`, unless empty. */
+	bool (*on_request)(const struct caller *caller, struct bytes body,
+			   struct writer *replacement);
+	/* True if it has taken the reply. */
+	bool (*on_reply)(const struct caller *caller, struct bytes body);
+};
+
+/* Before the first connection. */
+void connection_set_handlers(const struct connection_handlers *handlers);
+/* For a socket whose whole greeting has come. False if the descriptor is too high. Any thread. */
+bool connection_open(int fd, uint32_t client_inode);
+/* Sends a reply, unless the connection has closed. Frees the body. Any thread; never blocks. */
+void connection_reply(const struct caller *caller, struct writer *body);
+void connection_reply_status(const struct caller *caller, pmix_status_t status);
+/* Whether a rank's request, and a reply to a rank, have come through here. Any thread. */
+bool connection_has_carried_both(void);
+
+/* For libc.c. Any thread, and no lock. NULL for a descriptor that is no client's. */
+struct connection *connection_find(int fd);
+/* The rest: libpmix's thread. After its recv(), with which it reads the greeting. */
+void connection_on_received(struct connection *connection, uint8_t *data, size_t size);
+/* These two stand for read() and writev(). */
+ssize_t connection_read(struct connection *connection, uint8_t *data, size_t size);
+ssize_t connection_write(struct connection *connection, const struct iovec *parts, int count);
+/* Before the descriptor is closed. */
+void connection_close(struct connection *connection);
+
+#endif

@@ -1,0 +1,158 @@
+#include "agent/pmix/compat/gate.h"
+
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <pmix.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <sys/ioctl.h>
+#include <sys/select.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "agent/core/agent.h"
+#include "agent/core/warning.h"
+#include "agent/pmix/compat/connection.h"
+#include "agent/pmix/compat/peer_owner.h"
+
+#define SILENCE_SECONDS 10
+#define PROOF_SECONDS 60
+/* A client sends its greeting in one piece, with its namespace well within this. */
+#define GREETING_SIZE 4096
+/* libpmix's listener is among the agent's first few descriptors. */
+#define FIRST_FDS 256
+
+/* How a greeting begins, in this machine's byte order. */
+struct greeting_header {
+	uint32_t index, tag, body_size, padding;
+};
+
+static atomic_int guarded_fd = -1;
+static atomic_int kernel_fd = -1;
+static atomic_bool has_refused;
+
+static bool is_tcp_listener(int fd)
+{
+	struct endpoint endpoint;
+	int listening = 0;
+	socklen_t size = sizeof(listening);
+
+	return getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) == 0 && listening &&
+	       endpoint_of_socket(fd, &endpoint);
+}
+
+static int find_listener(void)
+{
+	for (int fd = 0; fd < FIRST_FDS; fd++)
+		if (is_tcp_listener(fd))
+			return fd;
+	agent_cannot("Check the job's PMIX_MCA_ variables.", "find libpmix's port");
+}
+
+/*
+ * Connects as a stranger would, and sends what is no greeting. The connection is closed whoever
+ * accepts it, and by then our accept() must have refused one. The wait goes by turns and not by the
+ * clock, so that the time for which a job is suspended does not count.
+ */
+static void prove(int listener)
+{
+	union socket_address address = { 0 };
+	socklen_t size = sizeof(address);
+	struct pollfd closed = { -1, POLLIN, 0 };
+
+	if (getsockname(listener, &address.any, &size) == 0)
+		closed.fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (closed.fd < 0 || connect(closed.fd, &address.any, size) != 0 ||
+	    send(closed.fd, "", 1, MSG_NOSIGNAL) != 1)
+		agent_cannot("Is loopback down there, or behind a firewall?",
+			     "connect to libpmix's port (%s)", strerror(errno));
+	shutdown(closed.fd, SHUT_WR);
+	for (int turn = 0; turn < PROOF_SECONDS && poll(&closed, 1, 1000) <= 0; turn++)
+		continue;
+	close(closed.fd);
+	if (!atomic_load(&has_refused))
+		agent_cannot("Build dconn with a release of PMIx that its manual lists.",
+			     "keep other users from the port of %s", PMIx_Get_version());
+}
+
+void gate_install(void)
+{
+	const int seconds = SILENCE_SECONDS;
+	int listener = find_listener();
+
+	setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof(seconds));
+	atomic_store(&kernel_fd, peer_owner_open(listener));
+	atomic_store(&guarded_fd, listener);
+	prove(listener);
+	if (!gate_knows_users())
+		warning_raise("the kernel of %s cannot say whose a connection is, so another user "
+			      "there could pose as a rank, and tools are refused. Is the module "
+			      "tcp_diag missing?",
+			      job_host(&agent.job));
+}
+
+bool gate_knows_users(void)
+{
+	return atomic_load(&kernel_fd) >= 0;
+}
+
+static bool names_this_job(int fd)
+{
+	uint8_t greeting[GREETING_SIZE];
+	ssize_t size = recv(fd, greeting, sizeof(greeting), MSG_PEEK | MSG_DONTWAIT);
+
+	return size > 0 &&
+	       memmem(greeting, (size_t)size, agent.job.nspace, strlen(agent.job.nspace) + 1);
+}
+
+/* It must be all there, so that libpmix waits for nothing. */
+static bool has_whole_greeting(int fd)
+{
+	struct greeting_header header;
+	int size;
+
+	return recv(fd, &header, sizeof(header), MSG_PEEK | MSG_DONTWAIT) == sizeof(header) &&
+	       ioctl(fd, FIONREAD, &size) == 0 && header.body_size &&
+	       (size_t)size == sizeof(header) + header.body_size;
+}
+
+/* A tool names no job. */
+static bool let_in(int fd)
+{
+	const uint32_t inode =
+		gate_knows_users() ? peer_owner_socket(atomic_load(&kernel_fd), fd, geteuid()) : 0;
+	const bool is_allowed = gate_knows_users() ? inode != 0 : names_this_job(fd);
+
+	return is_allowed && has_whole_greeting(fd) && connection_open(fd, inode);
+}
+
+/* The parameters are as the C library declares them. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict size)
+{
+	int fd = accept4(listener, address, size, 0);
+	int guarded = atomic_load(&guarded_fd);
+
+	if (fd < 0 || (guarded >= 0 && listener != guarded))
+		return fd;
+	if (guarded >= 0 && let_in(fd))
+		return fd;
+	atomic_store(&has_refused, true);
+	close(fd);
+	errno = EAGAIN;
+	return -1;
+}
+
+/* libpmix 4 wakes its listener every 2 s, to see whether to stop. Ours never stops. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int select(int count, fd_set *restrict readable, fd_set *restrict writable, fd_set *restrict broken,
+	   struct timeval *restrict limit)
+{
+	const int guarded = atomic_load(&guarded_fd);
+	struct timespec rest;
+
+	if (!limit || (readable && guarded >= 0 && guarded < count && FD_ISSET(guarded, readable)))
+		return pselect(count, readable, writable, broken, NULL, NULL);
+	TIMEVAL_TO_TIMESPEC(limit, &rest);
+	return pselect(count, readable, writable, broken, &rest, NULL);
+}

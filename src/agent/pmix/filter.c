@@ -1,0 +1,107 @@
+/* Which requests are looked at, and by whom. */
+#include "agent/pmix/filter.h"
+
+#include <pmix.h>
+
+#include "agent/core/agent.h"
+#include "agent/pmix/compat/cleanup.h"
+#include "agent/pmix/compat/repack.h"
+#include "agent/pmix/requests/barrier.h"
+#include "agent/pmix/requests/commit.h"
+#include "agent/pmix/requests/get.h"
+#include "agent/pmix/requests/group.h"
+#include "agent/pmix/requests/init.h"
+#include "agent/store/namespace.h"
+
+#define FIRST_REQUEST_TAG 100
+#define LAST_REQUEST_TAG (FIRST_REQUEST_TAG + (UINT32_MAX - FIRST_REQUEST_TAG) / 2)
+
+void filter_prove(void)
+{
+	if (!connection_has_carried_both())
+		agent_cannot("Build dconn with a release of PMIx that its manual lists.",
+			     "see the messages of %s, and so not exchange its ranks' data",
+			     PMIx_Get_version());
+}
+
+static request_fn *handler_of(uint8_t command)
+{
+	static request_fn *const handlers[] = {
+		[COMMAND_INIT] = init_on_request,
+		[COMMAND_COMMIT] = commit_on_request,
+		[COMMAND_FENCE] = barrier_on_fence,
+		[COMMAND_GET] = get_on_request,
+		[COMMAND_CONNECT] = barrier_on_connect,
+		[COMMAND_DISCONNECT] = barrier_on_disconnect,
+		[COMMAND_JOB_CONTROL] = cleanup_on_job_control,
+		[COMMAND_GROUP_CONSTRUCT] = group_on_construct,
+		[COMMAND_GROUP_DESTRUCT] = group_on_destruct,
+		[COMMAND_REFRESH] = get_on_refresh,
+	};
+
+	return command < COUNT_OF(handlers) ? handlers[command] : NULL;
+}
+
+static void insist_on(const struct message *message, const struct greeting *client)
+{
+	if (message->reader.failed)
+		agent_cannot("Use one release of PMIx for both.",
+			     "read a request of rank %u, which has PMIx %u.%u.%u, with its own %s",
+			     client->rank, client->release >> 16, (uint8_t)(client->release >> 8),
+			     (uint8_t)client->release, PMIx_Get_version());
+}
+
+/* Low tags are for heartbeats and the like. From PMIx 6 on, high ones are the server's to give. */
+static bool is_request(const struct caller *caller)
+{
+	return caller->tag >= FIRST_REQUEST_TAG &&
+	       (caller->client.release < RELEASE(6, 0, 0) || caller->tag <= LAST_REQUEST_TAG);
+}
+
+/* Of a tool's requests, only the gets are ours. */
+static bool wants(const struct caller *caller, struct bytes start)
+{
+	struct message message = { reader_of(start), caller->client.encoding };
+	uint8_t command;
+
+	if (!is_request(caller) || !start.size)
+		return false;
+	command = message_read_command(&message);
+	if (caller->client.is_tool)
+		return command == COMMAND_GET;
+	insist_on(&message, &caller->client);
+	return handler_of(command) != NULL;
+}
+
+static bool on_request(const struct caller *caller, struct bytes body, struct writer *replacement)
+{
+	struct request request = { caller,
+				   { reader_of(body), caller->client.encoding },
+				   replacement };
+	const uint8_t command = message_read_command(&request.message);
+	bool is_taken;
+
+	if (command != COMMAND_INIT && !caller->client.is_tool)
+		filter_prove();
+	is_taken = handler_of(command)(&request);
+	insist_on(&request.message, &caller->client);
+	return is_taken;
+}
+
+static bool on_reply(const struct caller *caller, struct bytes body)
+{
+	return init_on_reply(caller, body) || (is_request(caller) && repack_on_reply(caller, body));
+}
+
+void filter_install(void)
+{
+	static const struct connection_handlers handlers = {
+		init_on_greeting, namespace_is_completing, wants, on_request, on_reply,
+	};
+
+	/* A libpmix that was built for debugging would have ranks tag each value with its type. */
+	setenv("PMIX_MCA_bfrops_base_default_type", "1", true);
+	/* If a fence does reach libpmix, we are to hear of it, even one within the node. */
+	setenv("PMIX_MCA_pmix_server_fence_localonly_opt", "0", true);
+	connection_set_handlers(&handlers);
+}

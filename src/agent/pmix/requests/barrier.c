@@ -1,0 +1,71 @@
+#include "agent/pmix/requests/barrier.h"
+
+#include "agent/core/agent.h"
+#include "agent/data/kvs.h"
+#include "agent/pmix/requests/collective.h"
+#include "agent/pmix/requests/group_table.h"
+#include "rpc/post.h"
+
+/*
+ * Before PMIx 6, a client names a group's members by the group. After a connect's directives, PMIx
+ * 6 sends the rank's data, which others fetch on demand instead.
+ */
+static bool join(struct request *request, const struct collective_kind *kind, const char *purpose,
+		 const char *const known[])
+{
+	struct proc_list procs = message_read_procs(&request->message);
+	struct info_array info = message_read_info(&request->message);
+	struct collective_call *call;
+
+	if (directives_have_bad_limit(info.items,
+				      info.count)) { /* the others wait for a better call */
+		connection_reply_status(request->caller, PMIX_ERR_BAD_PARAM);
+		info_array_release(&info);
+		free(procs.items);
+		return true;
+	}
+	kvs_on_collective(request->caller->client.rank);
+	group_table_expand(&procs, request->caller->client.rank);
+	call = must(malloc(sizeof(*call)));
+	*call = (struct collective_call){
+		.kind = kind,
+		.caller = *request->caller,
+		.purpose = must(strdup(purpose)),
+		.procs = procs,
+		.directives.timeout_ms = directives_of(info.items, info.count).timeout_ms,
+		.refusal = directives_refused(info.items, info.count, known)
+				   ? PMIX_ERR_NOT_SUPPORTED
+				   : PMIX_SUCCESS,
+	};
+	if (kind->is_fence)
+		call->directives = directives_of_exchange(info.items, info.count);
+	info_array_release(&info);
+	collective_join(call);
+	return true;
+}
+
+bool barrier_on_fence(struct request *request)
+{
+	static const char *const known[] = { PMIX_COLLECT_DATA, PMIX_TIMEOUT, NULL };
+	static const struct collective_kind fence = { .is_fence = true };
+
+	return join(request, &fence, "", known);
+}
+
+static bool join_plain(struct request *request, const char *purpose)
+{
+	static const char *const known[] = { PMIX_TIMEOUT, NULL };
+	static const struct collective_kind plain = { .is_fence = false };
+
+	return join(request, &plain, purpose, known);
+}
+
+bool barrier_on_connect(struct request *request)
+{
+	return join_plain(request, PURPOSE_CONNECT);
+}
+
+bool barrier_on_disconnect(struct request *request)
+{
+	return join_plain(request, PURPOSE_DISCONNECT);
+}

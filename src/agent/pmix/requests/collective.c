@@ -1,0 +1,382 @@
+#include "agent/pmix/requests/collective.h"
+
+#include <pthread.h>
+#include <sodium.h>
+#include <sys/queue.h>
+
+#include "agent/coll/cross_step.h"
+#include "agent/coll/fence.h"
+#include "agent/coll/modex.h"
+#include "agent/core/agent.h"
+#include "agent/core/ranks.h"
+#include "util/clock.h"
+
+/* A local participant. */
+struct member {
+	bool takes_part;
+	struct collective_call *call; /* NULL until it has come */
+};
+
+/* Under the lock while it gathers its ranks. After that, whoever has it in hand owns it. */
+struct collective {
+	TAILQ_ENTRY(collective) by_age;
+	uint64_t serial, hash;
+	const struct collective_call *first;
+	struct member *members; /* as in job_local_ranks() */
+	uint32_t missing;
+	pmix_status_t error;
+	uint64_t deadline_ms; /* or 0 */
+	bool is_out_of_time;  /* then each call is answered as it comes */
+	bool is_for_good; /* and so is each later one of its kind, as the nodes' group has failed */
+};
+
+/* How an exchange ended, on its way to the main thread. */
+struct outcome {
+	struct collective *collective;
+	pmix_status_t status;
+	struct writer data;
+};
+
+static struct {
+	pthread_mutex_t lock;
+	TAILQ_HEAD(, collective) gathering; /* those that wait for local ranks */
+	uint64_t count;
+} collectives = { .lock = PTHREAD_MUTEX_INITIALIZER,
+		  .gathering = TAILQ_HEAD_INITIALIZER(collectives.gathering) };
+
+static void free_call(struct collective_call *call)
+{
+	free(call->purpose);
+	free(call->group);
+	free(call->procs.items);
+	writer_free(&call->share);
+	free(call);
+}
+
+static void free_collective(struct collective *collective)
+{
+	for (uint32_t i = 0; i < job_local_ranks(&agent.job).count; i++)
+		if (collective->members[i].call)
+			free_call(collective->members[i].call);
+	free(collective->members);
+	free(collective);
+}
+
+static void answer_all(const struct collective *collective, pmix_status_t status,
+		       struct collective_result result)
+{
+	const struct collective_kind *kind = collective->first->kind;
+
+	if (status == PMIX_SUCCESS && kind->on_success)
+		kind->on_success(collective->first, result);
+	for (uint32_t i = 0; i < job_local_ranks(&agent.job).count; i++) {
+		const struct collective_call *call = collective->members[i].call;
+		struct writer body = { 0 };
+
+		if (!call)
+			continue;
+		message_write_status(&body, call->caller.client.encoding, status);
+		if (status == PMIX_SUCCESS && kind->write_reply)
+			kind->write_reply(collective->first, &call->caller.client, result, &body);
+		connection_reply(&call->caller, &body);
+	}
+}
+
+/*
+ * Each node gives an id, its status and its ranks' shares, and the first node's id counts. A call
+ * that spans steps brings the id alone.
+ */
+static void conclude(void *argument)
+{
+	struct outcome *outcome = argument;
+	struct reader nodes = reader_of(must_write(&outcome->data));
+	const uint64_t id = read_u64(&nodes);
+	pmix_status_t status = outcome->status;
+	struct writer shares = { 0 };
+
+	while (status == PMIX_SUCCESS && nodes.rest.size && !nodes.failed) {
+		struct bytes part;
+
+		status = (pmix_status_t)read_u32(&nodes);
+		part = read_bytes(&nodes);
+		write_raw(&shares, part.data, part.size);
+		read_u64(&nodes);
+	}
+	answer_all(outcome->collective, status,
+		   (struct collective_result){ id, must_write(&shares) });
+	free_collective(outcome->collective);
+	writer_free(&shares);
+	writer_free(&outcome->data);
+	free(outcome);
+}
+
+static void on_exchanged(pmix_status_t status, const char *data, size_t size, void *context,
+			 pmix_release_cbfunc_t release, void *owner)
+{
+	struct outcome *outcome = must(malloc(sizeof(*outcome)));
+
+	*outcome = (struct outcome){ .collective = context, .status = status };
+	write_raw(&outcome->data, data, size);
+	agent_post(conclude, outcome, 0);
+	if (release)
+		release(owner);
+}
+
+/* Neither 0 nor all ones, which libpmix and Open MPI take for none, even if cut to 32 bits. */
+static uint64_t draw_id(void)
+{
+	uint64_t id;
+
+	randombytes_buf(&id, sizeof(id));
+	return (id | 2) & ~UINT64_C(1);
+}
+
+static void exchange_in_step(struct collective *collective, struct directives directives)
+{
+	const struct collective_call *first = collective->first;
+	struct writer shares = { 0 }, part = { 0 };
+	struct bytes bytes;
+
+	for (uint32_t i = 0; i < job_local_ranks(&agent.job).count; i++) {
+		if (collective->members[i].call) {
+			bytes = must_write(&collective->members[i].call->share);
+			write_raw(&shares, bytes.data, bytes.size);
+		}
+	}
+	write_u64(&part, draw_id());
+	write_u32(&part, (uint32_t)collective->error);
+	write_bytes(&part, must_write(&shares));
+	bytes = must_write(&part);
+	fence_exchange(first->purpose, first->procs.items, first->procs.count, directives,
+		       memcpy(must(malloc(bytes.size)), bytes.data, bytes.size), bytes.size,
+		       on_exchanged, collective);
+	writer_free(&part);
+	writer_free(&shares);
+}
+
+/* Answered on the spot, which saves each fence a thread's wake-up. */
+static void on_fenced(void *collective, pmix_status_t status)
+{
+	answer_all(collective, status, (struct collective_result){ 0 });
+	free_collective(collective);
+}
+
+static bool spans_steps(const struct collective *collective)
+{
+	return meeting_is_needed(collective->first->procs.items, collective->first->procs.count);
+}
+
+static struct directives directives_for(const struct collective *collective)
+{
+	const uint64_t now_ms = clock_ms();
+	struct directives directives = collective->first->directives;
+
+	directives.incomplete = collective->missing > 0;
+	if (collective->deadline_ms) {
+		directives.has_preset_timeout = false;
+		directives.timeout_ms = collective->deadline_ms > now_ms
+						? (unsigned)(collective->deadline_ms - now_ms)
+						: 1;
+	}
+	return directives;
+}
+
+static void exchange(struct collective *collective)
+{
+	const struct collective_call *first = collective->first;
+	const struct directives directives = directives_for(collective);
+	uint64_t id;
+
+	if (collective->is_out_of_time) {
+		free_collective(collective);
+	} else if (!spans_steps(collective) && first->kind->is_fence) {
+		modex_fence(first->procs, directives, collective->error, on_fenced, collective);
+	} else if (!spans_steps(collective)) {
+		exchange_in_step(collective, directives);
+	} else if (collective->error != PMIX_SUCCESS) {
+		on_exchanged(collective->error, NULL, 0, collective, NULL, NULL);
+	} else {
+		id = draw_id();
+		meeting_join(first->purpose, first->procs.items, first->procs.count, directives,
+			     &id, on_exchanged, collective);
+	}
+}
+
+/* Locked. Across steps, a call may be made again, and the late ranks then meet that one. */
+static void run_out_of_time(struct collective *collective)
+{
+	const struct collective_call *first = collective->first;
+
+	collective->is_out_of_time = true;
+	answer_all(collective, PMIX_ERR_TIMEOUT, (struct collective_result){ 0 });
+	if (spans_steps(collective)) {
+		TAILQ_REMOVE(&collectives.gathering, collective, by_age);
+		free_collective(collective);
+	} else {
+		collective->is_for_good =
+			fence_expire(first->purpose, first->procs.items, first->procs.count);
+	}
+}
+
+static void on_deadline(void *serial)
+{
+	struct collective *collective;
+
+	pthread_mutex_lock(&collectives.lock);
+	TAILQ_FOREACH(collective, &collectives.gathering, by_age)
+		if (collective->serial == *(const uint64_t *)serial)
+			break;
+	if (collective && !collective->is_out_of_time)
+		run_out_of_time(collective);
+	pthread_mutex_unlock(&collectives.lock);
+	free(serial);
+}
+
+static bool awaits_live_rank(const struct collective *collective)
+{
+	const struct rank_list local = job_local_ranks(&agent.job);
+
+	if (collective->missing > ranks_count_gone())
+		return true;
+	for (uint32_t i = 0; collective->missing && i < local.count; i++) {
+		struct rank_run rank = { local.ranks[i], local.ranks[i] + 1 };
+
+		if (collective->members[i].takes_part && !collective->members[i].call &&
+		    !ranks_any_gone(&(struct rank_set){ &rank, 1 }))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Locked. True if it is the caller's to exchange. A call that lacks a rank which is gone goes on as
+ * a wait, for the head to judge.
+ */
+static bool take_if_ready(struct collective *collective)
+{
+	if (collective->is_for_good || awaits_live_rank(collective))
+		return false;
+	TAILQ_REMOVE(&collectives.gathering, collective, by_age);
+	return true;
+}
+
+/* This and the next three are locked. */
+static struct collective *open_collective(const struct collective_call *first, uint64_t hash)
+{
+	const struct rank_list local = job_local_ranks(&agent.job);
+	struct collective *collective = must(malloc(sizeof(*collective)));
+
+	*collective = (struct collective){
+		.serial = ++collectives.count,
+		.hash = hash,
+		.first = first,
+		.members = must(calloc(local.count, sizeof(*collective->members))),
+	};
+	for (uint32_t i = 0; i < local.count; i++) {
+		collective->members[i].takes_part = proc_list_has(first->procs, local.ranks[i]);
+		collective->missing += collective->members[i].takes_part;
+	}
+	TAILQ_INSERT_TAIL(&collectives.gathering, collective, by_age);
+	return collective;
+}
+
+/* The oldest of its kind that this rank has yet to join. */
+static struct collective *collective_for(const struct collective_call *call, uint32_t index,
+					 uint64_t hash)
+{
+	struct collective *collective;
+
+	TAILQ_FOREACH(collective, &collectives.gathering, by_age)
+		if (collective->hash == hash &&
+		    (collective->is_for_good || !collective->members[index].call) &&
+		    strcmp(collective->first->purpose, call->purpose) == 0)
+			return collective;
+	return open_collective(call, hash);
+}
+
+/* The earliest limit of any rank counts. The preset one is for the other nodes alone. */
+static void keep_limit(struct collective *collective, struct directives directives)
+{
+	const uint64_t deadline_ms = clock_ms() + directives.timeout_ms;
+	uint64_t *serial;
+
+	if (!directives.timeout_ms || directives.has_preset_timeout ||
+	    (collective->deadline_ms && deadline_ms >= collective->deadline_ms))
+		return;
+	collective->deadline_ms = deadline_ms;
+	serial = must(malloc(sizeof(*serial)));
+	*serial = collective->serial;
+	agent_post(on_deadline, serial, directives.timeout_ms);
+}
+
+static void add_call(struct collective *collective, struct collective_call *call, uint32_t index)
+{
+	if (collective->is_for_good) {
+		connection_reply_status(&call->caller, PMIX_ERR_TIMEOUT);
+		free_call(call);
+		return;
+	}
+	if (call != collective->first) { /* one list will do, and it may be long */
+		free(call->procs.items);
+		call->procs = (struct proc_list){ 0 };
+	}
+	collective->members[index].call = call;
+	collective->missing--;
+	if (collective->error == PMIX_SUCCESS)
+		collective->error =
+			call->directives.collect == collective->first->directives.collect
+				? call->refusal
+				: PMIX_ERR_INVALID_ARG;
+	if (collective->is_out_of_time)
+		connection_reply_status(&call->caller, PMIX_ERR_TIMEOUT);
+	else
+		keep_limit(collective, call->directives);
+}
+
+void collective_join(struct collective_call *call)
+{
+	const struct rank_list local = job_local_ranks(&agent.job);
+	const uint32_t rank = call->caller.client.rank, index = rank_list_find(local, rank);
+	const uint64_t hash = procs_hash(call->procs.items, call->procs.count);
+	struct collective *collective;
+	bool is_ready;
+
+	if (index == local.count || !proc_list_has(call->procs, rank)) {
+		connection_reply_status(&call->caller,
+					call->refusal ? call->refusal : PMIX_ERR_BAD_PARAM);
+		free_call(call);
+		return;
+	}
+	pthread_mutex_lock(&collectives.lock);
+	collective = collective_for(call, index, hash);
+	add_call(collective, call, index);
+	is_ready = take_if_ready(collective);
+	pthread_mutex_unlock(&collectives.lock);
+	if (is_ready)
+		exchange(collective);
+}
+
+static struct collective *take_next_ready(void)
+{
+	struct collective *collective;
+
+	pthread_mutex_lock(&collectives.lock);
+	TAILQ_FOREACH(collective, &collectives.gathering, by_age)
+		if (take_if_ready(collective))
+			break;
+	pthread_mutex_unlock(&collectives.lock);
+	return collective;
+}
+
+static void review(void *unused)
+{
+	struct collective *collective;
+
+	while ((collective = take_next_ready()))
+		exchange(collective);
+}
+
+void collective_on_rank_gone(void)
+{
+	agent_post(review, NULL, 0);
+}

@@ -1,0 +1,213 @@
+/* The PMIx server's start, and the upcalls about a rank's own life. */
+#include "agent/pmix/server.h"
+
+#include <pmix.h>
+#include <sys/stat.h>
+
+#include "agent/core/agent.h"
+#include "agent/core/ranks.h"
+#include "agent/data/kin_fetch.h"
+#include "agent/local/topology.h"
+#include "agent/pmix/compat/gate.h"
+#include "agent/pmix/filter.h"
+#include "agent/pmix/requests/collective.h"
+#include "agent/pmix/upcalls/job_control.h"
+#include "agent/pmix/upcalls/log.h"
+#include "agent/pmix/upcalls/notify.h"
+#include "agent/pmix/upcalls/publish.h"
+#include "agent/pmix/upcalls/query.h"
+#include "agent/pmix/upcalls/tool.h"
+#include "agent/spawn/spawn.h"
+#include "agent/store/stores.h"
+#include "job/dirs.h"
+
+/* A rank that waits in PMIx_Finalize. */
+struct farewell {
+	pmix_op_cbfunc_t done;
+	void *context;
+};
+
+/* A client that is no rank is a tool. */
+static bool is_rank(const pmix_proc_t *client)
+{
+	return strcmp(client->nspace, agent.job.nspace) == 0;
+}
+
+static pmix_status_t on_connected(const pmix_proc_t *proc, void *object, pmix_info_t info[],
+				  size_t info_count, pmix_op_cbfunc_t done, void *context)
+{
+	if (is_rank(proc))
+		ranks_on_init(proc->rank, PROTOCOL_PMIX);
+	return PMIX_OPERATION_SUCCEEDED;
+}
+
+static void let_rank_go(pmix_status_t unused, void *context)
+{
+	struct farewell *farewell = context;
+
+	farewell->done(PMIX_SUCCESS, farewell->context);
+	free(farewell);
+}
+
+/*
+ * libpmix answers the rank first, and then notes that it has finalized. Unless both happen on its
+ * own thread, it may see the rank go in between, and count it as lost. A call that does nothing
+ * gets us there.
+ */
+static void on_flushed(void *farewell, dconn_status status)
+{
+	static const pmix_proc_t nobody = { "dconn.nobody", 0 };
+
+	PMIx_server_deregister_client(&nobody, let_rank_go, farewell);
+}
+
+/* The agent dies with the last task, so that one is held until all we sent has arrived. */
+static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t done,
+				  void *context)
+{
+	struct farewell *farewell;
+
+	publish_on_client_gone(proc);
+	if (is_rank(proc))
+		filter_prove();
+	if (!is_rank(proc) || !ranks_on_finalize(proc->rank) || !done)
+		return PMIX_OPERATION_SUCCEEDED;
+	farewell = must(malloc(sizeof(*farewell)));
+	*farewell = (struct farewell){ done, context };
+	ranks_flush(on_flushed, farewell);
+	return PMIX_SUCCESS;
+}
+
+/* The rank gets no answer. It waits to be killed, so that no exit of its own blurs the cause. */
+static pmix_status_t on_abort(const pmix_proc_t *proc, void *object, int status,
+			      const char message[], pmix_proc_t procs[], size_t proc_count,
+			      pmix_op_cbfunc_t done, void *context)
+{
+	if (!is_rank(proc))
+		return PMIX_ERR_NOT_SUPPORTED;
+	ranks_on_abort(proc->rank, status, message);
+	return PMIX_SUCCESS;
+}
+
+/* The filter takes the ranks' fences, so this is a tool's, unless the filter is not in force. */
+static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
+			      const pmix_info_t info[], size_t info_count, char *data, size_t size,
+			      pmix_modex_cbfunc_t done, void *context)
+{
+	if (proc_count && is_rank(&procs[0]))
+		filter_prove();
+	free(data);
+	done(PMIX_ERR_NOT_SUPPORTED, NULL, 0, context, NULL, NULL);
+	return PMIX_SUCCESS;
+}
+
+/* The filter takes the ranks' connects, so this is a tool's. libpmix needs the upcall even so. */
+static pmix_status_t on_connect(const pmix_proc_t procs[], size_t proc_count,
+				const pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,
+				void *context)
+{
+	done(PMIX_ERR_NOT_SUPPORTED, context);
+	return PMIX_SUCCESS;
+}
+
+/* libpmix lets a rank listen for a node's loss only if this upcall is set. */
+static pmix_status_t on_register_events(pmix_status_t *codes, size_t code_count,
+					const pmix_info_t info[], size_t info_count,
+					pmix_op_cbfunc_t done, void *context)
+{
+	return PMIX_OPERATION_SUCCEEDED;
+}
+
+static void lose_client(const pmix_proc_t *client)
+{
+	publish_on_client_gone(client);
+	if (!is_rank(client))
+		return;
+	ranks_on_connection_lost(client->rank);
+	collective_on_rank_gone();
+}
+
+/* libpmix folds losses that come together into one event. */
+static void on_connection_lost(size_t id, pmix_status_t status, const pmix_proc_t *source,
+			       pmix_info_t info[], size_t info_count, pmix_info_t results[],
+			       size_t result_count, pmix_event_notification_cbfunc_fn_t done,
+			       void *context)
+{
+	if (source)
+		lose_client(source);
+	for (size_t i = 0; i < info_count; i++)
+		if (PMIX_CHECK_KEY(&info[i], PMIX_PROCID) && info[i].value.type == PMIX_PROC)
+			lose_client(info[i].value.data.proc);
+	if (done)
+		done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
+}
+
+static void init_library(void)
+{
+	static pmix_server_module_t upcalls = {
+		.client_connected2 = on_connected,
+		.client_finalized = on_finalized,
+		.abort = on_abort,
+		.fence_nb = on_fence,
+		.direct_modex = kin_fetch_upcall,
+		.spawn = spawn_upcall,
+		.connect = on_connect,
+		.disconnect = on_connect,
+		.register_events = on_register_events,
+		.notify_event = notify_upcall,
+		.publish = publish_upcall,
+		.lookup = lookup_upcall,
+		.unpublish = unpublish_upcall,
+		.query = query_upcall,
+		.log = log_upcall,
+		.job_control = job_control_upcall,
+		.tool_connected = tool_upcall,
+	};
+	static char source[] = "hwloc";
+	static pmix_topology_t topology = { source, NULL };
+	char *rendezvous = tool_rendezvous_path();
+	pmix_info_t info[] = {
+		{ PMIX_TCP_REPORT_URI, .value = { PMIX_STRING, .data.string = rendezvous } },
+		{ PMIX_TOPOLOGY2, .value = { PMIX_TOPO, .data.topo = &topology } },
+		/* Or libpmix 6.1 crashes as it prints a complaint, to a channel that it never made.
+		 */
+		{ PMIX_IOF_LOCAL_OUTPUT, .value = { PMIX_BOOL, .data.flag = false } },
+		{ PMIX_HOSTNAME_KEEP_FQDN, .value = { PMIX_BOOL, .data.flag = true } },
+		{ PMIX_HOSTNAME,
+		  .value = { PMIX_STRING, .data.string = (char *)job_host(&agent.job) } },
+		{ PMIX_SERVER_TMPDIR,
+		  .value = { PMIX_STRING, .data.string = (char *)agent.job.server_dir } },
+		{ PMIX_SYSTEM_TMPDIR,
+		  .value = { PMIX_STRING, .data.string = (char *)agent.job.server_dir } },
+	};
+	pmix_status_t status;
+
+	topology.topology = topology_create();
+	/* We are to hear of a lost rank at once. */
+	setenv("PMIX_MCA_pmix_event_caching_window", "0", 1);
+	stores_configure_libpmix();
+	setenv(MESSAGE_LIMIT_VARIABLE, MESSAGE_LIMIT_MIB, 0);
+	status = PMIx_server_init(&upcalls, info, COUNT_OF(info));
+	free(rendezvous);
+	if (status != PMIX_SUCCESS)
+		agent_cannot(
+			"Check the job's PMIX_MCA_ variables, and that SlurmdSpoolDir has room.",
+			"start a PMIx server (%s)", PMIx_Error_string(status));
+}
+
+void server_start(void)
+{
+	pmix_status_t lost = PMIX_ERR_LOST_CONNECTION, status;
+	struct dconn_error error;
+
+	umask(S_IRWXG | S_IRWXO);
+	if (!dir_share(agent.job.scratch_dir, agent.job.auth.node, &error))
+		agent_cannot("Check TmpFS there, or SLURM_PMIX_TMPDIR.", "use %s (%s)",
+			     agent.job.scratch_dir, error.text);
+	filter_install();
+	init_library();
+	gate_install();
+	status = PMIx_Register_event_handler(&lost, 1, NULL, 0, on_connection_lost, NULL, NULL);
+	if (status < 0)
+		agent_cannot("", "listen for lost ranks (%s)", PMIx_Error_string(status));
+}

@@ -1,0 +1,96 @@
+#include "agent/pmix/upcalls/log.h"
+
+#include <pmix.h>
+
+#include "agent/codec/directives.h"
+#include "agent/core/agent.h"
+#include "agent/core/post.h"
+#include "util/text.h"
+
+#define MAX_LOGGED ((size_t)1 << 20)
+
+struct pending {
+	pmix_op_cbfunc_t done;
+	void *context;
+	pmix_status_t status;
+};
+
+static const char *const channel_keys[] = {
+	PMIX_LOG_STDOUT, PMIX_LOG_STDERR, PMIX_LOG_SYSLOG, PMIX_LOG_LOCAL_SYSLOG, NULL,
+};
+
+static const char *const directive_keys[] = {
+	PMIX_LOG_ONCE,       PMIX_LOG_SOURCE, PMIX_LOG_SYSLOG_PRI,
+	PMIX_LOG_TAG_OUTPUT, PMIX_TIMEOUT,    NULL,
+};
+
+static void answer(void *context)
+{
+	struct pending *pending = context;
+
+	pending->done(pending->status, pending->context);
+	free(pending);
+}
+
+static void on_reply(void *context, enum post_status status, struct reader *body)
+{
+	struct pending *pending = context;
+
+	pending->status = post_status_to_pmix(status);
+	answer(pending);
+}
+
+static void write_author(struct writer *body, const pmix_proc_t *client)
+{
+	char author[sizeof("rank 4294967295")] = "tool";
+
+	if (strcmp(client->nspace, agent.job.nspace) == 0)
+		text_format(author, sizeof(author), "rank %u", client->rank);
+	write_text(body, author);
+}
+
+static pmix_status_t write_entries(struct writer *body, const pmix_info_t data[], size_t count,
+				   bool once)
+{
+	bool served = directive_find(data, count, PMIX_LOG_SYSLOG) ||
+		      directive_find(data, count, PMIX_LOG_LOCAL_SYSLOG);
+
+	for (size_t i = 0; i < count && !(once && served); i++) {
+		const bool is_error = PMIX_CHECK_KEY(&data[i], PMIX_LOG_STDERR);
+
+		if (!is_error && !PMIX_CHECK_KEY(&data[i], PMIX_LOG_STDOUT))
+			continue;
+		if (data[i].value.type != PMIX_STRING || !data[i].value.data.string)
+			return PMIX_ERR_BAD_PARAM;
+		write_u8(body, is_error);
+		write_text(body, data[i].value.data.string);
+		served = true;
+	}
+	if (must_write(body).size > MAX_LOGGED)
+		return PMIX_ERR_OUT_OF_RESOURCE;
+	return served ? PMIX_SUCCESS : PMIX_ERR_NOT_SUPPORTED;
+}
+
+/* libpmix holds a lock that `done` takes, so even a refusal comes from the main thread. */
+void log_upcall(const pmix_proc_t *client, const pmix_info_t data[], size_t data_count,
+		const pmix_info_t directives[], size_t directive_count, pmix_op_cbfunc_t done,
+		void *context)
+{
+	struct pending *pending = must(malloc(sizeof(*pending)));
+	struct writer body = { 0 };
+
+	*pending = (struct pending){ done, context, PMIX_ERR_NOT_SUPPORTED };
+	write_author(&body, client);
+	if (!directives_refused(data, data_count, channel_keys) &&
+	    !directives_refused(directives, directive_count, directive_keys))
+		pending->status =
+			write_entries(&body, data, data_count,
+				      directive_is_set(directives, directive_count, PMIX_LOG_ONCE));
+	if (pending->status == PMIX_SUCCESS) {
+		post_ask(OWN_HEAD, POST_LOG, &body,
+			 directives_of(directives, directive_count).timeout_ms, on_reply, pending);
+	} else {
+		writer_free(&body);
+		agent_post(answer, pending, 0);
+	}
+}

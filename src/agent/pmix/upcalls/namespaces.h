@@ -1,0 +1,17 @@
+/* The steps of the family, by namespace. */
+#ifndef DCONN_AGENT_PMIX_UPCALLS_NAMESPACES_H
+#define DCONN_AGENT_PMIX_UPCALLS_NAMESPACES_H
+
+#include "agent/codec/info_list.h"
+#include "agent/core/post.h"
+
+/* Any thread. As post_ask(), to the head of a namespace. POST_NOT_FOUND if there is none such. */
+void namespaces_ask(const char *nspace, enum post_kind kind, struct writer *body,
+		    unsigned timeout_ms, post_reply_fn *done, void *context);
+/* From the reply to POST_STEPS, our own first. Only the wanted one, unless that is "". */
+struct writer namespaces_list(struct reader steps, const char *wanted);
+/* These two add the answer to a query, from such a list that is not empty. */
+void namespaces_add_names(struct info_list list, struct reader steps);
+void namespaces_add_details(struct info_list list, struct reader steps);
+
+#endif

@@ -1,0 +1,327 @@
+#include "agent/pmix/upcalls/query.h"
+
+#include <pmix.h>
+
+#include "agent/codec/directives.h"
+#include "agent/core/agent.h"
+#include "agent/core/job_table.h"
+#include "agent/core/post.h"
+#include "agent/pmix/compat/shift.h"
+#include "agent/pmix/upcalls/namespaces.h"
+#include "agent/pmix/upcalls/process_sets.h"
+#include "agent/pmix/upcalls/process_table.h"
+#include "agent/pmix/upcalls/resolve.h"
+#include "agent/pmix/upcalls/tool.h"
+#include "agent/spawn/spawn.h"
+#include "util/text.h"
+
+/* One call. libpmix keeps the queries until it is answered. */
+struct call {
+	const pmix_query_t *query, *end;
+	size_t key_index; /* in `query` */
+	struct info_list results;
+	bool has_result;
+	pmix_status_t failure; /* the last */
+	pmix_info_cbfunc_t done;
+	void *context;
+};
+
+/* Adds to the results. With PMIX_OPERATION_IN_PROGRESS it does so later, and calls resume(). */
+typedef pmix_status_t answer_fn(struct call *call);
+
+static const char *const qualifier_keys[] = {
+	PMIX_NSPACE, PMIX_HOSTNAME, PMIX_PSET_NAME, PMIX_QUERY_REFRESH_CACHE, PMIX_TIMEOUT, NULL,
+};
+
+static void resume(struct call *call, pmix_status_t status);
+
+static const char *key_of(const struct call *call)
+{
+	return call->query->keys ? call->query->keys[call->key_index] : NULL;
+}
+
+static const char *qualifier(const struct call *call, const char *key, const char *fallback)
+{
+	const char *text = directive_text(call->query->qualifiers, call->query->nqual, key);
+
+	return text ? text : fallback;
+}
+
+static unsigned timeout_of(const struct call *call)
+{
+	return directives_of(call->query->qualifiers, call->query->nqual).timeout_ms;
+}
+
+static bool asks_for(const struct call *call, const char *key)
+{
+	return strcmp(key_of(call), key) == 0;
+}
+
+/* Takes the list. */
+static pmix_status_t describe_steps(struct call *call, struct writer *list)
+{
+	const char *host = qualifier(call, PMIX_HOSTNAME, job_host(&agent.job));
+	const struct reader steps = reader_of(must_write(list));
+	pmix_status_t status = PMIX_SUCCESS;
+
+	if (!steps.rest.size)
+		status = PMIX_ERR_NOT_FOUND;
+	else if (asks_for(call, PMIX_QUERY_NAMESPACES))
+		namespaces_add_names(call->results, steps);
+	else if (asks_for(call, PMIX_QUERY_NAMESPACE_INFO))
+		namespaces_add_details(call->results, steps);
+	else if (asks_for(call, PMIX_QUERY_RESOLVE_PEERS))
+		status = resolve_add_peers(call->results, steps, host);
+	else
+		status = resolve_add_hosts(call->results, steps);
+	writer_free(list);
+	return status;
+}
+
+static void on_steps(void *context, enum post_status status, struct reader *steps)
+{
+	struct call *call = context;
+	const char *wanted =
+		asks_for(call, PMIX_QUERY_NAMESPACES) ? "" : qualifier(call, PMIX_NSPACE, "");
+	struct writer list;
+
+	if (status != POST_OK) {
+		resume(call, post_status_to_pmix(status));
+		return;
+	}
+	list = namespaces_list(*steps, wanted);
+	resume(call, describe_steps(call, &list));
+}
+
+static pmix_status_t answer_namespaces(struct call *call)
+{
+	post_ask(ROOT_HEAD, POST_STEPS, NULL, timeout_of(call), on_steps, call);
+	return PMIX_OPERATION_IN_PROGRESS;
+}
+
+/* One step needs no head. Each rank of an MPI may ask this of each node as it starts. */
+static pmix_status_t answer_resolve(struct call *call)
+{
+	const char *nspace = qualifier(call, PMIX_NSPACE, "");
+	struct writer list = { 0 };
+
+	if (!*nspace)
+		return answer_namespaces(call);
+	write_text(&list, nspace);
+	return describe_steps(call, &list);
+}
+
+static pmix_status_t answer_spawn_support(struct call *call)
+{
+	struct writer keys = { 0 };
+
+	for (const char *const *key = spawn_directives; *key; key++) {
+		write_raw(&keys, *key, strlen(*key));
+		write_u8(&keys, key[1] ? ',' : '\0');
+	}
+	info_add_text(call->results, PMIX_QUERY_SPAWN_SUPPORT,
+		      (const char *)must_write(&keys).data);
+	writer_free(&keys);
+	return PMIX_SUCCESS;
+}
+
+/* No rank is held for a debugger, and none of its daemons is placed. */
+static pmix_status_t answer_debug_support(struct call *call)
+{
+	info_add_text(call->results, PMIX_QUERY_DEBUG_SUPPORT, "");
+	return PMIX_SUCCESS;
+}
+
+static pmix_status_t answer_size(struct call *call)
+{
+	const char *nspace = qualifier(call, PMIX_NSPACE, agent.job.nspace);
+	const struct kin *kin = kin_find(nspace);
+
+	if (!kin && strcmp(nspace, agent.job.nspace) != 0)
+		return PMIX_ERR_NOT_FOUND;
+	info_add_u32(call->results, PMIX_JOB_SIZE,
+		     kin ? kin->info.layout.rank_count : agent.job.layout.rank_count);
+	return PMIX_SUCCESS;
+}
+
+static void on_rows(void *context, enum post_status status, struct reader *rows)
+{
+	struct call *call = context;
+	const char *nspace = qualifier(call, PMIX_NSPACE, agent.job.nspace);
+
+	resume(call, status == POST_OK
+			     ? process_table_add(call->results, key_of(call), nspace, *rows)
+			     : post_status_to_pmix(status));
+}
+
+static pmix_status_t ask_for_rows(struct call *call, const char *host)
+{
+	struct writer body = { 0 };
+
+	write_text(&body, host);
+	namespaces_ask(qualifier(call, PMIX_NSPACE, agent.job.nspace), POST_CENSUS, &body,
+		       timeout_of(call), on_rows, call);
+	return PMIX_OPERATION_IN_PROGRESS;
+}
+
+static pmix_status_t answer_table(struct call *call)
+{
+	return ask_for_rows(call, "");
+}
+
+static pmix_status_t answer_local_table(struct call *call)
+{
+	return ask_for_rows(call, qualifier(call, PMIX_HOSTNAME, job_host(&agent.job)));
+}
+
+static pmix_status_t answer_set_count(struct call *call)
+{
+	process_sets_add_count(call->results);
+	return PMIX_SUCCESS;
+}
+
+static pmix_status_t answer_set_names(struct call *call)
+{
+	process_sets_add_names(call->results);
+	return PMIX_SUCCESS;
+}
+
+static pmix_status_t answer_set_members(struct call *call)
+{
+	const char *name = qualifier(call, PMIX_PSET_NAME, NULL);
+
+	return name ? process_sets_add_members(call->results, name) : PMIX_ERR_BAD_PARAM;
+}
+
+/* The other nodes' servers listen on their own loopback. */
+static pmix_status_t answer_uri(struct call *call)
+{
+	const char *host = job_host(&agent.job);
+	char *uri;
+
+	if (strcmp(qualifier(call, PMIX_HOSTNAME, host), host) != 0)
+		return PMIX_ERR_NOT_SUPPORTED;
+	uri = tool_server_uri();
+	if (!uri)
+		return PMIX_ERR_NOT_FOUND;
+	info_add_text(call->results, PMIX_SERVER_URI, uri);
+	free(uri);
+	return PMIX_SUCCESS;
+}
+
+static answer_fn answer_keys;
+
+static const struct {
+	const char *key;
+	answer_fn *answer;
+} answers[] = {
+	{ PMIX_QUERY_NAMESPACES, answer_namespaces },
+	{ PMIX_QUERY_NAMESPACE_INFO, answer_namespaces },
+	{ PMIX_JOB_SIZE, answer_size },
+	{ PMIX_QUERY_PROC_TABLE, answer_table },
+	{ PMIX_QUERY_LOCAL_PROC_TABLE, answer_local_table },
+	{ PMIX_QUERY_NUM_PSETS, answer_set_count },
+	{ PMIX_QUERY_PSET_NAMES, answer_set_names },
+	{ PMIX_QUERY_PSET_MEMBERSHIP, answer_set_members },
+	{ PMIX_SERVER_URI, answer_uri },
+	{ PMIX_QUERY_RESOLVE_PEERS, answer_resolve },
+	{ PMIX_QUERY_RESOLVE_NODE, answer_resolve },
+	{ PMIX_QUERY_SPAWN_SUPPORT, answer_spawn_support },
+	{ PMIX_QUERY_DEBUG_SUPPORT, answer_debug_support },
+	{ PMIX_QUERY_SUPPORTED_KEYS, answer_keys },
+};
+
+static pmix_status_t answer_keys(struct call *call)
+{
+	char keys[COUNT_OF(answers) * sizeof(pmix_key_t)] = "";
+
+	for (size_t i = 0; i < COUNT_OF(answers); i++)
+		text_append(keys, sizeof(keys), "%s%s", i ? "," : "", answers[i].key);
+	info_add_text(call->results, PMIX_QUERY_SUPPORTED_KEYS, keys);
+	return PMIX_SUCCESS;
+}
+
+static pmix_status_t answer(struct call *call)
+{
+	for (size_t i = 0; i < COUNT_OF(answers); i++)
+		if (asks_for(call, answers[i].key))
+			return answers[i].answer(call);
+	return PMIX_ERR_NOT_SUPPORTED;
+}
+
+static void release_results(void *results)
+{
+	info_array_free(results);
+	free(results);
+}
+
+/*
+ * Some answers are a success, since with any other status libpmix 4.2's client drops them. PMIx 6
+ * reads the results after the callback has returned.
+ */
+static void reply(pmix_status_t unused, void *context)
+{
+	struct call *call = context;
+
+	if (call->has_result) {
+		pmix_data_array_t *results = must(malloc(sizeof(*results)));
+
+		*results = info_list_finish(call->results);
+		call->done(PMIX_SUCCESS, results->array, results->size, call->context,
+			   release_results, results);
+	} else {
+		info_list_discard(call->results);
+		call->done(call->failure, NULL, 0, call->context, NULL, NULL);
+	}
+	free(call);
+}
+
+static void record(struct call *call, pmix_status_t status)
+{
+	if (status == PMIX_SUCCESS)
+		call->has_result = true;
+	else
+		call->failure = status;
+	call->key_index++;
+}
+
+static void proceed(void *context)
+{
+	struct call *call = context;
+
+	for (; call->query < call->end; call->query++, call->key_index = 0) {
+		while (key_of(call)) {
+			pmix_status_t status = answer(call);
+
+			if (status == PMIX_OPERATION_IN_PROGRESS)
+				return;
+			record(call, status);
+		}
+	}
+	shift_to_pmix(reply, call);
+}
+
+static void resume(struct call *call, pmix_status_t status)
+{
+	record(call, status);
+	proceed(call);
+}
+
+pmix_status_t query_upcall(pmix_proc_t *asker, pmix_query_t *queries, size_t query_count,
+			   pmix_info_cbfunc_t done, void *context)
+{
+	struct call *call;
+
+	for (size_t i = 0; i < query_count; i++)
+		if (directives_refused(queries[i].qualifiers, queries[i].nqual, qualifier_keys))
+			return PMIX_ERR_NOT_SUPPORTED;
+	call = must(malloc(sizeof(*call)));
+	*call = (struct call){ .query = queries,
+			       .end = queries + query_count,
+			       .results = info_list_start(),
+			       .failure = PMIX_ERR_BAD_PARAM,
+			       .done = done,
+			       .context = context };
+	agent_post(proceed, call, 0);
+	return PMIX_SUCCESS;
+}

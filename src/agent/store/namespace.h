@@ -1,0 +1,24 @@
+/* The job, as libpmix is told of it. Main thread, unless said. */
+#ifndef DCONN_AGENT_STORE_NAMESPACE_H
+#define DCONN_AGENT_STORE_NAMESPACE_H
+
+#include <stdnoreturn.h>
+
+#include "job/step_info.h"
+
+/* Registers the job's outline and this node: what does not grow with the job. */
+void namespace_register(void);
+/*
+ * Adds all ranks and nodes, and the topology, the first time that it is called. That is for a
+ * client that will get the job's description from libpmix, whose first request must wait while the
+ * next function is true. Both are for libpmix's thread.
+ */
+void namespace_complete(bool is_for_shmem2);
+bool namespace_is_completing(void);
+/* Registers another step of the family. */
+void namespace_register_kin(const struct step_info *info);
+/* After the last task: libpmix removes the job's files, unless we are killed first. Then exits.
+ */
+noreturn void namespace_leave(void);
+
+#endif

@@ -1,0 +1,286 @@
+#include "cmd/bench/failover/candidate.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <event2/thread.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <dconn/log.h>
+
+#include "cmd/bench/failover/ledger.h"
+#include "cmd/bench/failover/letter.h"
+#include "cmd/bench/hub.h"
+#include "cmd/bench/samples.h"
+#include "cmd/bench/team.h"
+#include "cmd/bench/world.h"
+#include "util/io.h"
+
+/* Kept free of the load, for each new leader's first entry and for the last. */
+#define SPARE_ENTRIES 256
+/* An id is its author's node and a serial number, and this in the last entry. */
+#define LAST_BIT (UINT64_C(1) << 63)
+
+static struct {
+	/* Fixed before the log starts. */
+	dconn_node self;
+	struct dconn *dc;
+	struct dconn_log *log;
+	struct ledger *ledger;
+
+	pthread_mutex_t lock; /* for the rest */
+	bool appending, finishing, finished;
+	bool has_committed;     /* in this turn as leader */
+	uint32_t serial, timed; /* of our own entries */
+	uint64_t latest_id, latest_ns;
+} candidate = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+/* Frees the letter. Any thread. */
+static void post(uint32_t rank, struct writer letter)
+{
+	static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+	const struct bytes bytes = writer_bytes(&letter);
+	struct writer body = { .failed = !bytes.data }, frame = { 0 };
+
+	write_u32(&body, rank);
+	write_raw(&body, bytes.data, bytes.size);
+	frame_write(&frame, SIDEBAND_ROUTE, writer_bytes(&body));
+	pthread_mutex_lock(&one_at_a_time);
+	if (!write_all(CANDIDATE_CHANNEL_FD, writer_bytes(&frame)))
+		_exit(EXIT_FAILURE);
+	pthread_mutex_unlock(&one_at_a_time);
+	writer_free(&frame);
+	writer_free(&body);
+	writer_free(&letter);
+}
+
+static void post_text(enum letter_kind kind, const char *text)
+{
+	struct writer letter = letter_begin(kind);
+
+	write_text(&letter, text);
+	post(0, letter);
+}
+
+/* The director ends the job. If we ended first, the keeper would name that as the cause. */
+static noreturn void give_up(const char *what, const char *why)
+{
+	struct dconn_error error;
+
+	error_set(&error, "%s (%s)", what, why);
+	post_text(LETTER_FAILED, error.text);
+	for (;;)
+		pause();
+}
+
+static void check(dconn_status status, const char *what)
+{
+	if (status != DCONN_OK)
+		give_up(what, dconn_status_text(status));
+}
+
+static void fill_entry(uint8_t entry[ENTRY_SIZE], uint64_t id)
+{
+	for (size_t word = 0; word < ENTRY_SIZE / sizeof(id); word++)
+		store_u64(entry + word * sizeof(id), id * (2 * word + 1));
+}
+
+static bool wants_to_append(void)
+{
+	if (!candidate.ledger->leading || candidate.appending || candidate.finished)
+		return false;
+	return candidate.finishing || !candidate.has_committed ||
+	       candidate.ledger->count < LEDGER_CAPACITY - SPARE_ENTRIES;
+}
+
+static void on_appended(void *context, dconn_status status);
+
+static void append_next(void)
+{
+	uint8_t entry[ENTRY_SIZE];
+	dconn_status status;
+
+	if (!wants_to_append())
+		return;
+	candidate.latest_id = (candidate.finishing ? LAST_BIT : 0) |
+			      (uint64_t)candidate.self << 32 | ++candidate.serial;
+	fill_entry(entry, candidate.latest_id);
+	candidate.latest_ns = clock_ns();
+	status = dconn_log_append(candidate.log, entry, sizeof(entry), on_appended, NULL);
+	candidate.appending = status == DCONN_OK;
+	if (status != DCONN_ENOTLEADER)
+		check(status, "cannot append");
+}
+
+static void tell_loaded(void)
+{
+	const char *backend = NULL;
+
+	for (dconn_node node = 0; !backend && node < DCONN_MAX_CANDIDATES; node++)
+		backend = dconn_peer_backend(candidate.dc, node);
+	post_text(LETTER_LOADED, backend ? backend : "none");
+}
+
+static void count_own_commit(void)
+{
+	struct ledger *ledger = candidate.ledger;
+
+	if (!ledger->count || ledger->ids[ledger->count - 1] != candidate.latest_id)
+		give_up("an entry was lost",
+			"its leader was told that it was committed, and never got it");
+	if (candidate.self != 0) {
+		struct writer letter = letter_begin(LETTER_COMMITTED);
+
+		write_u32(&letter, ledger->count - 1);
+		post(0, letter);
+	} else if (candidate.timed < LOAD_ENTRIES) {
+		ledger->commit_ns[candidate.timed++] = clock_ns() - candidate.latest_ns;
+		if (candidate.timed == LOAD_ENTRIES)
+			tell_loaded();
+	}
+	candidate.has_committed = true;
+}
+
+static void on_appended(void *context, dconn_status status)
+{
+	pthread_mutex_lock(&candidate.lock);
+	candidate.appending = false;
+	if (status == DCONN_OK && !candidate.finished)
+		count_own_commit();
+	append_next();
+	pthread_mutex_unlock(&candidate.lock);
+}
+
+static void on_leader(void *context, dconn_node leader)
+{
+	pthread_mutex_lock(&candidate.lock);
+	candidate.ledger->leading = leader == candidate.self;
+	candidate.has_committed = false;
+	append_next();
+	pthread_mutex_unlock(&candidate.lock);
+}
+
+static void record(uint64_t index, uint64_t id)
+{
+	if (index != candidate.ledger->count)
+		give_up("an entry was lost", "another came in its place");
+	candidate.ledger->ids[index] = id;
+	candidate.ledger->count++;
+	if (candidate.self != 0 && index + 1 == LOAD_ENTRIES)
+		tell_loaded();
+	candidate.finished = id & LAST_BIT;
+	if (candidate.finished)
+		post(0, letter_begin(LETTER_FINISHED));
+}
+
+static void on_commit(void *context, uint64_t index, const void *data, size_t size)
+{
+	const uint64_t id = size == ENTRY_SIZE ? load_u64(data) : 0;
+	uint8_t proper[ENTRY_SIZE];
+
+	fill_entry(proper, id);
+	if (!id || memcmp(data, proper, sizeof(proper)) != 0)
+		give_up("an entry differs", "no leader wrote it so");
+	pthread_mutex_lock(&candidate.lock);
+	if (!candidate.finished)
+		record(index, id);
+	pthread_mutex_unlock(&candidate.lock);
+}
+
+static void on_sideband(void *context, dconn_node to, const void *data, size_t size)
+{
+	struct writer letter = letter_begin(LETTER_SIDEBAND);
+
+	write_raw(&letter, data, size);
+	post(to, letter);
+}
+
+static void open_instance(uint32_t count, bool simulated, const uint8_t secret[DCONN_SECRET_SIZE])
+{
+	struct dconn_options *options = dconn_options_create(candidate.self, count, secret, NULL);
+	struct settings settings;
+	struct dconn_error error;
+
+	if (!settings_load(&settings, NULL, &error))
+		give_up("cannot read the settings", error.text);
+	check(options ? team_configure(options, &settings, simulated) : DCONN_ENOMEM,
+	      "cannot apply the settings");
+	dconn_options_on_sideband(options, on_sideband);
+	if (dconn_open(options, &candidate.dc, &error) != DCONN_OK)
+		give_up("no usable backend", error.text);
+	dconn_options_destroy(options);
+}
+
+static bool open_log(struct reader *letter)
+{
+	dconn_node all[DCONN_MAX_CANDIDATES];
+	uint8_t secret[DCONN_SECRET_SIZE];
+
+	candidate.self = read_u32(letter);
+	const uint32_t count = read_below(letter, DCONN_MAX_CANDIDATES + 1);
+	const bool simulated = read_u8(letter);
+
+	read_raw(letter, secret, sizeof(secret));
+	if (!reader_done(letter))
+		return false;
+	for (dconn_node node = 0; node < count; node++)
+		all[node] = node;
+	open_instance(count, simulated, secret);
+	check(dconn_log_create(candidate.dc, "", 0, all, count, LEDGER_CAPACITY, on_leader,
+			       on_commit, NULL, &candidate.log),
+	      "cannot make a log");
+	post(0, letter_begin(LETTER_OPENED));
+	return true;
+}
+
+static void finish(void)
+{
+	pthread_mutex_lock(&candidate.lock);
+	candidate.finishing = true;
+	append_next();
+	pthread_mutex_unlock(&candidate.lock);
+}
+
+static bool on_letter(struct channel *channel, enum sideband_type type, struct reader *letter)
+{
+	const enum letter_kind kind = read_below(letter, LETTER_KINDS);
+
+	if (!candidate.log)
+		return kind == LETTER_OPEN && open_log(letter);
+	if (kind == LETTER_START)
+		check(dconn_log_start(candidate.log, ROUND_MS), "cannot start the log");
+	else if (kind == LETTER_FINISH)
+		finish();
+	else
+		check(dconn_sideband_input(candidate.dc, letter->rest.data, letter->rest.size),
+		      "cannot take a message from the sideband");
+	return true;
+}
+
+static void on_closed(struct channel *channel, const char *why)
+{
+	_exit(EXIT_FAILURE);
+}
+
+int candidate_main(void)
+{
+	struct channel keeper = { NULL, MAX_LETTER, on_letter, on_closed };
+	struct event_base *events;
+
+	prctl(PR_SET_NAME, CANDIDATE_NAME);
+	prctl(PR_SET_PDEATHSIG, SIGKILL); /* a stopped process would not see its channel close */
+	candidate.ledger = mmap(NULL, sizeof(struct ledger), PROT_READ | PROT_WRITE, MAP_SHARED,
+				CANDIDATE_LEDGER_FD, 0);
+	if (candidate.ledger == MAP_FAILED)
+		give_up("cannot map the ledger", strerror(errno));
+	events = evthread_use_pthreads() == 0 ? event_base_new() : NULL;
+	if (!events || !channel_open(&keeper, events, CANDIDATE_CHANNEL_FD))
+		give_up("cannot make an event loop", strerror(errno));
+	event_base_dispatch(events);
+	return EXIT_FAILURE;
+}

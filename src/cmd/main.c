@@ -1,0 +1,143 @@
+/* The dconn command: its options, and the choice of a subcommand. */
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cmd/admin/admin.h"
+#include "cmd/run/run.h"
+#include "config/settings.h"
+#include "util/text.h"
+
+#define EXIT_USAGE 2
+#define COMMANDS "run, check, config, bench, --help and --version"
+
+static int print_help(void)
+{
+	printf("Usage: dconn run [-N NODES] [-n RANKS] [-k] PROGRAM [ARGUMENT]...\n"
+	       "       dconn check     is this node ready? Under srun: do the nodes connect?\n"
+	       "       dconn config    each setting, its value, and where that came from\n"
+	       "       dconn bench BENCHMARK [OPTION]...    (see dconn bench --help)\n"
+	       "       dconn --help | --version\n"
+	       "\n"
+	       "dconn run starts an MPI program on simulated nodes of this machine, with no "
+	       "Slurm.\n"
+	       "\n"
+	       "  -N, --nodes=NODES    how many nodes (default 1, at most %d)\n"
+	       "  -n, --ranks=RANKS    how many ranks, spread in blocks (default one a node)\n"
+	       "  -k, --no-kill        go on without ranks and nodes that are lost\n"
+	       "\n"
+	       "Settings, each with its mpi.conf key and its default:\n",
+	       MAX_SIMULATED_NODES);
+	for (size_t i = 0; i < SETTING_FIRST_STOCK; i++)
+		printf("  %s (%s, %s)\n      %s\n", setting_table[i].variable,
+		       setting_table[i].key ? setting_table[i].key : "none",
+		       setting_table[i].preset, setting_table[i].help);
+	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static bool parse_count(const char *option, uint32_t most, uint32_t *count)
+{
+	if (text_to_number(optarg, 1, most, count))
+		return true;
+	say("%s takes a whole number from 1 to %u, not \"%.100s\"", option, most, optarg);
+	return false;
+}
+
+static void refuse_option(int result, const char *argument)
+{
+	const char letter[] = { '-', (char)optopt, '\0' };
+
+	if (result == ':')
+		say("%s needs a number", argument);
+	else
+		say("there is no option %.100s; valid are -N (--nodes), -n (--ranks), -k "
+		    "(--no-kill) and -h (--help)",
+		    optopt ? letter : argument);
+}
+
+static int run_command(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "nodes", required_argument, NULL, 'N' },
+		{ "ranks", required_argument, NULL, 'n' },
+		{ "no-kill", no_argument, NULL, 'k' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	uint32_t nodes = 1, ranks = 0;
+	bool goes_on = false;
+	int option;
+
+	while ((option = getopt_long(argc, argv, "+:N:n:kh", options, NULL)) != -1) {
+		if (option == 'h')
+			return print_help();
+		if (option == 'k') {
+			goes_on = true;
+			continue;
+		}
+		if (option != 'N' && option != 'n') {
+			refuse_option(option, argv[optind - 1]);
+			return EXIT_USAGE;
+		}
+		if (!(option == 'N' ? parse_count("-N", MAX_SIMULATED_NODES, &nodes)
+				    : parse_count("-n", MAX_SIMULATED_RANKS, &ranks)))
+			return EXIT_USAGE;
+	}
+	if (ranks && ranks < nodes) {
+		say("-n %u is too few for -N %u: each node needs a rank", ranks, nodes);
+		return EXIT_USAGE;
+	}
+	if (optind == argc) {
+		say("no program is named; the usage is: dconn run [-N NODES] [-n RANKS] PROGRAM");
+		return EXIT_USAGE;
+	}
+	return run_job(nodes, ranks ? ranks : nodes, goes_on, argv + optind);
+}
+
+/* The benchmarks are a program of their own, because they link libpmix. */
+static int bench_command(char **argv)
+{
+	static char name[] = "dconn-bench";
+
+	argv[0] = name;
+	execv(DCONN_BENCH_PATH, argv);
+	say("cannot run %s: %s", DCONN_BENCH_PATH, strerror(errno));
+	return EXIT_FAILURE;
+}
+
+static int plain_command(int (*command)(void), int argc, char **argv)
+{
+	if (argc == 1)
+		return command();
+	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+		return print_help();
+	say("dconn %s takes no argument, and got \"%.100s\"", argv[0], argv[1]);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	const char *command = argc > 1 ? argv[1] : NULL;
+
+	if (!command) {
+		say("no command is named; valid are " COMMANDS);
+		return EXIT_USAGE;
+	}
+	if (strcmp(command, "run") == 0)
+		return run_command(argc - 1, argv + 1);
+	if (strcmp(command, "check") == 0)
+		return plain_command(check_command, argc - 1, argv + 1);
+	if (strcmp(command, "config") == 0)
+		return plain_command(config_command, argc - 1, argv + 1);
+	if (strcmp(command, "bench") == 0)
+		return bench_command(argv + 1);
+	if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0)
+		return print_help();
+	if (strcmp(command, "--version") == 0)
+		return puts(PACKAGE_STRING) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	say("there is no command \"%.100s\"; valid are " COMMANDS, command);
+	return EXIT_USAGE;
+}

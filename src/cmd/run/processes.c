@@ -1,0 +1,203 @@
+#include "cmd/run/processes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/process.h"
+#include "util/text.h"
+
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+static struct {
+	uint32_t count;
+	_Atomic pid_t *pids; /* 0 until forked */
+	atomic_bool signalled;
+	atomic_int *exec_error; /* shared with the ranks, so that it is told once */
+	sigset_t handled, original_mask;
+	struct rlimit original_files;
+} processes;
+
+/* As under nohup. The ranks then ignore it too. */
+static bool is_ignored(int signal_number)
+{
+	struct sigaction action;
+
+	return sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+bool processes_init(uint32_t rank_count, struct dconn_error *error)
+{
+	static const int handled[] = { SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+				       SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT };
+	sigset_t blocked;
+
+	processes.pids = calloc(rank_count, sizeof(*processes.pids));
+	processes.exec_error = mmap(NULL, sizeof(*processes.exec_error), PROT_READ | PROT_WRITE,
+				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (!processes.pids || processes.exec_error == MAP_FAILED)
+		return error_set(error, "out of memory");
+	processes.count = rank_count;
+	processes.original_files = allow_all_descriptors(); /* each node takes a dozen */
+	signal(SIGCHLD, SIG_DFL); /* if it is ignored, children leave no status */
+	sigemptyset(&processes.handled);
+	for (size_t i = 0; i < COUNT_OF(handled); i++)
+		if (!is_ignored(handled[i]))
+			sigaddset(&processes.handled, handled[i]);
+	blocked = processes.handled;
+	sigaddset(&blocked, SIGPIPE); /* a closed pipe must not stop the cleaning up */
+	sigprocmask(SIG_BLOCK, &blocked, &processes.original_mask);
+	return true;
+}
+
+/* A rank that has yet to make its session is in no group of its own. */
+static void signal_all(int signal_number)
+{
+	for (uint32_t rank = 0; rank < processes.count; rank++) {
+		pid_t pid = processes_pid(rank);
+
+		if (pid && kill(-pid, signal_number) != 0)
+			kill(pid, signal_number);
+	}
+}
+
+static void become_rank(uint32_t rank, int start[2], char *const *command,
+			void (*enter)(uint32_t rank))
+{
+	char nothing;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	setsid();
+	close(start[1]);
+	if (rank > 0 && dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0)
+		_exit(EXIT_FAILURE);
+	if (TEMP_FAILURE_RETRY(read(start[0], &nothing, 1)) != 0)
+		_exit(EXIT_FAILURE);
+	sigprocmask(SIG_SETMASK, &processes.original_mask, NULL);
+	enter(rank);
+	setrlimit(RLIMIT_NOFILE, &processes.original_files);
+	execvp(command[0], command);
+	atomic_store(processes.exec_error, errno);
+	_exit(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+static bool fork_all(char *const *command, void (*enter)(uint32_t rank), struct dconn_error *error)
+{
+	bool forked = true;
+	int start[2]; /* its closing lets the ranks go on */
+
+	if (pipe2(start, O_CLOEXEC) != 0)
+		return error_set(error, "cannot make a pipe: %s", strerror(errno));
+	for (uint32_t rank = 0; rank < processes.count && forked; rank++) {
+		pid_t pid = fork();
+
+		if (pid == 0)
+			become_rank(rank, start, command, enter);
+		if (pid > 0)
+			atomic_store(&processes.pids[rank], pid);
+		else
+			forked =
+				error_set(error, "cannot start rank %u: %s", rank, strerror(errno));
+	}
+	if (!forked)
+		processes_kill();
+	close(start[0]);
+	close(start[1]);
+	return forked;
+}
+
+/* To a process in a session of its own, SIGTSTP means nothing. */
+static void pass_on(int signal_number)
+{
+	if (signal_number == SIGTSTP) {
+		signal_all(SIGSTOP);
+		raise(SIGSTOP);
+		return;
+	}
+	if (signal_number == SIGHUP || signal_number == SIGINT || signal_number == SIGQUIT ||
+	    signal_number == SIGTERM)
+		atomic_store(&processes.signalled, true);
+	signal_all(signal_number);
+}
+
+static int await_all(void)
+{
+	int highest = 0, status;
+
+	for (uint32_t rank = 0; rank < processes.count; rank++) {
+		while (!processes_status(rank, &status)) {
+			int signal_number = sigwaitinfo(&processes.handled, NULL);
+
+			if (signal_number > 0 && signal_number != SIGCHLD)
+				pass_on(signal_number);
+		}
+		if (exit_code_of(status) > highest)
+			highest = exit_code_of(status);
+	}
+	return highest;
+}
+
+int processes_run(char *const *command, void (*enter)(uint32_t rank), struct dconn_error *error)
+{
+	int code = fork_all(command, enter, error) ? await_all() : EXIT_FAILURE;
+	int exec_error = atomic_load(processes.exec_error);
+
+	if (exec_error)
+		error_set(error, "cannot run %.300s: %s", command[0], strerror(exec_error));
+	return code;
+}
+
+/* An agent is in the process group of the rank that started it. */
+void processes_reap(void)
+{
+	processes_kill();
+	for (uint32_t rank = 0; rank < processes.count; rank++) {
+		pid_t pid = processes_pid(rank);
+
+		if (pid)
+			waitpid(pid, NULL, 0);
+		while (pid && waitpid(-pid, NULL, 0) > 0)
+			;
+	}
+	processes.count = 0;
+	free(processes.pids);
+}
+
+pid_t processes_pid(uint32_t rank)
+{
+	return atomic_load(&processes.pids[rank]);
+}
+
+bool processes_status(uint32_t rank, int *status)
+{
+	return child_peek_status(processes_pid(rank), status);
+}
+
+bool processes_were_signalled(void)
+{
+	return atomic_load(&processes.signalled);
+}
+
+/* All stop first, or a rank that is signalled late would complain that its peers are gone. */
+void processes_end(int signal_number)
+{
+	atomic_store(&processes.signalled, true);
+	signal_all(SIGSTOP);
+	signal_all(signal_number);
+	signal_all(SIGCONT);
+}
+
+bool processes_kill(void)
+{
+	processes_end(SIGKILL);
+	return true;
+}

@@ -1,0 +1,313 @@
+/* Each setting's names, default and help, and how its value is read. */
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "config/env_list.h"
+#include "config/settings.h"
+#include "util/backend_list.h"
+#include "util/text.h"
+
+#define MOST_SECONDS 86400
+
+static bool parse_switch(bool *on, const char *value, struct dconn_error *error)
+{
+	static const char *const words[][2] = {
+		{ "no", "yes" }, { "false", "true" }, { "0", "1" }, { "off", "on" }, { "n", "y" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		*on = strcasecmp(value, words[i][1]) == 0;
+		if (*on || strcasecmp(value, words[i][0]) == 0)
+			return true;
+	}
+	return error_set(error, "valid are yes, no, true, false, on, off, 1 and 0");
+}
+
+static bool parse_backend_dir(struct settings *settings, const char *value,
+			      struct dconn_error *error)
+{
+	text_format(settings->backend_dir, sizeof(settings->backend_dir), "%s", value);
+	return true;
+}
+
+static bool parse_backends(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	struct backend_list list;
+
+	if (!backend_list_parse(value, settings->backend_dir, &list, error))
+		return false;
+	settings->backends[0] = '\0';
+	for (unsigned i = 0; i < list.count; i++)
+		text_append(settings->backends, sizeof(settings->backends), "%s%s", i ? "," : "",
+			    list.names[i]);
+	if (strcasecmp(value, "auto") == 0)
+		text_format(settings->backends, sizeof(settings->backends), "auto");
+	return true;
+}
+
+static bool parse_interface(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	const bool any = strcasecmp(value, "auto") == 0 || strcasecmp(value, "all") == 0;
+
+	text_format(settings->interfaces, sizeof(settings->interfaces), "%s", any ? "" : value);
+	return interface_list_check(value, error);
+}
+
+static bool parse_device(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	const bool any = strcasecmp(value, "auto") == 0;
+	struct device_wish wish;
+
+	text_format(settings->device, sizeof(settings->device), "%s", any ? "" : value);
+	return device_wish_parse(value, &wish, error);
+}
+
+/* Hexadecimal too, as a type of service is often written. */
+static bool parse_auto_number(int *number, const char *value, int most, struct dconn_error *error)
+{
+	char *end;
+	const long parsed = strtol(value, &end, strncasecmp(value, "0x", 2) == 0 ? 16 : 10);
+
+	if (strcasecmp(value, "auto") == 0)
+		*number = DCONN_AUTO;
+	else if (!*end && parsed >= 0 && parsed <= most)
+		*number = (int)parsed;
+	else
+		return error_set(error, "valid are auto, and whole numbers from 0 to %d", most);
+	return true;
+}
+
+static bool parse_traffic_class(struct settings *settings, const char *value,
+				struct dconn_error *error)
+{
+	return parse_auto_number(&settings->traffic_class, value, DCONN_MAX_TRAFFIC_CLASS, error);
+}
+
+static bool parse_service_level(struct settings *settings, const char *value,
+				struct dconn_error *error)
+{
+	return parse_auto_number(&settings->service_level, value, DCONN_MAX_SERVICE_LEVEL, error);
+}
+
+static bool parse_fallback(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	return parse_switch(&settings->fallback, value, error);
+}
+
+static bool parse_report(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	return parse_switch(&settings->report, value, error);
+}
+
+/* Whoever takes it for a switch would else get a file named "yes". */
+static bool parse_trace(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	bool on;
+
+	if (parse_switch(&on, value, NULL))
+		value = on ? "dconn-%J.json" : "";
+	text_format(settings->trace, sizeof(settings->trace), "%s", value);
+	return true;
+}
+
+static bool parse_head_links(struct settings *settings, const char *value,
+			     struct dconn_error *error)
+{
+	return text_to_number(value, 1, DCONN_MAX_NODES, &settings->head_links) ||
+	       error_set(error, "valid are whole numbers from 1 to %u", DCONN_MAX_NODES);
+}
+
+static bool parse_seconds(uint32_t *seconds, const char *value, struct dconn_error *error)
+{
+	return text_to_number(value, 1, MOST_SECONDS, seconds) ||
+	       error_set(error, "valid are whole seconds from 1 to %d", MOST_SECONDS);
+}
+
+static bool parse_connect_timeout(struct settings *settings, const char *value,
+				  struct dconn_error *error)
+{
+	return parse_seconds(&settings->connect_timeout, value, error);
+}
+
+static bool parse_lost_after(struct settings *settings, const char *value,
+			     struct dconn_error *error)
+{
+	return parse_seconds(&settings->lost_after, value, error);
+}
+
+static bool parse_env(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	return env_list_each(value, NULL, NULL) || error_set(error, "an item is not NAME=VALUE");
+}
+
+static bool parse_tmpdir(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	if (value[0] != '/')
+		return error_set(error, "valid is an absolute path");
+	text_format(settings->tmpdir, sizeof(settings->tmpdir), "%s", value);
+	return true;
+}
+
+/* False if the user has listed the backends. */
+static bool replace_auto(struct settings *settings, const char *backends)
+{
+	if (strcmp(settings->backends, "auto") != 0)
+		return false;
+	text_format(settings->backends, sizeof(settings->backends), "%s", backends);
+	return true;
+}
+
+static bool parse_direct(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	bool on;
+
+	if (!parse_switch(&on, value, error))
+		return false;
+	if (!on)
+		replace_auto(settings, BACKEND_RELAY);
+	return true;
+}
+
+/* A stock plugin that lacks UCX ignores it too. */
+static bool parse_direct_ucx(struct settings *settings, const char *value,
+			     struct dconn_error *error)
+{
+	bool on;
+
+	if (!parse_switch(&on, value, error))
+		return false;
+	if (on && backend_is_installed(settings->backend_dir, "ucx"))
+		settings->fabric_only = replace_auto(settings, "ucx,tcp");
+	return true;
+}
+
+static bool parse_list(char list[SETTING_LIST_SIZE], const char *value, struct dconn_error *error)
+{
+	if (strlen(value) >= SETTING_LIST_SIZE)
+		return error_set(error, "valid are up to %d bytes", SETTING_LIST_SIZE - 1);
+	text_format(list, SETTING_LIST_SIZE, "%s", value);
+	return true;
+}
+
+static bool parse_ucx_devices(struct settings *settings, const char *value,
+			      struct dconn_error *error)
+{
+	return parse_list(settings->ucx_devices, value, error);
+}
+
+static bool parse_ucx_tls(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	return parse_list(settings->ucx_tls, value, error);
+}
+
+static bool parse_timeout(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	uint32_t seconds;
+
+	if (!text_to_number(value, 0, UINT32_MAX, &seconds))
+		return error_set(error, "valid are whole seconds");
+	settings->timeout = seconds <= UINT32_MAX / 1000 ? seconds : 0;
+	return true;
+}
+
+static bool parse_share_topology(struct settings *settings, const char *value,
+				 struct dconn_error *error)
+{
+	bool is_on;
+
+	if (!parse_switch(&is_on, value, error))
+		return false;
+	settings->topology_sharing = is_on ? SHARING_ALWAYS : SHARING_NEVER;
+	return true;
+}
+
+const struct setting setting_table[SETTING_COUNT] = {
+	[SETTING_BACKEND_DIR] = { "DCONN_BACKEND_DIR", "DconnBackendDir", DCONN_BACKEND_DIR,
+				  "where backends are loaded from", parse_backend_dir },
+	[SETTING_BACKEND] = { "DCONN_BACKEND", "DconnBackend", "auto",
+			      "a list from tcp, verbs, ucx, ofi and relay, in order of preference; "
+			      "auto is the first four, as far as they were built",
+			      parse_backends },
+	[SETTING_INTERFACE] = { "DCONN_INTERFACE", "DconnInterface", "auto",
+				"the network between the nodes: interfaces or subnets, such as ib0 "
+				"or 10.1.0.0/16; auto is NodeAddr's, and else any that connects",
+				parse_interface },
+	[SETTING_DEVICE] = { "DCONN_DEVICE", "DconnDevice", "auto",
+			     "the RDMA device: auto, NAME, NAME:PORT or NAME:PORT:GID-INDEX",
+			     parse_device },
+	[SETTING_TRAFFIC_CLASS] = { "DCONN_TRAFFIC_CLASS", "DconnTrafficClass", "auto",
+				    "of verbs, from 0 to 255, which on RoCE is 4 times the DSCP "
+				    "plus ECN; auto is the port's default on RoCE v2, or else "
+				    "106, and 0 elsewhere",
+				    parse_traffic_class },
+	[SETTING_SERVICE_LEVEL] = { "DCONN_SERVICE_LEVEL", "DconnServiceLevel", "auto",
+				    "of verbs, from 0 to 15, or on RoCE the Ethernet priority, "
+				    "from 0 to 7; auto is 0",
+				    parse_service_level },
+	[SETTING_FALLBACK] = { "DCONN_FALLBACK", "DconnFallback", "yes",
+			       "no: try only the backends listed, and end the step if they fail",
+			       parse_fallback },
+	[SETTING_REPORT] = { "DCONN_REPORT", "DconnReport", "no",
+			     "yes: print the backends used, and where start-up time went",
+			     parse_report },
+	[SETTING_CONNECT_TIMEOUT] = { "DCONN_CONNECT_TIMEOUT", "DconnConnectTimeout", "20",
+				      "seconds that one connect may take, once both nodes are up; "
+				      "half of it with fallback",
+				      parse_connect_timeout },
+	[SETTING_LOST_AFTER] = { "DCONN_LOST_AFTER", "DconnLostAfter", "60",
+				 "seconds of silence after which a node that others wait for is "
+				 "lost",
+				 parse_lost_after },
+	[SETTING_TRACE] = { "DCONN_TRACE", NULL, "no",
+			    "a file for the start-up timeline, which Perfetto opens; %J stands for "
+			    "the step, and yes for dconn-%J.json",
+			    parse_trace },
+	[SETTING_HEAD_LINKS] = { "DCONN_HEAD_LINKS", "DconnHeadLinks", "512",
+				 "nodes that stay connected to srun; the others call in when there "
+				 "is news",
+				 parse_head_links },
+
+	[SETTING_ENV] = { NULL, "PMIxEnv", "",
+			  "NAME=VALUE;NAME=VALUE for the tasks and the agent, over the job's own",
+			  parse_env },
+	[SETTING_TMPDIR] = { "SLURM_PMIX_TMPDIR", "PMIxCliTmpDirBase", "",
+			     "where the ranks' temporary directory is made, in place of TmpFS",
+			     parse_tmpdir },
+	[SETTING_DIRECT] = { "SLURM_PMIX_DIRECT_CONN", "PMIxDirectConn", "yes",
+			     "no: DCONN_BACKEND=auto means relay, so all data passes through srun",
+			     parse_direct },
+	[SETTING_DIRECT_UCX] = { "SLURM_PMIX_DIRECT_CONN_UCX", "PMIxDirectConnUCX", "no",
+				 "yes: DCONN_BACKEND=auto means ucx on an RDMA fabric, and "
+				 "otherwise tcp",
+				 parse_direct_ucx },
+	[SETTING_UCX_DEVICES] = { "UCX_NET_DEVICES", "PMIxNetDevicesUCX", "",
+				  "the devices of the ucx backend; the tasks do not get the key's "
+				  "value",
+				  parse_ucx_devices },
+	[SETTING_UCX_TLS] = { "UCX_TLS", "PMIxTlsUCX", "",
+			      "the transports of the ucx backend; the tasks do not get the key's "
+			      "value",
+			      parse_ucx_tls },
+	[SETTING_TIMEOUT] = { "SLURM_PMIX_TIMEOUT", "PMIxTimeout", "",
+			      "seconds after which a fence or a get between nodes fails, unless it "
+			      "has "
+			      "a PMIX_TIMEOUT; with no value, or 0, it waits as long as its peers "
+			      "live",
+			      parse_timeout },
+	[SETTING_SHARE_TOPOLOGY] = { NULL, "PMIxShareServerTopology", "",
+				     "whether ranks are given the agent's topology, or each reads "
+				     "the node's itself; with no value, they are given it where a "
+				     "node has several",
+				     parse_share_topology },
+	[SETTING_EARLY] = { "SLURM_PMIX_DIRECT_CONN_EARLY", "PMIxDirectConnEarly", "",
+			    "needless: the tree is always connected while the tasks start", NULL },
+	[SETTING_SAME_ARCH] = { "SLURM_PMIX_SAMEARCH", "PMIxDirectSameArch", "",
+				"needless: messages have one format on every architecture", NULL },
+	[SETTING_FENCE] = { "SLURM_PMIX_FENCE", "PMIxCollFence", "",
+			    "needless: every fence uses a tree", NULL },
+	[SETTING_FENCE_BARRIER] = { "SLURM_PMIX_FENCE_BARRIER", "PMIxFenceBarrier", "",
+				    "needless: a fence that collects nothing sends no data", NULL },
+	[SETTING_DEBUG] = { "PMIX_DEBUG", "PMIxDebug", "",
+			    "needless: use DCONN_REPORT, DCONN_TRACE and dconn check", NULL },
+};

@@ -1,9 +1,0 @@
-/* Prints what clients log. A letter has its author, and for each text whether it is an error. */
-#ifndef DCONN_HEAD_LOGBOOK_H
-#define DCONN_HEAD_LOGBOOK_H
-
-#include "head/services.h"
-
-head_service_fn logbook_serve;
-
-#endif

@@ -1,0 +1,137 @@
+#include "head/report/report.h"
+
+#include <inttypes.h>
+
+#include "util/text.h"
+
+struct stage {
+	const char *name;
+	unsigned from, to;
+};
+
+static void add_connections(struct report *report, const char *backend, uint32_t count)
+{
+	for (size_t i = 0; i < MAX_BACKENDS; i++) {
+		char *name = report->backends[i].name;
+
+		if (!name[0])
+			text_format(name, BACKEND_NAME_SIZE, "%s", backend);
+		if (strcmp(name, backend) == 0) {
+			report->backends[i].connections += count;
+			return;
+		}
+	}
+}
+
+void report_add(struct report *report, const struct timings *timings)
+{
+	if (!timings->asked[0])
+		return;
+	report->heard = true;
+	text_format(report->asked, sizeof(report->asked), "%s", timings->asked);
+	if (timings->connections)
+		add_connections(report, timings->backend, timings->connections);
+}
+
+static void append_connections(const struct report *report, char *line, size_t size)
+{
+	text_append(line, size, "connections: ");
+	if (!report->backends[0].name[0])
+		text_append(line, size, "none needed (DCONN_BACKEND=%s)", report->asked);
+	for (size_t i = 0; i < MAX_BACKENDS && report->backends[i].name[0]; i++)
+		text_append(line, size, "%s%" PRIu64 " over %s", i ? ", " : "",
+			    report->backends[i].connections, report->backends[i].name);
+}
+
+static void append_missing(const struct timeline *timeline, char *line, size_t size)
+{
+	uint32_t missing = 0;
+	struct span span;
+
+	for (dconn_node node = 0; node < timeline->node_count; node++)
+		missing += !timeline_span(timeline, node, MOMENT_LAUNCHED, MOMENT_STARTED, &span);
+	if (missing)
+		text_append(line, size, "; nodes that did not report: %u", missing);
+}
+
+static double ms_of(struct span span)
+{
+	return (double)span.length_us / 1000;
+}
+
+static void append_slowest(const struct timeline *timeline, const struct layout *layout, char *line,
+			   size_t size)
+{
+	static const struct stage stages[] = {
+		{ "server start", MOMENT_STARTED, MOMENT_SERVING },
+		{ "backend start", MOMENT_SERVING, MOMENT_OPENED },
+		{ "ranks until PMIx_Init", MOMENT_SERVING, MOMENT_INITIALIZED },
+		{ "first fence", MOMENT_FENCING, MOMENT_FENCED },
+	};
+	const char *separator = "; slowest: ";
+	struct span span;
+	dconn_node node;
+
+	for (size_t i = 0; i < COUNT_OF(stages); i++) {
+		if (!timeline_longest(timeline, stages[i].from, stages[i].to, &span, &node))
+			continue;
+		text_append(line, size, "%s%s %.1f ms on %s", separator, stages[i].name,
+			    ms_of(span), layout->hosts[node]);
+		separator = ", ";
+	}
+}
+
+/* The node that was last in its first fence, or if there was none, last through PMIx_Init. */
+static void append_timeline(const struct timeline *timeline, const struct layout *layout,
+			    char *line, size_t size)
+{
+	static const struct stage stages[] = {
+		{ "launch", MOMENT_LAUNCHED, MOMENT_STARTED },
+		{ "server start", MOMENT_STARTED, MOMENT_SERVING },
+		{ "connects", MOMENT_DIALLED, MOMENT_CONNECTED },
+		{ "its ranks", MOMENT_SERVING, MOMENT_FENCING },
+		{ "exchange", MOMENT_ALL_FENCING, MOMENT_FENCED },
+	};
+	const char *separator = ": ";
+	struct span span;
+	dconn_node node;
+
+	if (!timeline_longest(timeline, MOMENT_LAUNCHED, MOMENT_FENCING, &span, &node) &&
+	    !timeline_longest(timeline, MOMENT_LAUNCHED, MOMENT_INITIALIZED, &span, &node))
+		return;
+	text_append(line, size, "; slowest node %s", layout->hosts[node]);
+	for (size_t i = 0; i < COUNT_OF(stages); i++) {
+		/* The tree's root dials no peer. */
+		if (!timeline_span(timeline, node, stages[i].from, stages[i].to, &span) &&
+		    (stages[i].to != MOMENT_CONNECTED ||
+		     !timeline_span(timeline, node, stages[i].from, MOMENT_OPENED, &span)))
+			continue;
+		text_append(line, size, "%s%s %.1f ms", separator, stages[i].name, ms_of(span));
+		separator = ", ";
+	}
+	if (timeline_longest(timeline, MOMENT_FENCING, MOMENT_ALL_FENCING, &span, &node))
+		text_append(line, size, "; waiting for the slowest rank: up to %.1f ms",
+			    ms_of(span));
+}
+
+void report_say(const struct report *report, const struct timeline *timeline,
+		const struct layout *layout, const char *step_name)
+{
+	char line[2048] = "";
+
+	if (report->heard) {
+		append_connections(report, line, sizeof(line));
+		append_missing(timeline, line, sizeof(line));
+		append_slowest(timeline, layout, line, sizeof(line));
+		append_timeline(timeline, layout, line, sizeof(line));
+	} else {
+		text_append(line, sizeof(line), "no node saw its ranks through PMIx_Finalize");
+	}
+	if (report->agents_decisions || report->own_decisions)
+		text_append(line, sizeof(line),
+			    "; decisions on losses: %u by the agents, %u by the launcher",
+			    report->agents_decisions, report->own_decisions);
+	say("step %s: %u rank%s on %u node%s; %s", step_name, layout->rank_count,
+	    layout->rank_count == 1 ? "" : "s", layout->node_count,
+	    layout->node_count == 1 ? "" : "s", line);
+}

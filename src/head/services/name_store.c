@@ -1,0 +1,315 @@
+#include "head/services/name_store.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+/* The names that share a key. */
+struct shelf {
+	const char *key;
+	LIST_HEAD(, name) names;
+	char storage[];
+};
+
+struct name {
+	LIST_ENTRY(name) in_store, on_shelf;
+	struct shelf *shelf;
+	struct name_party publisher;
+	enum name_range range;
+	enum name_life life;
+	struct bytes value;
+	size_t charge;
+	char storage[];
+};
+
+bool name_party_equal(const struct name_party *a, const struct name_party *b)
+{
+	return a->rank == b->rank && strcmp(a->nspace, b->nspace) == 0;
+}
+
+static bool are_within(enum name_range range, const struct name_party *a,
+		       const struct name_party *b)
+{
+	switch (range) {
+	case NAME_RANGE_PROCESS:
+		return name_party_equal(a, b);
+	case NAME_RANGE_HOST:
+		return strcmp(a->host, b->host) == 0;
+	case NAME_RANGE_STEP:
+		return a->step == b->step;
+	default:
+		return true;
+	}
+}
+
+static int compare_shelves(const void *a, const void *b)
+{
+	return strcmp(((const struct shelf *)a)->key, ((const struct shelf *)b)->key);
+}
+
+static struct shelf *find_shelf(const struct name_store *store, const char *key)
+{
+	struct shelf *const *found =
+		tfind(&(struct shelf){ .key = key }, &store->by_key, compare_shelves);
+
+	return found ? *found : NULL;
+}
+
+static struct name *first_with_key(const struct name_store *store, const char *key)
+{
+	const struct shelf *shelf = find_shelf(store, key);
+
+	return shelf ? LIST_FIRST(&shelf->names) : NULL;
+}
+
+/* Copies a text to *at, and moves that past it. */
+static const char *keep_text(char **at, const char *text)
+{
+	const char *copy = *at;
+
+	*at = stpcpy(*at, text) + 1;
+	return copy;
+}
+
+static struct shelf *shelf_for(struct name_store *store, const char *key)
+{
+	struct shelf *shelf = find_shelf(store, key);
+
+	if (shelf)
+		return shelf;
+	shelf = calloc(1, sizeof(*shelf) + strlen(key) + 1);
+	if (!shelf)
+		return NULL;
+	shelf->key = keep_text(&(char *){ shelf->storage }, key);
+	if (tsearch(shelf, &store->by_key, compare_shelves))
+		return shelf;
+	free(shelf);
+	return NULL;
+}
+
+static void drop(struct name_store *store, struct name *name)
+{
+	LIST_REMOVE(name, in_store);
+	LIST_REMOVE(name, on_shelf);
+	if (LIST_EMPTY(&name->shelf->names)) {
+		tdelete(name->shelf, &store->by_key, compare_shelves);
+		free(name->shelf);
+	}
+	store->size -= name->charge;
+	free(name);
+}
+
+static bool is_taken(const struct name_store *store, const struct name_call *call, const char *key)
+{
+	for (const struct name *name = first_with_key(store, key); name;
+	     name = LIST_NEXT(name, on_shelf))
+		if (name->range == call->range &&
+		    are_within(call->range, &name->publisher, &call->caller))
+			return true;
+	return false;
+}
+
+static size_t storage_for(const struct name_party *publisher, struct bytes value)
+{
+	return strlen(publisher->nspace) + 1 + strlen(publisher->host) + 1 + value.size;
+}
+
+static struct name *create_name(const struct name_call *call, struct bytes value)
+{
+	struct name *name = malloc(sizeof(*name) + storage_for(&call->caller, value));
+	char *at;
+
+	if (!name)
+		return NULL;
+	*name = (struct name){ .publisher = call->caller,
+			       .range = call->range,
+			       .life = call->life };
+	at = name->storage;
+	name->publisher.nspace = keep_text(&at, call->caller.nspace);
+	name->publisher.host = keep_text(&at, call->caller.host);
+	if (value.size)
+		name->value = (struct bytes){ memcpy(at, value.data, value.size), value.size };
+	return name;
+}
+
+static enum post_status add(struct name_store *store, const struct name_call *call,
+			    struct name_item item)
+{
+	size_t charge = NAME_OVERHEAD + strlen(item.key) + storage_for(&call->caller, item.value);
+	struct name *name;
+
+	if (is_taken(store, call, item.key))
+		return POST_DUPLICATE;
+	name = charge <= MAX_PUBLISHED - store->size ? create_name(call, item.value) : NULL;
+	if (name)
+		name->shelf = shelf_for(store, item.key);
+	if (!name || !name->shelf) {
+		free(name);
+		return POST_NO_ROOM;
+	}
+	name->charge = charge;
+	store->size += charge;
+	LIST_INSERT_HEAD(&name->shelf->names, name, on_shelf);
+	LIST_INSERT_HEAD(&store->newest_first, name, in_store);
+	return POST_OK;
+}
+
+static void drop_newer(struct name_store *store, const struct name *kept)
+{
+	for (struct name *name = LIST_FIRST(&store->newest_first), *next; name != kept;
+	     name = next) {
+		next = LIST_NEXT(name, in_store);
+		drop(store, name);
+	}
+}
+
+enum post_status name_store_publish(struct name_store *store, const struct name_call *call)
+{
+	const struct name *newest = LIST_FIRST(&store->newest_first);
+	struct reader items = reader_of(call->items);
+	enum post_status status = POST_OK;
+	struct name_item item;
+
+	while (status == POST_OK && name_item_next(&items, &item))
+		status = add(store, call, item);
+	if (status != POST_OK)
+		drop_newer(store, newest);
+	return status;
+}
+
+static struct name *find(const struct name_store *store, const struct name_call *call,
+			 const char *key)
+{
+	struct name *best = NULL;
+
+	for (struct name *name = first_with_key(store, key); name; name = LIST_NEXT(name, on_shelf))
+		if (are_within(name->range, &name->publisher, &call->caller) &&
+		    are_within(call->range, &name->publisher, &call->caller) &&
+		    (!best || name->range < best->range))
+			best = name;
+	return best;
+}
+
+/* The name for the next key that has one. */
+static struct name *find_next(const struct name_store *store, const struct name_call *call,
+			      struct reader *items)
+{
+	struct name *name = NULL;
+	struct name_item item;
+
+	while (!name && name_item_next(items, &item))
+		name = find(store, call, item.key);
+	return name;
+}
+
+uint32_t name_store_count(const struct name_store *store, const struct name_call *call)
+{
+	struct reader items = reader_of(call->items);
+	uint32_t count = 0;
+
+	while (find_next(store, call, &items))
+		count++;
+	return count;
+}
+
+/* A call may repeat a key, and so ask for more than the store holds. */
+static enum post_status foresee_lookup(const struct name_store *store, const struct name_call *call)
+{
+	struct reader items = reader_of(call->items);
+	const struct name *name;
+	size_t size = 0;
+
+	while ((name = find_next(store, call, &items)))
+		if ((size += name->charge) > MAX_PUBLISHED)
+			return POST_NO_ROOM;
+	return size ? POST_OK : POST_NOT_FOUND;
+}
+
+enum post_status name_store_lookup(struct name_store *store, const struct name_call *call,
+				   struct writer *answer)
+{
+	enum post_status status = foresee_lookup(store, call);
+	struct reader items = reader_of(call->items);
+	struct name *name;
+
+	while (status == POST_OK && (name = find_next(store, call, &items))) {
+		name_found_write(&(struct name_found){ { name->shelf->key, name->value },
+						       name->publisher.nspace,
+						       name->publisher.rank },
+				 answer);
+		if (name->life == NAME_UNTIL_READ)
+			drop(store, name);
+	}
+	return status;
+}
+
+/* The widest range, which is the default, stands for all. */
+static bool may_unpublish(const struct name *name, const struct name_call *call)
+{
+	return name_party_equal(&name->publisher, &call->caller) &&
+	       (call->range == NAME_RANGE_FAMILY || call->range == name->range);
+}
+
+static bool unpublish_key(struct name_store *store, const struct name_call *call, const char *key)
+{
+	bool found = false;
+
+	for (struct name *name = first_with_key(store, key), *next; name; name = next) {
+		next = LIST_NEXT(name, on_shelf);
+		if (may_unpublish(name, call)) {
+			drop(store, name);
+			found = true;
+		}
+	}
+	return found;
+}
+
+static void drop_each(struct name_store *store, const struct name_call *call,
+		      bool (*is_due)(const struct name *name, const struct name_call *call))
+{
+	for (struct name *name = LIST_FIRST(&store->newest_first), *next; name; name = next) {
+		next = LIST_NEXT(name, in_store);
+		if (is_due(name, call))
+			drop(store, name);
+	}
+}
+
+enum post_status name_store_unpublish(struct name_store *store, const struct name_call *call)
+{
+	struct reader items = reader_of(call->items);
+	struct name_item item;
+	bool found = false;
+
+	if (!call->items.size) {
+		drop_each(store, call, may_unpublish);
+		return POST_OK;
+	}
+	while (name_item_next(&items, &item))
+		found |= unpublish_key(store, call, item.key);
+	return found ? POST_OK : POST_NOT_FOUND;
+}
+
+static bool ends_with_process(const struct name *name, const struct name_call *call)
+{
+	return name->life == NAME_WITH_PROCESS && name_party_equal(&name->publisher, &call->caller);
+}
+
+void name_store_end_process(struct name_store *store, const struct name_party *process)
+{
+	drop_each(store, &(struct name_call){ .caller = *process }, ends_with_process);
+}
+
+static bool ends_with_step(const struct name *name, const struct name_call *call)
+{
+	return (name->life == NAME_WITH_PROCESS || name->life == NAME_WITH_STEP) &&
+	       are_within(NAME_RANGE_STEP, &name->publisher, &call->caller);
+}
+
+void name_store_end_step(struct name_store *store, uint32_t step)
+{
+	drop_each(store, &(struct name_call){ .caller.step = step }, ends_with_step);
+}
+
+void name_store_clear(struct name_store *store)
+{
+	drop_newer(store, NULL);
+}

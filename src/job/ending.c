@@ -1,0 +1,62 @@
+#include "job/ending.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "util/text.h"
+
+struct ending ending_of(const char *advice, const char *cause_format, ...)
+{
+	struct ending ending = { .status = 1 };
+	va_list arguments;
+
+	va_start(arguments, cause_format);
+	vsnprintf(ending.cause, sizeof(ending.cause), cause_format, arguments);
+	va_end(arguments);
+	text_format(ending.advice, sizeof(ending.advice), "%s", advice);
+	return ending;
+}
+
+void ending_set_status(struct ending *ending, int code)
+{
+	if ((uint8_t)code)
+		ending->status = (uint8_t)code;
+}
+
+void ending_set_abort_status(struct ending *ending, int code)
+{
+	if (code)
+		ending_set_status(ending, code);
+	else
+		ending->status = ENDED_WITH_ZERO;
+}
+
+void ending_say(const struct ending *ending, const char *step_name)
+{
+	say("%s; ending step %s%s%s", ending->cause, step_name, ending->advice[0] ? ". " : "",
+	    ending->advice);
+}
+
+void ending_write(const struct ending *ending, struct writer *writer)
+{
+	write_u32(writer, ending->status);
+	write_u8(writer, ending->has_exiting_rank);
+	write_u32(writer, ending->exiting_rank);
+	write_text(writer, ending->cause);
+	write_text(writer, ending->advice);
+}
+
+struct ending ending_read(struct reader *reader)
+{
+	const uint32_t status = read_u32(reader);
+	const bool has_exiting_rank = read_u8(reader);
+	const uint32_t exiting_rank = read_u32(reader);
+	const char *cause = read_text(reader);
+	struct ending ending = ending_of(read_text(reader), "%s", cause);
+
+	if (status && status <= ENDED_WITH_ZERO)
+		ending.status = (uint16_t)status;
+	ending.has_exiting_rank = has_exiting_rank;
+	ending.exiting_rank = exiting_rank;
+	return ending;
+}

@@ -1,0 +1,35 @@
+/* Why a step ends: what becomes the one line that the user reads. */
+#ifndef DCONN_JOB_ENDING_H
+#define DCONN_JOB_ENDING_H
+
+#include "util/macros.h"
+#include "util/wire.h"
+
+/*
+ * The status of an abort with 0, since 0 itself stands for no ending. As an exit code it is 0, and
+ * it is also the one way to make srun exit with 0.
+ */
+#define ENDED_WITH_ZERO 256
+
+struct ending {
+	uint16_t status; /* for the launcher to exit with: 1 to 255, or ENDED_WITH_ZERO */
+	/* A rank that has aborted and exits by itself, flushing its output. No signal may cut that.
+	 */
+	bool has_exiting_rank;
+	uint32_t exiting_rank;
+	char cause[2048]; /* who, what and why */
+	char advice[256]; /* what to try, as a sentence; may be empty */
+};
+
+/* With status 1. */
+struct ending ending_of(const char *advice, const char *cause_format, ...) PRINTF_LIKE(2, 3);
+/* Takes an exit code for the status, unless the launcher's would then be 0. */
+void ending_set_status(struct ending *ending, int code);
+/* The same for an abort, where 0, and nothing else, means success. */
+void ending_set_abort_status(struct ending *ending, int code);
+void ending_say(const struct ending *ending, const char *step_name);
+
+void ending_write(const struct ending *ending, struct writer *writer);
+struct ending ending_read(struct reader *reader);
+
+#endif

@@ -1,0 +1,125 @@
+#include "job/local.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdalign.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define CREDENTIAL_MS 5000
+
+/* Room for one descriptor. */
+struct rights {
+	alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof(int))];
+};
+
+static enum receipt receipt_of(ssize_t size)
+{
+	if (size > 0)
+		return RECEIVED;
+	return size < 0 && (errno == EAGAIN || errno == EINTR) ? NOTHING_YET : CLOSED;
+}
+
+bool note_send(int fd, const struct note *note)
+{
+	size_t size = note->kind == NOTE_END ? sizeof(*note) : offsetof(struct note, ending);
+
+	return TEMP_FAILURE_RETRY(send(fd, note, size, MSG_NOSIGNAL)) > 0;
+}
+
+/* It leaves no room for descriptors, so the kernel closes any that were sent. */
+struct credentials {
+	alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof(struct ucred))];
+};
+
+static ssize_t receive_with_sender(int fd, struct note *note, pid_t *sender)
+{
+	struct iovec part = { note, sizeof(*note) };
+	struct credentials credentials = { { 0 } };
+	struct msghdr message = { .msg_iov = &part,
+				  .msg_iovlen = 1,
+				  .msg_control = credentials.space,
+				  .msg_controllen = sizeof(credentials.space) };
+	const ssize_t size = recvmsg(fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+	const struct cmsghdr *header = size > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+	struct ucred from = { 0 };
+
+	if (header && header->cmsg_type == SCM_CREDENTIALS)
+		memcpy(&from, CMSG_DATA(header), sizeof(from));
+	*sender = from.pid;
+	return size;
+}
+
+enum receipt note_receive_from(int fd, struct note *note, pid_t *sender)
+{
+	ssize_t size;
+	uint8_t flag;
+
+	*note = (struct note){ .ending.status = 1 };
+	size = receive_with_sender(fd, note, sender);
+	/* The peer died with notes unread. That is told once, ahead of the notes that it sent. */
+	if (size < 0 && errno == ECONNRESET)
+		size = receive_with_sender(fd, note, sender);
+	memcpy(&flag, &note->ending.has_exiting_rank, sizeof(flag)); /* it may be no valid bool */
+	note->ending.has_exiting_rank = flag != 0;
+	note->ending.cause[sizeof(note->ending.cause) - 1] = '\0';
+	note->ending.advice[sizeof(note->ending.advice) - 1] = '\0';
+	return receipt_of(size);
+}
+
+enum receipt note_receive(int fd, struct note *note)
+{
+	pid_t sender;
+
+	return note_receive_from(fd, note, &sender);
+}
+
+size_t credential_fetch(uint8_t credential[MAX_CREDENTIAL])
+{
+	struct pollfd answered = { AGENT_FD_CREDENTIAL, POLLIN, 0 };
+	size_t newest = 0; /* the answer to an earlier request may have come late */
+	ssize_t size;
+
+	if (note_send(AGENT_FD_CONTROL, &(struct note){ .kind = NOTE_CREDENTIAL_WANTED }))
+		poll(&answered, 1, CREDENTIAL_MS);
+	while ((size = recv(AGENT_FD_CREDENTIAL, credential, MAX_CREDENTIAL, MSG_DONTWAIT)) > 0)
+		newest = (size_t)size;
+	return newest;
+}
+
+static struct msghdr message_of(struct iovec *part, struct rights *rights)
+{
+	*rights = (struct rights){ { 0 } };
+	return (struct msghdr){ .msg_iov = part,
+				.msg_iovlen = 1,
+				.msg_control = rights->space,
+				.msg_controllen = sizeof(rights->space) };
+}
+
+bool check_in_send(int door, struct check_in check_in, int answer_fd)
+{
+	struct iovec part = { &check_in, sizeof(check_in) };
+	struct rights rights;
+	struct msghdr message = message_of(&part, &rights);
+	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+
+	header->cmsg_level = SOL_SOCKET;
+	header->cmsg_type = SCM_RIGHTS;
+	header->cmsg_len = CMSG_LEN(sizeof(answer_fd));
+	memcpy(CMSG_DATA(header), &answer_fd, sizeof(answer_fd));
+	return TEMP_FAILURE_RETRY(sendmsg(door, &message, MSG_NOSIGNAL)) > 0;
+}
+
+enum receipt check_in_receive(int door, struct check_in *check_in, int *answer_fd)
+{
+	struct iovec part = { check_in, sizeof(*check_in) };
+	struct rights rights;
+	struct msghdr message = message_of(&part, &rights);
+	enum receipt receipt = receipt_of(recvmsg(door, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC));
+	const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+
+	*answer_fd = -1; /* as it stays if this process has no descriptor to spare */
+	if (receipt == RECEIVED && header)
+		memcpy(answer_fd, CMSG_DATA(header), sizeof(*answer_fd));
+	return receipt;
+}

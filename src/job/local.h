@@ -1,0 +1,72 @@
+/*
+ * What the monitor, the agent and the tasks of one node say to each other, over socket pairs that
+ * nobody else can reach. All three are of one version, so the structs travel as they are.
+ */
+#ifndef DCONN_JOB_LOCAL_H
+#define DCONN_JOB_LOCAL_H
+
+#include <sys/types.h>
+
+#include "job/auth.h"
+#include "job/ending.h"
+
+/* The descriptors that an agent starts with. */
+enum agent_fd {
+	AGENT_FD_JOB = 3,    /* a file with the job description */
+	AGENT_FD_CONTROL,    /* notes, to and from the monitor. Either stops if the other closes */
+	AGENT_FD_DOOR,       /* where tasks check in */
+	AGENT_FD_CREDENTIAL, /* where the monitor answers NOTE_CREDENTIAL_WANTED */
+	AGENT_FD_COUNT,
+};
+
+/* In every release, it begins the last words of an agent that cannot start. */
+#define AGENT_REFUSAL "dconn-agent: "
+
+enum note_kind {
+	NOTE_TASKS_FORKED,      /* to the monitor, from the task that starts the agent */
+	NOTE_AGENT_STARTS,      /* to the monitor, from the agent before its exec */
+	NOTE_PHASE,             /* to the monitor: rank, phase */
+	NOTE_HEAD_TOLD,         /* to the monitor: the head has been sent those phases */
+	NOTE_END,               /* to the monitor: ending, when the agent cannot tell the head */
+	NOTE_CREDENTIAL_WANTED, /* to the monitor */
+	NOTE_TASK_ENDED,        /* to the agent: rank */
+};
+
+struct note {
+	uint32_t kind; /* an enum note_kind */
+	uint32_t rank;
+	uint32_t phase;       /* an enum rank_phase */
+	struct ending ending; /* sent with NOTE_END only */
+};
+
+enum receipt {
+	RECEIVED,
+	NOTHING_YET,
+	CLOSED,
+};
+
+/* Blocks if the descriptor does. */
+bool note_send(int fd, const struct note *note);
+/* Never blocks. The texts are terminated; the numbers are the caller's to check. */
+enum receipt note_receive(int fd, struct note *note);
+/* The same on a socket with SO_PASSCRED. The kernel names the sender; 0 if it does not. */
+enum receipt note_receive_from(int fd, struct note *note, pid_t *sender);
+
+/* In the agent: gets a fresh credential from the monitor. Blocks, for some seconds at most. Returns
+ * its size, or 0. */
+size_t credential_fetch(uint8_t credential[MAX_CREDENTIAL]);
+
+struct check_in {
+	uint32_t rank;
+	pid_t pid;
+};
+
+/*
+ * A task checks in, and passes a socket for the answer: its size (4), and for each variable whether
+ * it overwrites (1), its name and its value. The socket then stays open, as the task's PMI_FD.
+ */
+bool check_in_send(int door, struct check_in check_in, int answer_fd);
+/* Never blocks. On RECEIVED the caller owns *answer_fd. */
+enum receipt check_in_receive(int door, struct check_in *check_in, int *answer_fd);
+
+#endif

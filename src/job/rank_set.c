@@ -1,0 +1,69 @@
+#include "job/rank_set.h"
+
+#include <stdlib.h>
+
+int compare_u32(const void *a, const void *b)
+{
+	const uint32_t *left = a, *right = b;
+
+	return (*left > *right) - (*left < *right);
+}
+
+bool rank_set_of(struct rank_set *set, uint32_t *ranks, size_t count)
+{
+	*set = (struct rank_set){ malloc(count * sizeof(*set->runs)), 0 };
+	if (!set->runs)
+		return false;
+	qsort(ranks, count, sizeof(*ranks), compare_u32);
+	for (size_t i = 0; i < count; i++) {
+		if (!i || ranks[i] > ranks[i - 1] + 1)
+			set->runs[set->run_count++].first = ranks[i];
+		set->runs[set->run_count - 1].end = ranks[i] + 1;
+	}
+	return true;
+}
+
+void rank_set_free(struct rank_set *set)
+{
+	free(set->runs);
+	*set = (struct rank_set){ 0 };
+}
+
+static int compare_with_run(const void *key, const void *member)
+{
+	const uint32_t *rank = key;
+	const struct rank_run *run = member;
+
+	return (*rank >= run->end) - (*rank < run->first);
+}
+
+bool rank_set_has(const struct rank_set *set, uint32_t rank)
+{
+	return bsearch(&rank, set->runs, set->run_count, sizeof(*set->runs), compare_with_run);
+}
+
+void rank_set_write(const struct rank_set *set, struct writer *writer)
+{
+	write_u32(writer, set->run_count);
+	for (uint32_t i = 0; i < set->run_count; i++) {
+		write_u32(writer, set->runs[i].first);
+		write_u32(writer, set->runs[i].end);
+	}
+}
+
+void rank_set_read(struct rank_set *set, struct reader *reader, uint32_t rank_count)
+{
+	uint32_t count = read_count(reader, 2 * sizeof(uint32_t));
+
+	*set = (struct rank_set){ count ? calloc(count, sizeof(*set->runs)) : NULL, count };
+	reader->failed |= !set->runs;
+	for (uint32_t i = 0; set->runs && i < count; i++) {
+		struct rank_run *run = &set->runs[i];
+
+		run->first = read_u32(reader);
+		run->end = read_below(reader, rank_count + 1);
+		reader->failed |= run->first >= run->end || (i && run->first <= run[-1].end);
+	}
+	if (reader->failed)
+		rank_set_free(set);
+}

@@ -1,0 +1,75 @@
+/* The monitor, as its parts see it. */
+#ifndef DCONN_MONITOR_STATE_H
+#define DCONN_MONITOR_STATE_H
+
+#include "job/ending.h"
+#include "monitor/last_words.h"
+#include "monitor/monitor.h"
+#include "rpc/sideband.h"
+#include "util/worker.h"
+
+/* All are closed on exec, and -1 once closed. A task inherits them all. */
+enum monitor_fd {
+	FD_TOKEN,         /* the task that reads it starts the agent */
+	FD_JOB,           /* the job description */
+	FD_CONTROL,       /* notes: the monitor's end */
+	FD_CONTROL_AGENT, /* its closing is the news of the agent's death */
+	FD_DOOR,          /* check-ins: the tasks' end */
+	FD_DOOR_AGENT,    /* the monitor holds it until it has told of that death */
+	FD_LOG,           /* the agent's standard error */
+	FD_LOG_AGENT,
+	FD_CREDENTIAL, /* fresh credentials: the monitor's end */
+	FD_CREDENTIAL_AGENT,
+	FD_AGENT, /* a pidfd, only to wait on */
+	FD_COUNT,
+};
+
+struct task {
+	struct monitor *monitor;
+	struct rank_exit exit; /* its phase is kept up to date */
+	uint64_t exit_ms;
+	pid_t pid;
+	struct event *watch; /* on a pidfd, until it has ended */
+	char *cgroup_procs;  /* if the launcher waits for its children; else NULL */
+	bool lingers;        /* its first process has ended, but others run */
+	bool untold_head, untold_agent;
+};
+
+struct monitor {
+	const struct monitor_plan *plan;
+	int fds[FD_COUNT];
+	struct worker worker;
+
+	/* The thread's. */
+	struct auth auth;         /* the job's, with the latest credential */
+	struct writer credential; /* that one, unless it is the job's */
+	pid_t agent_pid;          /* from the kernel; 0 until the agent starts */
+	struct task *tasks;       /* as in job_local_ranks() */
+	uint32_t task_count, ended_count, lingering_count;
+	struct event *control, *control_writable, *log, *batch, *death, *lingering;
+	struct last_words last_words;
+	bool used_pmix;          /* some rank here has */
+	bool head_is_up_to_date; /* with the ranks' phases */
+	bool watching;           /* the tasks are forked */
+	bool batch_urgent;
+	bool agent_gone;
+	bool step_ending; /* at this monitor's word */
+};
+
+void monitor_close_fd(struct monitor *monitor, enum monitor_fd which);
+/* Tells the head, or failing that the user and the launcher. Only the first counts. Blocks. */
+void monitor_end_step(struct monitor *monitor, const struct ending *ending);
+
+/* renewal.c */
+
+/* It lasts until the next call. May block for a moment. */
+const struct auth *monitor_fresh_auth(struct monitor *monitor);
+void monitor_send_credential(struct monitor *monitor);
+
+/* watch.c */
+
+bool watch_prepare(struct monitor *monitor);
+/* After the thread has stopped. */
+void watch_free(struct monitor *monitor);
+
+#endif

@@ -1,0 +1,432 @@
+/* The monitor's thread: watches the tasks and the agent. */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "job/local.h"
+#include "monitor/cgroup.h"
+#include "monitor/state.h"
+#include "monitor/tell.h"
+#include "util/clock.h"
+#include "util/process.h"
+#include "util/text.h"
+
+/* Exits are told in batches. A rank that ended well is seldom missed, and its node soon ends. */
+#define URGENT_BATCH_MS 100
+#define CALM_BATCH_MS 1000
+#define LAST_WORD_MS 5000
+#define LEAVING_MS 1000
+#define LINGERING_MS 50
+#define STATUS_TRIES 1000 /* a millisecond apart */
+
+static void read_notes(struct monitor *monitor);
+
+/* Tells of the untold among the tasks from `first` on, as many as fit in one word. */
+static bool tell_some_exits(struct monitor *monitor, uint32_t first)
+{
+	uint32_t end = first + EXITS_PER_WORD < monitor->task_count ? first + EXITS_PER_WORD
+								    : monitor->task_count;
+	struct writer body = { 0 };
+
+	for (uint32_t i = first; i < end; i++) {
+		struct task *task = &monitor->tasks[i];
+
+		task->exit.age_ms = (uint32_t)(clock_ms() - task->exit_ms);
+		if (task->untold_head)
+			rank_exit_write(&task->exit, &body);
+	}
+	if ((body.buffer || body.failed) &&
+	    !tell_head(monitor_fresh_auth(monitor), SIDEBAND_EXITS, &body))
+		return false;
+	for (uint32_t i = first; i < end; i++)
+		monitor->tasks[i].untold_head = false;
+	return true;
+}
+
+static bool tell_exits(struct monitor *monitor)
+{
+	bool told = true;
+
+	for (uint32_t first = 0; first < monitor->task_count && told; first += EXITS_PER_WORD)
+		told = tell_some_exits(monitor, first);
+	monitor->batch_urgent = false;
+	if (told)
+		evtimer_del(monitor->batch);
+	else
+		timer_start(monitor->batch, CALM_BATCH_MS);
+	return told;
+}
+
+static void on_batch(evutil_socket_t fd, short what, void *monitor)
+{
+	tell_exits(monitor);
+}
+
+static void add_to_batch(struct monitor *monitor, struct task *task)
+{
+	task->untold_head = true;
+	task->exit_ms = clock_ms();
+	task->exit.signalled = monitor->plan->host->was_signalled();
+	if ((task->exit.phase != RANK_FINALIZED || task->exit.status) && !monitor->batch_urgent) {
+		monitor->batch_urgent = true;
+		timer_start(monitor->batch, URGENT_BATCH_MS);
+	} else if (!evtimer_pending(monitor->batch, NULL)) {
+		timer_start(monitor->batch, CALM_BATCH_MS);
+	}
+}
+
+/* Never blocks: the agent may be stopped. */
+static void tell_agent(evutil_socket_t fd, short what, void *argument)
+{
+	struct monitor *monitor = argument;
+
+	for (uint32_t i = 0; i < monitor->task_count && !monitor->agent_gone; i++) {
+		struct task *task = &monitor->tasks[i];
+
+		if (!task->untold_agent)
+			continue;
+		if (!note_send(
+			    monitor->fds[FD_CONTROL],
+			    &(struct note){ .kind = NOTE_TASK_ENDED, .rank = task->exit.rank })) {
+			if (errno == EAGAIN)
+				event_add(monitor->control_writable, NULL);
+			return;
+		}
+		task->untold_agent = false;
+	}
+}
+
+/* The launcher reaps its tasks. Before it has, the kernel has the status; afterwards it does. */
+static int status_of(const struct task *task)
+{
+	int status;
+
+	if (child_peek_status(task->pid, &status))
+		return status;
+	for (int tries = 0; tries < STATUS_TRIES; tries++) {
+		if (task->monitor->plan->host->task_status(task->exit.rank, &status))
+			return status;
+		poll(NULL, 0, 1);
+	}
+	return NO_STATUS;
+}
+
+static void stop_watching(struct task *task)
+{
+	if (task->watch) {
+		int fd = event_get_fd(task->watch);
+
+		event_free(task->watch);
+		close(fd);
+	}
+	task->watch = NULL;
+	free(task->cgroup_procs);
+	task->cgroup_procs = NULL;
+}
+
+/* Then the head learns all it needs from the agent's leaving. */
+static bool all_went_well(const struct monitor *monitor)
+{
+	for (uint32_t i = 0; i < monitor->task_count; i++)
+		if (monitor->tasks[i].exit.phase != RANK_FINALIZED || monitor->tasks[i].exit.status)
+			return false;
+	return monitor->head_is_up_to_date;
+}
+
+/* The launcher is about to close the monitor, so news that others may wait for is retried here. */
+static void tell_last_exits(struct monitor *monitor)
+{
+	uint64_t deadline_ms = clock_ms() + (monitor->used_pmix ? LAST_WORD_MS : 0);
+
+	while (!tell_exits(monitor) && clock_ms() < deadline_ms &&
+	       !monitor->plan->host->was_signalled())
+		poll(NULL, 0, CALM_BATCH_MS / 2);
+}
+
+/* Now, and not only on closing: the launcher may report the step as over before that. */
+static void clean_up_if_over(const struct monitor *monitor)
+{
+	if (monitor->agent_gone && monitor->ended_count == monitor->task_count)
+		monitor_remove_dirs(monitor);
+}
+
+static void on_last_task_ended(struct monitor *monitor)
+{
+	shutdown(monitor->fds[FD_CONTROL], SHUT_WR);
+	clean_up_if_over(monitor);
+	if (all_went_well(monitor))
+		evtimer_del(monitor->batch);
+	else
+		tell_last_exits(monitor);
+}
+
+static void record_end(struct task *task)
+{
+	struct monitor *monitor = task->monitor;
+
+	stop_watching(task);
+	task->exit.status = status_of(task);
+	task->untold_agent = true;
+	add_to_batch(monitor, task);
+	if (++monitor->ended_count < monitor->task_count)
+		tell_agent(-1, 0, monitor);
+	else
+		on_last_task_ended(monitor);
+}
+
+/* The agent is in the cgroup of the task that started it, and must not wait for itself. */
+static bool has_children(const struct task *task)
+{
+	return task->cgroup_procs &&
+	       cgroup_has_others(task->cgroup_procs, task->monitor->agent_pid);
+}
+
+static bool some_task_runs(const struct monitor *monitor)
+{
+	for (uint32_t i = 0; i < monitor->task_count; i++) {
+		const struct event *watch = monitor->tasks[i].watch;
+
+		if (watch && poll(&(struct pollfd){ event_get_fd(watch), POLLIN, 0 }, 1, 0) == 0)
+			return true;
+		if (has_children(&monitor->tasks[i]))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Slurm sleeps for a second if the step's cgroup is not empty right after its kill. So the agent
+ * gets to leave first, which also lets libpmix remove the files that the ranks registered. The
+ * hold must be short whatever the agent does, so nothing of its is read meanwhile.
+ */
+static void see_agent_out(struct monitor *monitor)
+{
+	const struct monitor_host *host = monitor->plan->host;
+
+	if (!host->hold_end || monitor->agent_gone || some_task_runs(monitor))
+		return;
+	host->hold_end(true);
+	shutdown(monitor->fds[FD_CONTROL], SHUT_WR);
+	if (monitor->fds[FD_AGENT] >= 0)
+		poll(&(struct pollfd){ monitor->fds[FD_AGENT], POLLIN, 0 }, 1, LEAVING_MS);
+	monitor_close_fd(monitor, FD_AGENT);
+	host->hold_end(false);
+}
+
+/* The notes come first, because the task's last phase may be among them. */
+static void on_task_ended(struct task *task)
+{
+	see_agent_out(task->monitor);
+	read_notes(task->monitor);
+	record_end(task);
+}
+
+static void on_process_ended(evutil_socket_t fd, short what, void *argument)
+{
+	struct task *task = argument;
+
+	if (!has_children(task)) {
+		on_task_ended(task);
+		return;
+	}
+	task->lingers = true;
+	if (task->monitor->lingering_count++ == 0)
+		timer_start(task->monitor->lingering, LINGERING_MS);
+}
+
+/* The kernel tells only of a cgroup that is empty, and the agent's never is. */
+static void check_lingering(evutil_socket_t fd, short what, void *argument)
+{
+	struct monitor *monitor = argument;
+
+	for (uint32_t i = 0; i < monitor->task_count; i++) {
+		struct task *task = &monitor->tasks[i];
+
+		if (task->lingers && !has_children(task)) {
+			task->lingers = false;
+			monitor->lingering_count--;
+			on_task_ended(task);
+		}
+	}
+	if (monitor->lingering_count)
+		timer_start(monitor->lingering, LINGERING_MS);
+}
+
+static void watch_task(struct monitor *monitor, struct task *task)
+{
+	struct ending ending;
+	int fd;
+
+	task->pid = monitor->plan->host->task_pid(task->exit.rank);
+	fd = (int)syscall(SYS_pidfd_open, task->pid, 0);
+	if (fd < 0 && errno == ESRCH) {
+		record_end(task);
+		return;
+	}
+	if (monitor->plan->waits_for_children)
+		task->cgroup_procs = cgroup_find_procs(task->pid);
+	if (fd >= 0)
+		task->watch =
+			event_new(monitor->worker.events, fd, EV_READ, on_process_ended, task);
+	if (task->watch && event_add(task->watch, NULL) == 0)
+		return;
+	ending = ending_of("dconn needs Linux 5.3 or later, and a descriptor for each task.",
+			   "%s cannot watch its tasks (%s)", job_host(monitor->plan->job),
+			   strerror(errno));
+	if (fd >= 0 && !task->watch)
+		close(fd);
+	monitor_end_step(monitor, &ending);
+}
+
+static void on_tasks_forked(struct monitor *monitor)
+{
+	if (monitor->watching)
+		return;
+	monitor->watching = true;
+	monitor_close_fd(monitor, FD_JOB);
+	monitor_close_fd(monitor, FD_CONTROL_AGENT);
+	monitor_close_fd(monitor, FD_LOG_AGENT);
+	monitor_close_fd(monitor, FD_CREDENTIAL_AGENT);
+	for (uint32_t i = 0; i < monitor->task_count; i++)
+		watch_task(monitor, &monitor->tasks[i]);
+}
+
+/* A lost rank is news even if its task goes on, as when a script started it. */
+static void on_phase(struct monitor *monitor, const struct note *note)
+{
+	uint32_t index = rank_list_find(job_local_ranks(monitor->plan->job), note->rank);
+
+	if (index == monitor->task_count || note->phase >= RANK_PHASES)
+		return;
+	monitor->tasks[index].exit.phase = note->phase;
+	monitor->used_pmix = true;
+	monitor->head_is_up_to_date = false;
+	if (note->phase == RANK_LOST)
+		add_to_batch(monitor, &monitor->tasks[index]);
+}
+
+/* The first such note is sent before any code of the user's can reach the socket. */
+static void on_agent_starts(struct monitor *monitor, pid_t sender)
+{
+	if (monitor->agent_pid)
+		return;
+	monitor->agent_pid = sender;
+	monitor->fds[FD_AGENT] = (int)syscall(SYS_pidfd_open, sender, 0);
+}
+
+static void read_notes(struct monitor *monitor)
+{
+	struct note note;
+	pid_t sender;
+
+	while (note_receive_from(monitor->fds[FD_CONTROL], &note, &sender) == RECEIVED) {
+		if (note.kind == NOTE_TASKS_FORKED)
+			on_tasks_forked(monitor);
+		else if (note.kind == NOTE_AGENT_STARTS)
+			on_agent_starts(monitor, sender);
+		else if (note.kind == NOTE_CREDENTIAL_WANTED)
+			monitor_send_credential(monitor);
+		else if (note.kind == NOTE_PHASE)
+			on_phase(monitor, &note);
+		else if (note.kind == NOTE_HEAD_TOLD)
+			monitor->head_is_up_to_date = true;
+		else if (note.kind == NOTE_END)
+			monitor_end_step(monitor, &note.ending);
+	}
+}
+
+static void on_log(evutil_socket_t fd, short what, void *argument)
+{
+	struct monitor *monitor = argument;
+
+	if (!last_words_read(&monitor->last_words, fd))
+		event_del(monitor->log);
+}
+
+static struct ending blame_agent(const char *host, const char *words)
+{
+	if (text_begins_with(words, AGENT_REFUSAL))
+		return ending_of(
+			"Install one release of dconn everywhere, and run dconn check there.",
+			"the agent on %s will not start (%s)", host, words + strlen(AGENT_REFUSAL));
+	return ending_of("Did that node, or the step, run out of memory?",
+			 "the agent on %s died (it failed, or was killed%s%s)", host,
+			 words[0] ? "; its last words: " : "", words);
+}
+
+static void announce_death(evutil_socket_t fd, short what, void *argument)
+{
+	struct monitor *monitor = argument;
+	struct ending ending;
+	const char *words;
+
+	if (!some_task_runs(monitor))
+		return;
+	last_words_read(&monitor->last_words, monitor->fds[FD_LOG]);
+	words = last_words_line(&monitor->last_words);
+	ending = blame_agent(job_host(monitor->plan->job), words);
+	monitor_end_step(monitor, &ending);
+}
+
+/* If the launcher is killing the step, the tasks will have followed in a moment. */
+static void on_agent_gone(struct monitor *monitor)
+{
+	event_del(monitor->control);
+	event_del(monitor->control_writable);
+	monitor->agent_gone = true;
+	if (monitor->plan->host->was_signalled() || monitor->lingering_count)
+		timer_start(monitor->death, LAST_WORD_MS);
+	else
+		announce_death(-1, 0, monitor);
+	monitor_close_fd(monitor, FD_DOOR_AGENT);
+	clean_up_if_over(monitor);
+}
+
+static void on_control(evutil_socket_t fd, short what, void *argument)
+{
+	struct pollfd closed = { fd, POLLRDHUP, 0 };
+	bool gone = poll(&closed, 1, 0) == 1;
+
+	read_notes(argument);
+	if (gone)
+		on_agent_gone(argument);
+}
+
+bool watch_prepare(struct monitor *monitor)
+{
+	struct rank_list local = job_local_ranks(monitor->plan->job);
+	struct event_base *events = monitor->worker.events;
+	int fd = monitor->fds[FD_CONTROL];
+
+	monitor->tasks = calloc(local.count, sizeof(*monitor->tasks));
+	monitor->control = event_new(events, fd, EV_READ | EV_PERSIST, on_control, monitor);
+	monitor->control_writable = event_new(events, fd, EV_WRITE, tell_agent, monitor);
+	monitor->batch = evtimer_new(events, on_batch, monitor);
+	monitor->death = evtimer_new(events, announce_death, monitor);
+	monitor->lingering = evtimer_new(events, check_lingering, monitor);
+	monitor->log =
+		event_new(events, monitor->fds[FD_LOG], EV_READ | EV_PERSIST, on_log, monitor);
+	if (!monitor->tasks || !monitor->control || !monitor->control_writable || !monitor->batch ||
+	    !monitor->death || !monitor->lingering || !monitor->log)
+		return false;
+	monitor->task_count = local.count;
+	for (uint32_t i = 0; i < local.count; i++)
+		monitor->tasks[i] = (struct task){ monitor, .exit = { .rank = local.ranks[i],
+								      .status = NO_STATUS } };
+	return event_add(monitor->control, NULL) == 0 && event_add(monitor->log, NULL) == 0;
+}
+
+void watch_free(struct monitor *monitor)
+{
+	for (uint32_t i = 0; i < monitor->task_count; i++)
+		stop_watching(&monitor->tasks[i]);
+	free(monitor->tasks);
+	event_discard(monitor->control);
+	event_discard(monitor->control_writable);
+	event_discard(monitor->batch);
+	event_discard(monitor->death);
+	event_discard(monitor->lingering);
+	event_discard(monitor->log);
+}
