@@ -5,6 +5,7 @@ src_libutil_la_SOURCES = \
 	src/util/backend_list.c src/util/backend_list.h \
 	src/util/clock.h \
 	src/util/io.c src/util/io.h \
+	src/util/log.c src/util/log.h \
 	src/util/macros.h \
 	src/util/process.c src/util/process.h \
 	src/util/text.c src/util/text.h \

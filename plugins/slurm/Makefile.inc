@@ -5,6 +5,7 @@ plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
 	plugins/slurm/client.c \
 	plugins/slurm/compat.h \
 	plugins/slurm/conf.c \
+	plugins/slurm/logging.c plugins/slurm/logging.h \
 	plugins/slurm/multi_prog.c plugins/slurm/multi_prog.h \
 	plugins/slurm/node_address.c plugins/slurm/node_address.h \
 	plugins/slurm/placement.c plugins/slurm/placement.h \

@@ -5,6 +5,7 @@
 #include "head/head.h"
 #include "head/preflight.h"
 #include "job/ending.h"
+#include "logging.h"
 #include "placement.h"
 #include "plugin.h"
 #include "spawn_step.h"
@@ -121,6 +122,7 @@ static void start_head(const slurm_client_info *step)
 	struct dconn_error error;
 
 	client_init(); /* srun may go by another name */
+	logging_start_in_srun(&client.settings);
 	client.name = step_name_of(&step->step_id, step->het_job_id);
 	client.universe_size = universe_settle(tasks->task_cnt);
 	client.plan = (struct head_plan){ .host = &host,

@@ -77,6 +77,17 @@ static inline struct step_launch_state *slurm_launch_of(const slurm_client_info 
 	return (struct step_launch_state *)((const char *)step - offset);
 }
 
+/* The level of srun --slurmd-debug, which slurmstepd applies only after the prefork hook. */
+static inline int slurm_step_log_level(const stepd_step_rec_t *step)
+{
+#if SLURM_SINCE(23, 2)
+	return step->uid == 0 || step->uid == slurm_conf.slurm_user_id ? (int)step->debug
+								       : LOG_LEVEL_ERROR;
+#else
+	return LOG_LEVEL_ERROR + (int)step->debug;
+#endif
+}
+
 /* srun --wait-for-children */
 static inline bool slurm_waits_for_children(const stepd_step_rec_t *step)
 {

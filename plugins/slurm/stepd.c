@@ -5,6 +5,7 @@
 #include "auth_guard.h"
 #include "config/env_list.h"
 #include "credential.h"
+#include "logging.h"
 #include "monitor/monitor.h"
 #include "multi_prog.h"
 #include "node_address.h"
@@ -280,6 +281,7 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		job->site[i] = i < SETTING_FIRST_STOCK && take_carried(env, i) ? stepd.carried[i]
 									       : conf_value(i);
+	job->verbosity = logging_start_in_stepd(step, env, job->site);
 	if (!make_layout(step, &job->layout, error) || !make_auth(step, env, &job->auth, error))
 		return false;
 	describe_node(step, job);
@@ -356,6 +358,7 @@ void stepd_finish(void)
 	}
 	monitor_close(stepd.monitor);
 	stepd.monitor = NULL;
+	logging_flush();
 	layout_free(&stepd.job.layout);
 	writer_free(&stepd.credential);
 	free(stepd.command);

@@ -23,6 +23,7 @@
 #include "config/env_list.h"
 #include "job/local.h"
 #include "util/io.h"
+#include "util/log.h"
 #include "util/process.h"
 
 #define KEPT_HEAP (16 << 20)
@@ -121,6 +122,7 @@ int main(int argc, char **argv)
 		fprintf(stderr, AGENT_REFUSAL "%s\n", error.text);
 		return EXIT_FAILURE;
 	}
+	log_set_up(agent.job.verbosity, log_to_stderr);
 	load_settings();
 	set_up_heap();
 	allow_all_descriptors(); /* one for each rank and each peer */
@@ -130,6 +132,8 @@ int main(int argc, char **argv)
 	ranks_init();
 	kvs_init();
 	server_start();
+	log_info("agent %d started the PMIx server of %s, with %s", getpid(), agent.job.nspace,
+		 PMIx_Get_version());
 	tasks_await_check_ins();
 	binding_find();
 	if (agent.job.spawned)

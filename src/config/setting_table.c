@@ -118,6 +118,24 @@ static bool parse_head_links(struct settings *settings, const char *value,
 	       error_set(error, "valid are whole numbers from 1 to %u", DCONN_MAX_NODES);
 }
 
+static bool parse_log(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	const char *name = strcasecmp(value, "warn") == 0 ? "warning" : value;
+	bool on;
+
+	for (enum verbosity level = VERBOSITY_ERROR; level <= VERBOSITY_DEBUG; level++) {
+		if (strcasecmp(name, verbosity_name(level)) == 0) {
+			settings->verbosity = level;
+			return true;
+		}
+	}
+	if (!parse_switch(&on, value, NULL))
+		return error_set(error, "valid are error, warn, info and debug");
+	settings->verbosity = on ? VERBOSITY_INFO : VERBOSITY_ERROR;
+	settings->log_declined = !on;
+	return true;
+}
+
 static bool parse_seconds(uint32_t *seconds, const char *value, struct dconn_error *error)
 {
 	return text_to_number(value, 1, MOST_SECONDS, seconds) ||
@@ -222,6 +240,18 @@ static bool parse_share_topology(struct settings *settings, const char *value,
 	return true;
 }
 
+static bool parse_debug(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	uint32_t level;
+
+	if (text_to_number(value, 0, UINT32_MAX, &level)) {
+		settings->pmix_debug = level > 0;
+		return true;
+	}
+	return parse_switch(&settings->pmix_debug, value, NULL) ||
+	       error_set(error, "valid are whole numbers, yes and no");
+}
+
 const struct setting setting_table[SETTING_COUNT] = {
 	[SETTING_BACKEND_DIR] = { "DCONN_BACKEND_DIR", "DconnBackendDir", DCONN_BACKEND_DIR,
 				  "where backends are loaded from", parse_backend_dir },
@@ -267,6 +297,8 @@ const struct setting setting_table[SETTING_COUNT] = {
 				 "nodes that stay connected to srun; the others call in when there "
 				 "is news",
 				 parse_head_links },
+	[SETTING_LOG] = { "DCONN_LOG", "DconnLog", "warn",
+			  "how much goes to slurmd's log: error, warn, info or debug", parse_log },
 
 	[SETTING_ENV] = { NULL, "PMIxEnv", "",
 			  "NAME=VALUE;NAME=VALUE for the tasks and the agent, over the job's own",
@@ -309,5 +341,5 @@ const struct setting setting_table[SETTING_COUNT] = {
 	[SETTING_FENCE_BARRIER] = { "SLURM_PMIX_FENCE_BARRIER", "PMIxFenceBarrier", "",
 				    "needless: a fence that collects nothing sends no data", NULL },
 	[SETTING_DEBUG] = { "PMIX_DEBUG", "PMIxDebug", "",
-			    "needless: use DCONN_REPORT, DCONN_TRACE and dconn check", NULL },
+			    "above 0: the nodes log as with DCONN_LOG=debug", parse_debug },
 };

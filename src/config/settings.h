@@ -7,6 +7,7 @@
 
 #include "net/device.h"
 #include "net/interfaces.h"
+#include "util/log.h"
 
 #define SETTING_LIST_SIZE 512
 
@@ -24,6 +25,7 @@ enum setting_id {
 	SETTING_LOST_AFTER,
 	SETTING_TRACE,
 	SETTING_HEAD_LINKS,
+	SETTING_LOG,
 
 	/*
 	 * The stock plugin's. Jobs have them set for another's sake, so a bad value is ignored,
@@ -65,12 +67,15 @@ struct settings {
 	uint32_t lost_after;
 	char trace[PATH_MAX];
 	uint32_t head_links;
+	enum verbosity verbosity;
+	bool log_declined; /* the value was "no", and not the name of a level */
 
 	char tmpdir[PATH_MAX];
 	bool fabric_only; /* the list is not the user's own, so it must not put ucx on sockets */
 	char ucx_devices[SETTING_LIST_SIZE], ucx_tls[SETTING_LIST_SIZE];
 	uint32_t timeout;
 	enum sharing topology_sharing;
+	bool pmix_debug;
 	/* Of the first bad value that was ignored, in a variable and in mpi.conf. */
 	struct dconn_error job_complaint, site_complaint;
 };

@@ -28,9 +28,10 @@ src_liblaunch_la_SOURCES = \
 	src/head/report/report.c src/head/report/report.h \
 	src/head/report/timeline.c src/head/report/timeline.h \
 	src/head/report/trace.c src/head/report/trace.h \
+	src/monitor/agent_log.c src/monitor/agent_log.h \
 	src/monitor/cgroup.c src/monitor/cgroup.h \
 	src/monitor/environment.c src/monitor/environment.h \
-	src/monitor/last_words.c src/monitor/last_words.h \
+	src/monitor/log_limit.c src/monitor/log_limit.h \
 	src/monitor/monitor.c src/monitor/monitor.h \
 	src/monitor/renewal.c \
 	src/monitor/state.h \

@@ -50,6 +50,7 @@ void job_write(const struct job *job, struct writer *writer)
 	write_u8(writer, job->oversubscribed);
 	write_u8(writer, job->simulated);
 	write_u8(writer, job->spawned);
+	write_u32(writer, job->verbosity);
 	write_u32(writer, job->ports.first);
 	write_u32(writer, job->ports.last);
 	for (size_t i = 0; i < SETTING_COUNT; i++)
@@ -81,6 +82,7 @@ bool job_read(struct job *job, struct bytes bytes, struct dconn_error *error)
 	job->oversubscribed = read_u8(&reader);
 	job->simulated = read_u8(&reader);
 	job->spawned = read_u8(&reader);
+	job->verbosity = read_below(&reader, VERBOSITY_DEBUG + 1);
 	job->ports.first = read_port(&reader);
 	job->ports.last = read_port(&reader);
 	for (size_t i = 0; i < SETTING_COUNT; i++)

@@ -23,6 +23,7 @@ struct job {
 	bool oversubscribed;             /* this node has more ranks than CPUs */
 	bool simulated;                  /* all nodes are one machine, under no resource manager */
 	bool spawned;                    /* its tasks wait for an order from the root's head */
+	enum verbosity verbosity;        /* of the agent's log */
 	struct port_range ports;
 	const char *site[SETTING_COUNT]; /* mpi.conf; may be NULL */
 };

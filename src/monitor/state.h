@@ -3,7 +3,7 @@
 #define DCONN_MONITOR_STATE_H
 
 #include "job/ending.h"
-#include "monitor/last_words.h"
+#include "monitor/agent_log.h"
 #include "monitor/monitor.h"
 #include "rpc/sideband.h"
 #include "util/worker.h"
@@ -47,7 +47,7 @@ struct monitor {
 	struct task *tasks;       /* as in job_local_ranks() */
 	uint32_t task_count, ended_count, lingering_count;
 	struct event *control, *control_writable, *log, *batch, *death, *lingering;
-	struct last_words last_words;
+	struct agent_log agent_log;
 	bool used_pmix;          /* some rank here has */
 	bool head_is_up_to_date; /* with the ranks' phases */
 	bool watching;           /* the tasks are forked */

@@ -341,7 +341,7 @@ static void on_log(evutil_socket_t fd, short what, void *argument)
 {
 	struct monitor *monitor = argument;
 
-	if (!last_words_read(&monitor->last_words, fd))
+	if (!agent_log_read(&monitor->agent_log, fd))
 		event_del(monitor->log);
 }
 
@@ -360,13 +360,10 @@ static void announce_death(evutil_socket_t fd, short what, void *argument)
 {
 	struct monitor *monitor = argument;
 	struct ending ending;
-	const char *words;
 
 	if (!some_task_runs(monitor))
 		return;
-	last_words_read(&monitor->last_words, monitor->fds[FD_LOG]);
-	words = last_words_line(&monitor->last_words);
-	ending = blame_agent(job_host(monitor->plan->job), words);
+	ending = blame_agent(job_host(monitor->plan->job), monitor->agent_log.last);
 	monitor_end_step(monitor, &ending);
 }
 
@@ -376,6 +373,7 @@ static void on_agent_gone(struct monitor *monitor)
 	event_del(monitor->control);
 	event_del(monitor->control_writable);
 	monitor->agent_gone = true;
+	agent_log_drain(&monitor->agent_log, monitor->fds[FD_LOG]);
 	if (monitor->plan->host->was_signalled() || monitor->lingering_count)
 		timer_start(monitor->death, LAST_WORD_MS);
 	else
@@ -392,6 +390,13 @@ static void on_control(evutil_socket_t fd, short what, void *argument)
 	read_notes(argument);
 	if (gone)
 		on_agent_gone(argument);
+}
+
+static void name_thread(evutil_socket_t fd, short what, void *argument)
+{
+	const struct monitor *monitor = argument;
+
+	log_name_thread(job_host(monitor->plan->job));
 }
 
 bool watch_prepare(struct monitor *monitor)
@@ -415,11 +420,15 @@ bool watch_prepare(struct monitor *monitor)
 	for (uint32_t i = 0; i < local.count; i++)
 		monitor->tasks[i] = (struct task){ monitor, .exit = { .rank = local.ranks[i],
 								      .status = NO_STATUS } };
-	return event_add(monitor->control, NULL) == 0 && event_add(monitor->log, NULL) == 0;
+	return event_base_once(events, -1, EV_TIMEOUT, name_thread, monitor, NULL) == 0 &&
+	       event_add(monitor->control, NULL) == 0 && event_add(monitor->log, NULL) == 0;
 }
 
 void watch_free(struct monitor *monitor)
 {
+	log_name_thread(job_host(monitor->plan->job));
+	agent_log_drain(&monitor->agent_log, monitor->fds[FD_LOG]);
+	log_name_thread(NULL);
 	for (uint32_t i = 0; i < monitor->task_count; i++)
 		stop_watching(&monitor->tasks[i]);
 	free(monitor->tasks);

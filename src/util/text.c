@@ -60,8 +60,7 @@ static bool is_raw_terminal(int fd)
 	return tcgetattr(fd, &modes) == 0 && !(modes.c_oflag & OPOST);
 }
 
-/* Those of ASCII, and U+0080 to U+009F in UTF-8, which terminals obey too. */
-static void blank_controls(char *text)
+void text_blank_controls(char *text)
 {
 	for (unsigned char *c = (unsigned char *)text; *c; c++) {
 		if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f)
@@ -77,7 +76,7 @@ static PRINTF_LIKE(3, 0) void write_line(FILE *stream, const char *prefix, const
 	char line[4000];
 
 	vsnprintf(line, sizeof(line), format, arguments);
-	blank_controls(line);
+	text_blank_controls(line);
 	fprintf(stream, "%s%s%s\n", prefix, line, is_raw_terminal(fileno(stream)) ? "\r" : "");
 	fflush(stream);
 }

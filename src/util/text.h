@@ -26,6 +26,8 @@ void say(const char *format, ...) PRINTF_LIKE(1, 2);
 /* The same to any stream, and with no "dconn: ". */
 void say_to(FILE *stream, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Replaces control characters with spaces: ASCII's, and U+0080 to U+009F, which terminals obey. */
+void text_blank_controls(char *text);
 /* Removes the white space around `text`, in place. */
 char *text_trim(char *text);
 /* Whether `text` is a decimal number from `least` to `most`, with nothing but spaces around it. */

@@ -16,6 +16,7 @@
 #include "job/host_list.h"
 #include "monitor/monitor.h"
 #include "util/clock.h"
+#include "util/log.h"
 #include "util/text.h"
 
 #define LEAVING_MS 1000
@@ -201,6 +202,7 @@ static bool describe_node(struct node *node, dconn_node id)
 				  .scratch_dir = node->scratch_dir,
 				  .oversubscribed = run.lineage.step || is_oversubscribed(),
 				  .spawned = run.lineage.step != 0,
+				  .verbosity = run.settings.verbosity,
 				  .simulated = true };
 	node->credential = vouch_for(auth_claim(&node->job.auth).text);
 	node->job.auth.credential =
@@ -211,10 +213,19 @@ static bool describe_node(struct node *node, dconn_node id)
 	return node->server_dir && node->scratch_dir;
 }
 
+/* The user already gets a line for each fault, so the log is printed only on request. */
+static void start_log(void)
+{
+	if (setting_is_given(setting_variable(SETTING_LOG)) && !run.settings.log_declined)
+		log_set_up(run.settings.verbosity, log_to_stderr);
+}
+
 static bool prepare(uint32_t node_count, uint32_t rank_count, struct dconn_error *error)
 {
-	if (!preflight(&run.settings, run.lineage, error) ||
-	    !make_layout(node_count, rank_count, error) || !processes_init(rank_count, error) ||
+	if (!preflight(&run.settings, run.lineage, error))
+		return false;
+	start_log();
+	if (!make_layout(node_count, rank_count, error) || !processes_init(rank_count, error) ||
 	    !make_dir(error) || !start_head(error))
 		return false;
 	run.nodes = calloc(node_count, sizeof(*run.nodes));
