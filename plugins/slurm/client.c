@@ -140,6 +140,9 @@ static void start_head(const slurm_client_info *step)
 		client.head = head_start(&client.plan, &client.contact, &error);
 	if (!client.head)
 		refuse(&error, client.name.text);
+	else
+		log_info("the head of step %s listens on port %u", client.name.text,
+			 client.contact.port);
 }
 
 static void carry_settings(char ***env)

@@ -51,6 +51,12 @@ tests_step_test_judge_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_judge_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_judge_LDADD = $(STEP_TEST_LIBS)
 
+UNIT_TESTS += tests/step/test_log
+tests_step_test_log_SOURCES = tests/step/test_log.c
+tests_step_test_log_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_log_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_log_LDADD = $(STEP_TEST_LIBS)
+
 UNIT_TESTS += tests/step/test_monitor
 tests_step_test_monitor_SOURCES = tests/step/test_monitor.c
 tests_step_test_monitor_CPPFLAGS = $(UNIT_CPPFLAGS)

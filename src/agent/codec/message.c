@@ -17,6 +17,47 @@ static void unpack(struct message *message, void *objects, size_t count, pmix_da
 			packing_take(&message->reader.rest, objects, count, type) != PMIX_SUCCESS;
 }
 
+const char *message_command_name(uint8_t command)
+{
+	/* In the order of their numbers. */
+	static const char *const names[] = { "init",
+					     "abort",
+					     "commit",
+					     "fence",
+					     "get",
+					     "finalize",
+					     "publish",
+					     "lookup",
+					     "unpublish",
+					     "spawn",
+					     "connect",
+					     "disconnect",
+					     "notify",
+					     "register events",
+					     "deregister events",
+					     "query",
+					     "log",
+					     "allocate",
+					     "job control",
+					     "monitor",
+					     "get credential",
+					     "validate credential",
+					     "IOF pull",
+					     "IOF push",
+					     "group construct",
+					     "group join",
+					     "group invite",
+					     "group leave",
+					     "group destruct",
+					     "IOF deregister",
+					     "fabric register",
+					     "fabric update",
+					     "device distances",
+					     "refresh" };
+
+	return command < COUNT_OF(names) ? names[command] : "an unknown command";
+}
+
 uint8_t message_read_command(struct message *message)
 {
 	uint8_t command = 0;

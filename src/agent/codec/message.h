@@ -42,6 +42,8 @@ struct info_array {
 	size_t count;
 };
 
+/* For the log. */
+const char *message_command_name(uint8_t command);
 uint8_t message_read_command(struct message *message);
 pmix_status_t message_read_status(struct message *message);
 pmix_rank_t message_read_rank(struct message *message);

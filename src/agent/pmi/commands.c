@@ -1,6 +1,7 @@
 #include "agent/pmi/commands.h"
 
 #include "agent/pmi/pmi.h"
+#include "util/log.h"
 #include "util/text.h"
 
 struct command {
@@ -73,6 +74,7 @@ void pmi_dispatch(struct pmi_call *call)
 		pmi_refuse(call, "%s is not supported", pmi_command(&call->request));
 		return;
 	}
+	log_debug("rank %u asks for %s of PMI", call->session->rank, command->name);
 	call->answer_name = command->answer_name;
 	if (!is_complete(command, &call->request, &error))
 		pmi_reject(call, error.text);

@@ -12,6 +12,7 @@
 #include "agent/pmix/requests/group.h"
 #include "agent/pmix/requests/init.h"
 #include "agent/store/namespace.h"
+#include "util/log.h"
 
 #define FIRST_REQUEST_TAG 100
 #define LAST_REQUEST_TAG (FIRST_REQUEST_TAG + (UINT32_MAX - FIRST_REQUEST_TAG) / 2)
@@ -67,8 +68,11 @@ static bool wants(const struct caller *caller, struct bytes start)
 	if (!is_request(caller) || !start.size)
 		return false;
 	command = message_read_command(&message);
-	if (caller->client.is_tool)
+	if (caller->client.is_tool) {
+		log_debug("a tool asks for %s", message_command_name(command));
 		return command == COMMAND_GET;
+	}
+	log_debug("rank %u asks for %s", caller->client.rank, message_command_name(command));
 	insist_on(&message, &caller->client);
 	return handler_of(command) != NULL;
 }

@@ -6,6 +6,7 @@
 #include "agent/core/agent.h"
 #include "agent/store/ds21.h"
 #include "agent/store/ds21_files.h"
+#include "util/log.h"
 
 #define SEPARATORS ", \t\r\n"
 
@@ -66,6 +67,8 @@ void stores_prepare(void)
 	offered.shmem2 = offered.shmem2 && layout->app_count == 1 &&
 			 has_room((uint64_t)layout->rank_count * SHMEM2_BYTES_PER_RANK);
 	offered.ds21 = offered.ds21 && has_room(ds21_estimate_size()) && ds21_files_create();
+	log_info("ranks are offered the stores %s%shash", offered.ds21 ? "ds21, " : "",
+		 offered.shmem2 ? "shmem2, " : "");
 }
 
 const char *stores_offer(const char *libpmix_has)

@@ -10,6 +10,7 @@
 #include "agent/store/ds21_files.h"
 #include "agent/store/namespace.h"
 #include "agent/store/stores.h"
+#include "util/log.h"
 
 /* Each costs every rank over 1 KiB. In a larger step, a client of ds21 must ask for a node. */
 #define MOST_NODES_SENT 64
@@ -33,10 +34,17 @@ static void note_program(const struct caller *caller)
 /* A client of shmem2 that cannot map the files goes on as if the job had no attributes. */
 void init_on_greeting(const struct caller *caller)
 {
+	static const char *const store_names[] = {
+		[STORE_HASH] = "hash", [STORE_DS21] = "ds21", [STORE_SHMEM2] = "shmem2"
+	};
 	const struct greeting *client = &caller->client;
 
-	if (!client->is_tool)
+	if (!client->is_tool) {
+		log_info("rank %u connected, with PMIx %u.%u.%u and the store %s", client->rank,
+			 client->release >> 16, (uint8_t)(client->release >> 8),
+			 (uint8_t)client->release, store_names[client->store]);
 		note_program(caller);
+	}
 	if (client->store == STORE_SHMEM2 && client_process_access(caller->pid) == ACCESS_NONE)
 		agent_cannot("Mount that in the container, or set PMIX_MCA_gds=hash.",
 			     "share the description of this large step with rank %u, which cannot "
