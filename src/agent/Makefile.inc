@@ -46,6 +46,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/compat/gate.c src/agent/pmix/compat/gate.h \
 	src/agent/pmix/compat/greeting.c src/agent/pmix/compat/greeting.h \
 	src/agent/pmix/compat/libc.c \
+	src/agent/pmix/compat/listener_thread.c src/agent/pmix/compat/listener_thread.h \
 	src/agent/pmix/compat/peer_owner.c src/agent/pmix/compat/peer_owner.h \
 	src/agent/pmix/compat/repack.c src/agent/pmix/compat/repack.h \
 	src/agent/pmix/compat/request.h \

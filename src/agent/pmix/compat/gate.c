@@ -6,13 +6,12 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
-#include <sys/select.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 #include "agent/core/agent.h"
 #include "agent/core/warning.h"
 #include "agent/pmix/compat/connection.h"
+#include "agent/pmix/compat/listener_thread.h"
 #include "agent/pmix/compat/peer_owner.h"
 
 #define SILENCE_SECONDS 10
@@ -54,7 +53,7 @@ static int find_listener(void)
  * accepts it, and by then our accept() must have refused one. The wait goes by turns and not by the
  * clock, so that the time for which a job is suspended does not count.
  */
-static void prove(int listener)
+static void guard_and_prove(int listener)
 {
 	union socket_address address = { 0 };
 	socklen_t size = sizeof(address);
@@ -62,6 +61,7 @@ static void prove(int listener)
 
 	if (getsockname(listener, &address.any, &size) == 0)
 		closed.fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	atomic_store(&guarded_fd, listener); /* from here on, accept() may move the socket */
 	if (closed.fd < 0 || connect(closed.fd, &address.any, size) != 0 ||
 	    send(closed.fd, "", 1, MSG_NOSIGNAL) != 1)
 		agent_cannot("Is loopback down there, or behind a firewall?",
@@ -82,8 +82,8 @@ void gate_install(void)
 
 	setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof(seconds));
 	atomic_store(&kernel_fd, peer_owner_open(listener));
-	atomic_store(&guarded_fd, listener);
-	prove(listener);
+	listener_thread_init();
+	guard_and_prove(listener);
 	if (!gate_knows_users())
 		warning_raise("the kernel of %s cannot say whose a connection is, so another user "
 			      "there could pose as a rank, and tools are refused. Is the module "
@@ -130,8 +130,9 @@ static bool let_in(int fd)
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict size)
 {
-	int fd = accept4(listener, address, size, 0);
-	int guarded = atomic_load(&guarded_fd);
+	const int guarded = atomic_load(&guarded_fd);
+	const int source = listener == guarded ? listener_thread_await(listener) : listener;
+	const int fd = accept4(source, address, size, 0);
 
 	if (fd < 0 || (guarded >= 0 && listener != guarded))
 		return fd;
@@ -141,18 +142,4 @@ int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict size)
 	close(fd);
 	errno = EAGAIN;
 	return -1;
-}
-
-/* libpmix 4 wakes its listener every 2 s, to see whether to stop. Ours never stops. */
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-int select(int count, fd_set *restrict readable, fd_set *restrict writable, fd_set *restrict broken,
-	   struct timeval *restrict limit)
-{
-	const int guarded = atomic_load(&guarded_fd);
-	struct timespec rest;
-
-	if (!limit || (readable && guarded >= 0 && guarded < count && FD_ISSET(guarded, readable)))
-		return pselect(count, readable, writable, broken, NULL, NULL);
-	TIMEVAL_TO_TIMESPEC(limit, &rest);
-	return pselect(count, readable, writable, broken, &rest, NULL);
 }
