@@ -22,7 +22,7 @@ pkglib_LTLIBRARIES =
 BUILT_SOURCES =
 CLEANFILES =
 dist_man_MANS = docs/man/dconn.1 docs/man/libdconn.3 docs/man/dconn-settings.5
-EXTRA_DIST = .clang-format .clang-tidy CHANGELOG.md README.md contrib docs tests/guest
+EXTRA_DIST = .clang-format .clang-tidy CHANGELOG.md README.md contrib docs src/layers tests/guest
 
 include src/Makefile.inc
 include plugins/tcp/Makefile.inc
