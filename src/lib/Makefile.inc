@@ -11,7 +11,6 @@ src_libcore_la_SOURCES = \
 	src/lib/frame.c src/lib/frame.h \
 	src/lib/gather.c src/lib/gather.h \
 	src/lib/group.c src/lib/group.h \
-	src/lib/heap.c src/lib/heap.h \
 	src/lib/instance.c src/lib/instance.h \
 	src/lib/loader.c src/lib/loader.h \
 	src/lib/log.h \

@@ -3,7 +3,6 @@
 #include "lib/checksum.h"
 #include "lib/connect.h"
 #include "lib/group.h"
-#include "lib/heap.h"
 #include "lib/log.h"
 #include "lib/memory.h"
 #include "lib/offload.h"
@@ -117,7 +116,6 @@ void receive_frame(struct peer *peer, const struct frame *frame, struct dconn_bl
 {
 	bool confirmed, kept;
 
-	heap_note_traffic(payload);
 	pthread_mutex_lock(&peer->lock);
 	confirmed = stream_confirm(&peer->stream, frame->yours);
 	kept = frame->kind != FRAME_MESSAGE || take_message(peer, frame, payload);

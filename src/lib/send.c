@@ -5,7 +5,6 @@
  * messages may then reach the link first, and wait for it at the receiver.
  */
 #include "lib/checksum.h"
-#include "lib/heap.h"
 #include "lib/offload.h"
 #include "lib/peer.h"
 
@@ -101,7 +100,6 @@ static dconn_status send_to(struct dconn *dc, dconn_node node, enum channel chan
 
 	if (status != DCONN_OK)
 		return status;
-	heap_note_traffic(payload);
 	pthread_mutex_lock(&peer->lock);
 	status = send_locked(peer, channel, payload, checksum);
 	pthread_mutex_unlock(&peer->lock);

@@ -42,12 +42,6 @@ tests_unit_test_schedule_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_test_schedule_CFLAGS = $(UNIT_CFLAGS)
 tests_unit_test_schedule_LDADD = $(UNIT_INTERNAL)
 
-UNIT_TESTS += tests/unit/test_heap
-tests_unit_test_heap_SOURCES = tests/unit/test_heap.c
-tests_unit_test_heap_CPPFLAGS = $(UNIT_CPPFLAGS)
-tests_unit_test_heap_CFLAGS = $(UNIT_CFLAGS)
-tests_unit_test_heap_LDADD = $(UNIT_INTERNAL)
-
 UNIT_TESTS += tests/unit/test_worker
 tests_unit_test_worker_SOURCES = tests/unit/test_worker.c
 tests_unit_test_worker_CPPFLAGS = $(UNIT_CPPFLAGS)

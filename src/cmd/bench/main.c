@@ -1,6 +1,7 @@
 /* The program behind `dconn bench`: its options, and the choice of a benchmark. */
 #include <errno.h>
 #include <getopt.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,8 @@
 #define DEFAULT_ROW_MS 100
 #define FAILOVER_ROW_MS 2000
 #define MOST_ROW_MS 60000
+/* Above the largest message, and the most that glibc accepts as M_MMAP_THRESHOLD. */
+#define KEPT_HEAP (32 << 20)
 
 struct benchmark {
 	const char *name;
@@ -180,10 +183,18 @@ static bool has_enough_ranks(const struct benchmark *benchmark, struct dconn_err
 			 benchmark->least_ranks, world.size);
 }
 
+/* Has malloc keep freed payloads. Faulting in new pages for each one can halve the bandwidth. */
+static void keep_freed_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP);
+	mallopt(M_TRIM_THRESHOLD, 2 * KEPT_HEAP);
+}
+
 static int run(const struct request *request)
 {
 	int status = EXIT_SUCCESS;
 
+	keep_freed_memory();
 	report_start(request->benchmark->name);
 	request->benchmark->start();
 	for (const struct section *section = request->benchmark->sections; section->name;
