@@ -1,59 +1,67 @@
 # libdconn with its internals in reach, for the unit tests.
 noinst_LTLIBRARIES += src/libcore.la
 src_libcore_la_SOURCES = \
-	src/lib/buffer.c \
-	src/lib/barrier.c src/lib/barrier.h src/lib/barrier_wait.c \
-	src/lib/checksum.c src/lib/checksum.h \
-	src/lib/collective.c src/lib/collective.h \
-	src/lib/connect.c src/lib/connect.h \
-	src/lib/fallback.c src/lib/fallback.h \
 	src/lib/flush.c src/lib/flush.h \
-	src/lib/frame.c src/lib/frame.h \
-	src/lib/gather.c src/lib/gather.h \
-	src/lib/group.c src/lib/group.h \
-	src/lib/instance.c src/lib/instance.h \
-	src/lib/loader.c src/lib/loader.h \
-	src/lib/log.h \
-	src/lib/log/batch.c src/lib/log/batch.h \
-	src/lib/log/election.c src/lib/log/election.h \
-	src/lib/log/follower.c src/lib/log/follower.h \
-	src/lib/log/leader.c src/lib/log/leader.h \
-	src/lib/log/log.c src/lib/log/logs.c src/lib/log/state.h \
-	src/lib/log/memo.c src/lib/log/memo.h \
-	src/lib/log/news.c src/lib/log/news.h \
-	src/lib/log/store.c src/lib/log/store.h \
-	src/lib/members.c src/lib/members.h \
-	src/lib/memory.h \
-	src/lib/memory/access.c src/lib/memory/access.h \
-	src/lib/memory/counter.c src/lib/memory/counter.h \
-	src/lib/memory/memory.c src/lib/memory/state.h \
-	src/lib/memory/native.c src/lib/memory/native.h \
-	src/lib/memory/note.c src/lib/memory/note.h \
-	src/lib/memory/permit.c src/lib/memory/permit.h \
-	src/lib/memory/region.c src/lib/memory/region.h \
-	src/lib/memory/serve.c src/lib/memory/serve.h \
-	src/lib/memory/transfer.c src/lib/memory/transfer.h \
-	src/lib/notice.c src/lib/notice.h \
-	src/lib/offload.c src/lib/offload.h \
-	src/lib/options.c src/lib/options.h \
-	src/lib/peer.c src/lib/peer.h \
-	src/lib/pool.c src/lib/pool.h \
-	src/lib/receive.c src/lib/receive.h \
-	src/lib/relay.c src/lib/relay.h \
-	src/lib/route.c src/lib/route.h \
-	src/lib/schedule.c src/lib/schedule.h \
-	src/lib/score.c src/lib/score.h \
-	src/lib/send.c \
-	src/lib/silence.c src/lib/silence.h \
-	src/lib/status.c src/lib/status.h \
-	src/lib/stream.c src/lib/stream.h \
-	src/lib/upcalls.c src/lib/upcalls.h \
-	src/lib/watch.h \
-	src/lib/watch/beacon.c src/lib/watch/beacon.h \
-	src/lib/watch/gauge.c src/lib/watch/gauge.h \
-	src/lib/watch/lease.c src/lib/watch/lease.h \
-	src/lib/watch/watch.c \
-	src/lib/wireup.c src/lib/wireup.h
+	src/lib/hooks.c src/lib/hooks.h \
+	src/lib/open.c \
+	src/lib/backend/loader.c src/lib/backend/loader.h \
+	src/lib/backend/relay.c src/lib/backend/relay.h \
+	src/lib/backend/route.c src/lib/backend/route.h \
+	src/lib/backend/score.c src/lib/backend/score.h \
+	src/lib/coll/barrier.c src/lib/coll/barrier.h \
+	src/lib/coll/barrier_wait.c \
+	src/lib/coll/collective.c src/lib/coll/collective.h \
+	src/lib/coll/gather.c src/lib/coll/gather.h \
+	src/lib/coll/group.c src/lib/coll/group.h \
+	src/lib/coll/schedule.c src/lib/coll/schedule.h \
+	src/lib/core/checksum.c src/lib/core/checksum.h \
+	src/lib/core/frame.c src/lib/core/frame.h \
+	src/lib/core/instance.c src/lib/core/instance.h \
+	src/lib/core/members.c src/lib/core/members.h \
+	src/lib/core/options.c src/lib/core/options.h \
+	src/lib/core/status.c src/lib/core/status.h \
+	src/lib/heartbeat/heartbeat.c src/lib/heartbeat/heartbeat.h \
+	src/lib/heartbeat/lease.c src/lib/heartbeat/lease.h \
+	src/lib/heartbeat/poller.c src/lib/heartbeat/poller.h \
+	src/lib/heartbeat/watch.c src/lib/heartbeat/watch.h \
+	src/lib/peer/buffer.c \
+	src/lib/peer/offload.c src/lib/peer/offload.h \
+	src/lib/peer/peer.c src/lib/peer/peer.h \
+	src/lib/peer/send.c src/lib/peer/send.h \
+	src/lib/peer/stream.c src/lib/peer/stream.h \
+	src/lib/pool/pool.c src/lib/pool/pool.h \
+	src/lib/progress/commands.c src/lib/progress/commands.h \
+	src/lib/progress/connect.c src/lib/progress/connect.h \
+	src/lib/progress/control_queue.c src/lib/progress/control_queue.h \
+	src/lib/progress/fallback.c src/lib/progress/fallback.h \
+	src/lib/progress/receive.c src/lib/progress/receive.h \
+	src/lib/progress/silence.c src/lib/progress/silence.h \
+	src/lib/progress/upcalls.c src/lib/progress/upcalls.h \
+	src/lib/replog/batch.c src/lib/replog/batch.h \
+	src/lib/replog/candidate.c src/lib/replog/candidate.h \
+	src/lib/replog/election.c src/lib/replog/election.h \
+	src/lib/replog/follower.c src/lib/replog/follower.h \
+	src/lib/replog/leader.c src/lib/replog/leader.h \
+	src/lib/replog/log.c \
+	src/lib/replog/logs.c src/lib/replog/logs.h \
+	src/lib/replog/message.c src/lib/replog/message.h \
+	src/lib/replog/notify.c src/lib/replog/notify.h \
+	src/lib/replog/state.h \
+	src/lib/replog/store.c src/lib/replog/store.h \
+	src/lib/rma/access.c src/lib/rma/access.h \
+	src/lib/rma/counter.c src/lib/rma/counter.h \
+	src/lib/rma/memory.c src/lib/rma/memory.h \
+	src/lib/rma/native.c src/lib/rma/native.h \
+	src/lib/rma/permission.c src/lib/rma/permission.h \
+	src/lib/rma/region.c src/lib/rma/region.h \
+	src/lib/rma/registration.c src/lib/rma/registration.h \
+	src/lib/rma/remote.c src/lib/rma/remote.h \
+	src/lib/rma/serve.c src/lib/rma/serve.h \
+	src/lib/rma/state.h \
+	src/lib/rma/trailer.c src/lib/rma/trailer.h \
+	src/lib/rma/transfer.c src/lib/rma/transfer.h \
+	src/lib/wireup/control.c src/lib/wireup/control.h \
+	src/lib/wireup/wireup.c src/lib/wireup/wireup.h
 src_libcore_la_LIBADD = src/libutil.la $(EVENT_THREADS_LIBS) $(ISAL_LIBS) -ldl
 
 lib_LTLIBRARIES = src/libdconn.la

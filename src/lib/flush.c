@@ -1,9 +1,10 @@
 #include "lib/flush.h"
 
-#include "lib/connect.h"
-#include "lib/memory.h"
-#include "lib/peer.h"
+#include "lib/progress/connect.h"
 #include "util/clock.h"
+#include "lib/peer/send.h"
+#include "lib/progress/silence.h"
+#include "lib/rma/native.h"
 
 /* Long enough for TCP to have sent a lost segment again. */
 #define HURRY_MS 600
@@ -42,7 +43,7 @@ static void on_start(evutil_socket_t fd, short what, void *argument)
 	if (flush->dc->options.fallback && flush->timeout_ms > HURRY_MS &&
 	    flush->timeout_ms / 1000 < connect_seconds(flush->dc))
 		timer_start(flush->hurry, HURRY_MS);
-	memory_drain(flush->dc->memory, flush->drained);
+	native_drain(flush->dc->memory, flush->drained);
 }
 
 /* This flush would time out before a silent link is found in the usual way. */
@@ -80,7 +81,7 @@ static void on_deadline(evutil_socket_t fd, short what, void *argument)
 {
 	struct flush *flush = argument;
 
-	memory_drain(flush->dc->memory, NULL);
+	native_drain(flush->dc->memory, NULL);
 	event_del(flush->drained);
 	for (dconn_node node = 0; node < flush->dc->options.nodes; node++) {
 		struct peer *peer = peer_find(flush->dc, node);
@@ -91,7 +92,8 @@ static void on_deadline(evutil_socket_t fd, short what, void *argument)
 	finish(flush, DCONN_ETIMEDOUT);
 }
 
-void flush_on_settled(struct peer *peer, dconn_status status)
+/* The peer has reached its `flush_mark`, or never will. */
+static void on_settled(struct peer *peer, dconn_status status)
 {
 	struct flush *flush = peer->dc->flush;
 
@@ -100,6 +102,18 @@ void flush_on_settled(struct peer *peer, dconn_status status)
 		flush->status = status;
 	if (--flush->awaited == 0)
 		finish(flush, flush->status);
+}
+
+void flush_on_confirmed(struct peer *peer)
+{
+	if (peer->flush_mark && peer->stream.confirmed >= peer->flush_mark)
+		on_settled(peer, DCONN_OK);
+}
+
+void flush_on_peer_failed(struct peer *peer)
+{
+	if (peer->flush_mark)
+		on_settled(peer, DCONN_EUNREACH);
 }
 
 dconn_status dconn_flush(struct dconn *dc, unsigned timeout_ms, dconn_done_fn *done, void *context)

@@ -21,7 +21,7 @@
 #include <unistd.h>
 
 #include "bare-pmix.h"
-#include "lib/schedule.h"
+#include "lib/coll/schedule.h"
 #include "ranks.h"
 
 #define ADDRESS_TRIES 6000

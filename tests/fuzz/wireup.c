@@ -1,5 +1,5 @@
 /* The fuzzer of wire-up: notices, greetings and the relay, and the addresses that they carry. */
-#include "lib/wireup.h"
+#include "lib/wireup/wireup.h"
 #include "../../plugins/tcp/address.h"
 #include "parts.h"
 #include "rig/rig.h"

@@ -2,7 +2,7 @@
 
 #include <event2/event.h>
 
-#include "lib/connect.h"
+#include "lib/progress/connect.h"
 
 static struct area *newest;
 
@@ -103,7 +103,7 @@ uint64_t messages_between(struct cluster *cluster, dconn_node from, dconn_node t
 
 uint64_t capabilities_of(struct cluster *cluster, dconn_node node)
 {
-	return cluster->dc[node]->routes.all[0].capabilities;
+	return cluster->dc[node]->routes->all[0].capabilities;
 }
 
 struct cut {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "lib/wireup.h"
+#include "lib/wireup/wireup.h"
 
 enum {
 	NOTE_DATA = 100,

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 
 #include "cluster.h"
-#include "lib/checksum.h"
-#include "lib/offload.h"
-#include "lib/pool.h"
+#include "lib/core/checksum.h"
+#include "lib/peer/offload.h"
+#include "lib/pool/pool.h"
 #include "noisy_backend.h"
 #include "threads.h"
 

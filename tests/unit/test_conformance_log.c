@@ -1,7 +1,7 @@
 /* The leader and its log, on every backend. */
 #include "areas.h"
-#include "lib/log/batch.h"
-#include "lib/log/state.h"
+#include "lib/replog/batch.h"
+#include "lib/replog/state.h"
 #include "replicas.h"
 
 #define BRISK_MS scaled(5, 100)

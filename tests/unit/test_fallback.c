@@ -8,7 +8,7 @@
 #include <dconn/watch.h>
 
 #include "cluster.h"
-#include "lib/score.h"
+#include "lib/backend/score.h"
 #include "shaky_backend.h"
 
 #define NODES 4

@@ -1,9 +1,9 @@
 /* What a log or a watch makes of bytes from a peer. */
 #include <sodium.h>
 
-#include "lib/log/batch.h"
-#include "lib/log/memo.h"
-#include "lib/watch/lease.h"
+#include "lib/replog/batch.h"
+#include "lib/replog/message.h"
+#include "lib/heartbeat/lease.h"
 #include "unit.h"
 
 #define BYTES(text) ((struct bytes){ (const uint8_t *)(text), sizeof(text) - 1 })

@@ -5,7 +5,7 @@
 
 #include <dlfcn.h>
 
-#include "lib/memory/counter.h"
+#include "lib/rma/counter.h"
 
 #define DIRECTORY BUILD_DIR "/tests/unit/" LT_OBJDIR
 #define SIZE 64

@@ -3,7 +3,7 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
-#include "lib/pool.h"
+#include "lib/pool/pool.h"
 #include "threads.h"
 #include "unit.h"
 

@@ -3,7 +3,7 @@
 
 #include <dconn/dconn.h>
 
-#include "lib/schedule.h"
+#include "lib/coll/schedule.h"
 
 /*
  * The children share out the rest of the subtree, in order, and know their parent. All but one are

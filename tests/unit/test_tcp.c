@@ -1,6 +1,6 @@
 /* Strangers at the tcp backend's port. Each loses its own connection, and nothing else. */
 #include "cluster.h"
-#include "lib/frame.h"
+#include "lib/core/frame.h"
 #include "net/listener.h"
 #include "sockets.h"
 #include "util/wire.h"

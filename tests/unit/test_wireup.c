@@ -1,7 +1,7 @@
 /* The rows of the wire-up's table, one at a time. test_orders.c plays them against each other. */
 #include "unit.h"
 
-#include "lib/wireup.h"
+#include "lib/wireup/wireup.h"
 
 #define REQUESTED 5 /* our attempt, in every phase */
 #define KNOWN 7     /* the peer's latest that we know */

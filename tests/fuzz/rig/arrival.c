@@ -1,7 +1,7 @@
 /* What comes from a peer, who holds the secret: seals it, and hands it over as a backend would. */
-#include "lib/checksum.h"
-#include "lib/peer.h"
-#include "lib/relay.h"
+#include "lib/core/checksum.h"
+#include "lib/peer/peer.h"
+#include "lib/backend/relay.h"
 #include "node.h"
 
 #define LEDGER_SIZE 1024
@@ -145,7 +145,7 @@ void arrive_message(struct node *node, dconn_node from, struct reader *body)
 void arrive_frame(struct node *node, dconn_node unused, struct reader *body)
 {
 	const uint8_t flaws = read_u8(body);
-	struct route *route = &node->dc->routes.all[read_u8(body) % DIRECT_ROUTES];
+	struct route *route = &node->dc->routes->all[read_u8(body) % DIRECT_ROUTES];
 	uint8_t header[DCONN_HEADER_SIZE], again[DCONN_HEADER_SIZE];
 	struct frame frame;
 
@@ -171,12 +171,13 @@ void arrive_notice(struct node *node, dconn_node unused, struct reader *body)
 }
 
 /* Sealed only now, when the notice has been decoded and those before it have had their effect. */
-void instead_of_relay_on_piece(struct dconn *dc, dconn_node from, const struct notice *piece)
+bool instead_of_relay_on_piece(struct dconn *dc, dconn_node from, const struct notice *piece)
 {
 	struct node *node = dc->options.context;
 	uint8_t *bytes = bytes_copy(piece->bytes);
 	struct notice sealed = *piece;
 	struct frame frame;
+	bool kept;
 
 	if (piece->bytes.size >= DCONN_HEADER_SIZE && frame_decode(bytes, &frame)) {
 		const struct bytes payload = { bytes + DCONN_HEADER_SIZE,
@@ -191,6 +192,7 @@ void instead_of_relay_on_piece(struct dconn *dc, dconn_node from, const struct n
 		frame_encode(&frame, bytes);
 	}
 	sealed.bytes.data = bytes;
-	real_relay_on_piece(dc, from, &sealed);
+	kept = real_relay_on_piece(dc, from, &sealed);
 	free(bytes);
+	return kept;
 }

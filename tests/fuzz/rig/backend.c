@@ -1,6 +1,6 @@
 /* Two backends, "one" and "two" by their sides, that hold libdconn to its half of the contract. */
-#include "lib/checksum.h"
-#include "lib/peer.h"
+#include "lib/core/checksum.h"
+#include "lib/peer/peer.h"
 #include "node.h"
 #include "util/text.h"
 
@@ -183,7 +183,7 @@ bool instead_of_module_load(struct module *module, const char *directory, const 
 
 struct dconn_link *backend_accept(struct node *node, uint8_t route)
 {
-	return create_link(node->dc->routes.all[route].transport);
+	return create_link(node->dc->routes->all[route].transport);
 }
 
 void backend_drop(struct node *node, dconn_node id, struct reader *body)

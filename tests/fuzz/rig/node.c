@@ -2,7 +2,7 @@
 #include "node.h"
 
 #include "../common/world.h"
-#include "lib/instance.h"
+#include "lib/core/instance.h"
 
 INSTEAD_OF(instance_is_progress_thread);
 

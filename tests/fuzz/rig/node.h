@@ -4,7 +4,7 @@
 
 #include <sys/queue.h>
 
-#include "lib/frame.h"
+#include "lib/core/frame.h"
 #include "rig.h"
 
 struct node {

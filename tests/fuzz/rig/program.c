@@ -1,5 +1,5 @@
 /* The program that uses an instance: makes a script's calls, and checks what they were promised. */
-#include "lib/barrier.h"
+#include "lib/coll/barrier.h"
 #include "node.h"
 
 #define GROUPS 2

@@ -2,7 +2,7 @@
 #include <dconn/log.h>
 #include <dconn/watch.h>
 
-#include "lib/log/batch.h"
+#include "lib/replog/batch.h"
 #include "node.h"
 
 INSTEAD_OF(batch_decode);

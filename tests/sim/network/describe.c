@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "lib/frame.h"
-#include "lib/notice.h"
+#include "lib/core/frame.h"
+#include "lib/wireup/control.h"
 #include "util/text.h"
 
 /* Attempts start at random, and their last digits tell them apart. */

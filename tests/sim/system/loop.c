@@ -3,7 +3,7 @@
 #include <event2/event.h>
 
 #include "arena.h"
-#include "lib/instance.h"
+#include "lib/core/instance.h"
 #include "network/delay.h"
 #include "random.h"
 #include "record.h"

@@ -1,0 +1,22 @@
+/* The last resort: a one-sided backend, built in, whose frames travel by the sideband in pieces. */
+#ifndef DCONN_LIB_BACKEND_RELAY_H
+#define DCONN_LIB_BACKEND_RELAY_H
+
+#include "lib/wireup/control.h"
+#include "lib/backend/route.h"
+
+extern const struct dconn_backend relay_backend;
+
+/* A relay is as reliable and as slow as the sideband, so nothing times it. */
+static inline bool route_is_relay(const struct route *route)
+{
+	return route->module.backend == &relay_backend;
+}
+
+/*
+ * Takes a NOTICE_RELAY. False if there is no memory for its payload: the caller must then drop the
+ * link. Progress thread, with no lock held.
+ */
+bool relay_on_piece(struct dconn *dc, dconn_node from, const struct notice *piece);
+
+#endif

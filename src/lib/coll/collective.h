@@ -1,0 +1,70 @@
+/*
+ * One member's part in the collectives of a group.
+ *
+ * A member waits for its own call and for each child, then reports up. The root then sends the
+ * outcome down. A child is released only after its parent, so it is at most one generation ahead,
+ * and one place for each child's report is enough. Poison floods the tree along the same edges.
+ *
+ * The caller locks. A function here may end the current call, and then fills `outcome`, which the
+ * caller announces once it has unlocked.
+ */
+#ifndef DCONN_LIB_COLL_COLLECTIVE_H
+#define DCONN_LIB_COLL_COLLECTIVE_H
+
+#include "lib/coll/gather.h"
+#include "lib/coll/schedule.h"
+
+/* One of the two callbacks is set. */
+struct call {
+	dconn_done_fn *barrier_done;
+	dconn_gathered_fn *allgather_done;
+	void *context;
+};
+
+/* Starts as { 0 }, which announces nothing. */
+struct outcome {
+	struct call call;
+	dconn_status status;
+	struct dconn_gathered *result;
+};
+
+struct child {
+	dconn_node node;
+	uint32_t subtree_size;
+	struct dconn_blob *report; /* for the current generation; NULL until it comes */
+};
+
+struct collective {
+	struct dconn *dc;
+	struct group_id group;
+	uint32_t incarnation, member_count;
+	dconn_node parent; /* DCONN_NO_NODE at the root */
+	unsigned child_count;
+	struct child children[TREE_FANOUT];
+
+	uint64_t generation;
+	dconn_status poison;
+	bool called, reported;
+	struct call call;
+	struct dconn_blob *own_part; /* from the call until it is reported; NULL if empty */
+};
+
+/* Fills in the tree for the member at `index`. */
+void collective_place(struct collective *collective, const dconn_node *members, uint32_t count,
+		      uint32_t index);
+/* Holds `own_part`. */
+dconn_status collective_call(struct collective *collective, struct call call,
+			     struct dconn_blob *own_part, struct outcome *outcome);
+void collective_on_message(struct collective *collective, dconn_node from,
+			   const struct gather_header *header, struct dconn_blob *message,
+			   struct outcome *outcome);
+/* Fails the current call if it needs a peer that has failed. */
+void collective_check_peers(struct collective *collective, struct outcome *outcome);
+/* Fails the current call and all later ones, here and on the other members. */
+void collective_poison(struct collective *collective, dconn_status status, struct outcome *outcome);
+/* Frees what it holds, and tells nobody. */
+void collective_clear(struct collective *collective);
+
+void outcome_announce(const struct outcome *outcome);
+
+#endif

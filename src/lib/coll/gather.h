@@ -1,0 +1,52 @@
+/*
+ * The messages of a collective, and the result of an allgather:
+ *
+ *   group (16)  incarnation (4)  kind (1)  collects (1)  status (1)  zero (1)  generation (8)
+ *
+ * If it collects, the size (4) of each member's part follows, and then the parts. Both are left
+ * out if all parts are empty, so that costs what a barrier does. A node passes the root's message
+ * on as it is, and the result points into it, so nothing is copied on the way down.
+ */
+#ifndef DCONN_LIB_COLL_GATHER_H
+#define DCONN_LIB_COLL_GATHER_H
+
+#include <dconn/backend.h>
+
+#include "util/wire.h"
+
+struct group_id {
+	uint8_t bytes[16];
+};
+
+enum gather_kind {
+	GATHER_UP,     /* the sender's whole subtree has arrived */
+	GATHER_DOWN,   /* all have */
+	GATHER_POISON, /* the group has failed, with `status` */
+	GATHER_KINDS,
+};
+
+struct gather_header {
+	struct group_id group;
+	uint32_t incarnation;
+	enum gather_kind kind;
+	bool collects;
+	dconn_status status;
+	uint64_t generation;
+};
+
+/* The parts of a run of members. It points into a message. */
+struct parts {
+	uint32_t count;
+	struct bytes sizes, data; /* `sizes` may be empty if all are 0 */
+};
+
+bool gather_read_header(const struct dconn_blob *message, struct gather_header *header);
+/* False unless the message holds exactly `count` parts. A barrier's holds 0. */
+bool gather_read_parts(const struct dconn_blob *message, uint32_t count, struct parts *parts);
+/* A message with the given runs, end to end. */
+dconn_status gather_write(const struct gather_header *header, const struct parts *runs,
+			  unsigned run_count, struct dconn_blob **message);
+/* Holds the message, in which `parts` lie. NULL if out of memory. */
+struct dconn_gathered *gathered_create(struct dconn_blob *message, const struct parts *parts);
+
+#endif

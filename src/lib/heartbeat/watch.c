@@ -1,0 +1,232 @@
+/* The rounds of a watch, and its public calls. */
+#include "lib/heartbeat/watch.h"
+
+#include <dconn/watch.h>
+
+#include "lib/heartbeat/heartbeat.h"
+#include "lib/heartbeat/lease.h"
+#include "util/clock.h"
+#include "lib/heartbeat/poller.h"
+
+struct watched {
+	struct peer *peer;
+	struct vigil vigil;
+	bool unreported; /* its round has ended */
+};
+
+struct roster {
+	uint32_t count;
+	struct watched all[DCONN_MAX_WATCHED];
+};
+
+struct dconn_watch {
+	struct watches *watches;
+	unsigned round_ms;
+	dconn_silence_fn *on_round;
+	void *context;
+	struct event *round;
+
+	LIST_ENTRY(dconn_watch) live;
+	struct roster roster;
+	bool retired;   /* it is being destroyed, and takes no more nodes */
+	bool reporting; /* the round's callback is running */
+	bool abandoned; /* destroyed from inside that callback, which is to free it */
+};
+
+struct watches {
+	struct beacon *beacon;
+	struct dconn *dc;
+	pthread_mutex_t lock; /* for the list, and what changes in a watch */
+	LIST_HEAD(, dconn_watch) live;
+};
+
+static void free_watch(struct dconn_watch *watch)
+{
+	event_free(watch->round);
+	free(watch);
+}
+
+/* A callback may change the roster, so no place in it is kept. */
+static struct watched *next_unreported(struct roster *roster)
+{
+	for (uint32_t i = 0; i < roster->count; i++)
+		if (roster->all[i].unreported && !atomic_load(&roster->all[i].peer->gone))
+			return &roster->all[i];
+	return NULL;
+}
+
+/* With the lock, which it lets go for each callback. */
+static void report(struct dconn_watch *watch)
+{
+	struct watched *watched;
+
+	watch->reporting = true;
+	while ((watched = next_unreported(&watch->roster))) {
+		const dconn_node node = watched->peer->node;
+		const unsigned silent_ms = watched->vigil.silent_rounds * watch->round_ms;
+
+		watched->unreported = false;
+		pthread_mutex_unlock(&watch->watches->lock);
+		watch->on_round(watch->context, node, silent_ms);
+		pthread_mutex_lock(&watch->watches->lock);
+	}
+	watch->reporting = false;
+}
+
+static void on_round_ended(evutil_socket_t fd, short what, void *argument)
+{
+	struct dconn_watch *watch = argument;
+	struct roster *roster = &watch->roster;
+	bool abandoned;
+
+	pthread_mutex_lock(&watch->watches->lock);
+	if (roster->count)
+		timer_start(watch->round, watch->round_ms);
+	for (struct watched *watched = roster->all; watched < roster->all + roster->count;
+	     watched++)
+		watched->unreported = vigil_turn(&watched->vigil, watched->peer, watch->round_ms);
+	report(watch);
+	abandoned = watch->abandoned;
+	pthread_mutex_unlock(&watch->watches->lock);
+	if (abandoned)
+		free_watch(watch);
+}
+
+dconn_status dconn_watch_create(struct dconn *dc, unsigned round_ms, dconn_silence_fn *on_round,
+				void *context, struct dconn_watch **watch)
+{
+	struct dconn_watch *made;
+
+	*watch = NULL;
+	if (!round_is_valid(round_ms) || !on_round)
+		return DCONN_EINVAL;
+	if (dc->closing)
+		return DCONN_ECANCELED;
+	made = malloc(sizeof(*made));
+	if (!made)
+		return DCONN_ENOMEM;
+	*made = (struct dconn_watch){ dc->watches, round_ms, on_round, context,
+				      .round = evtimer_new(dc->events, on_round_ended, made) };
+	if (!made->round) {
+		free(made);
+		return DCONN_ENOMEM;
+	}
+	pthread_mutex_lock(&dc->watches->lock);
+	LIST_INSERT_HEAD(&dc->watches->live, made, live);
+	pthread_mutex_unlock(&dc->watches->lock);
+	*watch = made;
+	return DCONN_OK;
+}
+
+static const struct watched *find(const struct roster *roster, const struct peer *peer)
+{
+	for (uint32_t i = 0; i < roster->count; i++)
+		if (roster->all[i].peer == peer)
+			return &roster->all[i];
+	return NULL;
+}
+
+static dconn_status draw_up(struct roster *roster, struct dconn *dc, const dconn_node *nodes,
+			    uint32_t count)
+{
+	if (count > DCONN_MAX_WATCHED || (count && !nodes))
+		return DCONN_EINVAL;
+	for (uint32_t i = 0; i < count; i++) {
+		struct peer *peer;
+		const dconn_status status = peer_look_up(dc, nodes[i], &peer);
+
+		if (status != DCONN_OK)
+			return status;
+		if (!find(roster, peer))
+			roster->all[roster->count++].peer = peer;
+	}
+	return DCONN_OK;
+}
+
+dconn_status dconn_watch_set(struct dconn_watch *watch, const dconn_node *nodes, uint32_t count)
+{
+	struct roster roster = { 0 };
+	const dconn_status status =
+		watch ? draw_up(&roster, watch->watches->dc, nodes, count) : DCONN_EINVAL;
+
+	if (status != DCONN_OK)
+		return status;
+	pthread_mutex_lock(&watch->watches->lock);
+	for (uint32_t i = 0; i < roster.count; i++) {
+		const struct watched *old = find(&watch->roster, roster.all[i].peer);
+
+		if (old)
+			roster.all[i] = *old;
+	}
+	if (watch->retired)
+		roster.count = 0;
+	if (!roster.count) /* without blocking, since a round may be waiting for the lock */
+		event_del_noblock(watch->round);
+	else if (!watch->roster.count)
+		timer_start(watch->round, 0);
+	watch->roster = roster;
+	pthread_mutex_unlock(&watch->watches->lock);
+	return DCONN_OK;
+}
+
+void dconn_watch_destroy(struct dconn_watch *watch)
+{
+	bool abandoned;
+
+	if (!watch)
+		return;
+	pthread_mutex_lock(&watch->watches->lock);
+	LIST_REMOVE(watch, live);
+	watch->roster.count = 0;
+	watch->retired = true;
+	pthread_mutex_unlock(&watch->watches->lock);
+
+	event_del(watch->round); /* waits for its callback, if that runs on another thread */
+
+	pthread_mutex_lock(&watch->watches->lock);
+	abandoned = watch->abandoned = watch->reporting;
+	pthread_mutex_unlock(&watch->watches->lock);
+	if (!abandoned)
+		free_watch(watch);
+}
+
+void watches_on_message(struct peer *peer, struct bytes message)
+{
+	struct lease lease;
+
+	if (!lease_decode(message, &lease))
+		return;
+	if (lease.kind == LEASE_REQUEST)
+		beacon_on_request(peer->dc->watches->beacon, peer, lease.round_ms);
+	else
+		gauge_on_answer(peer, &lease.counter);
+}
+
+struct watches *watches_create(struct dconn *dc)
+{
+	struct watches *watches = calloc(1, sizeof(*watches));
+
+	if (!watches)
+		return NULL;
+	watches->dc = dc;
+	watches->beacon = beacon_create(dc);
+	if (!watches->beacon) {
+		free(watches);
+		return NULL;
+	}
+	pthread_mutex_init(&watches->lock, NULL);
+	return watches;
+}
+
+void watches_destroy(struct watches *watches)
+{
+	if (!watches)
+		return;
+	for (struct dconn_watch *watch = LIST_FIRST(&watches->live), *next; watch; watch = next) {
+		next = LIST_NEXT(watch, live);
+		free_watch(watch);
+	}
+	beacon_destroy(watches->beacon);
+	pthread_mutex_destroy(&watches->lock);
+	free(watches);
+}

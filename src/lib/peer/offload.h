@@ -1,0 +1,30 @@
+/*
+ * Takes the work on a large parcel off the progress thread, and gives it to the pool.
+ *
+ * The parcel keeps its place in its stream meanwhile, so no order is lost. What waits for the pool
+ * is bounded: beyond the bound the progress thread does the work itself, and so reads no more.
+ */
+#ifndef DCONN_LIB_PEER_OFFLOAD_H
+#define DCONN_LIB_PEER_OFFLOAD_H
+
+#include "lib/peer/peer.h"
+
+#define OFFLOAD_THREADS 2
+/* The pool gets no more payloads once it has this much. */
+#define OFFLOAD_MAX_BYTES ((size_t)32 << 20)
+
+/* Both run on a thread of the pool. */
+struct offload_steps {
+	/* Unlocked. It may use the parcel's payload and checksum, and nothing else. */
+	bool (*work)(struct parcel *parcel);
+	/*
+	 * With the peer's lock, unless the stream has dropped the parcel meanwhile. Returns whether
+	 * the progress thread is to be woken for the peer.
+	 */
+	bool (*finish)(struct peer *peer, struct parcel *parcel, bool succeeded);
+};
+
+/* Progress thread, with the peer's lock. False if the caller is to do the work itself. */
+bool offload_start(struct peer *peer, struct parcel *parcel, const struct offload_steps *steps);
+
+#endif

@@ -1,0 +1,10 @@
+/* Carries out, on the progress thread, what other threads have asked for with peer_wish(). */
+#ifndef DCONN_LIB_PROGRESS_COMMANDS_H
+#define DCONN_LIB_PROGRESS_COMMANDS_H
+
+#include <event2/util.h>
+
+/* The callback of `peer->wake`. It also delivers the messages that the pool has checked. */
+void commands_on_wake(evutil_socket_t fd, short what, void *argument);
+
+#endif

@@ -1,0 +1,134 @@
+#include "lib/progress/silence.h"
+
+#include "lib/progress/connect.h"
+#include "lib/backend/relay.h"
+#include "util/clock.h"
+#include "util/text.h"
+#include "lib/peer/send.h"
+
+/* A link that moves less than this counts as silent. */
+#define LEAST_BYTES_PER_SECOND (1 << 20)
+/* For a peer that has just woken up to read what waits for it. */
+#define SECONDS_AFTER_ANSWER 2
+
+static void count_anew(struct peer *peer)
+{
+	struct silence *silence = &peer->silence;
+
+	silence->attempt = peer->wireup.mine;
+	silence->confirmed = peer->stream.confirmed;
+	silence->seconds = 0;
+	silence->checked = silence->answered = false;
+}
+
+/* Whether a direct link has messages to confirm. */
+static bool is_waiting(struct peer *peer, size_t *unconfirmed_bytes)
+{
+	bool waiting;
+
+	pthread_mutex_lock(&peer->lock);
+	waiting = peer->wireup.phase == WIREUP_CONNECTED && !route_is_relay(peer->route) &&
+		  stream_is_loaded(&peer->stream);
+	*unconfirmed_bytes = peer->stream.unconfirmed_bytes;
+	pthread_mutex_unlock(&peer->lock);
+	return waiting;
+}
+
+/* Also when all is confirmed, since a native access may still be waiting. */
+static void tick_again(struct peer *peer)
+{
+	pthread_mutex_lock(&peer->lock);
+	if (peer->wireup.phase == WIREUP_CONNECTED) {
+		if (stream_is_loaded(&peer->stream))
+			peer_probe(peer);
+		peer_start_silence_timer(peer);
+	}
+	pthread_mutex_unlock(&peer->lock);
+}
+
+bool silence_send_check(struct peer *peer)
+{
+	const struct notice check = { NOTICE_CHECK, .ours = peer->wireup.mine, .text = "" };
+
+	return notice_send(peer->dc, peer->node, &check);
+}
+
+static struct dconn_error complaint(const struct peer *peer)
+{
+	struct dconn_error why;
+
+	error_set(&why, "%s link: it went silent", peer->route->name);
+	return why;
+}
+
+void silence_hurry(struct peer *peer)
+{
+	size_t bytes;
+
+	if (is_waiting(peer, &bytes) && bytes <= LEAST_BYTES_PER_SECOND)
+		peer->silence.hurried = silence_send_check(peer);
+}
+
+void silence_on_tick(evutil_socket_t fd, short what, void *argument)
+{
+	struct peer *peer = argument;
+	struct silence *silence = &peer->silence;
+	size_t bytes;
+
+	pthread_mutex_lock(&peer->lock);
+	silence->ticking = false;
+	pthread_mutex_unlock(&peer->lock);
+	if (!is_waiting(peer, &bytes)) {
+		peer->dc->hooks->on_idle(peer);
+		return;
+	}
+	if (silence->attempt != peer->wireup.mine || silence->confirmed != peer->stream.confirmed)
+		count_anew(peer);
+	silence->seconds++;
+	if (silence->answered && silence->seconds > SECONDS_AFTER_ANSWER) {
+		const struct dconn_error why = complaint(peer);
+
+		connect_on(peer, WIREUP_DROPPED, why.text);
+	} else if (!silence->checked &&
+		   silence->seconds > connect_seconds(peer->dc) + bytes / LEAST_BYTES_PER_SECOND) {
+		silence->checked = silence_send_check(peer);
+	}
+	if (!silence->checked || silence->answered)
+		tick_again(peer);
+}
+
+void silence_on_check(struct peer *peer, const struct notice *check)
+{
+	struct notice alive = { NOTICE_ALIVE, .yours = check->ours, .text = "" };
+
+	pthread_mutex_lock(&peer->lock);
+	alive.number = peer->stream.received;
+	pthread_mutex_unlock(&peer->lock);
+	notice_send(peer->dc, peer->node, &alive);
+}
+
+/* If the messages did arrive, their receipt may just be queued behind a large one of the peer's. */
+void silence_on_alive(struct peer *peer, const struct notice *alive)
+{
+	struct silence *silence = &peer->silence;
+	const bool hurried = silence->hurried && alive->yours == peer->wireup.mine;
+	bool confirmed;
+
+	silence->hurried = false;
+	pthread_mutex_lock(&peer->lock);
+	confirmed = stream_confirm(&peer->stream, alive->number);
+	pthread_mutex_unlock(&peer->lock);
+	if (confirmed) {
+		connect_on_confirmed(peer);
+	} else if (silence->checked && alive->yours == silence->attempt) {
+		silence->answered = true;
+		silence->seconds = 0;
+	}
+	tick_again(peer);
+	if (hurried && peer->flush_mark && peer->wireup.phase == WIREUP_CONNECTED) {
+		const struct dconn_error why = complaint(peer);
+
+		fallback_leave_only_relay(peer);
+		connect_on_failure(peer, FAILURE_OF_ROUTE, why.text);
+	}
+}

@@ -1,0 +1,19 @@
+/* Who is alive, and who should lead. */
+#ifndef DCONN_LIB_REPLOG_ELECTION_H
+#define DCONN_LIB_REPLOG_ELECTION_H
+
+#include "lib/replog/state.h"
+
+/* Any thread. */
+void election_enter(struct dconn_log *log);
+void election_leave(struct dconn_log *log);
+
+/* Progress thread. */
+/* Acts on whatever has changed. Does nothing for a log that is stopped. */
+void election_review(struct dconn_log *log);
+/* For a log that is started. A review is to follow. */
+void election_on_round(struct dconn_log *log);
+void election_on_link_changed(struct rival *rival);
+void election_on_memo(struct rival *rival, const struct memo *memo);
+
+#endif

@@ -1,0 +1,19 @@
+/* A candidate that favours itself: it requests write access, recovers, writes and commits. */
+#ifndef DCONN_LIB_REPLOG_LEADER_H
+#define DCONN_LIB_REPLOG_LEADER_H
+
+#include "lib/replog/state.h"
+
+/* Any thread. */
+/* Appends that are not committed end with `status`. Does nothing for a follower. */
+void leader_resign(struct dconn_log *log, dconn_status status);
+/* Commits what a majority holds, and sends followers what they lack. Needs a majority's grants. */
+void leader_replicate(struct dconn_log *log);
+
+/* Progress thread. */
+/* Begins a term unless one is under way, and takes it as far as it can go. */
+void leader_review(struct dconn_log *log);
+void leader_on_grant(struct rival *rival, const struct memo *grant);
+void leader_on_superseded(struct dconn_log *log, uint64_t term);
+
+#endif

@@ -1,0 +1,135 @@
+#include "lib/replog/notify.h"
+
+#include <event2/event.h>
+
+#include "lib/replog/follower.h"
+
+struct append {
+	STAILQ_ENTRY(append) in_order;
+	uint32_t index;
+	dconn_status status; /* DCONN_OK unless it has failed */
+	dconn_done_fn *done;
+	void *context;
+};
+
+/* With the lock, which it lets go for the callback. */
+typedef void teller_fn(struct dconn_log *log);
+
+bool news_names_us(const struct dconn_log *log)
+{
+	return log->role == ROLE_LEADER && log->named_leader == log_self(log) &&
+	       log->named_term == log->term;
+}
+
+bool news_await_append(struct dconn_log *log, dconn_done_fn *done, void *context)
+{
+	struct append *append = malloc(sizeof(*append));
+
+	if (!append)
+		return false;
+	*append = (struct append){ .index = log->store.extent.length,
+				   .done = done,
+				   .context = context };
+	STAILQ_INSERT_TAIL(&log->appends, append, in_order);
+	return true;
+}
+
+void news_fail_appends(struct dconn_log *log, dconn_status status)
+{
+	struct append *append;
+
+	STAILQ_FOREACH(append, &log->appends, in_order)
+		if (append->status == DCONN_OK && append->index >= log->store.extent.committed)
+			append->status = status;
+}
+
+static void end_append(struct append *append)
+{
+	append->done(append->context, append->status);
+	free(append);
+}
+
+void appends_end(struct appends *appends)
+{
+	for (struct append *append = STAILQ_FIRST(appends), *next; append; append = next) {
+		next = STAILQ_NEXT(append, in_order);
+		end_append(append);
+	}
+}
+
+static void tell_of_append(struct dconn_log *log)
+{
+	struct append *append = STAILQ_FIRST(&log->appends);
+
+	STAILQ_REMOVE_HEAD(&log->appends, in_order);
+	pthread_mutex_unlock(&log->logs->lock);
+	end_append(append);
+	pthread_mutex_lock(&log->logs->lock);
+}
+
+/* From a copy, since the callback may destroy the log. */
+static void tell_of_commit(struct dconn_log *log)
+{
+	const uint32_t index = log->delivered++;
+	const struct bytes entry = store_entry(&log->store, index);
+	_Alignas(max_align_t) uint8_t copy[DCONN_MAX_ENTRY];
+
+	memcpy(copy, entry.data, entry.size);
+	pthread_mutex_unlock(&log->logs->lock);
+	if (log->on_commit)
+		log->on_commit(log->context, index, copy, entry.size);
+	pthread_mutex_lock(&log->logs->lock);
+}
+
+/* Between two terms of ours nobody leads, so that the caller hears of each. */
+static dconn_node leader_to_name(const struct dconn_log *log)
+{
+	if (log->role != ROLE_LEADER)
+		return follower_leader(log);
+	if (log->named_leader == log_self(log) && log->named_term != log->term)
+		return DCONN_NO_LEADER;
+	return log_self(log);
+}
+
+static void tell_of_leader(struct dconn_log *log)
+{
+	const dconn_node leader = leader_to_name(log);
+
+	log->named_leader = leader;
+	log->named_term = log->term;
+	pthread_mutex_unlock(&log->logs->lock);
+	if (log->on_leader)
+		log->on_leader(log->context, leader);
+	pthread_mutex_lock(&log->logs->lock);
+}
+
+/* NULL if there is nothing to tell. */
+static teller_fn *next_teller(const struct dconn_log *log)
+{
+	const struct append *append = STAILQ_FIRST(&log->appends);
+
+	if (!log->started)
+		return NULL;
+	if (append && (append->status != DCONN_OK || append->index < log->delivered))
+		return tell_of_append;
+	if (log->delivered < log->store.extent.committed)
+		return tell_of_commit;
+	return leader_to_name(log) != log->named_leader ? tell_of_leader : NULL;
+}
+
+void news_review(struct dconn_log *log)
+{
+	if (next_teller(log))
+		event_active(log->news, 0, 0);
+}
+
+void news_on_wake(evutil_socket_t fd, short what, void *argument)
+{
+	struct dconn_log *log = argument;
+	teller_fn *tell;
+
+	pthread_mutex_lock(&log->logs->lock);
+	while ((tell = next_teller(log)))
+		tell(log);
+	pthread_mutex_unlock(&log->logs->lock);
+}

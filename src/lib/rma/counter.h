@@ -1,0 +1,55 @@
+/*
+ * Counters in remote memory that only rise: one peer raises each, and the owner polls it.
+ *
+ * Native writes have no order, may be seen half done, and may land long after their link broke. So
+ * a counter is the greatest of several lanes. Each lane has one write under way at most, and is
+ * never used again if that write is in doubt. The owner keeps a last lane for raises that come by
+ * message. No counter is ever reused, so a late write harms nobody.
+ */
+#ifndef DCONN_LIB_RMA_COUNTER_H
+#define DCONN_LIB_RMA_COUNTER_H
+
+#include "lib/rma/region.h"
+
+#define COUNTER_LANES 3
+
+struct lane {
+	uint64_t value; /* big-endian */
+	uint64_t seal;  /* follows from the value, and so shows that all of it has landed */
+};
+
+/* One cache line. */
+struct counter {
+	_Alignas(64) struct lane lanes[COUNTER_LANES];
+	_Atomic uint64_t by_message;
+};
+
+/* NULL if out of memory. */
+struct counters *counters_create(void);
+/* Frees every counter. Accepts NULL. */
+void counters_destroy(struct counters *counters);
+/* `count` new counters at 0, side by side, and the place of the first. NULL if out of memory. */
+const struct counter *counters_allocate(struct memory *memory, uint32_t count, struct place *place);
+
+/* Of a peer. It has no `done`, but a flush waits for it. */
+dconn_status counter_raise(struct memory *memory, const struct place *place, uint64_t value);
+/* For a peer's message. False if there is no counter there. */
+bool counter_raise_here(struct dconn_region *region, uint64_t offset, uint64_t value);
+
+/* The raises to one peer that are native. */
+bool counters_are_raising(const struct remote *remote);
+void counter_on_native_end(struct remote *remote, uint64_t ticket, bool done);
+void counters_on_link_lost(struct remote *remote);
+void counters_forget(struct remote *remote);
+
+/* These need no lock. A raise by message rings a bell, and a native one cannot. */
+uint64_t counter_read(const struct counter *counter);
+/* Whether any peer ever got a key. Until then, every raise rings. */
+bool counters_are_exposed(struct counters *counters);
+void counters_on_exposed(struct counters *counters);
+void counters_ring(struct counters *counters);
+uint64_t counters_rings(struct counters *counters);
+/* Until the bell has rung more often than `rings`, or until that time by clock_us(). */
+void counters_sleep(struct counters *counters, uint64_t rings, uint64_t until_us);
+
+#endif

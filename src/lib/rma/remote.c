@@ -1,0 +1,52 @@
+#include "lib/rma/remote.h"
+
+#include "lib/peer/send.h"
+
+struct remote *remote_get(struct memory *memory, dconn_node node)
+{
+	struct remote *remote = memory->by_node[node];
+	struct peer *peer;
+
+	if (remote)
+		return remote;
+	peer = peer_get(memory->dc, node);
+	remote = peer ? calloc(1, sizeof(*remote)) : NULL;
+	if (!remote)
+		return NULL;
+	remote->memory = memory;
+	remote->peer = peer;
+	TAILQ_INIT(&remote->native);
+	TAILQ_INIT(&remote->by_message);
+	LIST_INSERT_HEAD(&memory->remotes, remote, all);
+	memory->by_node[node] = remote;
+	return remote;
+}
+
+static enum channel channel_for(const struct note *note)
+{
+	/* The peer did not ask for news of keys, and may have closed. */
+	if (note->kind == NOTE_KEY || note->kind == NOTE_FORGET)
+		return CHANNEL_PROBE;
+	return note->background ? CHANNEL_BACKGROUND_MEMORY : CHANNEL_MEMORY;
+}
+
+dconn_status remote_send(struct remote *remote, const struct note *note, struct dconn_blob *data)
+{
+	dconn_status status;
+
+	if (!data)
+		return DCONN_ENOMEM;
+	note_append(data, note);
+	status = peer_send(remote->memory->dc, remote->peer->node, channel_for(note), data);
+	dconn_blob_release(data);
+	return status;
+}
+
+uint64_t remote_link_serial(const struct remote *remote)
+{
+	const struct peer *peer = remote->peer;
+
+	if (peer->wireup.phase != WIREUP_CONNECTED || !peer->link)
+		return 0;
+	return peer->wireup.mine + peer->wireup.theirs;
+}

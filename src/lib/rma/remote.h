@@ -1,0 +1,14 @@
+/* The entry that remote memory keeps for each peer, and the messages that it sends there. */
+#ifndef DCONN_LIB_RMA_REMOTE_H
+#define DCONN_LIB_RMA_REMOTE_H
+
+#include "lib/rma/state.h"
+
+/* For a valid peer. NULL if out of memory. */
+struct remote *remote_get(struct memory *memory, dconn_node node);
+/* Sends `data` with the note, and releases it. Fails if it is NULL: see note_blob_create(). */
+dconn_status remote_send(struct remote *remote, const struct note *note, struct dconn_blob *data);
+/* Tells the links to a peer apart, alike at both ends. 0 while none is up. With the peer's lock. */
+uint64_t remote_link_serial(const struct remote *remote);
+
+#endif
