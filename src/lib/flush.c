@@ -1,10 +1,10 @@
 #include "lib/flush.h"
 
-#include "lib/progress/connect.h"
-#include "util/clock.h"
 #include "lib/peer/send.h"
+#include "lib/progress/connect.h"
 #include "lib/progress/silence.h"
 #include "lib/rma/native.h"
+#include "util/clock.h"
 
 /* Long enough for TCP to have sent a lost segment again. */
 #define HURRY_MS 600

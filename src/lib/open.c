@@ -2,22 +2,22 @@
 #include <event2/thread.h>
 #include <sodium.h>
 
-#include "lib/flush.h"
-#include "lib/coll/group.h"
-#include "lib/replog/logs.h"
-#include "lib/rma/memory.h"
-#include "lib/peer/offload.h"
-#include "lib/pool/pool.h"
-#include "lib/progress/receive.h"
-#include "lib/heartbeat/watch.h"
-#include "util/clock.h"
-#include "util/text.h"
 #include "lib/backend/relay.h"
 #include "lib/coll/barrier.h"
+#include "lib/coll/group.h"
 #include "lib/core/instance.h"
+#include "lib/flush.h"
+#include "lib/heartbeat/watch.h"
 #include "lib/hooks.h"
+#include "lib/peer/offload.h"
+#include "lib/pool/pool.h"
 #include "lib/progress/control_queue.h"
+#include "lib/progress/receive.h"
 #include "lib/progress/upcalls.h"
+#include "lib/replog/logs.h"
+#include "lib/rma/memory.h"
+#include "util/clock.h"
+#include "util/text.h"
 
 static const struct route_upcalls upcalls = {
 	.admits = upcall_admits,
@@ -62,7 +62,7 @@ static void destroy(struct dconn *dc)
 	memory_destroy(dc->memory);
 	watches_destroy(dc->watches);
 	logs_destroy(dc->logs);
-	notices_destroy(dc->notices);
+	control_queue_destroy(dc->control_queue);
 	event_discard(dc->stop);
 	if (dc->events)
 		event_base_free(dc->events);
@@ -89,11 +89,11 @@ static struct dconn *create(const struct dconn_options *options)
 		dc->watches = watches_create(dc);
 		dc->logs = logs_create(dc);
 		dc->flush = flush_create(dc);
-		dc->notices = notices_create(dc);
+		dc->control_queue = control_queue_create(dc);
 		dc->pool = pool_create(OFFLOAD_THREADS);
 	}
-	if (dc->stop && dc->peers && dc->routes && dc->groups && dc->memory && dc->watches && dc->logs &&
-	    dc->flush && dc->notices && dc->pool)
+	if (dc->stop && dc->peers && dc->routes && dc->groups && dc->memory && dc->watches &&
+	    dc->logs && dc->flush && dc->control_queue && dc->pool)
 		return dc;
 	destroy(dc);
 	return NULL;
@@ -120,8 +120,7 @@ dconn_status dconn_open(const struct dconn_options *options, struct dconn **dc,
 		return DCONN_ENOMEM;
 	}
 	status = routes_open(*dc, &backends, options_backend_dir(options), error);
-	if (status == DCONN_OK &&
-	    !instance_start_thread(*dc, error))
+	if (status == DCONN_OK && !instance_start_thread(*dc, error))
 		status = DCONN_ESYSTEM;
 	if (status != DCONN_OK) {
 		destroy(*dc);

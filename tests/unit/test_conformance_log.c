@@ -84,7 +84,7 @@ static struct ending *write_to_inbox(struct cluster *cluster, const struct dconn
 {
 	const struct dconn_handle handle = dconn_region_handle(follower->inbox.region);
 	uint8_t record[MOST_RECORD_SIZE], bytes[BATCH_HEADER_SIZE + MOST_RECORD_SIZE];
-	const struct batch batch = { follower->inbox.ticket,
+	const struct batch batch = { follower->inbox.nonce,
 				     follower->store.extent.length,
 				     { record, sizeof(uint32_t) + entry_size(tag) } };
 	uint8_t *entry = pattern_create(tag, entry_size(tag));
@@ -262,12 +262,13 @@ static void memos_of_an_old_leader_are_ignored(void **state)
 	const uint64_t term = snapshot(1).term;
 
 	for (dconn_node to = 1; to < 3; to++) {
-		for (enum memo_kind kind = MEMO_REQUEST; kind < MEMO_KINDS; kind++) {
-			const struct memo memo = { old.id, kind, .term = old.term,
-						   .extent = { old.term, 5, 5 },
-						   .inbox = dconn_region_handle(old.inbox.region) };
+		for (enum log_msg_kind kind = LOG_MSG_REQUEST; kind < LOG_MSG_KINDS; kind++) {
+			const struct log_msg memo = {
+				old.id, kind, .term = old.term, .extent = { old.term, 5, 5 },
+				.inbox = dconn_region_handle(old.inbox.region)
+			};
 
-			assert_true(memo_send(peer_find(cluster->dc[0], to), &memo));
+			assert_true(log_msg_send(peer_find(cluster->dc[0], to), &memo));
 		}
 		cluster_exchange(cluster, 0, to);
 	}

@@ -1,9 +1,9 @@
 /* What a log or a watch makes of bytes from a peer. */
 #include <sodium.h>
 
+#include "lib/heartbeat/lease.h"
 #include "lib/replog/batch.h"
 #include "lib/replog/message.h"
-#include "lib/heartbeat/lease.h"
 #include "unit.h"
 
 #define BYTES(text) ((struct bytes){ (const uint8_t *)(text), sizeof(text) - 1 })
@@ -77,17 +77,17 @@ static void a_batch_counts_only_when_whole_and_of_this_grant(void **state)
 }
 
 /* Also checks that it is refused if cut short. *from is set if it is accepted. */
-static bool is_accepted(struct memo memo, uint32_t *from)
+static bool is_accepted(struct log_msg memo, uint32_t *from)
 {
 	struct writer writer = { 0 };
-	struct memo found;
+	struct log_msg found;
 
-	memo_encode(&memo, &writer);
+	log_msg_encode(&memo, &writer);
 	const struct bytes bytes = writer_bytes(&writer);
 
 	for (size_t size = 0; size < bytes.size; size++)
-		assert_false(memo_decode((struct bytes){ bytes.data, size }, &found));
-	const bool accepted = memo_decode(bytes, &found);
+		assert_false(log_msg_decode((struct bytes){ bytes.data, size }, &found));
+	const bool accepted = log_msg_decode(bytes, &found);
 
 	if (accepted)
 		*from = found.from;
@@ -97,18 +97,18 @@ static bool is_accepted(struct memo memo, uint32_t *from)
 
 static void a_memo_must_be_coherent(void **state)
 {
-	const struct memo good = { .log.capacity = 8,
-				   .kind = MEMO_GRANT,
-				   .term = 5,
-				   .extent = { 4, 3, 1 },
-				   .records = BYTES(RECORD("a")) };
-	struct memo bad[9];
+	const struct log_msg good = { .log.capacity = 8,
+				      .kind = LOG_MSG_GRANT,
+				      .term = 5,
+				      .extent = { 4, 3, 1 },
+				      .records = BYTES(RECORD("a")) };
+	struct log_msg bad[9];
 	uint32_t from = 0;
 
 	for (size_t i = 0; i < COUNT_OF(bad); i++)
 		bad[i] = good;
-	bad[0].kind = MEMO_KINDS;
-	bad[1].presence = PRESENCES;
+	bad[0].kind = LOG_MSG_KINDS;
+	bad[1].candidacy = CANDIDACIES;
 	bad[2].term = UINT64_MAX;
 	bad[3].extent.term = 6;
 	bad[4].extent.length = 9;

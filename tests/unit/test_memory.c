@@ -257,15 +257,15 @@ static void a_counter_never_falls_when_raises_land_out_of_order(void **state)
 	struct place place;
 	const struct counter *counter = warm_counter(*state, &place);
 
-	for (unsigned i = 0; i < COUNTER_LANES; i++)
+	for (unsigned i = 0; i < COUNTER_SLOTS; i++)
 		raise_to(*state, &place, 2 + i);
-	for (unsigned i = COUNTER_LANES; i--;) {
+	for (unsigned i = COUNTER_SLOTS; i--;) {
 		assert_true(manual->land(i));
-		assert_int_equal(counter_read(counter), 1 + COUNTER_LANES);
+		assert_int_equal(counter_read(counter), 1 + COUNTER_SLOTS);
 	}
 	raise_to(*state, &place, 100); /* no lane is free */
 	assert_eventually(counter_read(counter) == 100);
-	assert_int_equal(manual->accesses, COUNTER_LANES);
+	assert_int_equal(manual->accesses, COUNTER_SLOTS);
 }
 
 static void a_counter_never_falls_when_a_lost_raise_lands_late(void **state)
@@ -295,7 +295,7 @@ static void a_raise_that_has_half_landed_is_not_seen(void **state)
 	memcpy(&before, counter, sizeof(before));
 	raise_to(*state, &place, 0x100);
 	complete(1);
-	for (size_t landed = 0; landed <= sizeof(struct lane); landed++) {
+	for (size_t landed = 0; landed <= sizeof(struct counter_slot); landed++) {
 		memcpy(&torn, &before, sizeof(torn));
 		memcpy(&torn, counter, landed);
 		assert_in_range(counter_read(&torn), 1, 0x100);

@@ -3,8 +3,8 @@
 #include <sys/queue.h>
 
 #include "util/clock.h"
-#include "util/text.h"
 #include "util/macros.h"
+#include "util/text.h"
 
 /* Of a payload. With the header, it stays within what dconn_sideband_input() takes. */
 #define PIECE_SIZE 65536
@@ -60,16 +60,17 @@ static bool send_pieces(const struct link *link, const struct outgoing *outgoing
 	memcpy(transport->piece, outgoing->header, DCONN_HEADER_SIZE);
 	do {
 		size_t size = total - offset < PIECE_SIZE ? total - offset : PIECE_SIZE;
-		struct notice piece = { .kind = NOTICE_RELAY,
-					.ours = offset,
-					.number = total,
-					.text = "",
-					.bytes = { transport->piece, DCONN_HEADER_SIZE + size } };
+		struct control_msg piece = { .kind = CONTROL_RELAY,
+					     .ours = offset,
+					     .number = total,
+					     .text = "",
+					     .bytes = { transport->piece,
+							DCONN_HEADER_SIZE + size } };
 
 		if (size)
 			memcpy(transport->piece + DCONN_HEADER_SIZE,
 			       outgoing->payload->bytes + offset, size);
-		if (!notice_send(transport->route->dc, link->base.node, &piece))
+		if (!control_send(transport->route->dc, link->base.node, &piece))
 			return false;
 		offset += size;
 	} while (offset < total);
@@ -142,7 +143,7 @@ static struct dconn_link *relay_dial(struct dconn_transport *transport, const ui
 }
 
 /* The pieces of one frame arrive in a row, since the sideband keeps the order of each pair. */
-bool relay_on_piece(struct dconn *dc, dconn_node from, const struct notice *piece)
+bool relay_on_piece(struct dconn *dc, dconn_node from, const struct control_msg *piece)
 {
 	struct route *route = routes_find(dc->routes, relay_backend.name);
 	const uint8_t *header = piece->bytes.data;

@@ -2,8 +2,8 @@
 #ifndef DCONN_LIB_BACKEND_RELAY_H
 #define DCONN_LIB_BACKEND_RELAY_H
 
-#include "lib/wireup/control.h"
 #include "lib/backend/route.h"
+#include "lib/wireup/control.h"
 
 extern const struct dconn_backend relay_backend;
 
@@ -14,9 +14,9 @@ static inline bool route_is_relay(const struct route *route)
 }
 
 /*
- * Takes a NOTICE_RELAY. False if there is no memory for its payload: the caller must then drop the
+ * Takes a CONTROL_RELAY. False if there is no memory for its payload: the caller must then drop the
  * link. Progress thread, with no lock held.
  */
-bool relay_on_piece(struct dconn *dc, dconn_node from, const struct notice *piece);
+bool relay_on_piece(struct dconn *dc, dconn_node from, const struct control_msg *piece);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "lib/core/instance.h"
 #include "lib/backend/score.h"
+#include "lib/core/instance.h"
 #include "util/text.h"
 
 /*

@@ -52,7 +52,8 @@ struct routes {
 };
 
 /* An empty list. Both arguments must outlive it. NULL if out of memory. */
-struct routes *routes_create(const struct route_upcalls *upcalls, const struct dconn_backend *relay);
+struct routes *routes_create(const struct route_upcalls *upcalls,
+			     const struct dconn_backend *relay);
 /* Opens the first route that starts. On failure `error` has the reason of each. */
 dconn_status routes_open(struct dconn *dc, struct backend_list *list, const char *directory,
 			 struct dconn_error *error);

@@ -2,8 +2,8 @@
 #ifndef DCONN_LIB_COLL_BARRIER_H
 #define DCONN_LIB_COLL_BARRIER_H
 
-#include "lib/rma/counter.h"
 #include "lib/coll/schedule.h"
+#include "lib/rma/counter.h"
 
 struct dconn_barrier {
 	LIST_ENTRY(dconn_barrier) live; /* under the memory's lock */

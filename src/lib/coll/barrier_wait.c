@@ -19,39 +19,40 @@
 #define NAP_SHARE 8
 #define LONGEST_NAP_US 5000
 /* How often a waiter looks for failures beyond the counter that it is waiting for. */
-#define SURVEY_US 10000
+#define FAILURE_CHECK_US 10000
 
 #define STATUS_BITS 8
 #define STATUS_MASK ((1U << STATUS_BITS) - 1)
 
 static dconn_status send_signal(const struct dconn_barrier *barrier, uint32_t step, uint64_t epoch,
-				dconn_status news)
+				dconn_status reported)
 {
 	dconn_status status;
 
 	pthread_mutex_lock(&barrier->memory->lock);
 	status = counter_raise(barrier->memory, &barrier->targets[step],
-			       epoch << STATUS_BITS | news);
+			       epoch << STATUS_BITS | reported);
 	pthread_mutex_unlock(&barrier->memory->lock);
 	return status;
 }
 
 /* Whether the member that a step awaits has spoken of this epoch, and what it said. */
-static bool has_heard(const struct dconn_barrier *barrier, uint32_t step, dconn_status *news)
+static bool has_signalled(const struct dconn_barrier *barrier, uint32_t step,
+			  dconn_status *reported)
 {
 	const uint64_t value = counter_read(&barrier->counters[barrier->steps[step].counter]);
 	const uint64_t epoch = value >> STATUS_BITS;
 
-	*news = epoch == barrier->epoch ? status_from_wire(value & STATUS_MASK) : DCONN_OK;
+	*reported = epoch == barrier->epoch ? status_from_wire(value & STATUS_MASK) : DCONN_OK;
 	return epoch >= barrier->epoch;
 }
 
 /* Looks for a step, from `first` on, that is bound to fail. */
-static dconn_status survey(const struct dconn_barrier *barrier, uint32_t first)
+static dconn_status find_failure(const struct dconn_barrier *barrier, uint32_t first)
 {
-	dconn_status news = DCONN_OK;
+	dconn_status reported = DCONN_OK;
 
-	for (uint32_t i = first; i < barrier->step_count && news == DCONN_OK; i++) {
+	for (uint32_t i = first; i < barrier->step_count && reported == DCONN_OK; i++) {
 		const struct barrier_step *step = &barrier->steps[i];
 		bool failed;
 
@@ -59,10 +60,10 @@ static dconn_status survey(const struct dconn_barrier *barrier, uint32_t first)
 			continue;
 		/* In this order, because a member may signal and then end. */
 		failed = peer_has_failed(barrier->memory->dc, barrier->members[step->member]);
-		if (!has_heard(barrier, i, &news) && failed)
-			news = DCONN_EUNREACH;
+		if (!has_signalled(barrier, i, &reported) && failed)
+			reported = DCONN_EUNREACH;
 	}
-	return news;
+	return reported;
 }
 
 static uint64_t least(uint64_t a, uint64_t b)
@@ -72,13 +73,13 @@ static uint64_t least(uint64_t a, uint64_t b)
 
 /* Spins less each time that it was in vain, as when the progress thread needs this very core. */
 static bool spin(struct dconn_barrier *barrier, uint32_t step, uint64_t start_us,
-		 dconn_status *news)
+		 dconn_status *reported)
 {
 	const uint64_t budget_us =
 		barrier->epoch % SPIN_RETRY_EPOCHS == 1 ? LONGEST_SPIN_US : barrier->spin_us;
 
 	do {
-		if (has_heard(barrier, step, news)) {
+		if (has_signalled(barrier, step, reported)) {
 			barrier->spin_us = least(2 * budget_us, LONGEST_SPIN_US);
 			return true;
 		}
@@ -87,41 +88,42 @@ static bool spin(struct dconn_barrier *barrier, uint32_t step, uint64_t start_us
 	return false;
 }
 
-static dconn_status sleep_until_heard(const struct dconn_barrier *barrier, uint32_t step,
-				      uint64_t start_us, uint64_t deadline_us)
+static dconn_status sleep_until_signalled(const struct dconn_barrier *barrier, uint32_t step,
+					  uint64_t start_us, uint64_t deadline_us)
 {
 	struct counters *counters = barrier->memory->counters;
-	uint64_t survey_us = least(start_us + SURVEY_US, deadline_us);
+	uint64_t check_us = least(start_us + FAILURE_CHECK_US, deadline_us);
 
 	for (;;) {
-		const uint64_t now_us = clock_us(), rings = counters_rings(counters);
+		const uint64_t now_us = clock_us(), wakeups = counters_wakeups(counters);
 		const uint64_t nap_us = least((now_us - start_us) / NAP_SHARE + 1, LONGEST_NAP_US);
-		dconn_status news;
+		dconn_status reported;
 
-		if (has_heard(barrier, step, &news))
-			return news;
-		if (now_us >= survey_us) {
-			news = survey(barrier, step);
-			if (news != DCONN_OK || now_us >= deadline_us)
-				return news != DCONN_OK ? news : DCONN_ETIMEDOUT;
-			survey_us = least(now_us + SURVEY_US, deadline_us);
+		if (has_signalled(barrier, step, &reported))
+			return reported;
+		if (now_us >= check_us) {
+			reported = find_failure(barrier, step);
+			if (reported != DCONN_OK || now_us >= deadline_us)
+				return reported != DCONN_OK ? reported : DCONN_ETIMEDOUT;
+			check_us = least(now_us + FAILURE_CHECK_US, deadline_us);
 		}
-		counters_sleep(counters, rings,
-			       counters_are_exposed(counters) ? now_us + nap_us : survey_us);
+		counters_sleep(counters, wakeups,
+			       counters_are_exposed(counters) ? now_us + nap_us : check_us);
 	}
 }
 
 static dconn_status await(struct dconn_barrier *barrier, uint32_t step, uint64_t deadline_us)
 {
-	dconn_status news;
+	dconn_status reported;
 	uint64_t start_us;
 
-	if (has_heard(barrier, step, &news)) /* which says nothing of whether spinning pays */
-		return news;
+	if (has_signalled(barrier, step,
+			  &reported)) /* which says nothing of whether spinning pays */
+		return reported;
 	start_us = clock_us();
-	if (spin(barrier, step, start_us, &news))
-		return news;
-	return sleep_until_heard(barrier, step, start_us, deadline_us);
+	if (spin(barrier, step, start_us, &reported))
+		return reported;
+	return sleep_until_signalled(barrier, step, start_us, deadline_us);
 }
 
 /* The steps before `reached` have signalled this epoch already. */

@@ -2,7 +2,6 @@
 
 #include "lib/peer/send.h"
 
-
 void collective_place(struct collective *collective, const dconn_node *members, uint32_t count,
 		      uint32_t index)
 {

@@ -12,8 +12,8 @@
 
 #include <dconn/backend.h>
 
-#include "lib/core/options.h"
 #include "lib/core/frame.h"
+#include "lib/core/options.h"
 
 struct peer;
 
@@ -50,7 +50,7 @@ struct dconn {
 	struct watches *watches;
 	struct logs *logs;
 	struct flush *flush;
-	struct notices *notices;
+	struct control_queue *control_queue;
 	struct pool *pool;
 	struct event *stop;
 	pthread_t thread;

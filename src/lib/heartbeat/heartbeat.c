@@ -9,7 +9,7 @@
  */
 #define PACES 16
 
-struct beacon {
+struct heartbeat {
 	struct dconn *dc;
 	struct event *step;
 	struct dconn_region *region; /* NULL until someone watches */
@@ -27,58 +27,59 @@ static unsigned pace_for(unsigned round_ms)
 	return pace;
 }
 
-static void step(struct beacon *beacon)
+static void step(struct heartbeat *heartbeat)
 {
 	const uint64_t now = clock_ms();
 
-	atomic_fetch_add(&beacon->counter, 1);
+	atomic_fetch_add(&heartbeat->counter, 1);
 	for (unsigned pace = 0; pace < PACES; pace++) {
-		if (beacon->leased_until_ms[pace] > now) {
-			timer_start(beacon->step, 1U << pace);
+		if (heartbeat->leased_until_ms[pace] > now) {
+			timer_start(heartbeat->step, 1U << pace);
 			return;
 		}
 	}
 }
 
-static void on_step(evutil_socket_t fd, short what, void *beacon)
+static void on_step(evutil_socket_t fd, short what, void *heartbeat)
 {
-	step(beacon);
+	step(heartbeat);
 }
 
-void beacon_on_request(struct beacon *beacon, struct peer *watcher, unsigned round_ms)
+void heartbeat_on_request(struct heartbeat *heartbeat, struct peer *watcher, unsigned round_ms)
 {
-	uint64_t *until_ms = &beacon->leased_until_ms[pace_for(round_ms)];
+	uint64_t *until_ms = &heartbeat->leased_until_ms[pace_for(round_ms)];
 	const uint64_t wanted_ms = clock_ms() + lease_ms(round_ms);
 	struct lease answer = { LEASE_ANSWER, .round_ms = round_ms };
 
 	if (*until_ms < wanted_ms)
 		*until_ms = wanted_ms;
-	step(beacon);
-	if (!beacon->region)
-		dconn_region_register(beacon->dc, (void *)&beacon->counter, sizeof(beacon->counter),
-				      DCONN_REGION_PERMANENT, &beacon->region);
-	if (beacon->region)
-		answer.counter = dconn_region_handle(beacon->region);
+	step(heartbeat);
+	if (!heartbeat->region)
+		dconn_region_register(heartbeat->dc, (void *)&heartbeat->counter,
+				      sizeof(heartbeat->counter), DCONN_REGION_PERMANENT,
+				      &heartbeat->region);
+	if (heartbeat->region)
+		answer.counter = dconn_region_handle(heartbeat->region);
 	lease_send(watcher, &answer);
 }
 
-struct beacon *beacon_create(struct dconn *dc)
+struct heartbeat *heartbeat_create(struct dconn *dc)
 {
-	struct beacon *beacon = calloc(1, sizeof(*beacon));
+	struct heartbeat *heartbeat = calloc(1, sizeof(*heartbeat));
 
-	if (!beacon)
+	if (!heartbeat)
 		return NULL;
-	beacon->dc = dc;
-	beacon->step = evtimer_new(dc->events, on_step, beacon);
-	if (beacon->step)
-		return beacon;
-	free(beacon);
+	heartbeat->dc = dc;
+	heartbeat->step = evtimer_new(dc->events, on_step, heartbeat);
+	if (heartbeat->step)
+		return heartbeat;
+	free(heartbeat);
 	return NULL;
 }
 
-void beacon_destroy(struct beacon *beacon)
+void heartbeat_destroy(struct heartbeat *heartbeat)
 {
-	if (beacon)
-		event_free(beacon->step);
-	free(beacon);
+	if (heartbeat)
+		event_free(heartbeat->step);
+	free(heartbeat);
 }

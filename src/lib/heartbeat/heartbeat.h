@@ -5,10 +5,10 @@
 #include "lib/peer/peer.h"
 
 /* NULL if out of memory. */
-struct beacon *beacon_create(struct dconn *dc);
+struct heartbeat *heartbeat_create(struct dconn *dc);
 /* Accepts NULL. */
-void beacon_destroy(struct beacon *beacon);
+void heartbeat_destroy(struct heartbeat *heartbeat);
 /* Progress thread. `round_ms` is valid. */
-void beacon_on_request(struct beacon *beacon, struct peer *watcher, unsigned round_ms);
+void heartbeat_on_request(struct heartbeat *heartbeat, struct peer *watcher, unsigned round_ms);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "lib/peer/send.h"
 
-
 bool lease_decode(struct bytes message, struct lease *lease)
 {
 	struct reader reader = reader_of(message);

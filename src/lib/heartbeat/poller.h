@@ -11,16 +11,16 @@
 #include "lib/peer/peer.h"
 
 /* One watcher's count of one peer's silence. Starts as { 0 }. */
-struct vigil {
+struct detector {
 	bool begun;
 	unsigned silent_rounds;
-	uint64_t moves; /* the gauge's, at the last round */
+	uint64_t moves; /* the poller's, at the last round */
 	uint64_t renew_at_ms;
 };
 
 /* Ends one round and begins the next. False for the first call, which has none to end. */
-bool vigil_turn(struct vigil *vigil, struct peer *peer, unsigned round_ms);
+bool detector_next_round(struct detector *detector, struct peer *peer, unsigned round_ms);
 
-void gauge_on_answer(struct peer *peer, const struct dconn_handle *counter);
+void poller_on_answer(struct peer *peer, const struct dconn_handle *counter);
 
 #endif

@@ -5,16 +5,16 @@
 
 #include "lib/heartbeat/heartbeat.h"
 #include "lib/heartbeat/lease.h"
-#include "util/clock.h"
 #include "lib/heartbeat/poller.h"
+#include "util/clock.h"
 
 struct watched {
 	struct peer *peer;
-	struct vigil vigil;
+	struct detector detector;
 	bool unreported; /* its round has ended */
 };
 
-struct roster {
+struct watch_list {
 	uint32_t count;
 	struct watched all[DCONN_MAX_WATCHED];
 };
@@ -27,14 +27,14 @@ struct dconn_watch {
 	struct event *round;
 
 	LIST_ENTRY(dconn_watch) live;
-	struct roster roster;
+	struct watch_list list;
 	bool retired;   /* it is being destroyed, and takes no more nodes */
 	bool reporting; /* the round's callback is running */
 	bool abandoned; /* destroyed from inside that callback, which is to free it */
 };
 
 struct watches {
-	struct beacon *beacon;
+	struct heartbeat *heartbeat;
 	struct dconn *dc;
 	pthread_mutex_t lock; /* for the list, and what changes in a watch */
 	LIST_HEAD(, dconn_watch) live;
@@ -46,12 +46,12 @@ static void free_watch(struct dconn_watch *watch)
 	free(watch);
 }
 
-/* A callback may change the roster, so no place in it is kept. */
-static struct watched *next_unreported(struct roster *roster)
+/* A callback may change the list, so no place in it is kept. */
+static struct watched *next_unreported(struct watch_list *list)
 {
-	for (uint32_t i = 0; i < roster->count; i++)
-		if (roster->all[i].unreported && !atomic_load(&roster->all[i].peer->gone))
-			return &roster->all[i];
+	for (uint32_t i = 0; i < list->count; i++)
+		if (list->all[i].unreported && !atomic_load(&list->all[i].peer->gone))
+			return &list->all[i];
 	return NULL;
 }
 
@@ -61,9 +61,9 @@ static void report(struct dconn_watch *watch)
 	struct watched *watched;
 
 	watch->reporting = true;
-	while ((watched = next_unreported(&watch->roster))) {
+	while ((watched = next_unreported(&watch->list))) {
 		const dconn_node node = watched->peer->node;
-		const unsigned silent_ms = watched->vigil.silent_rounds * watch->round_ms;
+		const unsigned silent_ms = watched->detector.silent_rounds * watch->round_ms;
 
 		watched->unreported = false;
 		pthread_mutex_unlock(&watch->watches->lock);
@@ -76,15 +76,15 @@ static void report(struct dconn_watch *watch)
 static void on_round_ended(evutil_socket_t fd, short what, void *argument)
 {
 	struct dconn_watch *watch = argument;
-	struct roster *roster = &watch->roster;
+	struct watch_list *list = &watch->list;
 	bool abandoned;
 
 	pthread_mutex_lock(&watch->watches->lock);
-	if (roster->count)
+	if (list->count)
 		timer_start(watch->round, watch->round_ms);
-	for (struct watched *watched = roster->all; watched < roster->all + roster->count;
-	     watched++)
-		watched->unreported = vigil_turn(&watched->vigil, watched->peer, watch->round_ms);
+	for (struct watched *watched = list->all; watched < list->all + list->count; watched++)
+		watched->unreported =
+			detector_next_round(&watched->detector, watched->peer, watch->round_ms);
 	report(watch);
 	abandoned = watch->abandoned;
 	pthread_mutex_unlock(&watch->watches->lock);
@@ -118,16 +118,16 @@ dconn_status dconn_watch_create(struct dconn *dc, unsigned round_ms, dconn_silen
 	return DCONN_OK;
 }
 
-static const struct watched *find(const struct roster *roster, const struct peer *peer)
+static const struct watched *find(const struct watch_list *list, const struct peer *peer)
 {
-	for (uint32_t i = 0; i < roster->count; i++)
-		if (roster->all[i].peer == peer)
-			return &roster->all[i];
+	for (uint32_t i = 0; i < list->count; i++)
+		if (list->all[i].peer == peer)
+			return &list->all[i];
 	return NULL;
 }
 
-static dconn_status draw_up(struct roster *roster, struct dconn *dc, const dconn_node *nodes,
-			    uint32_t count)
+static dconn_status fill_list(struct watch_list *list, struct dconn *dc, const dconn_node *nodes,
+			      uint32_t count)
 {
 	if (count > DCONN_MAX_WATCHED || (count && !nodes))
 		return DCONN_EINVAL;
@@ -137,34 +137,34 @@ static dconn_status draw_up(struct roster *roster, struct dconn *dc, const dconn
 
 		if (status != DCONN_OK)
 			return status;
-		if (!find(roster, peer))
-			roster->all[roster->count++].peer = peer;
+		if (!find(list, peer))
+			list->all[list->count++].peer = peer;
 	}
 	return DCONN_OK;
 }
 
 dconn_status dconn_watch_set(struct dconn_watch *watch, const dconn_node *nodes, uint32_t count)
 {
-	struct roster roster = { 0 };
+	struct watch_list list = { 0 };
 	const dconn_status status =
-		watch ? draw_up(&roster, watch->watches->dc, nodes, count) : DCONN_EINVAL;
+		watch ? fill_list(&list, watch->watches->dc, nodes, count) : DCONN_EINVAL;
 
 	if (status != DCONN_OK)
 		return status;
 	pthread_mutex_lock(&watch->watches->lock);
-	for (uint32_t i = 0; i < roster.count; i++) {
-		const struct watched *old = find(&watch->roster, roster.all[i].peer);
+	for (uint32_t i = 0; i < list.count; i++) {
+		const struct watched *old = find(&watch->list, list.all[i].peer);
 
 		if (old)
-			roster.all[i] = *old;
+			list.all[i] = *old;
 	}
 	if (watch->retired)
-		roster.count = 0;
-	if (!roster.count) /* without blocking, since a round may be waiting for the lock */
+		list.count = 0;
+	if (!list.count) /* without blocking, since a round may be waiting for the lock */
 		event_del_noblock(watch->round);
-	else if (!watch->roster.count)
+	else if (!watch->list.count)
 		timer_start(watch->round, 0);
-	watch->roster = roster;
+	watch->list = list;
 	pthread_mutex_unlock(&watch->watches->lock);
 	return DCONN_OK;
 }
@@ -177,7 +177,7 @@ void dconn_watch_destroy(struct dconn_watch *watch)
 		return;
 	pthread_mutex_lock(&watch->watches->lock);
 	LIST_REMOVE(watch, live);
-	watch->roster.count = 0;
+	watch->list.count = 0;
 	watch->retired = true;
 	pthread_mutex_unlock(&watch->watches->lock);
 
@@ -197,9 +197,9 @@ void watches_on_message(struct peer *peer, struct bytes message)
 	if (!lease_decode(message, &lease))
 		return;
 	if (lease.kind == LEASE_REQUEST)
-		beacon_on_request(peer->dc->watches->beacon, peer, lease.round_ms);
+		heartbeat_on_request(peer->dc->watches->heartbeat, peer, lease.round_ms);
 	else
-		gauge_on_answer(peer, &lease.counter);
+		poller_on_answer(peer, &lease.counter);
 }
 
 struct watches *watches_create(struct dconn *dc)
@@ -209,8 +209,8 @@ struct watches *watches_create(struct dconn *dc)
 	if (!watches)
 		return NULL;
 	watches->dc = dc;
-	watches->beacon = beacon_create(dc);
-	if (!watches->beacon) {
+	watches->heartbeat = heartbeat_create(dc);
+	if (!watches->heartbeat) {
 		free(watches);
 		return NULL;
 	}
@@ -226,7 +226,7 @@ void watches_destroy(struct watches *watches)
 		next = LIST_NEXT(watch, live);
 		free_watch(watch);
 	}
-	beacon_destroy(watches->beacon);
+	heartbeat_destroy(watches->heartbeat);
 	pthread_mutex_destroy(&watches->lock);
 	free(watches);
 }

@@ -1,8 +1,8 @@
 /*
  * Liveness by counters, as the rest of the library sees it.
  *
- *   as the watched node  beacon.c: the counter, which advances while a watcher holds a lease
- *   as the watcher       gauge.c: leases and reads    watch.c: rounds, and the public calls
+ *   as the watched node  heartbeat.c: the counter, which advances while a watcher holds a lease
+ *   as the watcher       poller.c: leases and reads    watch.c: rounds, and the public calls
  *   between them         lease.c: the messages
  */
 #ifndef DCONN_LIB_HEARTBEAT_WATCH_H

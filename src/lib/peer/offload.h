@@ -1,7 +1,7 @@
 /*
- * Takes the work on a large parcel off the progress thread, and gives it to the pool.
+ * Takes the work on a large message off the progress thread, and gives it to the pool.
  *
- * The parcel keeps its place in its stream meanwhile, so no order is lost. What waits for the pool
+ * The message keeps its place in its stream meanwhile, so no order is lost. What waits for the pool
  * is bounded: beyond the bound the progress thread does the work itself, and so reads no more.
  */
 #ifndef DCONN_LIB_PEER_OFFLOAD_H
@@ -15,16 +15,16 @@
 
 /* Both run on a thread of the pool. */
 struct offload_steps {
-	/* Unlocked. It may use the parcel's payload and checksum, and nothing else. */
-	bool (*work)(struct parcel *parcel);
+	/* Unlocked. It may use the message's payload and checksum, and nothing else. */
+	bool (*work)(struct message *message);
 	/*
-	 * With the peer's lock, unless the stream has dropped the parcel meanwhile. Returns whether
-	 * the progress thread is to be woken for the peer.
+	 * With the peer's lock, unless the stream has dropped the message meanwhile. Returns
+	 * whether the progress thread is to be woken for the peer.
 	 */
-	bool (*finish)(struct peer *peer, struct parcel *parcel, bool succeeded);
+	bool (*finish)(struct peer *peer, struct message *message, bool succeeded);
 };
 
 /* Progress thread, with the peer's lock. False if the caller is to do the work itself. */
-bool offload_start(struct peer *peer, struct parcel *parcel, const struct offload_steps *steps);
+bool offload_start(struct peer *peer, struct message *message, const struct offload_steps *steps);
 
 #endif

@@ -3,8 +3,8 @@
 
 #include <sodium.h>
 
-#include "util/clock.h"
 #include "lib/backend/relay.h"
+#include "util/clock.h"
 
 void peer_hang_up(struct peer *peer)
 {
@@ -25,7 +25,7 @@ static void destroy(struct peer *peer)
 {
 	peer_hang_up(peer);
 	free(peer->fallback.reasons);
-	free(peer->fallback.complaint);
+	free(peer->fallback.peer_reason);
 	event_discard(peer->silence.tick);
 	stream_destroy(&peer->stream);
 	event_discard(peer->wake);
@@ -91,11 +91,11 @@ void peers_destroy(struct dconn *dc)
 	free(dc->peers);
 }
 
-void peer_wish(struct peer *peer, enum wish wish)
+void peer_post_command(struct peer *peer, enum peer_command command)
 {
-	if (wish == WISH_CONNECT) /* it overrules a disconnect that was wished for earlier */
-		peer->wishes &= ~(unsigned)WISH_DISCONNECT;
-	peer->wishes |= wish;
+	if (command == COMMAND_CONNECT) /* it overrules a disconnect that was wished for earlier */
+		peer->commands &= ~(unsigned)COMMAND_DISCONNECT;
+	peer->commands |= command;
 	event_active(peer->wake, 0, 0);
 }
 
@@ -126,38 +126,38 @@ void peer_push_background(struct peer *peer)
 {
 	pthread_mutex_lock(&peer->lock);
 	if (peer->wireup.phase == WIREUP_INIT && stream_is_loaded(&peer->stream))
-		peer_wish(peer, WISH_CONNECT);
+		peer_post_command(peer, COMMAND_CONNECT);
 	pthread_mutex_unlock(&peer->lock);
 }
 
-static dconn_status make_wish(struct dconn *dc, dconn_node node, enum wish wish)
+static dconn_status post_command(struct dconn *dc, dconn_node node, enum peer_command command)
 {
 	struct peer *peer;
 	dconn_status status = peer_look_up(dc, node, &peer);
 
 	if (status != DCONN_OK)
 		return status;
-	if (wish == WISH_GONE)
+	if (command == COMMAND_GONE)
 		atomic_store(&peer->gone, true);
 	pthread_mutex_lock(&peer->lock);
-	peer_wish(peer, wish);
+	peer_post_command(peer, command);
 	pthread_mutex_unlock(&peer->lock);
 	return DCONN_OK;
 }
 
 dconn_status dconn_connect(struct dconn *dc, dconn_node node)
 {
-	return make_wish(dc, node, WISH_CONNECT);
+	return post_command(dc, node, COMMAND_CONNECT);
 }
 
 dconn_status dconn_disconnect(struct dconn *dc, dconn_node node)
 {
-	return make_wish(dc, node, WISH_DISCONNECT);
+	return post_command(dc, node, COMMAND_DISCONNECT);
 }
 
 dconn_status dconn_peer_gone(struct dconn *dc, dconn_node node)
 {
-	return make_wish(dc, node, WISH_GONE);
+	return post_command(dc, node, COMMAND_GONE);
 }
 
 const char *dconn_peer_backend(struct dconn *dc, dconn_node node)

@@ -9,15 +9,15 @@
 
 #include <dconn/memory.h>
 
+#include "lib/backend/route.h"
 #include "lib/core/instance.h"
 #include "lib/peer/stream.h"
 #include "lib/wireup/wireup.h"
-#include "lib/backend/route.h"
 
-enum wish {
-	WISH_CONNECT = 1 << 0,
-	WISH_DISCONNECT = 1 << 1,
-	WISH_GONE = 1 << 2,
+enum peer_command {
+	COMMAND_CONNECT = 1 << 0,
+	COMMAND_DISCONNECT = 1 << 1,
+	COMMAND_GONE = 1 << 2,
 };
 
 /* What has failed with this peer so far. progress/fallback.c keeps it. */
@@ -25,7 +25,7 @@ struct fallback {
 	route_set ruled_out, turned;
 	route_set told;              /* what was ruled out when the caller was last told */
 	struct dconn_error *reasons; /* owned; NULL until something fails */
-	char *complaint; /* owned; why the peer last closed a link that we had to remake */
+	char *peer_reason; /* owned; why the peer last closed a link that we had to remake */
 };
 
 /* The timer that finds a silent link. progress/silence.c keeps it. */
@@ -40,7 +40,7 @@ struct silence {
 };
 
 /* The reads of the peer's heartbeat counter. heartbeat/poller.c keeps it. */
-struct gauge {
+struct poller {
 	struct dconn_handle counter;
 	bool has_counter, asking, reading;
 	uint64_t incoming, value;
@@ -50,7 +50,7 @@ struct gauge {
 struct peer {
 	struct dconn *dc;
 	dconn_node node;
-	struct event *wake; /* has the progress thread act on `wishes`, and on the pool's work */
+	struct event *wake; /* has the progress thread act on `commands`, and on the pool's work */
 	atomic_bool gone;   /* dconn_peer_gone() has named it */
 
 	pthread_mutex_t lock;
@@ -59,7 +59,7 @@ struct peer {
 	struct dconn_link *link;
 	struct proof our_proof, their_proof; /* for that link */
 	struct stream stream;
-	unsigned wishes;
+	unsigned commands;
 	const struct route *last_connected; /* NULL if there was never a connection */
 	struct silence silence;
 
@@ -67,7 +67,7 @@ struct peer {
 	struct event *tick; /* each second, while a connect is under way */
 	unsigned seconds_left;
 	struct fallback fallback;
-	struct gauge gauge;
+	struct poller poller;
 	bool disconnecting;  /* once the queue is empty */
 	uint64_t flush_mark; /* the confirmed count that a flush waits for; 0 for none */
 };
@@ -83,7 +83,7 @@ dconn_status peer_look_up(struct dconn *dc, dconn_node node, struct peer **peer)
 void peers_destroy(struct dconn *dc);
 bool peer_has_failed(struct dconn *dc, dconn_node node);
 /* These three need the lock. */
-void peer_wish(struct peer *peer, enum wish wish);
+void peer_post_command(struct peer *peer, enum peer_command command);
 void peer_hang_up(struct peer *peer);
 /* Starts the silence timer, if it is not running: a message or an access was given to the link. */
 void peer_start_silence_timer(struct peer *peer);

@@ -15,15 +15,15 @@ void peer_write_frame(struct peer *peer, struct frame frame, struct dconn_blob *
 	peer->route->module.backend->send(peer->link, header, payload);
 }
 
-static void write_parcel(struct peer *peer, const struct parcel *parcel)
+static void write_message(struct peer *peer, const struct message *message)
 {
 	struct frame frame = { .kind = FRAME_MESSAGE,
-			       .channel = parcel->channel,
-			       .ours = parcel->number,
+			       .channel = message->channel,
+			       .ours = message->number,
 			       .yours = stream_report(&peer->stream),
-			       .checksum = parcel->checksum };
+			       .checksum = message->checksum };
 
-	peer_write_frame(peer, frame, parcel->payload);
+	peer_write_frame(peer, frame, message->payload);
 	peer_start_silence_timer(peer);
 }
 
@@ -36,31 +36,31 @@ void peer_write_receipt(struct peer *peer)
 
 void peer_replay(struct peer *peer)
 {
-	const struct parcel *parcel;
+	const struct message *message;
 
 	if (peer->stream.received) /* the last receipt may have gone down with the last link */
 		peer_write_receipt(peer);
-	TAILQ_FOREACH(parcel, &peer->stream.unconfirmed, by_number)
-		if (parcel->state == PARCEL_READY)
-			write_parcel(peer, parcel);
+	TAILQ_FOREACH(message, &peer->stream.unconfirmed, by_number)
+		if (message->state == MESSAGE_READY)
+			write_message(peer, message);
 }
 
-static bool seal(struct parcel *parcel)
+static bool compute_checksum(struct message *message)
 {
-	parcel->checksum = checksum_of(parcel->payload);
+	message->checksum = checksum_of(message->payload);
 	return true;
 }
 
-static void dispatch(struct peer *peer, struct parcel *parcel)
+static void dispatch(struct peer *peer, struct message *message)
 {
-	parcel->state = PARCEL_READY;
+	message->state = MESSAGE_READY;
 	if (peer->wireup.phase == WIREUP_CONNECTED)
-		write_parcel(peer, parcel);
+		write_message(peer, message);
 }
 
-static bool finish_on_pool(struct peer *peer, struct parcel *parcel, bool sealed)
+static bool finish_on_pool(struct peer *peer, struct message *message, bool succeeded)
 {
-	dispatch(peer, parcel);
+	dispatch(peer, message);
 	return false;
 }
 
@@ -68,21 +68,21 @@ static bool finish_on_pool(struct peer *peer, struct parcel *parcel, bool sealed
 static dconn_status send_locked(struct peer *peer, enum channel channel, struct dconn_blob *payload,
 				const uint32_t *checksum)
 {
-	static const struct offload_steps steps = { seal, finish_on_pool };
-	struct parcel *parcel;
+	static const struct offload_steps steps = { compute_checksum, finish_on_pool };
+	struct message *message;
 
 	if (peer->wireup.phase == WIREUP_FAILED)
 		return DCONN_EUNREACH;
 	if (channel == CHANNEL_USER && stream_is_full(&peer->stream))
 		return DCONN_EFULL;
-	parcel = stream_queue(&peer->stream, channel, payload);
-	if (!parcel)
+	message = stream_queue(&peer->stream, channel, payload);
+	if (!message)
 		return DCONN_ENOMEM;
 	if (peer->wireup.phase == WIREUP_INIT)
-		peer_wish(peer, WISH_CONNECT);
-	if (checksum || !offload_start(peer, parcel, &steps)) {
-		parcel->checksum = checksum ? *checksum : checksum_of(payload);
-		dispatch(peer, parcel);
+		peer_post_command(peer, COMMAND_CONNECT);
+	if (checksum || !offload_start(peer, message, &steps)) {
+		message->checksum = checksum ? *checksum : checksum_of(payload);
+		dispatch(peer, message);
 	}
 	return DCONN_OK;
 }

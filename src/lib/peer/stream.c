@@ -6,58 +6,58 @@
 /* Collectives may exceed a queue's limit, but by no such amount. */
 #define FURTHEST_AHEAD (UINT64_C(16) * DCONN_QUEUE_MESSAGES)
 
-static size_t size_of(const struct parcel *parcel)
+static size_t size_of(const struct message *message)
 {
-	return parcel->payload ? parcel->payload->size : 0;
+	return message->payload ? message->payload->size : 0;
 }
 
-static struct parcel *parcel_create(uint64_t number, enum channel channel,
-				    struct dconn_blob *payload)
+static struct message *message_create(uint64_t number, enum channel channel,
+				      struct dconn_blob *payload)
 {
-	struct parcel *parcel = malloc(sizeof(*parcel));
+	struct message *message = malloc(sizeof(*message));
 
-	if (parcel)
-		*parcel = (struct parcel){ .number = number,
-					   .channel = channel,
-					   .payload = dconn_blob_hold(payload) };
-	return parcel;
+	if (message)
+		*message = (struct message){ .number = number,
+					     .channel = channel,
+					     .payload = dconn_blob_hold(payload) };
+	return message;
 }
 
-static void parcel_free(struct parcel *parcel)
+static void message_free(struct message *message)
 {
-	dconn_blob_release(parcel->payload);
-	free(parcel);
+	dconn_blob_release(message->payload);
+	free(message);
 }
 
-bool parcel_take_back(struct parcel *parcel)
+bool message_end_offload(struct message *message)
 {
-	if (parcel->state == PARCEL_ABANDONED) {
-		parcel_free(parcel);
+	if (message->state == MESSAGE_ABANDONED) {
+		message_free(message);
 		return false;
 	}
-	parcel->state = PARCEL_NEW;
+	message->state = MESSAGE_NEW;
 	return true;
 }
 
-void parcels_free(struct parcels *parcels)
+void message_list_free(struct message_list *messages)
 {
-	for (struct parcel *parcel = TAILQ_FIRST(parcels), *next; parcel; parcel = next) {
-		next = TAILQ_NEXT(parcel, by_number);
-		if (parcel->state == PARCEL_LENT)
-			parcel->state = PARCEL_ABANDONED;
+	for (struct message *message = TAILQ_FIRST(messages), *next; message; message = next) {
+		next = TAILQ_NEXT(message, by_number);
+		if (message->state == MESSAGE_OFFLOADED)
+			message->state = MESSAGE_ABANDONED;
 		else
-			parcel_free(parcel);
+			message_free(message);
 	}
-	TAILQ_INIT(parcels);
+	TAILQ_INIT(messages);
 }
 
-static struct parcel *move_first(struct parcels *from, struct parcels *to)
+static struct message *move_first(struct message_list *from, struct message_list *to)
 {
-	struct parcel *parcel = TAILQ_FIRST(from);
+	struct message *message = TAILQ_FIRST(from);
 
-	TAILQ_REMOVE(from, parcel, by_number);
-	TAILQ_INSERT_TAIL(to, parcel, by_number);
-	return parcel;
+	TAILQ_REMOVE(from, message, by_number);
+	TAILQ_INSERT_TAIL(to, message, by_number);
+	return message;
 }
 
 void stream_init(struct stream *stream)
@@ -70,7 +70,7 @@ void stream_init(struct stream *stream)
 
 void stream_clear(struct stream *stream)
 {
-	struct parcels ready = TAILQ_HEAD_INITIALIZER(ready);
+	struct message_list ready = TAILQ_HEAD_INITIALIZER(ready);
 
 	TAILQ_CONCAT(&ready, &stream->ready, by_number);
 	stream_destroy(stream);
@@ -80,9 +80,9 @@ void stream_clear(struct stream *stream)
 
 void stream_destroy(struct stream *stream)
 {
-	parcels_free(&stream->unconfirmed);
-	parcels_free(&stream->early);
-	parcels_free(&stream->ready);
+	message_list_free(&stream->unconfirmed);
+	message_list_free(&stream->early);
+	message_list_free(&stream->ready);
 }
 
 bool stream_is_full(const struct stream *stream)
@@ -101,75 +101,76 @@ bool stream_is_loaded(const struct stream *stream)
 	return stream->confirmed < stream->loaded;
 }
 
-struct parcel *stream_queue(struct stream *stream, enum channel channel, struct dconn_blob *payload)
+struct message *stream_queue(struct stream *stream, enum channel channel,
+			     struct dconn_blob *payload)
 {
-	struct parcel *parcel = parcel_create(stream->queued, channel, payload);
+	struct message *message = message_create(stream->queued, channel, payload);
 
-	if (!parcel)
+	if (!message)
 		return NULL;
-	TAILQ_INSERT_TAIL(&stream->unconfirmed, parcel, by_number);
-	stream->unconfirmed_bytes += size_of(parcel);
+	TAILQ_INSERT_TAIL(&stream->unconfirmed, message, by_number);
+	stream->unconfirmed_bytes += size_of(message);
 	stream->queued++;
 	if (channel != CHANNEL_PROBE)
 		stream->loaded = stream->queued;
 	if (!channel_is_background(channel))
 		stream->needed = stream->queued;
-	return parcel;
+	return message;
 }
 
 bool stream_confirm(struct stream *stream, uint64_t count)
 {
-	struct parcels done = TAILQ_HEAD_INITIALIZER(done);
+	struct message_list done = TAILQ_HEAD_INITIALIZER(done);
 
 	if (count <= stream->confirmed || count > stream->queued)
 		return false;
 	for (; stream->confirmed < count; stream->confirmed++)
 		stream->unconfirmed_bytes -= size_of(move_first(&stream->unconfirmed, &done));
-	parcels_free(&done);
+	message_list_free(&done);
 	return true;
 }
 
 /* Keeps the list sorted, and each number once. */
 bool stream_hold(struct stream *stream, const struct frame *frame, struct dconn_blob *payload,
-		 struct parcel **parcel)
+		 struct message **message)
 {
-	struct parcel *before = TAILQ_LAST(&stream->early, parcels);
+	struct message *before = TAILQ_LAST(&stream->early, message_list);
 
-	*parcel = NULL;
+	*message = NULL;
 	if (frame->ours < stream->received)
 		return true;
 	if (frame->ours - stream->received > FURTHEST_AHEAD)
 		return false;
 	while (before && before->number > frame->ours)
-		before = TAILQ_PREV(before, parcels, by_number);
+		before = TAILQ_PREV(before, message_list, by_number);
 	if (before && before->number == frame->ours)
 		return true;
-	*parcel = parcel_create(frame->ours, frame->channel, payload);
-	if (!*parcel)
+	*message = message_create(frame->ours, frame->channel, payload);
+	if (!*message)
 		return false;
-	(*parcel)->checksum = frame->checksum;
+	(*message)->checksum = frame->checksum;
 	if (before)
-		TAILQ_INSERT_AFTER(&stream->early, before, *parcel, by_number);
+		TAILQ_INSERT_AFTER(&stream->early, before, *message, by_number);
 	else
-		TAILQ_INSERT_HEAD(&stream->early, *parcel, by_number);
+		TAILQ_INSERT_HEAD(&stream->early, *message, by_number);
 	return true;
 }
 
-static bool is_next(const struct stream *stream, const struct parcel *parcel)
+static bool is_next(const struct stream *stream, const struct message *message)
 {
-	return parcel && parcel->number == stream->received && parcel->state == PARCEL_READY;
+	return message && message->number == stream->received && message->state == MESSAGE_READY;
 }
 
-bool stream_judge(struct stream *stream, struct parcel *parcel, bool intact)
+bool stream_mark_checked(struct stream *stream, struct message *message, bool intact)
 {
 	const uint64_t before = stream->received;
 
 	if (intact)
-		parcel->state = PARCEL_READY;
+		message->state = MESSAGE_READY;
 	else
 		stream->corrupt = true;
 	while (is_next(stream, TAILQ_FIRST(&stream->early))) {
-		const struct parcel *next = move_first(&stream->early, &stream->ready);
+		const struct message *next = move_first(&stream->early, &stream->ready);
 
 		stream->received++;
 		stream->unreported_bytes += size_of(next);
@@ -179,13 +180,13 @@ bool stream_judge(struct stream *stream, struct parcel *parcel, bool intact)
 }
 
 /* Dropping all means that other bad messages of the same link cannot cost the next link too. */
-bool stream_collect(struct stream *stream, struct parcels *ready)
+bool stream_collect(struct stream *stream, struct message_list *ready)
 {
 	const bool intact = !stream->corrupt;
 
 	TAILQ_CONCAT(ready, &stream->ready, by_number);
 	if (!intact)
-		parcels_free(&stream->early);
+		message_list_free(&stream->early);
 	stream->corrupt = false;
 	return intact;
 }

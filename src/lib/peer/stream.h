@@ -13,37 +13,37 @@
 
 #include "lib/core/frame.h"
 
-enum parcel_state {
-	PARCEL_NEW,       /* its checksum is yet to be computed, or checked */
-	PARCEL_LENT,      /* to the pool, until parcel_take_back() */
-	PARCEL_ABANDONED, /* lent, and dropped by its stream since */
-	PARCEL_READY,
+enum message_state {
+	MESSAGE_NEW,       /* its checksum is yet to be computed, or checked */
+	MESSAGE_OFFLOADED, /* to the pool, until message_end_offload() */
+	MESSAGE_ABANDONED, /* lent, and dropped by its stream since */
+	MESSAGE_READY,
 };
 
-struct parcel {
-	TAILQ_ENTRY(parcel) by_number;
+struct message {
+	TAILQ_ENTRY(message) by_number;
 	uint64_t number;
 	enum channel channel;
-	enum parcel_state state;
+	enum message_state state;
 	uint32_t checksum;
 	struct dconn_blob *payload; /* held; NULL if empty */
 };
 
-TAILQ_HEAD(parcels, parcel);
+TAILQ_HEAD(message_list, message);
 
 struct stream {
-	struct parcels unconfirmed;
+	struct message_list unconfirmed;
 	size_t unconfirmed_bytes;
 	uint64_t confirmed; /* how many of ours the peer has */
 	uint64_t needed;    /* how many it must have: background at the end does not count */
 	uint64_t loaded;    /* how many were queued, but for probes at the end */
 	uint64_t queued;    /* how many were ever queued */
 
-	struct parcels early; /* not checked, or behind a gap */
-	struct parcels ready; /* received, and not yet delivered */
-	bool corrupt;         /* one of `early` had a bad checksum */
-	uint64_t received;    /* how many of the peer's we have, checked and with no gap */
-	uint64_t reported;    /* how many of those it was told of */
+	struct message_list early; /* not checked, or behind a gap */
+	struct message_list ready; /* received, and not yet delivered */
+	bool corrupt;              /* one of `early` had a bad checksum */
+	uint64_t received;         /* how many of the peer's we have, checked and with no gap */
+	uint64_t reported;         /* how many of those it was told of */
 	size_t unreported_bytes;
 	bool probed;
 };
@@ -58,31 +58,31 @@ bool stream_is_pending(const struct stream *stream);
 /* As stream_is_pending(), but of the background only probes are left out. */
 bool stream_is_loaded(const struct stream *stream);
 /* Holds `payload`. NULL if out of memory. */
-struct parcel *stream_queue(struct stream *stream, enum channel channel,
-			    struct dconn_blob *payload);
+struct message *stream_queue(struct stream *stream, enum channel channel,
+			     struct dconn_blob *payload);
 /* Whether `count` was news. A count that is out of range is none. */
 bool stream_confirm(struct stream *stream, uint64_t count);
 
 /*
- * Keeps a message, as *parcel, for stream_judge(). *parcel is NULL if it was seen before. False if
- * out of memory, or far out of order.
+ * Keeps a message, as *message, for stream_mark_checked(). *message is NULL if it was seen before.
+ * False if out of memory, or far out of order.
  */
 bool stream_hold(struct stream *stream, const struct frame *frame, struct dconn_blob *payload,
-		 struct parcel **parcel);
+		 struct message **message);
 /* Takes the verdict on a held message. Returns whether it has given stream_collect() news. */
-bool stream_judge(struct stream *stream, struct parcel *parcel, bool intact);
+bool stream_mark_checked(struct stream *stream, struct message *message, bool intact);
 /*
  * Moves what can be delivered to `ready`. False if a message was corrupt: all that was held is then
  * dropped, and only a replay brings it again.
  */
-bool stream_collect(struct stream *stream, struct parcels *ready);
+bool stream_collect(struct stream *stream, struct message_list *ready);
 bool stream_owes_receipt(const struct stream *stream);
 /* The count for the `yours` of a frame that is about to be sent. */
 uint64_t stream_report(struct stream *stream);
 
-/* A parcel that is lent lives on, as abandoned. */
-void parcels_free(struct parcels *parcels);
-/* Ends a loan. False if the parcel was abandoned, and is now freed. */
-bool parcel_take_back(struct parcel *parcel);
+/* A message that is lent lives on, as abandoned. */
+void message_list_free(struct message_list *messages);
+/* Ends a loan. False if the message was abandoned, and is now freed. */
+bool message_end_offload(struct message *message);
 
 #endif

@@ -1,4 +1,5 @@
-/* Carries out, on the progress thread, what other threads have asked for with peer_wish(). */
+/* Carries out, on the progress thread, what other threads have asked for with peer_post_command().
+ */
 #ifndef DCONN_LIB_PROGRESS_COMMANDS_H
 #define DCONN_LIB_PROGRESS_COMMANDS_H
 

@@ -1,10 +1,10 @@
 #include "lib/progress/connect.h"
 
-#include "lib/wireup/control.h"
 #include "lib/backend/relay.h"
+#include "lib/peer/send.h"
+#include "lib/wireup/control.h"
 #include "util/clock.h"
 #include "util/text.h"
-#include "lib/peer/send.h"
 
 static struct bytes own_address(const struct route *route)
 {
@@ -94,25 +94,25 @@ static bool act_on_link(struct peer *peer, unsigned actions, const struct connec
 static bool act_on_sideband(struct peer *peer, const struct wireup_step *step,
 			    const struct connect_input *input)
 {
-	struct notice notice = { .ours = step->told_mine,
-				 .yours = step->told_theirs,
-				 .number = step->next.phase == WIREUP_FAILED ? FAILURE_FOR_GOOD
-									     : input->failure,
-				 .text = input->why };
+	struct control_msg msg = { .ours = step->told_mine,
+				   .yours = step->told_theirs,
+				   .number = step->next.phase == WIREUP_FAILED ? FAILURE_FOR_GOOD
+									       : input->failure,
+				   .text = input->why };
 	bool sent = true;
 
 	if (step->actions & (WIREUP_TELL_CLOSED | WIREUP_TELL_FAILED)) {
-		notice.kind = step->actions & WIREUP_TELL_CLOSED ? NOTICE_CLOSED : NOTICE_FAILED;
-		sent = notice_send(peer->dc, peer->node, &notice);
+		msg.kind = step->actions & WIREUP_TELL_CLOSED ? CONTROL_CLOSED : CONTROL_FAILED;
+		sent = control_send(peer->dc, peer->node, &msg);
 	}
-	notice = (struct notice){ NOTICE_PRE_REQUEST, .ours = step->next.mine, .text = "" };
+	msg = (struct control_msg){ CONTROL_PRE_REQUEST, .ours = step->next.mine, .text = "" };
 	if (step->actions & WIREUP_SEND_REQUEST) {
-		notice.kind = NOTICE_REQUEST;
-		notice.text = peer->route->name;
-		notice.bytes = own_address(peer->route);
+		msg.kind = CONTROL_REQUEST;
+		msg.text = peer->route->name;
+		msg.bytes = own_address(peer->route);
 	}
 	if (step->actions & (WIREUP_SEND_REQUEST | WIREUP_SEND_PRE_REQUEST))
-		sent = sent && notice_send(peer->dc, peer->node, &notice);
+		sent = sent && control_send(peer->dc, peer->node, &msg);
 	return sent;
 }
 
@@ -127,7 +127,7 @@ unsigned connect_seconds(const struct dconn *dc)
  * Only the node that dialled keeps time: it knows that the other is up. It counts ticks, so that
  * a pause of its own, however long, counts as one second.
  */
-static void keep_time(struct peer *peer, unsigned actions)
+static void update_timer(struct peer *peer, unsigned actions)
 {
 	if (peer->wireup.phase != WIREUP_GREETED || !peer->link || route_is_relay(peer->route)) {
 		evtimer_del(peer->tick);
@@ -156,8 +156,8 @@ static void announce_failure(struct peer *peer, const struct connect_input *inpu
 }
 
 /* Notes a failure, and tells whoever waits for the outcome. */
-static void draw_conclusions(struct peer *peer, const struct connect_input *input,
-			     const struct wireup *before, unsigned actions)
+static void report_outcome(struct peer *peer, const struct connect_input *input,
+			   const struct wireup *before, unsigned actions)
 {
 	const enum wireup_event_kind kind = input->event.kind;
 	const bool is_failure = kind == WIREUP_DIAL_FAILED || kind == WIREUP_PEER_FAILED;
@@ -242,14 +242,14 @@ static unsigned apply_once(struct peer *peer, struct connect_input *input, bool 
 	pthread_mutex_unlock(&peer->lock);
 
 	told = act_on_sideband(peer, &step, input);
-	keep_time(peer, step.actions);
-	draw_conclusions(peer, input, &before,
-			 linked ? step.actions : step.actions & WIREUP_HANG_UP);
+	update_timer(peer, step.actions);
+	report_outcome(peer, input, &before, linked ? step.actions : step.actions & WIREUP_HANG_UP);
 	*again = !linked || !told || (step.actions & WIREUP_WANT_NEXT);
 	if (!told)
 		*input = plain_input(WIREUP_GONE, FAILURE_FOR_GOOD, "");
 	else if (!linked)
-		*input = plain_input(WIREUP_DIAL_FAILED, fallback_judge_refusal(peer), error->text);
+		*input = plain_input(WIREUP_DIAL_FAILED, fallback_classify_refusal(peer),
+				     error->text);
 	else
 		*input = plain_input(WIREUP_WANT, FAILURE_OF_ROUTE, "no backend is left");
 	return step.actions;

@@ -5,8 +5,8 @@
 #include <event2/util.h>
 
 #include "lib/peer/peer.h"
-#include "util/wire.h"
 #include "lib/progress/fallback.h"
+#include "util/wire.h"
 
 /* An event, with what its message brought. */
 struct connect_input {

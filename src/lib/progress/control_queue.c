@@ -1,73 +1,73 @@
 #include "lib/progress/control_queue.h"
 
-#include "lib/progress/connect.h"
 #include "lib/backend/relay.h"
-#include "util/clock.h"
+#include "lib/progress/connect.h"
 #include "lib/progress/silence.h"
+#include "util/clock.h"
 
-/* A notice that was checked on arrival, with the bytes that it points into. */
+/* A control message that was checked on arrival, with the bytes that it points into. */
 struct arrival {
 	STAILQ_ENTRY(arrival) in_order;
 	struct peer *from;
-	struct notice notice;
+	struct control_msg msg;
 	uint8_t bytes[];
 };
 
-struct notices {
+struct control_queue {
 	struct event *wake;
 	pthread_mutex_t lock;
 	STAILQ_HEAD(, arrival) arrivals;
 };
 
-static struct arrival *take_arrival(struct notices *notices)
+static struct arrival *take_arrival(struct control_queue *queue)
 {
 	struct arrival *arrival;
 
-	pthread_mutex_lock(&notices->lock);
-	arrival = STAILQ_FIRST(&notices->arrivals);
+	pthread_mutex_lock(&queue->lock);
+	arrival = STAILQ_FIRST(&queue->arrivals);
 	if (arrival)
-		STAILQ_REMOVE_HEAD(&notices->arrivals, in_order);
-	pthread_mutex_unlock(&notices->lock);
+		STAILQ_REMOVE_HEAD(&queue->arrivals, in_order);
+	pthread_mutex_unlock(&queue->lock);
 	return arrival;
 }
 
-static void apply_to_wireup(struct peer *from, const struct notice *notice)
+static void apply_to_wireup(struct peer *from, const struct control_msg *msg)
 {
-	static const enum wireup_event_kind events[NOTICE_KINDS] = {
-		[NOTICE_REQUEST] = WIREUP_REQUEST,
-		[NOTICE_CLOSED] = WIREUP_PEER_CLOSED,
-		[NOTICE_FAILED] = WIREUP_PEER_FAILED,
-		[NOTICE_PRE_REQUEST] = WIREUP_PRE_REQUEST,
+	static const enum wireup_event_kind events[CONTROL_KINDS] = {
+		[CONTROL_REQUEST] = WIREUP_REQUEST,
+		[CONTROL_CLOSED] = WIREUP_PEER_CLOSED,
+		[CONTROL_FAILED] = WIREUP_PEER_FAILED,
+		[CONTROL_PRE_REQUEST] = WIREUP_PRE_REQUEST,
 	};
-	const bool is_news = notice->kind == NOTICE_CLOSED || notice->kind == NOTICE_FAILED;
+	const bool has_reason = msg->kind == CONTROL_CLOSED || msg->kind == CONTROL_FAILED;
 	struct connect_input input = {
-		.event = { events[notice->kind], .theirs = notice->ours, .mine = notice->yours },
-		.route_name = notice->text,
-		.address = notice->bytes,
-		.failure = notice->kind == NOTICE_FAILED ? (enum failure)notice->number
-							 : FAILURE_OF_ROUTE,
-		.why = is_news ? notice->text : "an earlier connect failed",
+		.event = { events[msg->kind], .theirs = msg->ours, .mine = msg->yours },
+		.route_name = msg->text,
+		.address = msg->bytes,
+		.failure =
+			msg->kind == CONTROL_FAILED ? (enum failure)msg->number : FAILURE_OF_ROUTE,
+		.why = has_reason ? msg->text : "an earlier connect failed",
 	};
 
 	connect_apply(from, input);
 }
 
-static void apply_to_relay(struct peer *from, const struct notice *piece)
+static void apply_to_relay(struct peer *from, const struct control_msg *piece)
 {
 	if (!relay_on_piece(from->dc, from->node, piece))
 		connect_on(from, WIREUP_DROPPED, "no memory for a message");
 }
 
-static void apply(struct peer *from, const struct notice *notice)
+static void apply(struct peer *from, const struct control_msg *msg)
 {
-	if (notice->kind == NOTICE_RELAY)
-		apply_to_relay(from, notice);
-	else if (notice->kind == NOTICE_CHECK)
-		silence_on_check(from, notice);
-	else if (notice->kind == NOTICE_ALIVE)
-		silence_on_alive(from, notice);
+	if (msg->kind == CONTROL_RELAY)
+		apply_to_relay(from, msg);
+	else if (msg->kind == CONTROL_CHECK)
+		silence_on_check(from, msg);
+	else if (msg->kind == CONTROL_ALIVE)
+		silence_on_alive(from, msg);
 	else
-		apply_to_wireup(from, notice);
+		apply_to_wireup(from, msg);
 }
 
 static void on_wake(evutil_socket_t fd, short what, void *argument)
@@ -75,14 +75,14 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
 	struct arrival *arrival;
 
 	while ((arrival = take_arrival(argument))) {
-		apply(arrival->from, &arrival->notice);
+		apply(arrival->from, &arrival->msg);
 		free(arrival);
 	}
 }
 
 dconn_status dconn_sideband_input(struct dconn *dc, const void *data, size_t size)
 {
-	struct notices *notices = dc->notices;
+	struct control_queue *queue = dc->control_queue;
 	struct arrival *arrival;
 	dconn_node from;
 
@@ -92,7 +92,7 @@ dconn_status dconn_sideband_input(struct dconn *dc, const void *data, size_t siz
 	if (!arrival)
 		return DCONN_ENOMEM;
 	memcpy(arrival->bytes, data, size);
-	if (!notice_decode(dc, (struct bytes){ arrival->bytes, size }, &from, &arrival->notice)) {
+	if (!control_decode(dc, (struct bytes){ arrival->bytes, size }, &from, &arrival->msg)) {
 		free(arrival);
 		return DCONN_EINVAL;
 	}
@@ -101,38 +101,38 @@ dconn_status dconn_sideband_input(struct dconn *dc, const void *data, size_t siz
 		free(arrival);
 		return DCONN_ENOMEM;
 	}
-	pthread_mutex_lock(&notices->lock);
-	STAILQ_INSERT_TAIL(&notices->arrivals, arrival, in_order);
-	pthread_mutex_unlock(&notices->lock);
-	event_active(notices->wake, 0, 0);
+	pthread_mutex_lock(&queue->lock);
+	STAILQ_INSERT_TAIL(&queue->arrivals, arrival, in_order);
+	pthread_mutex_unlock(&queue->lock);
+	event_active(queue->wake, 0, 0);
 	return DCONN_OK;
 }
 
-struct notices *notices_create(struct dconn *dc)
+struct control_queue *control_queue_create(struct dconn *dc)
 {
-	struct notices *notices = malloc(sizeof(*notices));
+	struct control_queue *queue = malloc(sizeof(*queue));
 
-	if (!notices)
+	if (!queue)
 		return NULL;
-	notices->wake = event_new(dc->events, -1, 0, on_wake, notices);
-	if (!notices->wake) {
-		free(notices);
+	queue->wake = event_new(dc->events, -1, 0, on_wake, queue);
+	if (!queue->wake) {
+		free(queue);
 		return NULL;
 	}
-	pthread_mutex_init(&notices->lock, NULL);
-	STAILQ_INIT(&notices->arrivals);
-	return notices;
+	pthread_mutex_init(&queue->lock, NULL);
+	STAILQ_INIT(&queue->arrivals);
+	return queue;
 }
 
-void notices_destroy(struct notices *notices)
+void control_queue_destroy(struct control_queue *queue)
 {
 	struct arrival *arrival;
 
-	if (!notices)
+	if (!queue)
 		return;
-	while ((arrival = take_arrival(notices)))
+	while ((arrival = take_arrival(queue)))
 		free(arrival);
-	event_free(notices->wake);
-	pthread_mutex_destroy(&notices->lock);
-	free(notices);
+	event_free(queue->wake);
+	pthread_mutex_destroy(&queue->lock);
+	free(queue);
 }

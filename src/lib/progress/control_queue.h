@@ -8,8 +8,8 @@
 #include "lib/core/instance.h"
 
 /* NULL if out of memory. */
-struct notices *notices_create(struct dconn *dc);
+struct control_queue *control_queue_create(struct dconn *dc);
 /* Accepts NULL. */
-void notices_destroy(struct notices *notices);
+void control_queue_destroy(struct control_queue *queue);
 
 #endif

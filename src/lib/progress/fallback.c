@@ -34,7 +34,7 @@ void fallback_leave_only_relay(struct peer *peer)
 			peer->fallback.ruled_out |= route_bit(route);
 }
 
-enum failure fallback_judge_refusal(const struct peer *peer)
+enum failure fallback_classify_refusal(const struct peer *peer)
 {
 	const struct route *route = peer->route;
 
@@ -60,13 +60,13 @@ enum wireup_recourse fallback_recourse(const struct peer *peer, enum failure fai
 
 const char *fallback_explain_drop(struct peer *peer, enum wireup_event_kind kind, const char *why)
 {
-	char **complaint = &peer->fallback.complaint;
+	char **peer_reason = &peer->fallback.peer_reason;
 
 	if (kind == WIREUP_PEER_CLOSED || !peer->wireup.restarts) {
-		free(*complaint);
-		*complaint = peer->wireup.restarts ? strdup(why) : NULL;
+		free(*peer_reason);
+		*peer_reason = peer->wireup.restarts ? strdup(why) : NULL;
 	}
-	return *complaint ? *complaint : why;
+	return *peer_reason ? *peer_reason : why;
 }
 
 const char *fallback_on_failure(struct peer *peer, enum failure failure, const char *why)
@@ -74,7 +74,7 @@ const char *fallback_on_failure(struct peer *peer, enum failure failure, const c
 	struct fallback *fallback = &peer->fallback;
 	struct route *route = peer->route;
 	const route_set bit = route ? route_bit(route) : 0;
-	const bool is_news = !((fallback->ruled_out | fallback->turned) & bit);
+	const bool is_first = !((fallback->ruled_out | fallback->turned) & bit);
 
 	*(failure == FAILURE_OF_DIRECTION ? &fallback->turned : &fallback->ruled_out) |= bit;
 	if (route && failure == FAILURE_BY_TIMEOUT)
@@ -85,7 +85,7 @@ const char *fallback_on_failure(struct peer *peer, enum failure failure, const c
 		fallback->reasons = calloc(1, sizeof(*fallback->reasons));
 	if (!fallback->reasons)
 		return why;
-	if (is_news)
+	if (is_first)
 		text_append(fallback->reasons->text, sizeof(fallback->reasons->text), "%s%s",
 			    fallback->reasons->text[0] ? "; " : "", why);
 	return fallback->reasons->text;
@@ -125,6 +125,6 @@ void fallback_on_connected(struct peer *peer)
 void fallback_reset(struct fallback *fallback)
 {
 	free(fallback->reasons);
-	free(fallback->complaint);
+	free(fallback->peer_reason);
 	*fallback = (struct fallback){ 0 };
 }

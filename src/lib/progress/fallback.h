@@ -5,13 +5,12 @@
 #include "lib/peer/peer.h"
 #include "lib/wireup/control.h"
 
-
 /* NULL if every route is ruled out or broken. */
 struct route *fallback_choose(struct peer *peer);
 /* For when the current route is about to fail, and there is no time to try the others. */
 void fallback_leave_only_relay(struct peer *peer);
 /* What to make of a dial that was refused on the current route. */
-enum failure fallback_judge_refusal(const struct peer *peer);
+enum failure fallback_classify_refusal(const struct peer *peer);
 enum wireup_recourse fallback_recourse(const struct peer *peer, enum failure failure);
 /*
  * The reason to give for a link that dropped. The peer's is better than ours, which is only that it

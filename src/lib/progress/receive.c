@@ -1,14 +1,14 @@
 #include "lib/progress/receive.h"
 
 #include "lib/core/checksum.h"
-#include "lib/progress/connect.h"
 #include "lib/peer/offload.h"
-#include "util/text.h"
 #include "lib/peer/send.h"
+#include "lib/progress/connect.h"
+#include "util/text.h"
 
-static bool is_intact(struct parcel *parcel)
+static bool is_intact(struct message *message)
 {
-	return checksum_of(parcel->payload) == parcel->checksum;
+	return checksum_of(message->payload) == message->checksum;
 }
 
 static void write_receipt_if_owed(struct peer *peer)
@@ -17,50 +17,50 @@ static void write_receipt_if_owed(struct peer *peer)
 		peer_write_receipt(peer);
 }
 
-static bool finish_on_pool(struct peer *peer, struct parcel *parcel, bool intact)
+static bool finish_on_pool(struct peer *peer, struct message *message, bool intact)
 {
-	const bool is_news = stream_judge(&peer->stream, parcel, intact);
+	const bool changed = stream_mark_checked(&peer->stream, message, intact);
 
 	if (peer->wireup.phase == WIREUP_CONNECTED)
 		write_receipt_if_owed(peer);
-	return is_news;
+	return changed;
 }
 
 /* With the lock. False if the message could not be kept. */
 static bool take_message(struct peer *peer, const struct frame *frame, struct dconn_blob *payload)
 {
 	static const struct offload_steps steps = { is_intact, finish_on_pool };
-	struct parcel *parcel;
+	struct message *message;
 
-	if (!stream_hold(&peer->stream, frame, payload, &parcel))
+	if (!stream_hold(&peer->stream, frame, payload, &message))
 		return false;
-	if (parcel && !offload_start(peer, parcel, &steps))
-		stream_judge(&peer->stream, parcel, is_intact(parcel));
+	if (message && !offload_start(peer, message, &steps))
+		stream_mark_checked(&peer->stream, message, is_intact(message));
 	return true;
 }
 
-static void deliver(struct peer *peer, const struct parcel *parcel)
+static void deliver(struct peer *peer, const struct message *message)
 {
 	const struct dconn_options *options = &peer->dc->options;
-	const struct bytes bytes = payload_bytes(parcel->payload);
+	const struct bytes bytes = payload_bytes(message->payload);
 
-	if (parcel->channel == CHANNEL_USER) {
+	if (message->channel == CHANNEL_USER) {
 		if (options->on_message)
 			options->on_message(options->context, peer->node, bytes.data, bytes.size);
-	} else if (parcel->payload) {
-		peer->dc->hooks->on_message(peer, parcel->channel, parcel->payload);
+	} else if (message->payload) {
+		peer->dc->hooks->on_message(peer, message->channel, message->payload);
 	}
 }
 
-static void deliver_all(struct peer *peer, struct parcels *ready)
+static void deliver_all(struct peer *peer, struct message_list *ready)
 {
-	const struct parcel *parcel;
+	const struct message *message;
 
 	if (TAILQ_EMPTY(ready))
 		return;
-	TAILQ_FOREACH(parcel, ready, by_number)
-		deliver(peer, parcel);
-	parcels_free(ready);
+	TAILQ_FOREACH(message, ready, by_number)
+		deliver(peer, message);
+	message_list_free(ready);
 
 	/* After delivery, because an answer carries the receipt for free. */
 	pthread_mutex_lock(&peer->lock);
@@ -81,7 +81,7 @@ static void drop_link(struct peer *peer, const char *reason)
 
 void receive_catch_up(struct peer *peer)
 {
-	struct parcels ready = TAILQ_HEAD_INITIALIZER(ready);
+	struct message_list ready = TAILQ_HEAD_INITIALIZER(ready);
 	bool intact;
 
 	pthread_mutex_lock(&peer->lock);

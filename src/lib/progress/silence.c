@@ -1,17 +1,17 @@
 #include "lib/progress/silence.h"
 
-#include "lib/progress/connect.h"
 #include "lib/backend/relay.h"
+#include "lib/peer/send.h"
+#include "lib/progress/connect.h"
 #include "util/clock.h"
 #include "util/text.h"
-#include "lib/peer/send.h"
 
 /* A link that moves less than this counts as silent. */
 #define LEAST_BYTES_PER_SECOND (1 << 20)
 /* For a peer that has just woken up to read what waits for it. */
 #define SECONDS_AFTER_ANSWER 2
 
-static void count_anew(struct peer *peer)
+static void restart_count(struct peer *peer)
 {
 	struct silence *silence = &peer->silence;
 
@@ -48,12 +48,12 @@ static void tick_again(struct peer *peer)
 
 bool silence_send_check(struct peer *peer)
 {
-	const struct notice check = { NOTICE_CHECK, .ours = peer->wireup.mine, .text = "" };
+	const struct control_msg check = { CONTROL_CHECK, .ours = peer->wireup.mine, .text = "" };
 
-	return notice_send(peer->dc, peer->node, &check);
+	return control_send(peer->dc, peer->node, &check);
 }
 
-static struct dconn_error complaint(const struct peer *peer)
+static struct dconn_error silence_reason(const struct peer *peer)
 {
 	struct dconn_error why;
 
@@ -83,10 +83,10 @@ void silence_on_tick(evutil_socket_t fd, short what, void *argument)
 		return;
 	}
 	if (silence->attempt != peer->wireup.mine || silence->confirmed != peer->stream.confirmed)
-		count_anew(peer);
+		restart_count(peer);
 	silence->seconds++;
 	if (silence->answered && silence->seconds > SECONDS_AFTER_ANSWER) {
-		const struct dconn_error why = complaint(peer);
+		const struct dconn_error why = silence_reason(peer);
 
 		connect_on(peer, WIREUP_DROPPED, why.text);
 	} else if (!silence->checked &&
@@ -97,18 +97,18 @@ void silence_on_tick(evutil_socket_t fd, short what, void *argument)
 		tick_again(peer);
 }
 
-void silence_on_check(struct peer *peer, const struct notice *check)
+void silence_on_check(struct peer *peer, const struct control_msg *check)
 {
-	struct notice alive = { NOTICE_ALIVE, .yours = check->ours, .text = "" };
+	struct control_msg alive = { CONTROL_ALIVE, .yours = check->ours, .text = "" };
 
 	pthread_mutex_lock(&peer->lock);
 	alive.number = peer->stream.received;
 	pthread_mutex_unlock(&peer->lock);
-	notice_send(peer->dc, peer->node, &alive);
+	control_send(peer->dc, peer->node, &alive);
 }
 
 /* If the messages did arrive, their receipt may just be queued behind a large one of the peer's. */
-void silence_on_alive(struct peer *peer, const struct notice *alive)
+void silence_on_alive(struct peer *peer, const struct control_msg *alive)
 {
 	struct silence *silence = &peer->silence;
 	const bool hurried = silence->hurried && alive->yours == peer->wireup.mine;
@@ -126,7 +126,7 @@ void silence_on_alive(struct peer *peer, const struct notice *alive)
 	}
 	tick_again(peer);
 	if (hurried && peer->flush_mark && peer->wireup.phase == WIREUP_CONNECTED) {
-		const struct dconn_error why = complaint(peer);
+		const struct dconn_error why = silence_reason(peer);
 
 		fallback_leave_only_relay(peer);
 		connect_on_failure(peer, FAILURE_OF_ROUTE, why.text);

@@ -11,8 +11,8 @@
 
 #include <event2/util.h>
 
-#include "lib/wireup/control.h"
 #include "lib/peer/peer.h"
+#include "lib/wireup/control.h"
 
 /* Progress thread, unlocked. */
 /* The caller is about to leave. If the peer is alive and still lacks our messages, relay them. */
@@ -20,7 +20,7 @@ void silence_hurry(struct peer *peer);
 void silence_on_tick(evutil_socket_t fd, short what, void *argument);
 /* Asks by the sideband whether the peer is alive. False if out of memory. */
 bool silence_send_check(struct peer *peer);
-void silence_on_check(struct peer *peer, const struct notice *check);
-void silence_on_alive(struct peer *peer, const struct notice *alive);
+void silence_on_check(struct peer *peer, const struct control_msg *check);
+void silence_on_alive(struct peer *peer, const struct control_msg *alive);
 
 #endif

@@ -92,5 +92,5 @@ void upcall_dropped(struct dconn_host *host, struct dconn_link *link, bool reach
 	if (reached)
 		connect_on(peer, WIREUP_DROPPED, cause.text);
 	else
-		connect_on_failure(peer, fallback_judge_refusal(peer), cause.text);
+		connect_on_failure(peer, fallback_classify_refusal(peer), cause.text);
 }

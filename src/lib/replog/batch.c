@@ -3,9 +3,9 @@
 #include <sodium.h>
 
 enum {
-	SEAL_SIZE = 16,
-	AT_TICKET = SEAL_SIZE,
-	AT_FROM = AT_TICKET + sizeof(uint64_t),
+	HASH_SIZE = 16,
+	AT_NONCE = HASH_SIZE,
+	AT_FROM = AT_NONCE + sizeof(uint64_t),
 	AT_SIZE = AT_FROM + sizeof(uint32_t),
 };
 
@@ -13,13 +13,13 @@ static void encode_header(const struct batch *batch, uint8_t header[BATCH_HEADER
 {
 	crypto_generichash_state state;
 
-	store_u64(header + AT_TICKET, batch->ticket);
+	store_u64(header + AT_NONCE, batch->nonce);
 	store_u32(header + AT_FROM, batch->from);
 	store_u32(header + AT_SIZE, (uint32_t)batch->records.size);
-	crypto_generichash_init(&state, NULL, 0, SEAL_SIZE);
-	crypto_generichash_update(&state, header + SEAL_SIZE, BATCH_HEADER_SIZE - SEAL_SIZE);
+	crypto_generichash_init(&state, NULL, 0, HASH_SIZE);
+	crypto_generichash_update(&state, header + HASH_SIZE, BATCH_HEADER_SIZE - HASH_SIZE);
 	crypto_generichash_update(&state, batch->records.data, batch->records.size);
-	crypto_generichash_final(&state, header, SEAL_SIZE);
+	crypto_generichash_final(&state, header, HASH_SIZE);
 }
 
 void batch_encode(const struct batch *batch, uint8_t *into)
@@ -30,20 +30,20 @@ void batch_encode(const struct batch *batch, uint8_t *into)
 }
 
 /*
- * A device may be writing meanwhile, so each field is read once, and the seal checks
+ * A device may be writing meanwhile, so each field is read once, and the hash checks
  * what was read.
  */
-bool batch_decode(struct bytes input, uint64_t ticket, struct batch *batch)
+bool batch_decode(struct bytes input, uint64_t nonce, struct batch *batch)
 {
 	uint8_t header[BATCH_HEADER_SIZE], proper[BATCH_HEADER_SIZE];
 
 	if (input.size < BATCH_HEADER_SIZE)
 		return false;
 	memcpy(header, input.data, sizeof(header));
-	*batch = (struct batch){ load_u64(header + AT_TICKET),
+	*batch = (struct batch){ load_u64(header + AT_NONCE),
 				 load_u32(header + AT_FROM),
 				 { input.data + BATCH_HEADER_SIZE, load_u32(header + AT_SIZE) } };
-	if (batch->ticket != ticket || batch->records.size > input.size - BATCH_HEADER_SIZE)
+	if (batch->nonce != nonce || batch->records.size > input.size - BATCH_HEADER_SIZE)
 		return false;
 	encode_header(batch, proper);
 	return memcmp(header, proper, sizeof(header)) == 0;

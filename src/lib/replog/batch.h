@@ -1,10 +1,10 @@
 /*
  * What a leader writes into a follower's inbox, one after another:
  *
- *   seal (16)  ticket (8)  from (4)  size (4)  records
+ *   hash (16)  nonce (8)  from (4)  size (4)  records
  *
- * The seal is a hash of the rest, so a batch counts only once all of it has landed, in whatever
- * order. The ticket is that of the grant, so what earlier grants left in the inbox never counts.
+ * The hash is a hash of the rest, so a batch counts only once all of it has landed, in whatever
+ * order. The nonce is that of the grant, so what earlier grants left in the inbox never counts.
  */
 #ifndef DCONN_LIB_REPLOG_BATCH_H
 #define DCONN_LIB_REPLOG_BATCH_H
@@ -14,7 +14,7 @@
 #define BATCH_HEADER_SIZE 32
 
 struct batch {
-	uint64_t ticket;
+	uint64_t nonce;
 	uint32_t from; /* the index of its first record */
 	struct bytes records;
 };
@@ -35,7 +35,7 @@ static inline size_t inbox_size(uint32_t capacity)
 
 /* `into` has room for batch_size(). */
 void batch_encode(const struct batch *batch, uint8_t *into);
-/* Whether `input` begins with a whole batch for this ticket. Its records are not checked. */
-bool batch_decode(struct bytes input, uint64_t ticket, struct batch *batch);
+/* Whether `input` begins with a whole batch for this nonce. Its records are not checked. */
+bool batch_decode(struct bytes input, uint64_t nonce, struct batch *batch);
 
 #endif

@@ -9,14 +9,14 @@ static bool is_cut_off(const struct peer *peer)
 	       (peer->last_connected && peer->wireup.phase != WIREUP_CONNECTED);
 }
 
-bool rival_is_alive(const struct rival *rival)
+bool candidate_is_alive(const struct candidate *other)
 {
-	return rival->presence != PRESENCE_STOPPED &&
-	       rival->vigil.silent_rounds < MOST_SILENT_ROUNDS && !is_cut_off(rival->peer);
+	return other->candidacy != CANDIDACY_STOPPED &&
+	       other->detector.silent_rounds < MOST_SILENT_ROUNDS && !is_cut_off(other->peer);
 }
 
-bool rival_tell(const struct rival *rival, struct memo memo)
+bool candidate_send(const struct candidate *other, struct log_msg msg)
 {
-	memo.log = rival->log->id;
-	return memo_send(rival->peer, &memo);
+	msg.log = other->log->id;
+	return log_msg_send(other->peer, &msg);
 }

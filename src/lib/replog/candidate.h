@@ -5,8 +5,8 @@
 #include "lib/replog/state.h"
 
 /* Whether its log is started, its link is not broken, and its heartbeat moves. Progress thread. */
-bool rival_is_alive(const struct rival *rival);
+bool candidate_is_alive(const struct candidate *other);
 /* Fills in the log's id. False if it was not sent; the next review then tries again. */
-bool rival_tell(const struct rival *rival, struct memo memo);
+bool candidate_send(const struct candidate *other, struct log_msg msg);
 
 #endif

@@ -1,91 +1,91 @@
 #include "lib/replog/election.h"
 
+#include "lib/replog/candidate.h"
 #include "lib/replog/follower.h"
 #include "lib/replog/leader.h"
 #include "lib/replog/notify.h"
-#include "lib/replog/candidate.h"
 
 /*
- * Until we hear otherwise a rival may lead, so that a higher one does not snatch a
+ * Until we hear otherwise a candidate may lead, so that a higher one does not snatch a
  * moment's lead.
  */
 void election_enter(struct dconn_log *log)
 {
-	FOR_EACH_RIVAL(rival, log) {
-		rival->presence = PRESENCE_ELIGIBLE;
-		rival->vigil = (struct vigil){ 0 };
-		rival->greeted = rival->has_request = rival->superseded = false;
+	FOR_EACH_OTHER(other, log) {
+		other->candidacy = CANDIDACY_ELIGIBLE;
+		other->detector = (struct detector){ 0 };
+		other->greeted = other->has_request = other->superseded = false;
 	}
-	log->favourite = DCONN_NO_LEADER;
+	log->preferred = DCONN_NO_LEADER;
 }
 
 void election_leave(struct dconn_log *log)
 {
-	FOR_EACH_RIVAL(rival, log)
-		rival_tell(rival,
-			   (struct memo){ .kind = MEMO_PRESENCE, .presence = PRESENCE_STOPPED });
+	FOR_EACH_OTHER(other, log)
+		candidate_send(other, (struct log_msg){ .kind = LOG_MSG_CANDIDACY,
+							.candidacy = CANDIDACY_STOPPED });
 }
 
-static enum presence own_presence(struct dconn_log *log)
+static enum candidacy own_candidacy(struct dconn_log *log)
 {
 	uint32_t alive = 1;
 
-	FOR_EACH_RIVAL(rival, log)
-		alive += rival_is_alive(rival);
-	return alive >= log_majority(log) ? PRESENCE_ELIGIBLE : PRESENCE_OUTVOTED;
+	FOR_EACH_OTHER(other, log)
+		alive += candidate_is_alive(other);
+	return alive >= log_majority(log) ? CANDIDACY_ELIGIBLE : CANDIDACY_NO_QUORUM;
 }
 
-/* Changes wait while a rival is silent, so that its queue does not grow. */
-static void tell_presence(struct rival *rival, enum presence presence)
+/* Changes wait while a candidate is silent, so that its queue does not grow. */
+static void send_candidacy(struct candidate *other, enum candidacy candidacy)
 {
-	const struct memo memo = { .kind = rival->greeted ? MEMO_PRESENCE : MEMO_HELLO,
-				   .presence = presence };
+	const struct log_msg msg = { .kind = other->greeted ? LOG_MSG_CANDIDACY : LOG_MSG_HELLO,
+				     .candidacy = candidacy };
 
-	if (rival->greeted && (rival->told == presence || !rival_is_alive(rival)))
+	if (other->greeted && (other->told == candidacy || !candidate_is_alive(other)))
 		return;
-	if (rival_tell(rival, memo)) {
-		rival->greeted = true;
-		rival->told = presence;
+	if (candidate_send(other, msg)) {
+		other->greeted = true;
+		other->told = candidacy;
 	}
 }
 
-static dconn_node choose(struct dconn_log *log, enum presence own)
+static dconn_node choose(struct dconn_log *log, enum candidacy own)
 {
-	dconn_node lowest = own == PRESENCE_ELIGIBLE ? log_self(log) : DCONN_NO_LEADER;
+	dconn_node lowest = own == CANDIDACY_ELIGIBLE ? log_self(log) : DCONN_NO_LEADER;
 
-	FOR_EACH_RIVAL(rival, log)
-		if (rival->presence == PRESENCE_ELIGIBLE && rival_is_alive(rival) &&
-		    rival->peer->node < lowest)
-			lowest = rival->peer->node;
+	FOR_EACH_OTHER(other, log)
+		if (other->candidacy == CANDIDACY_ELIGIBLE && candidate_is_alive(other) &&
+		    other->peer->node < lowest)
+			lowest = other->peer->node;
 	return lowest;
 }
 
 void election_review(struct dconn_log *log)
 {
-	enum presence own;
+	enum candidacy own;
 
 	if (!log->started)
 		return;
-	own = own_presence(log);
-	FOR_EACH_RIVAL(rival, log)
-		tell_presence(rival, own);
-	log->favourite = choose(log, own);
-	if (log->favourite == log_self(log))
+	own = own_candidacy(log);
+	FOR_EACH_OTHER(other, log)
+		send_candidacy(other, own);
+	log->preferred = choose(log, own);
+	if (log->preferred == log_self(log))
 		leader_review(log);
 	else
 		leader_resign(log, DCONN_EDEPOSED);
 	follower_review(log);
-	news_review(log);
+	notify_review(log);
 }
 
-/* A rival that is stopped is not watched, so that it can sleep. It greets us when it starts. */
+/* A candidate that is stopped is not watched, so that it can sleep. It greets us when it starts. */
 void election_on_round(struct dconn_log *log)
 {
-	FOR_EACH_RIVAL(rival, log) {
-		if (rival->presence != PRESENCE_STOPPED)
-			vigil_turn(&rival->vigil, rival->peer, log->round_ms);
+	FOR_EACH_OTHER(other, log) {
+		if (other->candidacy != CANDIDACY_STOPPED)
+			detector_next_round(&other->detector, other->peer, log->round_ms);
 		else
-			peer_push_background(rival->peer);
+			peer_push_background(other->peer);
 	}
 }
 
@@ -93,48 +93,48 @@ void election_on_round(struct dconn_log *log)
  * A reset may be no crash: on some backends a revoked write causes one. So we dial at once, unless
  * the lost link had carried nothing, which would make a loop of it. The next round dials then.
  */
-void election_on_link_changed(struct rival *rival)
+void election_on_link_changed(struct candidate *other)
 {
-	struct peer *peer = rival->peer;
+	struct peer *peer = other->peer;
 
 	pthread_mutex_lock(&peer->lock);
-	if (peer->wireup.phase == WIREUP_INIT && rival->presence != PRESENCE_STOPPED &&
-	    rival->confirmed_at_redial != peer->stream.confirmed) {
-		rival->confirmed_at_redial = peer->stream.confirmed;
-		peer_wish(peer, WISH_CONNECT);
+	if (peer->wireup.phase == WIREUP_INIT && other->candidacy != CANDIDACY_STOPPED &&
+	    other->confirmed_at_redial != peer->stream.confirmed) {
+		other->confirmed_at_redial = peer->stream.confirmed;
+		peer_post_command(peer, COMMAND_CONNECT);
 	}
 	pthread_mutex_unlock(&peer->lock);
 }
 
-static void on_presence(struct rival *rival, const struct memo *memo)
+static void on_candidacy(struct candidate *other, const struct log_msg *msg)
 {
-	rival->presence = memo->presence;
-	if (memo->kind != MEMO_HELLO && memo->presence != PRESENCE_STOPPED)
+	other->candidacy = msg->candidacy;
+	if (msg->kind != LOG_MSG_HELLO && msg->candidacy != CANDIDACY_STOPPED)
 		return;
-	rival->told = PRESENCE_STOPPED;
-	rival->vigil = (struct vigil){ 0 };
-	rival->has_request = false;
-	rival->seat = (struct seat){ 0 };
+	other->told = CANDIDACY_STOPPED;
+	other->detector = (struct detector){ 0 };
+	other->has_request = false;
+	other->progress = (struct progress){ 0 };
 }
 
-void election_on_memo(struct rival *rival, const struct memo *memo)
+void election_on_message(struct candidate *other, const struct log_msg *msg)
 {
-	if (rival->log->highest_term < memo->term)
-		rival->log->highest_term = memo->term;
-	switch (memo->kind) {
-	case MEMO_REQUEST:
-		follower_on_request(rival, memo);
+	if (other->log->highest_term < msg->term)
+		other->log->highest_term = msg->term;
+	switch (msg->kind) {
+	case LOG_MSG_REQUEST:
+		follower_on_request(other, msg);
 		break;
-	case MEMO_COMMIT:
-		follower_on_commit(rival, memo);
+	case LOG_MSG_COMMIT:
+		follower_on_commit(other, msg);
 		break;
-	case MEMO_GRANT:
-		leader_on_grant(rival, memo);
+	case LOG_MSG_GRANT:
+		leader_on_grant(other, msg);
 		break;
-	case MEMO_SUPERSEDED:
-		leader_on_superseded(rival->log, memo->term);
+	case LOG_MSG_SUPERSEDED:
+		leader_on_superseded(other->log, msg->term);
 		break;
 	default:
-		on_presence(rival, memo);
+		on_candidacy(other, msg);
 	}
 }

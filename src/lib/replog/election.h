@@ -13,7 +13,7 @@ void election_leave(struct dconn_log *log);
 void election_review(struct dconn_log *log);
 /* For a log that is started. A review is to follow. */
 void election_on_round(struct dconn_log *log);
-void election_on_link_changed(struct rival *rival);
-void election_on_memo(struct rival *rival, const struct memo *memo);
+void election_on_link_changed(struct candidate *other);
+void election_on_message(struct candidate *other, const struct log_msg *msg);
 
 #endif

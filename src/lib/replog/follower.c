@@ -9,7 +9,7 @@ static bool next_batch(const struct dconn_log *log, struct batch *batch)
 	const struct bytes rest = { inbox->bytes + inbox->taken,
 				    inbox_size(log->id.capacity) - inbox->taken };
 
-	return batch_decode(rest, inbox->ticket, batch);
+	return batch_decode(rest, inbox->nonce, batch);
 }
 
 static void take_batches(struct dconn_log *log)
@@ -33,7 +33,7 @@ void follower_close_inbox(struct dconn_log *log)
 
 void follower_promise(struct dconn_log *log, uint64_t term)
 {
-	struct rival *previous = log->promised ? term_owner(log, log->promised) : NULL;
+	struct candidate *previous = log->promised ? term_owner(log, log->promised) : NULL;
 
 	follower_close_inbox(log);
 	if (previous && previous != term_owner(log, term)) /* an idle leader has no write to fail */
@@ -42,72 +42,72 @@ void follower_promise(struct dconn_log *log, uint64_t term)
 }
 
 /* False if out of memory. */
-static bool grant(struct dconn_log *log, struct rival *rival)
+static bool grant(struct dconn_log *log, struct candidate *other)
 {
-	const struct memo *request = &rival->request;
+	const struct log_msg *request = &other->request;
 	struct inbox *inbox = &log->inbox;
-	struct memo answer = { .kind = MEMO_GRANT,
-			       .term = request->term,
-			       .ticket = request->ticket,
-			       .inbox = dconn_region_handle(inbox->region) };
+	struct log_msg answer = { .kind = LOG_MSG_GRANT,
+				  .term = request->term,
+				  .nonce = request->nonce,
+				  .inbox = dconn_region_handle(inbox->region) };
 
 	follower_promise(log, request->term);
-	if (dconn_region_grant(inbox->region, rival->peer->node) != DCONN_OK)
+	if (dconn_region_grant(inbox->region, other->peer->node) != DCONN_OK)
 		return false;
-	inbox->writer = rival;
-	inbox->ticket = request->ticket;
+	inbox->writer = other;
+	inbox->nonce = request->nonce;
 	inbox->taken = 0;
 	answer.extent = log->store.extent;
 	if (extent_is_ahead(answer.extent, request->extent) &&
 	    request->extent.committed <= answer.extent.length)
 		answer.records = store_records(&log->store, request->extent.committed);
-	return rival_tell(rival, answer);
+	return candidate_send(other, answer);
 }
 
-static void answer_request(struct dconn_log *log, struct rival *rival)
+static void answer_request(struct dconn_log *log, struct candidate *other)
 {
-	if (rival->request.term < log->promised)
-		rival->superseded = true;
-	else if (!grant(log, rival))
+	if (other->request.term < log->promised)
+		other->superseded = true;
+	else if (!grant(log, other))
 		return;
-	rival->has_request = false;
+	other->has_request = false;
 }
 
 void follower_review(struct dconn_log *log)
 {
-	FOR_EACH_RIVAL(rival, log)
-		if (rival->has_request && rival->peer->node == log->favourite)
-			answer_request(log, rival);
-	FOR_EACH_RIVAL(rival, log)
-		if (rival->superseded)
-			rival->superseded =
-				!rival_tell(rival, (struct memo){ .kind = MEMO_SUPERSEDED,
-								  .term = log->promised });
+	FOR_EACH_OTHER(other, log)
+		if (other->has_request && other->peer->node == log->preferred)
+			answer_request(log, other);
+	FOR_EACH_OTHER(other, log)
+		if (other->superseded)
+			other->superseded =
+				!candidate_send(other, (struct log_msg){ .kind = LOG_MSG_SUPERSEDED,
+									 .term = log->promised });
 }
 
 dconn_node follower_leader(const struct dconn_log *log)
 {
-	const struct rival *writer = log->inbox.writer;
+	const struct candidate *writer = log->inbox.writer;
 
-	if (writer && writer->peer->node == log->favourite && log->confirmed_term == log->promised)
-		return log->favourite;
+	if (writer && writer->peer->node == log->preferred && log->confirmed_term == log->promised)
+		return log->preferred;
 	return DCONN_NO_LEADER;
 }
 
-void follower_on_request(struct rival *rival, const struct memo *request)
+void follower_on_request(struct candidate *other, const struct log_msg *request)
 {
-	if (!request->term || term_owner(rival->log, request->term) != rival)
+	if (!request->term || term_owner(other->log, request->term) != other)
 		return;
-	rival->request = *request;
-	rival->request.records = (struct bytes){ 0 };
-	rival->has_request = true;
+	other->request = *request;
+	other->request.records = (struct bytes){ 0 };
+	other->has_request = true;
 }
 
-void follower_on_commit(struct rival *rival, const struct memo *commit)
+void follower_on_commit(struct candidate *other, const struct log_msg *commit)
 {
-	struct dconn_log *log = rival->log;
+	struct dconn_log *log = other->log;
 
-	if (rival != log->inbox.writer || commit->term != log->promised)
+	if (other != log->inbox.writer || commit->term != log->promised)
 		return;
 	take_batches(log);
 	if (log->store.extent.term != commit->term)

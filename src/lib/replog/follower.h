@@ -8,12 +8,12 @@
 void follower_close_inbox(struct dconn_log *log);
 /* Closes the inbox for good to all terms before this one, which is not below the last promise. */
 void follower_promise(struct dconn_log *log, uint64_t term);
-/* Answers the favourite's request, and tells those who were superseded. */
+/* Answers the preferred's request, and tells those who were superseded. */
 void follower_review(struct dconn_log *log);
-/* The rival that we follow and know to lead, or DCONN_NO_LEADER. */
+/* The candidate that we follow and know to lead, or DCONN_NO_LEADER. */
 dconn_node follower_leader(const struct dconn_log *log);
 
-void follower_on_request(struct rival *rival, const struct memo *request);
-void follower_on_commit(struct rival *rival, const struct memo *commit);
+void follower_on_request(struct candidate *other, const struct log_msg *request);
+void follower_on_commit(struct candidate *other, const struct log_msg *commit);
 
 #endif

@@ -3,19 +3,19 @@
 #include <sodium.h>
 
 #include "lib/replog/batch.h"
+#include "lib/replog/candidate.h"
 #include "lib/replog/follower.h"
 #include "lib/replog/notify.h"
 #include "lib/rma/transfer.h"
-#include "lib/replog/candidate.h"
 
 void leader_resign(struct dconn_log *log, dconn_status status)
 {
 	if (log->role == ROLE_FOLLOWER)
 		return;
 	log->role = ROLE_FOLLOWER;
-	FOR_EACH_RIVAL(rival, log)
-		rival->seat = (struct seat){ 0 };
-	news_fail_appends(log, status);
+	FOR_EACH_OTHER(other, log)
+		other->progress = (struct progress){ 0 };
+	notify_fail_appends(log, status);
 }
 
 void leader_on_superseded(struct dconn_log *log, uint64_t term)
@@ -25,12 +25,12 @@ void leader_on_superseded(struct dconn_log *log, uint64_t term)
 }
 
 /* We ourselves count too. */
-static bool majority_holds(struct dconn_log *log, enum seat_phase phase, uint32_t entries)
+static bool majority_holds(struct dconn_log *log, enum progress_phase phase, uint32_t entries)
 {
 	uint32_t count = 1;
 
-	FOR_EACH_RIVAL(rival, log)
-		count += rival->seat.phase >= phase && rival->seat.held >= entries;
+	FOR_EACH_OTHER(other, log)
+		count += other->progress.phase >= phase && other->progress.held >= entries;
 	return count >= log_majority(log);
 }
 
@@ -39,19 +39,19 @@ static bool majority_holds(struct dconn_log *log, enum seat_phase phase, uint32_
 /* A write that failed was revoked, or has no peer. A new request tells which. */
 static void on_written(void *context, dconn_status status)
 {
-	struct rival *rival = context;
-	struct seat *seat = &rival->seat;
+	struct candidate *other = context;
+	struct progress *progress = &other->progress;
 
-	pthread_mutex_lock(&rival->log->logs->lock);
-	rival->write.under_way = false;
-	if (seat->phase >= SEAT_GRANTED && seat->ticket == rival->write.ticket) {
-		seat->phase = SEAT_IN_STEP;
-		seat->held = rival->write.length;
+	pthread_mutex_lock(&other->log->logs->lock);
+	other->write.under_way = false;
+	if (progress->phase >= PROGRESS_GRANTED && progress->nonce == other->write.nonce) {
+		progress->phase = PROGRESS_IN_STEP;
+		progress->held = other->write.length;
 		if (status != DCONN_OK)
-			*seat = (struct seat){ 0 };
+			*progress = (struct progress){ 0 };
 	}
-	rival->log->review(rival->log);
-	pthread_mutex_unlock(&rival->log->logs->lock);
+	other->log->review(other->log);
+	pthread_mutex_unlock(&other->log->logs->lock);
 }
 
 static uint32_t least(uint32_t a, uint32_t b)
@@ -60,62 +60,64 @@ static uint32_t least(uint32_t a, uint32_t b)
 }
 
 /* How many entries a follower is known to share with us. Two logs of one term never differ. */
-static uint32_t shared_length(const struct dconn_log *log, const struct seat *seat)
+static uint32_t shared_length(const struct dconn_log *log, const struct progress *progress)
 {
-	const struct extent theirs = seat->granted_at;
+	const struct extent theirs = progress->granted_at;
 
-	if (seat->phase == SEAT_IN_STEP)
-		return seat->held;
+	if (progress->phase == PROGRESS_IN_STEP)
+		return progress->held;
 	if (theirs.term == log->term)
 		return least(theirs.length, log->store.extent.length);
 	return least(theirs.term == log->recovered.term ? theirs.length : theirs.committed,
 		     log->recovered.length);
 }
 
-static void write_batch(struct dconn_log *log, struct rival *rival)
+static void write_batch(struct dconn_log *log, struct candidate *other)
 {
-	struct seat *seat = &rival->seat;
-	const uint32_t from = shared_length(log, seat);
-	const struct batch batch = { seat->ticket, from, store_records(&log->store, from) };
+	struct progress *progress = &other->progress;
+	const uint32_t from = shared_length(log, progress);
+	const struct batch batch = { progress->nonce, from, store_records(&log->store, from) };
 	uint8_t *bytes = malloc(batch_size(&batch));
 
 	if (!bytes)
 		return;
 	batch_encode(&batch, bytes);
-	if (transfer_write_in_background(log->logs->dc, &seat->inbox, seat->inbox_used, bytes,
-				       batch_size(&batch), on_written, rival) == DCONN_OK) {
-		seat->inbox_used += batch_size(&batch);
-		rival->write.under_way = true;
-		rival->write.ticket = seat->ticket;
-		rival->write.length = log->store.extent.length;
+	if (transfer_write_in_background(log->logs->dc, &progress->inbox, progress->inbox_used,
+					 bytes, batch_size(&batch), on_written,
+					 other) == DCONN_OK) {
+		progress->inbox_used += batch_size(&batch);
+		other->write.under_way = true;
+		other->write.nonce = progress->nonce;
+		other->write.length = log->store.extent.length;
 	}
 	free(bytes);
 }
 
-static bool needs_batch(const struct dconn_log *log, const struct seat *seat)
+static bool needs_batch(const struct dconn_log *log, const struct progress *progress)
 {
-	return seat->phase == SEAT_GRANTED ||
-	       (seat->phase == SEAT_IN_STEP && seat->held < log->store.extent.length);
+	return progress->phase == PROGRESS_GRANTED ||
+	       (progress->phase == PROGRESS_IN_STEP && progress->held < log->store.extent.length);
 }
 
-/* Of no more than has landed there, since a memo may overtake a write. */
-static void tell_commit(struct dconn_log *log, struct rival *rival)
+/* Of no more than has landed there, since a message may overtake a write. */
+static void send_commit(struct dconn_log *log, struct candidate *other)
 {
-	struct seat *seat = &rival->seat;
-	const uint32_t count = least(log->store.extent.committed, seat->held);
-	const struct memo memo = { .kind = MEMO_COMMIT,
-				   .term = log->term,
-				   .extent = { log->term, count, count } };
+	struct progress *progress = &other->progress;
+	const uint32_t count = least(log->store.extent.committed, progress->held);
+	const struct log_msg msg = { .kind = LOG_MSG_COMMIT,
+				     .term = log->term,
+				     .extent = { log->term, count, count } };
 
-	if ((!seat->knows_leader || seat->knows_committed < count) && rival_tell(rival, memo)) {
-		seat->knows_leader = true;
-		seat->knows_committed = count;
+	if ((!progress->knows_leader || progress->knows_committed < count) &&
+	    candidate_send(other, msg)) {
+		progress->knows_leader = true;
+		progress->knows_committed = count;
 	}
 }
 
 static void commit_if_held(struct dconn_log *log, uint32_t entries)
 {
-	if (majority_holds(log, SEAT_IN_STEP, entries)) {
+	if (majority_holds(log, PROGRESS_IN_STEP, entries)) {
 		store_commit(&log->store, entries);
 		log->role = ROLE_LEADER;
 	}
@@ -124,25 +126,27 @@ static void commit_if_held(struct dconn_log *log, uint32_t entries)
 void leader_replicate(struct dconn_log *log)
 {
 	commit_if_held(log, log->store.extent.length);
-	FOR_EACH_RIVAL(rival, log)
-		commit_if_held(log, rival->seat.held);
-	FOR_EACH_RIVAL(rival, log) {
-		if (!rival->write.under_way && needs_batch(log, &rival->seat))
-			write_batch(log, rival);
-		if (log->role == ROLE_LEADER && rival->seat.phase == SEAT_IN_STEP)
-			tell_commit(log, rival);
+	FOR_EACH_OTHER(other, log)
+		commit_if_held(log, other->progress.held);
+	FOR_EACH_OTHER(other, log) {
+		if (!other->write.under_way && needs_batch(log, &other->progress))
+			write_batch(log, other);
+		if (log->role == ROLE_LEADER && other->progress.phase == PROGRESS_IN_STEP)
+			send_commit(log, other);
 	}
 }
 
 /* Taking the lead. */
 
-static void request(struct dconn_log *log, struct rival *rival)
+static void request(struct dconn_log *log, struct candidate *other)
 {
-	struct memo memo = { .kind = MEMO_REQUEST, .term = log->term, .extent = log->store.extent };
+	struct log_msg msg = { .kind = LOG_MSG_REQUEST,
+			       .term = log->term,
+			       .extent = log->store.extent };
 
-	randombytes_buf(&memo.ticket, sizeof(memo.ticket));
-	if (rival_tell(rival, memo))
-		rival->seat = (struct seat){ SEAT_REQUESTED, .ticket = memo.ticket };
+	randombytes_buf(&msg.nonce, sizeof(msg.nonce));
+	if (candidate_send(other, msg))
+		other->progress = (struct progress){ PROGRESS_REQUESTED, .nonce = msg.nonce };
 }
 
 static void begin_recovery(struct dconn_log *log)
@@ -159,11 +163,11 @@ void leader_review(struct dconn_log *log)
 		log->term = log->highest_term = term_after(log, log->highest_term);
 		log->role = ROLE_REQUESTING;
 	}
-	FOR_EACH_RIVAL(rival, log)
-		if (rival->seat.phase == SEAT_EMPTY && !rival->write.under_way &&
-		    rival_is_alive(rival))
-			request(log, rival);
-	if (log->role == ROLE_REQUESTING && majority_holds(log, SEAT_GRANTED, 0))
+	FOR_EACH_OTHER(other, log)
+		if (other->progress.phase == PROGRESS_NONE && !other->write.under_way &&
+		    candidate_is_alive(other))
+			request(log, other);
+	if (log->role == ROLE_REQUESTING && majority_holds(log, PROGRESS_GRANTED, 0))
 		begin_recovery(log);
 	if (log->role != ROLE_REQUESTING)
 		leader_replicate(log);
@@ -173,7 +177,7 @@ void leader_review(struct dconn_log *log)
  * We promise our own term only once another has, so a suspicion that nobody shares deposes nobody.
  * The entries of a late grant are kept too: a long one may have outlasted its own election.
  */
-static bool catch_up(struct dconn_log *log, const struct memo *grant)
+static bool catch_up(struct dconn_log *log, const struct log_msg *grant)
 {
 	if (grant->term > log->promised)
 		follower_promise(log, grant->term);
@@ -183,17 +187,17 @@ static bool catch_up(struct dconn_log *log, const struct memo *grant)
 	       store_splice(&log->store, grant->extent.term, grant->from, grant->records);
 }
 
-void leader_on_grant(struct rival *rival, const struct memo *grant)
+void leader_on_grant(struct candidate *other, const struct log_msg *grant)
 {
-	struct dconn_log *log = rival->log;
-	struct seat *seat = &rival->seat;
+	struct dconn_log *log = other->log;
+	struct progress *progress = &other->progress;
 
 	if (!grant->term || grant->term > log->term || term_owner(log, grant->term) ||
-	    !handle_is_of(&grant->inbox, rival->peer->node) || !catch_up(log, grant))
+	    !handle_is_of(&grant->inbox, other->peer->node) || !catch_up(log, grant))
 		return;
-	if (seat->phase == SEAT_REQUESTED && seat->ticket == grant->ticket) {
-		seat->phase = SEAT_GRANTED;
-		seat->inbox = grant->inbox;
-		seat->granted_at = grant->extent;
+	if (progress->phase == PROGRESS_REQUESTED && progress->nonce == grant->nonce) {
+		progress->phase = PROGRESS_GRANTED;
+		progress->inbox = grant->inbox;
+		progress->granted_at = grant->extent;
 	}
 }

@@ -13,7 +13,7 @@ void leader_replicate(struct dconn_log *log);
 /* Progress thread. */
 /* Begins a term unless one is under way, and takes it as far as it can go. */
 void leader_review(struct dconn_log *log);
-void leader_on_grant(struct rival *rival, const struct memo *grant);
+void leader_on_grant(struct candidate *other, const struct log_msg *grant);
 void leader_on_superseded(struct dconn_log *log, uint64_t term);
 
 #endif

@@ -1,11 +1,11 @@
 /* The public calls of a log, and its rounds. */
+#include "lib/core/members.h"
+#include "lib/heartbeat/lease.h"
 #include "lib/replog/batch.h"
 #include "lib/replog/election.h"
 #include "lib/replog/follower.h"
 #include "lib/replog/leader.h"
 #include "lib/replog/notify.h"
-#include "lib/core/members.h"
-#include "lib/heartbeat/lease.h"
 #include "util/clock.h"
 
 static void on_round(evutil_socket_t fd, short what, void *argument)
@@ -30,21 +30,21 @@ static void free_memory(struct dconn_log *log)
 	store_free(&log->store);
 }
 
-static dconn_status equip(struct dconn_log *log, const dconn_node *candidates)
+static dconn_status allocate_parts(struct dconn_log *log, const dconn_node *candidates)
 {
 	struct dconn *dc = log->logs->dc;
 	const size_t size = inbox_size(log->id.capacity);
 
 	for (uint32_t i = 0; i + 1 < log->count; i++) {
-		log->rivals[i].log = log;
-		log->rivals[i].peer = peer_get(dc, candidates[i + (i >= log->place)]);
-		if (!log->rivals[i].peer)
+		log->others[i].log = log;
+		log->others[i].peer = peer_get(dc, candidates[i + (i >= log->place)]);
+		if (!log->others[i].peer)
 			return DCONN_ENOMEM;
 	}
 	log->round = evtimer_new(dc->events, on_round, log);
-	log->news = event_new(dc->events, -1, 0, news_on_wake, log);
+	log->notify = event_new(dc->events, -1, 0, notify_on_wake, log);
 	log->inbox.bytes = calloc(1, size);
-	if (!log->round || !log->news || !log->inbox.bytes ||
+	if (!log->round || !log->notify || !log->inbox.bytes ||
 	    !store_init(&log->store, log->id.capacity))
 		return DCONN_ENOMEM;
 	return dconn_region_register(dc, log->inbox.bytes, size, 0, &log->inbox.region);
@@ -73,7 +73,7 @@ static dconn_status install(struct dconn_log *log)
 static dconn_status complete(struct dconn_log *log, const dconn_node *candidates,
 			     struct dconn_log **result)
 {
-	dconn_status status = equip(log, candidates);
+	dconn_status status = allocate_parts(log, candidates);
 
 	if (status == DCONN_OK)
 		status = install(log);
@@ -83,7 +83,7 @@ static dconn_status complete(struct dconn_log *log, const dconn_node *candidates
 	}
 	free_memory(log);
 	event_discard(log->round);
-	event_discard(log->news);
+	event_discard(log->notify);
 	free(log);
 	return status;
 }
@@ -114,7 +114,7 @@ dconn_status dconn_log_create(struct dconn *dc, const void *name, size_t name_si
 				    .on_leader = on_leader,
 				    .on_commit = on_commit,
 				    .context = context,
-.review = election_review,
+				    .review = election_review,
 				    .appends = STAILQ_HEAD_INITIALIZER(made->appends),
 				    .named_leader = DCONN_NO_LEADER };
 	members_digest((struct bytes){ name, name_size }, candidates, count, made->id.digest,
@@ -164,7 +164,7 @@ static void stop(struct dconn_log *log, bool for_good)
 		free_memory(log);
 	}
 	pthread_mutex_unlock(&log->logs->lock);
-	event_del(log->news); /* waits for its callback, if that runs on another thread */
+	event_del(log->notify); /* waits for its callback, if that runs on another thread */
 	appends_end(&owed);
 }
 
@@ -197,15 +197,15 @@ dconn_node dconn_log_leader(struct dconn_log *log)
 static dconn_status append(struct dconn_log *log, struct bytes entry, dconn_done_fn *done,
 			   void *context)
 {
-	if (!news_names_us(log))
+	if (!notify_names_us(log))
 		return DCONN_ENOTLEADER;
 	if (log->store.extent.length == log->id.capacity)
 		return DCONN_ELOGFULL;
-	if (done && !news_await_append(log, done, context))
+	if (done && !notify_await_append(log, done, context))
 		return DCONN_ENOMEM;
 	store_append(&log->store, entry);
 	leader_replicate(log);
-	news_review(log);
+	notify_review(log);
 	return DCONN_OK;
 }
 

@@ -4,41 +4,42 @@
 #include "util/clock.h"
 
 /* NULL unless this log is started here, and the peer is one of its candidates. */
-static struct rival *rival_of(struct dconn_log *log, const struct peer *peer)
+static struct candidate *candidate_of(struct dconn_log *log, const struct peer *peer)
 {
-	FOR_EACH_RIVAL(rival, log)
-		if (log->started && rival->peer == peer)
-			return rival;
+	FOR_EACH_OTHER(other, log)
+		if (log->started && other->peer == peer)
+			return other;
 	return NULL;
 }
 
-static struct rival *find_rival(struct logs *logs, const struct log_id *id, const struct peer *peer)
+static struct candidate *find_candidate(struct logs *logs, const struct log_id *id,
+					const struct peer *peer)
 {
 	struct dconn_log *log;
 
 	SLIST_FOREACH(log, &logs->all, older)
 		if (memcmp(&log->id, id, sizeof(*id)) == 0)
-			return rival_of(log, peer);
+			return candidate_of(log, peer);
 	return NULL;
 }
 
-/* A log that is not started keeps no memo. Once it starts, its greeting has them sent again. */
+/* A log that is not started keeps no message. Once it starts, its greeting has them sent again. */
 void logs_on_message(struct peer *peer, struct bytes message)
 {
 	struct logs *logs = peer->dc->logs;
-	struct rival *rival;
-	struct memo memo;
+	struct candidate *other;
+	struct log_msg msg;
 
-	if (!memo_decode(message, &memo))
+	if (!log_msg_decode(message, &msg))
 		return;
 	pthread_mutex_lock(&logs->lock);
-	rival = find_rival(logs, &memo.log, peer);
-	if (rival) {
-		election_on_memo(rival, &memo);
-		election_review(rival->log);
-	} else if (memo.kind == MEMO_HELLO) {
-		memo_send(peer,
-			  &(struct memo){ memo.log, MEMO_PRESENCE, .presence = PRESENCE_STOPPED });
+	other = find_candidate(logs, &msg.log, peer);
+	if (other) {
+		election_on_message(other, &msg);
+		election_review(other->log);
+	} else if (msg.kind == LOG_MSG_HELLO) {
+		log_msg_send(peer, &(struct log_msg){ msg.log, LOG_MSG_CANDIDACY,
+						      .candidacy = CANDIDACY_STOPPED });
 	}
 	pthread_mutex_unlock(&logs->lock);
 }
@@ -50,10 +51,10 @@ void logs_on_link_changed(struct peer *peer)
 
 	pthread_mutex_lock(&logs->lock);
 	SLIST_FOREACH(log, &logs->all, older) {
-		struct rival *rival = rival_of(log, peer);
+		struct candidate *other = candidate_of(log, peer);
 
-		if (rival) {
-			election_on_link_changed(rival);
+		if (other) {
+			election_on_link_changed(other);
 			election_review(log);
 		}
 	}
@@ -88,7 +89,7 @@ void logs_destroy(struct logs *logs)
 	for (struct dconn_log *log = SLIST_FIRST(&logs->all), *next; log; log = next) {
 		next = SLIST_NEXT(log, older);
 		event_free(log->round);
-		event_free(log->news);
+		event_free(log->notify);
 		free(log);
 	}
 	pthread_mutex_destroy(&logs->lock);

@@ -2,7 +2,7 @@
  * The messages among the candidates of a log. All have one form, with zeroes for what does not
  * apply:
  *
- *   digest (16)  capacity (4)  incarnation (4)  kind (4)  presence (4)  term (8)  ticket (8)
+ *   digest (16)  capacity (4)  incarnation (4)  kind (4)  candidacy (4)  term (8)  nonce (8)
  *   extent: term (8)  length (4)  committed (4)    inbox (32)  size (4)  records
  */
 #ifndef DCONN_LIB_REPLOG_MESSAGE_H
@@ -20,39 +20,39 @@ struct log_id {
 	uint32_t incarnation; /* how many with this digest the instance had before */
 };
 
-enum presence {
-	PRESENCE_STOPPED,  /* or not created */
-	PRESENCE_OUTVOTED, /* it sees no majority, so it cannot lead */
-	PRESENCE_ELIGIBLE,
-	PRESENCES,
+enum candidacy {
+	CANDIDACY_STOPPED,   /* or not created */
+	CANDIDACY_NO_QUORUM, /* it sees no majority, so it cannot lead */
+	CANDIDACY_ELIGIBLE,
+	CANDIDACIES,
 };
 
-enum memo_kind {
-	MEMO_HELLO,      /* presence. We have started, and forgotten yours and your request */
-	MEMO_PRESENCE,   /* presence */
-	MEMO_REQUEST,    /* term, ticket, extent. Let us write */
-	MEMO_GRANT,      /* term, ticket, extent, inbox. If we are ahead, our last records */
-	MEMO_SUPERSEDED, /* term: we have promised this one, and take no earlier */
-	MEMO_COMMIT,     /* term, extent.committed */
-	MEMO_KINDS,
+enum log_msg_kind {
+	LOG_MSG_HELLO,      /* candidacy. We have started, and forgotten yours and your request */
+	LOG_MSG_CANDIDACY,  /* candidacy */
+	LOG_MSG_REQUEST,    /* term, nonce, extent. Let us write */
+	LOG_MSG_GRANT,      /* term, nonce, extent, inbox. If we are ahead, our last records */
+	LOG_MSG_SUPERSEDED, /* term: we have promised this one, and take no earlier */
+	LOG_MSG_COMMIT,     /* term, extent.committed */
+	LOG_MSG_KINDS,
 };
 
-struct memo {
+struct log_msg {
 	struct log_id log;
-	enum memo_kind kind;
-	enum presence presence;
+	enum log_msg_kind kind;
+	enum candidacy candidacy;
 	uint64_t term;
-	uint64_t ticket; /* random; names one request, its grant, and the batches under that */
+	uint64_t nonce; /* random; names one request, its grant, and the batches under that */
 	struct extent extent;
 	struct dconn_handle inbox;
 	struct bytes records;
 	uint32_t from; /* the index of the first record. It is derived, and not sent */
 };
 
-void memo_encode(const struct memo *memo, struct writer *writer);
+void log_msg_encode(const struct log_msg *msg, struct writer *writer);
 /* False if it is malformed. The records point into the message. */
-bool memo_decode(struct bytes message, struct memo *memo);
+bool log_msg_decode(struct bytes message, struct log_msg *msg);
 /* False if out of memory, or if the peer has failed. */
-bool memo_send(struct peer *peer, const struct memo *memo);
+bool log_msg_send(struct peer *peer, const struct log_msg *msg);
 
 #endif

@@ -13,15 +13,15 @@ struct append {
 };
 
 /* With the lock, which it lets go for the callback. */
-typedef void teller_fn(struct dconn_log *log);
+typedef void notifier_fn(struct dconn_log *log);
 
-bool news_names_us(const struct dconn_log *log)
+bool notify_names_us(const struct dconn_log *log)
 {
 	return log->role == ROLE_LEADER && log->named_leader == log_self(log) &&
 	       log->named_term == log->term;
 }
 
-bool news_await_append(struct dconn_log *log, dconn_done_fn *done, void *context)
+bool notify_await_append(struct dconn_log *log, dconn_done_fn *done, void *context)
 {
 	struct append *append = malloc(sizeof(*append));
 
@@ -34,7 +34,7 @@ bool news_await_append(struct dconn_log *log, dconn_done_fn *done, void *context
 	return true;
 }
 
-void news_fail_appends(struct dconn_log *log, dconn_status status)
+void notify_fail_appends(struct dconn_log *log, dconn_status status)
 {
 	struct append *append;
 
@@ -57,7 +57,7 @@ void appends_end(struct appends *appends)
 	}
 }
 
-static void tell_of_append(struct dconn_log *log)
+static void notify_of_append(struct dconn_log *log)
 {
 	struct append *append = STAILQ_FIRST(&log->appends);
 
@@ -68,7 +68,7 @@ static void tell_of_append(struct dconn_log *log)
 }
 
 /* From a copy, since the callback may destroy the log. */
-static void tell_of_commit(struct dconn_log *log)
+static void notify_of_commit(struct dconn_log *log)
 {
 	const uint32_t index = log->delivered++;
 	const struct bytes entry = store_entry(&log->store, index);
@@ -91,7 +91,7 @@ static dconn_node leader_to_name(const struct dconn_log *log)
 	return log_self(log);
 }
 
-static void tell_of_leader(struct dconn_log *log)
+static void notify_of_leader(struct dconn_log *log)
 {
 	const dconn_node leader = leader_to_name(log);
 
@@ -104,32 +104,32 @@ static void tell_of_leader(struct dconn_log *log)
 }
 
 /* NULL if there is nothing to tell. */
-static teller_fn *next_teller(const struct dconn_log *log)
+static notifier_fn *next_notifier(const struct dconn_log *log)
 {
 	const struct append *append = STAILQ_FIRST(&log->appends);
 
 	if (!log->started)
 		return NULL;
 	if (append && (append->status != DCONN_OK || append->index < log->delivered))
-		return tell_of_append;
+		return notify_of_append;
 	if (log->delivered < log->store.extent.committed)
-		return tell_of_commit;
-	return leader_to_name(log) != log->named_leader ? tell_of_leader : NULL;
+		return notify_of_commit;
+	return leader_to_name(log) != log->named_leader ? notify_of_leader : NULL;
 }
 
-void news_review(struct dconn_log *log)
+void notify_review(struct dconn_log *log)
 {
-	if (next_teller(log))
-		event_active(log->news, 0, 0);
+	if (next_notifier(log))
+		event_active(log->notify, 0, 0);
 }
 
-void news_on_wake(evutil_socket_t fd, short what, void *argument)
+void notify_on_wake(evutil_socket_t fd, short what, void *argument)
 {
 	struct dconn_log *log = argument;
-	teller_fn *tell;
+	notifier_fn *notifier;
 
 	pthread_mutex_lock(&log->logs->lock);
-	while ((tell = next_teller(log)))
-		tell(log);
+	while ((notifier = next_notifier(log)))
+		notifier(log);
 	pthread_mutex_unlock(&log->logs->lock);
 }

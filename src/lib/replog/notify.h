@@ -7,17 +7,17 @@
 #include "lib/replog/state.h"
 
 /* Whether we lead, and `on_leader` has been told of this term. */
-bool news_names_us(const struct dconn_log *log);
+bool notify_names_us(const struct dconn_log *log);
 /* Owes `done` to the entry that is appended next. False if out of memory. */
-bool news_await_append(struct dconn_log *log, dconn_done_fn *done, void *context);
+bool notify_await_append(struct dconn_log *log, dconn_done_fn *done, void *context);
 /* Of those that are not committed. */
-void news_fail_appends(struct dconn_log *log, dconn_status status);
+void notify_fail_appends(struct dconn_log *log, dconn_status status);
 /* Wakes the progress thread if there is something to tell. */
-void news_review(struct dconn_log *log);
+void notify_review(struct dconn_log *log);
 
 /* Unlocked. */
 /* The callback of `log->news`. */
-void news_on_wake(evutil_socket_t fd, short what, void *argument);
+void notify_on_wake(evutil_socket_t fd, short what, void *argument);
 /* Calls `done` for appends that were taken from a log, and frees them. */
 void appends_end(struct appends *appends);
 

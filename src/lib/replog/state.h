@@ -2,7 +2,7 @@
  * A replicated log: what its parts share.
  *
  * Each candidate favours the lowest one that is alive and sees a majority. One that favours itself
- * takes a new term and requests write access. A follower answers its favourite alone: it promises
+ * takes a new term and requests write access. A follower answers its preferred alone: it promises
  * the term, revokes the previous leader, takes in what that one wrote, and only then tells how far
  * it has come. With a majority's grants, the requester holds the furthest of their logs, and so all
  * that may have been committed. It writes each follower what it lacks, as one batch that also moves
@@ -14,7 +14,7 @@
  *   leader.c: requests, writes and commits           news.c: callbacks
  *   log.c: the public calls                          logs.c: finding the log for a message
  *
- * No memo is lost or repeated, and nothing is retried by time: each event ends with
+ * No message is lost or repeated, and nothing is retried by time: each event ends with
  * election_review(), which sends what is due and has not been sent.
  *
  * One lock covers an instance's logs, and the functions of these parts need it unless they say
@@ -25,20 +25,20 @@
 
 #include <sys/queue.h>
 
-#include "lib/replog/message.h"
 #include "lib/heartbeat/poller.h"
+#include "lib/replog/message.h"
 
-enum seat_phase {
-	SEAT_EMPTY,
-	SEAT_REQUESTED,
-	SEAT_GRANTED,
-	SEAT_IN_STEP, /* a batch of this grant has landed */
+enum progress_phase {
+	PROGRESS_NONE,
+	PROGRESS_REQUESTED,
+	PROGRESS_GRANTED,
+	PROGRESS_IN_STEP, /* a batch of this grant has landed */
 };
 
 /* What a leader knows of one follower, for one request. Starts as { 0 }. */
-struct seat {
-	enum seat_phase phase;
-	uint64_t ticket;
+struct progress {
+	enum progress_phase phase;
+	uint64_t nonce;
 	struct dconn_handle inbox;
 	struct extent granted_at;
 	size_t inbox_used;
@@ -48,25 +48,25 @@ struct seat {
 };
 
 /* Another candidate. */
-struct rival {
+struct candidate {
 	struct dconn_log *log;
 	struct peer *peer;
 
-	enum presence presence; /* as it said last; eligible until it has */
-	enum presence told;     /* ours, as we said it last; stopped if it is to be said again */
+	enum candidacy candidacy; /* as it said last; eligible until it has */
+	enum candidacy told;      /* ours, as we said it last; stopped if it is to be said again */
 	bool greeted;
-	struct vigil vigil;
+	struct detector detector;
 	uint64_t confirmed_at_redial; /* of the peer's stream */
 
 	bool has_request; /* which waits until we favour it */
-	struct memo request;
+	struct log_msg request;
 	bool superseded; /* and has yet to be told */
 
-	struct seat seat;
+	struct progress progress;
 	/* One at a time, also across terms, so that an old write never lands on a newer one. */
 	struct {
 		bool under_way;
-		uint64_t ticket;
+		uint64_t nonce;
 		uint32_t length; /* that it brings the follower to */
 	} write;
 };
@@ -75,8 +75,8 @@ struct rival {
 struct inbox {
 	uint8_t *bytes;
 	struct dconn_region *region;
-	struct rival *writer; /* NULL while nobody is granted */
-	uint64_t ticket;
+	struct candidate *writer; /* NULL while nobody is granted */
+	uint64_t nonce;
 	size_t taken; /* into the store */
 };
 
@@ -100,13 +100,13 @@ struct dconn_log {
 	dconn_commit_fn *on_commit;
 	void *context;
 	void (*review)(struct dconn_log *log); /* election_review(), for the end of a write */
-	struct event *round, *news;
+	struct event *round, *notify;
 
 	bool started, destroyed;
 	unsigned round_ms;
-	struct rival rivals[DCONN_MAX_CANDIDATES - 1]; /* ascending */
-	dconn_node favourite;                          /* or DCONN_NO_LEADER */
-	uint64_t highest_term;                         /* that we have heard of */
+	struct candidate others[DCONN_MAX_CANDIDATES - 1]; /* ascending */
+	dconn_node preferred;                              /* or DCONN_NO_LEADER */
+	uint64_t highest_term;                             /* that we have heard of */
 
 	struct store store;
 	struct inbox inbox;
@@ -129,8 +129,8 @@ struct logs {
 	SLIST_HEAD(, dconn_log) all; /* newest first; only grows */
 };
 
-#define FOR_EACH_RIVAL(each, log)                                                              \
-	for (struct rival * (each) = (log)->rivals; (each) < (log)->rivals + (log)->count - 1; \
+#define FOR_EACH_OTHER(each, log)                                                                  \
+	for (struct candidate * (each) = (log)->others; (each) < (log)->others + (log)->count - 1; \
 	     (each)++)
 
 static inline dconn_node log_self(const struct dconn_log *log)
@@ -150,11 +150,11 @@ static inline uint64_t term_after(const struct dconn_log *log, uint64_t term)
 }
 
 /* NULL for one of ours. */
-static inline struct rival *term_owner(struct dconn_log *log, uint64_t term)
+static inline struct candidate *term_owner(struct dconn_log *log, uint64_t term)
 {
 	const uint64_t place = term % log->count;
 
-	return place == log->place ? NULL : &log->rivals[place - (place > log->place)];
+	return place == log->place ? NULL : &log->others[place - (place > log->place)];
 }
 
 #endif

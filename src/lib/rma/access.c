@@ -1,18 +1,18 @@
 #include "lib/rma/access.h"
 
 #include "lib/rma/native.h"
-#include "lib/rma/serve.h"
 #include "lib/rma/remote.h"
+#include "lib/rma/serve.h"
 
-static struct note request_for(const struct access *access)
+static struct trailer request_for(const struct access *access)
 {
-	return (struct note){ NOTE_ACCESS,
-			      access->mode,
-			      .background = access->background,
-			      .region = access->place.region,
-			      .ticket = access->ticket,
-			      .offset = access->place.offset,
-			      .number = access->size };
+	return (struct trailer){ RMA_ACCESS,
+				 access->mode,
+				 .background = access->background,
+				 .region = access->place.region,
+				 .ticket = access->ticket,
+				 .offset = access->place.offset,
+				 .number = access->size };
 }
 
 static bool start_natively(struct remote *remote, struct access *access)
@@ -36,9 +36,9 @@ static struct dconn_blob *take_data(struct access *access)
 
 	access->data = NULL;
 	if (access->mode == MODE_READ)
-		data = note_blob_create(NULL, 0);
+		data = trailer_blob_create(NULL, 0);
 	else if (access->ticket)
-		data = note_blob_create(old->bytes, access->size);
+		data = trailer_blob_create(old->bytes, access->size);
 	else
 		return old;
 	dconn_blob_release(old);
@@ -48,7 +48,7 @@ static struct dconn_blob *take_data(struct access *access)
 static dconn_status start_by_message(struct remote *remote, struct access *access, bool refused)
 {
 	struct dconn_blob *data = take_data(access);
-	struct note request;
+	struct trailer request;
 	dconn_status status;
 
 	access->ticket = ++remote->memory->tickets;
@@ -78,7 +78,7 @@ static dconn_status start_at_peer(struct remote *remote, struct access *access)
 
 dconn_status access_start(struct memory *memory, struct access *access)
 {
-	const struct note request = request_for(access);
+	const struct trailer request = request_for(access);
 	struct remote *remote;
 
 	if (access->place.owner == memory->dc->options.self) {
@@ -112,8 +112,8 @@ static struct access *find(const struct accesses *list, uint64_t ticket)
 	return access;
 }
 
-void access_on_result(struct remote *remote, const struct note *result, struct dconn_blob *message,
-		      size_t data_size)
+void access_on_result(struct remote *remote, const struct trailer *result,
+		      struct dconn_blob *message, size_t data_size)
 {
 	struct access *access = find(&remote->by_message, result->ticket);
 	dconn_status status = result->status;

@@ -13,7 +13,7 @@ struct access {
 	struct place place;
 	size_t size;
 	/*
-	 * Held. A write's, from note_blob_create(), until it is sent. A read's, once it
+	 * Held. A write's, from trailer_blob_create(), until it is sent. A read's, once it
 	 * has ended.
 	 */
 	struct dconn_blob *data;
@@ -25,8 +25,8 @@ struct access {
 dconn_status access_start(struct memory *memory, struct access *access);
 
 /* Progress thread. */
-void access_on_result(struct remote *remote, const struct note *result, struct dconn_blob *message,
-		      size_t data_size);
+void access_on_result(struct remote *remote, const struct trailer *result,
+		      struct dconn_blob *message, size_t data_size);
 /* False if no access has this ticket. */
 bool access_on_native_end(struct remote *remote, uint64_t ticket, bool done);
 /* The channel of the most urgent native access. False if there is none. */

@@ -2,8 +2,8 @@
  * Counters in remote memory that only rise: one peer raises each, and the owner polls it.
  *
  * Native writes have no order, may be seen half done, and may land long after their link broke. So
- * a counter is the greatest of several lanes. Each lane has one write under way at most, and is
- * never used again if that write is in doubt. The owner keeps a last lane for raises that come by
+ * a counter is the greatest of several slots. Each slot has one write under way at most, and is
+ * never used again if that write is in doubt. The owner keeps a last slot for raises that come by
  * message. No counter is ever reused, so a late write harms nobody.
  */
 #ifndef DCONN_LIB_RMA_COUNTER_H
@@ -11,16 +11,16 @@
 
 #include "lib/rma/region.h"
 
-#define COUNTER_LANES 3
+#define COUNTER_SLOTS 3
 
-struct lane {
+struct counter_slot {
 	uint64_t value; /* big-endian */
-	uint64_t seal;  /* follows from the value, and so shows that all of it has landed */
+	uint64_t check; /* follows from the value, and so shows that all of it has landed */
 };
 
 /* One cache line. */
 struct counter {
-	_Alignas(64) struct lane lanes[COUNTER_LANES];
+	_Alignas(64) struct counter_slot slots[COUNTER_SLOTS];
 	_Atomic uint64_t by_message;
 };
 
@@ -47,9 +47,9 @@ uint64_t counter_read(const struct counter *counter);
 /* Whether any peer ever got a key. Until then, every raise rings. */
 bool counters_are_exposed(struct counters *counters);
 void counters_on_exposed(struct counters *counters);
-void counters_ring(struct counters *counters);
-uint64_t counters_rings(struct counters *counters);
+void counters_wake(struct counters *counters);
+uint64_t counters_wakeups(struct counters *counters);
 /* Until the bell has rung more often than `rings`, or until that time by clock_us(). */
-void counters_sleep(struct counters *counters, uint64_t rings, uint64_t until_us);
+void counters_sleep(struct counters *counters, uint64_t wakeups, uint64_t until_us);
 
 #endif

@@ -1,36 +1,36 @@
 /* Keeps the state of remote memory, and passes the library's events to its parts. */
 #include "lib/rma/memory.h"
 
+#include "lib/peer/send.h"
 #include "lib/rma/access.h"
 #include "lib/rma/counter.h"
 #include "lib/rma/native.h"
 #include "lib/rma/permission.h"
+#include "lib/rma/registration.h"
+#include "lib/rma/remote.h"
 #include "lib/rma/serve.h"
 #include "lib/rma/transfer.h"
 #include "util/clock.h"
 #include "util/macros.h"
-#include "lib/peer/send.h"
-#include "lib/rma/registration.h"
-#include "lib/rma/remote.h"
 
-static void dispatch(struct remote *remote, const struct note *note, struct dconn_blob *message,
-		     size_t data_size)
+static void dispatch(struct remote *remote, const struct trailer *trailer,
+		     struct dconn_blob *message, size_t data_size)
 {
-	switch (note->kind) {
-	case NOTE_ACCESS:
-		serve_access(remote, note, message->bytes);
+	switch (trailer->kind) {
+	case RMA_ACCESS:
+		serve_access(remote, trailer, message->bytes);
 		break;
-	case NOTE_RAISE:
-		serve_raise(remote, note);
+	case RMA_RAISE:
+		serve_raise(remote, trailer);
 		break;
-	case NOTE_RESULT:
-		access_on_result(remote, note, message, data_size);
+	case RMA_RESULT:
+		access_on_result(remote, trailer, message, data_size);
 		break;
-	case NOTE_KEY:
-		native_on_key(remote, note, message->bytes, data_size);
+	case RMA_KEY:
+		native_on_key(remote, trailer, message->bytes, data_size);
 		break;
 	default:
-		native_forget(remote, &note->region, note->mode);
+		native_forget(remote, &trailer->region, trailer->mode);
 	}
 }
 
@@ -38,18 +38,18 @@ void memory_on_message(struct peer *peer, struct dconn_blob *message)
 {
 	struct memory *memory = peer->dc->memory;
 	struct remote *remote;
-	struct note note;
+	struct trailer trailer;
 	size_t data_size;
 
-	if (!note_decode(message, &note, &data_size))
+	if (!trailer_decode(message, &trailer, &data_size))
 		return;
 	pthread_mutex_lock(&memory->lock);
 	remote = remote_get(memory, peer->node);
 	if (remote)
-		dispatch(remote, &note, message, data_size);
+		dispatch(remote, &trailer, message, data_size);
 	pthread_mutex_unlock(&memory->lock);
-	if (note.kind == NOTE_RAISE)
-		counters_ring(memory->counters);
+	if (trailer.kind == RMA_RAISE)
+		counters_wake(memory->counters);
 }
 
 void memory_on_accessed(struct dconn_host *host, struct dconn_link *link, uint64_t ticket,
@@ -68,17 +68,17 @@ void memory_on_accessed(struct dconn_host *host, struct dconn_link *link, uint64
 /* A read of no region. Its result tries the way back, and nobody waits for that. */
 static void send_echo(struct peer *peer, enum channel channel)
 {
-	const struct note echo = { NOTE_ACCESS, MODE_READ, .background = true };
-	struct dconn_blob *message = note_blob_create(NULL, 0);
+	const struct trailer echo = { RMA_ACCESS, MODE_READ, .background = true };
+	struct dconn_blob *message = trailer_blob_create(NULL, 0);
 
 	if (!message)
 		return;
-	note_append(message, &echo);
+	trailer_append(message, &echo);
 	peer_send(peer->dc, peer->node, channel, message);
 	dconn_blob_release(message);
 }
 
-void memory_stand_in(struct peer *peer)
+void memory_probe_link(struct peer *peer)
 {
 	struct memory *memory = peer->dc->memory;
 	const struct remote *remote;
@@ -99,7 +99,7 @@ void memory_on_link_lost(struct peer *peer)
 	pthread_mutex_lock(&memory->lock);
 	remote = memory->by_node[peer->node];
 	if (remote) {
-		permits_on_link_lost(remote);
+		permissions_on_link_lost(remote);
 		native_forget_all(remote);
 		accesses_on_link_lost(remote);
 		counters_on_link_lost(remote);
@@ -149,7 +149,7 @@ void memory_close(struct memory *memory)
 	pthread_mutex_lock(&memory->lock);
 	memory->drain.drained = NULL;
 	LIST_FOREACH(remote, &memory->remotes, all) {
-		permits_on_link_lost(remote);
+		permissions_on_link_lost(remote);
 		accesses_fail(remote, DCONN_ECANCELED);
 	}
 	regions_withdraw(memory);

@@ -22,7 +22,7 @@ void memory_on_message(struct peer *peer, struct dconn_blob *message);
 void memory_on_link_lost(struct peer *peer);
 void memory_on_peer_failed(struct peer *peer);
 /* While native accesses to the peer last, a message goes each way, whose silence is theirs. */
-void memory_stand_in(struct peer *peer);
+void memory_probe_link(struct peer *peer);
 /* The host's upcall. */
 void memory_on_accessed(struct dconn_host *host, struct dconn_link *link, uint64_t ticket,
 			bool done);

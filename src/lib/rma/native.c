@@ -6,7 +6,6 @@
 
 #include "lib/rma/remote.h"
 
-
 struct key {
 	struct region_id region; /* first: the key of the tree */
 	uint64_t link_serial;
@@ -40,21 +39,22 @@ void native_forget_all(struct remote *remote)
 }
 
 /* A key that a new link replays from an old one is void. */
-void native_on_key(struct remote *remote, const struct note *note, const uint8_t *key, size_t size)
+void native_on_key(struct remote *remote, const struct trailer *trailer, const uint8_t *key,
+		   size_t size)
 {
 	const uint64_t serial = remote_link_serial(remote);
 	struct key *kept;
 
-	if (!serial || note->ticket != serial ||
+	if (!serial || trailer->ticket != serial ||
 	    !(remote->peer->route->capabilities & DCONN_CAN_ACCESS))
 		return;
-	native_forget(remote, &note->region, note->mode);
+	native_forget(remote, &trailer->region, trailer->mode);
 	kept = malloc(sizeof(*kept) + size);
 	if (!kept)
 		return;
-	*kept = (struct key){ note->region, serial, note->number, size };
+	*kept = (struct key){ trailer->region, serial, trailer->number, size };
 	memcpy(kept->bytes, key, size);
-	if (!tsearch(kept, &remote->keys[note->mode], region_id_compare))
+	if (!tsearch(kept, &remote->keys[trailer->mode], region_id_compare))
 		free(kept);
 }
 

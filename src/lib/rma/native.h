@@ -5,7 +5,8 @@
 #include "lib/rma/state.h"
 
 /* Progress thread. */
-void native_on_key(struct remote *remote, const struct note *note, const uint8_t *key, size_t size);
+void native_on_key(struct remote *remote, const struct trailer *trailer, const uint8_t *key,
+		   size_t size);
 void native_forget(struct remote *remote, const struct region_id *region, enum mode mode);
 void native_forget_all(struct remote *remote);
 

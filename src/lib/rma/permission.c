@@ -10,9 +10,9 @@ struct window {
 	struct dconn_key key;
 };
 
-struct permit {
+struct permission {
 	struct region_id region; /* first: the key of the peer's tree */
-	LIST_ENTRY(permit) of_region;
+	LIST_ENTRY(permission) of_region;
 	struct remote *remote;
 	bool granted;
 	bool offered[MODES];   /* on this link; also if that failed, so that it is tried once */
@@ -45,70 +45,71 @@ static void window_withdraw(struct window **window)
 	*window = NULL;
 }
 
-static struct permit *find(const struct dconn_region *region, struct remote *remote)
+static struct permission *find(const struct dconn_region *region, struct remote *remote)
 {
-	struct permit *const *found = tfind(&region->id, &remote->permits, region_id_compare);
+	struct permission *const *found =
+		tfind(&region->id, &remote->permissions, region_id_compare);
 
 	return found ? *found : NULL;
 }
 
-static struct permit *get(struct dconn_region *region, struct remote *remote)
+static struct permission *get(struct dconn_region *region, struct remote *remote)
 {
-	struct permit *permit = find(region, remote);
+	struct permission *permission = find(region, remote);
 
-	if (permit)
-		return permit;
-	permit = malloc(sizeof(*permit));
-	if (!permit)
+	if (permission)
+		return permission;
+	permission = malloc(sizeof(*permission));
+	if (!permission)
 		return NULL;
-	*permit = (struct permit){ .region = region->id, .remote = remote };
-	if (!tsearch(permit, &remote->permits, region_id_compare)) {
-		free(permit);
+	*permission = (struct permission){ .region = region->id, .remote = remote };
+	if (!tsearch(permission, &remote->permissions, region_id_compare)) {
+		free(permission);
 		return NULL;
 	}
-	LIST_INSERT_HEAD(&region->permits, permit, of_region);
-	return permit;
+	LIST_INSERT_HEAD(&region->permissions, permission, of_region);
+	return permission;
 }
 
 /* The peer is told because, on some backends, an access with a dead key costs the link. */
-static void retract(struct permit *permit, enum mode mode)
+static void retract(struct permission *permission, enum mode mode)
 {
-	const struct note forget = { NOTE_FORGET, mode, .region = permit->region };
+	const struct trailer forget = { RMA_FORGET, mode, .region = permission->region };
 
-	if (permit->offered[mode])
-		remote_send(permit->remote, &forget, note_blob_create(NULL, 0));
-	permit->offered[mode] = false;
+	if (permission->offered[mode])
+		remote_send(permission->remote, &forget, trailer_blob_create(NULL, 0));
+	permission->offered[mode] = false;
 	if (mode == MODE_WRITE)
-		window_withdraw(&permit->window);
+		window_withdraw(&permission->window);
 }
 
-bool permit_grant(struct dconn_region *region, struct remote *remote)
+bool permission_grant(struct dconn_region *region, struct remote *remote)
 {
-	struct permit *permit = get(region, remote);
+	struct permission *permission = get(region, remote);
 
-	if (permit)
-		permit->granted = true;
-	return permit != NULL;
+	if (permission)
+		permission->granted = true;
+	return permission != NULL;
 }
 
-void permit_revoke(struct dconn_region *region, struct remote *remote)
+void permission_revoke(struct dconn_region *region, struct remote *remote)
 {
-	struct permit *permit = find(region, remote);
+	struct permission *permission = find(region, remote);
 
-	if (permit) {
-		permit->granted = false;
-		retract(permit, MODE_WRITE);
+	if (permission) {
+		permission->granted = false;
+		retract(permission, MODE_WRITE);
 	}
 }
 
-bool permit_allows(const struct dconn_region *region, struct remote *remote, enum mode mode)
+bool permission_allows(const struct dconn_region *region, struct remote *remote, enum mode mode)
 {
-	const struct permit *permit;
+	const struct permission *permission;
 
 	if (mode == MODE_READ || region->kind != REGION_ORDINARY)
 		return true;
-	permit = find(region, remote);
-	return permit && permit->granted;
+	permission = find(region, remote);
+	return permission && permission->granted;
 }
 
 static bool route_suits(const struct route *route, const struct dconn_region *region)
@@ -119,74 +120,76 @@ static bool route_suits(const struct route *route, const struct dconn_region *re
 	return (route->capabilities & needed) == needed;
 }
 
-static const struct window *window_for(struct dconn_region *region, struct permit *permit,
+static const struct window *window_for(struct dconn_region *region, struct permission *permission,
 				       const struct route *route, enum mode mode)
 {
 	const bool permanent = region->kind != REGION_ORDINARY;
 	const bool own = mode == MODE_WRITE && !permanent;
-	struct window **window = own ? &permit->window : &region->windows[route->id];
+	struct window **window = own ? &permission->window : &region->windows[route->id];
 
 	if (!*window)
 		*window = window_create(region, route, own || permanent);
 	return *window;
 }
 
-bool permit_offer_key(struct dconn_region *region, struct remote *remote, enum mode mode)
+bool permission_offer_key(struct dconn_region *region, struct remote *remote, enum mode mode)
 {
 	/* The progress thread needs no peer's lock to read the route and the link. */
 	const struct route *route = remote->peer->route;
-	const struct note note = { NOTE_KEY, mode, .region = region->id,
-				   .ticket = remote_link_serial(remote), .number = region->size };
+	const struct trailer trailer = { RMA_KEY, mode, .region = region->id,
+					 .ticket = remote_link_serial(remote),
+					 .number = region->size };
 	const struct window *window;
-	struct permit *permit;
+	struct permission *permission;
 
-	if (!note.ticket || !route_suits(route, region))
+	if (!trailer.ticket || !route_suits(route, region))
 		return false;
-	permit = get(region, remote);
-	if (!permit || permit->offered[mode])
+	permission = get(region, remote);
+	if (!permission || permission->offered[mode])
 		return false;
-	permit->offered[mode] = true;
-	window = window_for(region, permit, route, mode);
+	permission->offered[mode] = true;
+	window = window_for(region, permission, route, mode);
 	return window &&
-	       remote_send(remote, &note, note_blob_create(window->key.bytes, window->key.size)) ==
-		       DCONN_OK;
+	       remote_send(remote, &trailer,
+			   trailer_blob_create(window->key.bytes, window->key.size)) == DCONN_OK;
 }
 
-void permit_retract_key(struct dconn_region *region, struct remote *remote, enum mode mode)
+void permission_retract_key(struct dconn_region *region, struct remote *remote, enum mode mode)
 {
-	struct permit *permit = find(region, remote);
+	struct permission *permission = find(region, remote);
 
-	if (permit)
-		retract(permit, mode);
+	if (permission)
+		retract(permission, mode);
 }
 
 /* The peer has lost the link too, and needs no telling. */
 static void reset_visited(const void *node, VISIT visit, int depth)
 {
-	struct permit *permit = *(struct permit *const *)node;
+	struct permission *permission = *(struct permission *const *)node;
 
-	permit->offered[MODE_READ] = permit->offered[MODE_WRITE] = false;
-	window_withdraw(&permit->window);
+	permission->offered[MODE_READ] = permission->offered[MODE_WRITE] = false;
+	window_withdraw(&permission->window);
 }
 
-void permits_on_link_lost(struct remote *remote)
+void permissions_on_link_lost(struct remote *remote)
 {
-	twalk(remote->permits, reset_visited);
+	twalk(remote->permissions, reset_visited);
 }
 
-void permits_destroy(struct dconn_region *region)
+void permissions_destroy(struct dconn_region *region)
 {
-	for (struct permit *permit = LIST_FIRST(&region->permits), *next; permit; permit = next) {
-		next = LIST_NEXT(permit, of_region);
-		retract(permit, MODE_READ);
-		retract(permit, MODE_WRITE);
-		tdelete(permit, &permit->remote->permits, region_id_compare);
-		free(permit);
+	for (struct permission *permission = LIST_FIRST(&region->permissions), *next; permission;
+	     permission = next) {
+		next = LIST_NEXT(permission, of_region);
+		retract(permission, MODE_READ);
+		retract(permission, MODE_WRITE);
+		tdelete(permission, &permission->remote->permissions, region_id_compare);
+		free(permission);
 	}
-	LIST_INIT(&region->permits);
+	LIST_INIT(&region->permissions);
 }
 
-void permits_withdraw_shared(struct dconn_region *region)
+void permissions_withdraw_shared(struct dconn_region *region)
 {
 	for (unsigned route = 0; route < MAX_ROUTES; route++)
 		window_withdraw(&region->windows[route]);

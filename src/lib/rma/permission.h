@@ -10,19 +10,19 @@
 #include "lib/rma/region.h"
 
 /* False if out of memory. */
-bool permit_grant(struct dconn_region *region, struct remote *remote);
-void permit_revoke(struct dconn_region *region, struct remote *remote);
-bool permit_allows(const struct dconn_region *region, struct remote *remote, enum mode mode);
+bool permission_grant(struct dconn_region *region, struct remote *remote);
+void permission_revoke(struct dconn_region *region, struct remote *remote);
+bool permission_allows(const struct dconn_region *region, struct remote *remote, enum mode mode);
 
 /* Sends a key, once a link, if the route suits the region. True if it did. Progress thread. */
-bool permit_offer_key(struct dconn_region *region, struct remote *remote, enum mode mode);
+bool permission_offer_key(struct dconn_region *region, struct remote *remote, enum mode mode);
 /* Takes that key back. If it had a window of its own, no access with it lands from now on. */
-void permit_retract_key(struct dconn_region *region, struct remote *remote, enum mode mode);
+void permission_retract_key(struct dconn_region *region, struct remote *remote, enum mode mode);
 /* Takes back all of the peer's keys, so that a write that it repeats cannot land again later. */
-void permits_on_link_lost(struct remote *remote);
+void permissions_on_link_lost(struct remote *remote);
 
 /* Takes back all keys to the region, and ends its grants. */
-void permits_destroy(struct dconn_region *region);
-void permits_withdraw_shared(struct dconn_region *region);
+void permissions_destroy(struct dconn_region *region);
+void permissions_withdraw_shared(struct dconn_region *region);
 
 #endif

@@ -4,7 +4,6 @@
 #include <sodium.h>
 #include <string.h>
 
-
 struct dconn_region *region_create(struct memory *memory, enum region_kind kind, void *base,
 				   size_t size)
 {

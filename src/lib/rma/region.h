@@ -17,7 +17,7 @@ struct dconn_region {
 	uint8_t *base;
 	size_t size;
 
-	LIST_HEAD(, permit) permits;
+	LIST_HEAD(, permission) permissions;
 	/* By route, for all peers. Only those of a permanent region are writable. */
 	struct window *windows[MAX_ROUTES];
 };

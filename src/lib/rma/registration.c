@@ -8,7 +8,7 @@
 static void withdraw_visited(const void *node, VISIT visit, int depth)
 {
 	if (visit == postorder || visit == leaf)
-		permits_withdraw_shared(*(struct dconn_region *const *)node);
+		permissions_withdraw_shared(*(struct dconn_region *const *)node);
 }
 
 void regions_withdraw(struct memory *memory)
@@ -18,8 +18,8 @@ void regions_withdraw(struct memory *memory)
 
 static void destroy(void *region)
 {
-	permits_destroy(region);
-	permits_withdraw_shared(region);
+	permissions_destroy(region);
+	permissions_withdraw_shared(region);
 	free(region);
 }
 
@@ -66,7 +66,7 @@ dconn_status dconn_region_grant(struct dconn_region *region, dconn_node node)
 		return DCONN_ECANCELED;
 	pthread_mutex_lock(&region->memory->lock);
 	remote = remote_get(region->memory, node);
-	granted = remote && permit_grant(region, remote);
+	granted = remote && permission_grant(region, remote);
 	pthread_mutex_unlock(&region->memory->lock);
 	return granted ? DCONN_OK : DCONN_ENOMEM;
 }
@@ -77,7 +77,7 @@ dconn_status dconn_region_revoke(struct dconn_region *region, dconn_node node)
 		return DCONN_EINVAL;
 	pthread_mutex_lock(&region->memory->lock);
 	if (region->memory->by_node[node])
-		permit_revoke(region, region->memory->by_node[node]);
+		permission_revoke(region, region->memory->by_node[node]);
 	pthread_mutex_unlock(&region->memory->lock);
 	return DCONN_OK;
 }

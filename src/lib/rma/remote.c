@@ -22,22 +22,23 @@ struct remote *remote_get(struct memory *memory, dconn_node node)
 	return remote;
 }
 
-static enum channel channel_for(const struct note *note)
+static enum channel channel_for(const struct trailer *trailer)
 {
 	/* The peer did not ask for news of keys, and may have closed. */
-	if (note->kind == NOTE_KEY || note->kind == NOTE_FORGET)
+	if (trailer->kind == RMA_KEY || trailer->kind == RMA_FORGET)
 		return CHANNEL_PROBE;
-	return note->background ? CHANNEL_BACKGROUND_MEMORY : CHANNEL_MEMORY;
+	return trailer->background ? CHANNEL_BACKGROUND_MEMORY : CHANNEL_MEMORY;
 }
 
-dconn_status remote_send(struct remote *remote, const struct note *note, struct dconn_blob *data)
+dconn_status remote_send(struct remote *remote, const struct trailer *trailer,
+			 struct dconn_blob *data)
 {
 	dconn_status status;
 
 	if (!data)
 		return DCONN_ENOMEM;
-	note_append(data, note);
-	status = peer_send(remote->memory->dc, remote->peer->node, channel_for(note), data);
+	trailer_append(data, trailer);
+	status = peer_send(remote->memory->dc, remote->peer->node, channel_for(trailer), data);
 	dconn_blob_release(data);
 	return status;
 }

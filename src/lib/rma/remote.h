@@ -6,8 +6,10 @@
 
 /* For a valid peer. NULL if out of memory. */
 struct remote *remote_get(struct memory *memory, dconn_node node);
-/* Sends `data` with the note, and releases it. Fails if it is NULL: see note_blob_create(). */
-dconn_status remote_send(struct remote *remote, const struct note *note, struct dconn_blob *data);
+/* Sends `data` with the trailer, and releases it. Fails if it is NULL: see trailer_blob_create().
+ */
+dconn_status remote_send(struct remote *remote, const struct trailer *trailer,
+			 struct dconn_blob *data);
 /* Tells the links to a peer apart, alike at both ends. 0 while none is up. With the peer's lock. */
 uint64_t remote_link_serial(const struct remote *remote);
 

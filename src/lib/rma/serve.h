@@ -5,11 +5,11 @@
 #include "lib/rma/state.h"
 
 /* A peer's requests. Progress thread. */
-void serve_access(struct remote *remote, const struct note *request, const uint8_t *data);
-void serve_raise(struct remote *remote, const struct note *request);
+void serve_access(struct remote *remote, const struct trailer *request, const uint8_t *data);
+void serve_raise(struct remote *remote, const struct trailer *request);
 
 /* This node's own request. *data is what to write, or becomes what was read. */
-dconn_status serve_self(struct memory *memory, const struct note *request,
+dconn_status serve_self(struct memory *memory, const struct trailer *request,
 			struct dconn_blob **data);
 
 #endif

@@ -6,9 +6,9 @@
  * native. A key holds for one link. A native access that fails or loses its link is repeated by
  * messages, so an error always comes from the owner.
  *
- *   as the owner      region.c: the regions    permit.c: grants and windows    serve.c: requests
- *   as the requester  transfer.c: the calls    access.c: one access            native.c: keys
- *   as both           counter.c: what barriers write and poll
+ *   as the owner      region.c: the regions    permission.c: grants and windows    serve.c:
+ * requests as the requester  transfer.c: the calls    access.c: one access            native.c:
+ * keys as both           counter.c: what barriers write and poll
  *
  * One lock covers it all, and the functions of these parts need it unless they say otherwise. The
  * owner copies under that lock, which is how a revoke excludes a write by messages.
@@ -18,8 +18,8 @@
 
 #include <sys/queue.h>
 
-#include "lib/rma/trailer.h"
 #include "lib/peer/peer.h"
+#include "lib/rma/trailer.h"
 
 TAILQ_HEAD(accesses, access);
 STAILQ_HEAD(transfers, transfer);
@@ -30,13 +30,13 @@ struct remote {
 	struct memory *memory;
 	struct peer *peer;
 
-	void *permits;     /* for our regions: a tsearch() tree */
+	void *permissions; /* for our regions: a tsearch() tree */
 	void *keys[MODES]; /* to its regions: tsearch() trees */
 
 	struct accesses native, by_message; /* under way, oldest first */
 	uint32_t access_count;              /* these two leave out the background */
 	uint64_t access_bytes;
-	LIST_HEAD(, signal) signals;
+	LIST_HEAD(, native_raise) raises;
 };
 
 struct memory {

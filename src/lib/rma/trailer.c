@@ -20,7 +20,7 @@ enum {
 	AT_TICKET = AT_REGION + sizeof(struct region_id),
 	AT_OFFSET = AT_TICKET + sizeof(uint64_t),
 	AT_NUMBER = AT_OFFSET + sizeof(uint64_t),
-	NOTE_SIZE = AT_NUMBER + sizeof(uint64_t),
+	TRAILER_SIZE = AT_NUMBER + sizeof(uint64_t),
 };
 
 int region_id_compare(const void *a, const void *b)
@@ -54,9 +54,9 @@ bool handle_is_of(const struct dconn_handle *handle, dconn_node owner)
 	return handle_decode(handle, DCONN_MAX_NODES, &place) && place.owner == owner;
 }
 
-struct dconn_blob *note_blob_create(const void *data, size_t size)
+struct dconn_blob *trailer_blob_create(const void *data, size_t size)
 {
-	struct dconn_blob *blob = dconn_blob_create(size + NOTE_SIZE);
+	struct dconn_blob *blob = dconn_blob_create(size + TRAILER_SIZE);
 
 	if (!blob)
 		return NULL;
@@ -66,55 +66,55 @@ struct dconn_blob *note_blob_create(const void *data, size_t size)
 	return blob;
 }
 
-void note_append(struct dconn_blob *blob, const struct note *note)
+void trailer_append(struct dconn_blob *blob, const struct trailer *trailer)
 {
 	uint8_t *at = blob->bytes + blob->size;
 
-	at[AT_KIND] = (uint8_t)note->kind;
-	at[AT_MODE] = (uint8_t)note->mode;
-	at[AT_REFUSED] = note->refused;
-	at[AT_BACKGROUND] = note->background;
-	at[AT_STATUS] = (uint8_t)note->status;
-	memcpy(at + AT_REGION, &note->region, sizeof(note->region));
-	store_u64(at + AT_TICKET, note->ticket);
-	store_u64(at + AT_OFFSET, note->offset);
-	store_u64(at + AT_NUMBER, note->number);
-	blob->size += NOTE_SIZE;
+	at[AT_KIND] = (uint8_t)trailer->kind;
+	at[AT_MODE] = (uint8_t)trailer->mode;
+	at[AT_REFUSED] = trailer->refused;
+	at[AT_BACKGROUND] = trailer->background;
+	at[AT_STATUS] = (uint8_t)trailer->status;
+	memcpy(at + AT_REGION, &trailer->region, sizeof(trailer->region));
+	store_u64(at + AT_TICKET, trailer->ticket);
+	store_u64(at + AT_OFFSET, trailer->offset);
+	store_u64(at + AT_NUMBER, trailer->number);
+	blob->size += TRAILER_SIZE;
 }
 
-static bool fits_data(const struct note *note, size_t data_size)
+static bool fits_data(const struct trailer *trailer, size_t data_size)
 {
-	switch (note->kind) {
-	case NOTE_ACCESS:
-		return note->number <= DCONN_MAX_MESSAGE &&
-		       data_size == (note->mode == MODE_WRITE ? note->number : 0);
-	case NOTE_RESULT: /* only the access knows its size */
+	switch (trailer->kind) {
+	case RMA_ACCESS:
+		return trailer->number <= DCONN_MAX_MESSAGE &&
+		       data_size == (trailer->mode == MODE_WRITE ? trailer->number : 0);
+	case RMA_RESULT: /* only the access knows its size */
 		return true;
-	case NOTE_KEY:
+	case RMA_KEY:
 		return data_size <= DCONN_MAX_KEY;
 	default:
 		return data_size == 0;
 	}
 }
 
-bool note_decode(const struct dconn_blob *message, struct note *note, size_t *data_size)
+bool trailer_decode(const struct dconn_blob *message, struct trailer *trailer, size_t *data_size)
 {
 	const uint8_t *at;
 
-	if (message->size < NOTE_SIZE)
+	if (message->size < TRAILER_SIZE)
 		return false;
-	*data_size = message->size - NOTE_SIZE;
+	*data_size = message->size - TRAILER_SIZE;
 	at = message->bytes + *data_size;
-	if (at[AT_KIND] >= NOTE_KINDS || at[AT_MODE] >= MODES)
+	if (at[AT_KIND] >= RMA_KINDS || at[AT_MODE] >= MODES)
 		return false;
-	*note = (struct note){ .kind = at[AT_KIND],
-			       .mode = at[AT_MODE],
-			       .refused = at[AT_REFUSED] != 0,
-			       .background = at[AT_BACKGROUND] != 0,
-			       .status = status_from_wire(at[AT_STATUS]),
-			       .ticket = load_u64(at + AT_TICKET),
-			       .offset = load_u64(at + AT_OFFSET),
-			       .number = load_u64(at + AT_NUMBER) };
-	memcpy(&note->region, at + AT_REGION, sizeof(note->region));
-	return fits_data(note, *data_size);
+	*trailer = (struct trailer){ .kind = at[AT_KIND],
+				     .mode = at[AT_MODE],
+				     .refused = at[AT_REFUSED] != 0,
+				     .background = at[AT_BACKGROUND] != 0,
+				     .status = status_from_wire(at[AT_STATUS]),
+				     .ticket = load_u64(at + AT_TICKET),
+				     .offset = load_u64(at + AT_OFFSET),
+				     .number = load_u64(at + AT_NUMBER) };
+	memcpy(&trailer->region, at + AT_REGION, sizeof(trailer->region));
+	return fits_data(trailer, *data_size);
 }

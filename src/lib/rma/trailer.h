@@ -3,12 +3,12 @@
  *
  *   version (1)  zero (3)  owner (4)  region (16)  zero (8)
  *
- * A message is its data, then a note:
+ * A message is its data, then a trailer:
  *
  *   kind (1)  mode (1)  refused (1)  background (1)  status (1)  region (16)  ticket (8)
  *   offset (8)  number (8)
  *
- * The note comes last so that one blob can serve, uncopied, as a native write or as a message.
+ * The trailer comes last so that one blob can serve, uncopied, as a native write or as a message.
  */
 #ifndef DCONN_LIB_RMA_TRAILER_H
 #define DCONN_LIB_RMA_TRAILER_H
@@ -34,17 +34,17 @@ enum mode {
 	MODES,
 };
 
-enum note_kind {
-	NOTE_ACCESS, /* number: the size. A write has data */
-	NOTE_RESULT, /* of the access with this ticket. A read that succeeded has data */
-	NOTE_RAISE,  /* number: a counter's new value. It has no result */
-	NOTE_KEY,    /* data: the key. number: the region's size. ticket: the link's serial */
-	NOTE_FORGET, /* the key for this mode has been withdrawn */
-	NOTE_KINDS,
+enum rma_kind {
+	RMA_ACCESS, /* number: the size. A write has data */
+	RMA_RESULT, /* of the access with this ticket. A read that succeeded has data */
+	RMA_RAISE,  /* number: a counter's new value. It has no result */
+	RMA_KEY,    /* data: the key. number: the region's size. ticket: the link's serial */
+	RMA_FORGET, /* the key for this mode has been withdrawn */
+	RMA_KINDS,
 };
 
-struct note {
-	enum note_kind kind;
+struct trailer {
+	enum rma_kind kind;
 	enum mode mode;
 	bool refused;    /* it repeats a native access that failed */
 	bool background; /* of an access, and so of its result */
@@ -61,11 +61,11 @@ struct dconn_handle handle_encode(dconn_node owner, const struct region_id *regi
 bool handle_decode(const struct dconn_handle *handle, uint32_t nodes, struct place *place);
 bool handle_is_of(const struct dconn_handle *handle, dconn_node owner);
 
-/* A blob of `size` bytes, with room for a note. Copies `data` unless that is NULL. */
-struct dconn_blob *note_blob_create(const void *data, size_t size);
+/* A blob of `size` bytes, with room for a trailer. Copies `data` unless that is NULL. */
+struct dconn_blob *trailer_blob_create(const void *data, size_t size);
 /* Turns such a blob, which nobody else holds yet, into a message. */
-void note_append(struct dconn_blob *blob, const struct note *note);
+void trailer_append(struct dconn_blob *blob, const struct trailer *trailer);
 /* False if it is malformed. The message begins with *data_size bytes of data. */
-bool note_decode(const struct dconn_blob *message, struct note *note, size_t *data_size);
+bool trailer_decode(const struct dconn_blob *message, struct trailer *trailer, size_t *data_size);
 
 #endif

@@ -6,7 +6,7 @@
 #include "lib/rma/access.h"
 
 /* A caller's arguments. The pointers to its input are good only during the call. */
-struct order {
+struct transfer_request {
 	enum mode mode;
 	bool background;
 	const dconn_node *members; /* NULL for a single access */
@@ -25,7 +25,7 @@ struct order {
 struct transfer {
 	STAILQ_ENTRY(transfer) ended;
 	struct memory *memory;
-	struct order order;
+	struct transfer_request request;
 	uint32_t remaining;
 	struct access accesses[];
 };
@@ -43,65 +43,67 @@ static void on_access_ended(struct access *access)
 /* Unlocked, since it copies the data. A failure is left in the access. */
 static void prepare_access(struct transfer *transfer, uint32_t index)
 {
-	const struct order *order = &transfer->order;
+	const struct transfer_request *request = &transfer->request;
 	struct access *access = &transfer->accesses[index];
-	const size_t start = order->same_for_all ? 0 : index * order->size;
+	const size_t start = request->same_for_all ? 0 : index * request->size;
 
 	*access = (struct access){ .transfer = transfer,
-.on_ended = on_access_ended,
-				   .mode = order->mode,
-				   .background = order->background,
-				   .size = order->size };
-	if (!handle_decode(&order->handles[index], transfer->memory->dc->options.nodes,
+				   .on_ended = on_access_ended,
+				   .mode = request->mode,
+				   .background = request->background,
+				   .size = request->size };
+	if (!handle_decode(&request->handles[index], transfer->memory->dc->options.nodes,
 			   &access->place) ||
-	    (order->members && access->place.owner != order->members[index])) {
+	    (request->members && access->place.owner != request->members[index])) {
 		access->status = DCONN_ESTALE;
-	} else if (order->mode == MODE_WRITE) {
-		access->data = note_blob_create(start ? order->source + start : order->source,
-						order->size);
+	} else if (request->mode == MODE_WRITE) {
+		access->data = trailer_blob_create(
+			start ? request->source + start : request->source, request->size);
 		access->status = access->data ? DCONN_OK : DCONN_ENOMEM;
 	}
-	access->place.offset = order->offset;
+	access->place.offset = request->offset;
 }
 
-static struct transfer *create(struct memory *memory, const struct order *order)
+static struct transfer *create(struct memory *memory, const struct transfer_request *request)
 {
 	struct transfer *transfer =
-		malloc(sizeof(*transfer) + order->count * sizeof(struct access));
+		malloc(sizeof(*transfer) + request->count * sizeof(struct access));
 
 	if (!transfer)
 		return NULL;
-	*transfer =
-		(struct transfer){ .memory = memory, .order = *order, .remaining = order->count };
-	for (uint32_t i = 0; i < order->count; i++)
+	*transfer = (struct transfer){ .memory = memory,
+				       .request = *request,
+				       .remaining = request->count };
+	for (uint32_t i = 0; i < request->count; i++)
 		prepare_access(transfer, i);
 	return transfer;
 }
 
 static void destroy(struct transfer *transfer)
 {
-	for (uint32_t i = 0; i < transfer->order.count; i++)
+	for (uint32_t i = 0; i < transfer->request.count; i++)
 		dconn_blob_release(transfer->accesses[i].data);
 	free(transfer);
 }
 
 static void announce(struct transfer *transfer)
 {
-	const struct order order = transfer->order;
+	const struct transfer_request request = transfer->request;
 	dconn_status status = DCONN_OK;
 
-	for (uint32_t i = 0; i < order.count; i++) {
+	for (uint32_t i = 0; i < request.count; i++) {
 		const struct access *access = &transfer->accesses[i];
 
-		if (access->status == DCONN_OK && order.target)
-			memcpy(order.target + i * order.size, access->data->bytes, order.size);
-		if (order.statuses)
-			order.statuses[i] = access->status;
+		if (access->status == DCONN_OK && request.target)
+			memcpy(request.target + i * request.size, access->data->bytes,
+			       request.size);
+		if (request.statuses)
+			request.statuses[i] = access->status;
 		if (status == DCONN_OK)
 			status = access->status;
 	}
 	destroy(transfer);
-	order.done(order.context, status);
+	request.done(request.context, status);
 }
 
 void transfers_announce(struct memory *memory)
@@ -121,7 +123,7 @@ void transfers_announce(struct memory *memory)
 /* A single access that finds no room fails its call. Any other failure is for `done`. */
 static dconn_status start_accesses(struct transfer *transfer)
 {
-	for (uint32_t i = 0; i < transfer->order.count; i++) {
+	for (uint32_t i = 0; i < transfer->request.count; i++) {
 		struct access *access = &transfer->accesses[i];
 		dconn_status status = access->status;
 
@@ -129,7 +131,7 @@ static dconn_status start_accesses(struct transfer *transfer)
 			status = access_start(transfer->memory, access);
 		if (status == DCONN_OK)
 			continue;
-		if (!transfer->order.members && (status == DCONN_EFULL || status == DCONN_ENOMEM))
+		if (!transfer->request.members && (status == DCONN_EFULL || status == DCONN_ENOMEM))
 			return status;
 		access->status = status;
 		on_access_ended(access);
@@ -137,19 +139,19 @@ static dconn_status start_accesses(struct transfer *transfer)
 	return DCONN_OK;
 }
 
-static dconn_status start(struct dconn *dc, const struct order *order)
+static dconn_status start(struct dconn *dc, const struct transfer_request *request)
 {
 	struct transfer *transfer;
 	dconn_status status;
 
-	if (!order->count || !order->handles || !order->done ||
-	    (order->size && !order->source && !order->target))
+	if (!request->count || !request->handles || !request->done ||
+	    (request->size && !request->source && !request->target))
 		return DCONN_EINVAL;
-	if (order->size > DCONN_MAX_MESSAGE)
+	if (request->size > DCONN_MAX_MESSAGE)
 		return DCONN_ETOOBIG;
 	if (dc->closing)
 		return DCONN_ECANCELED;
-	transfer = create(dc->memory, order);
+	transfer = create(dc->memory, request);
 	if (!transfer)
 		return DCONN_ENOMEM;
 	pthread_mutex_lock(&dc->memory->lock);
@@ -160,64 +162,65 @@ static dconn_status start(struct dconn *dc, const struct order *order)
 	return status;
 }
 
-static dconn_status start_for_members(struct dconn *dc, const struct order *order)
+static dconn_status start_for_members(struct dconn *dc, const struct transfer_request *request)
 {
 	uint32_t index;
-	const dconn_status status = members_find_self(dc, order->members, order->count, &index);
+	const dconn_status status = members_find_self(dc, request->members, request->count, &index);
 
-	return status == DCONN_OK ? start(dc, order) : status;
+	return status == DCONN_OK ? start(dc, request) : status;
 }
 
-static struct order single(enum mode mode, const struct dconn_handle *handle, uint64_t offset,
-			   size_t size, dconn_done_fn *done, void *context)
+static struct transfer_request single(enum mode mode, const struct dconn_handle *handle,
+				      uint64_t offset, size_t size, dconn_done_fn *done,
+				      void *context)
 {
-	return (struct order){ .mode = mode,
-			       .handles = handle,
-			       .count = 1,
-			       .offset = offset,
-			       .size = size,
-			       .done = done,
-			       .context = context };
+	return (struct transfer_request){ .mode = mode,
+					  .handles = handle,
+					  .count = 1,
+					  .offset = offset,
+					  .size = size,
+					  .done = done,
+					  .context = context };
 }
 
 dconn_status dconn_write(struct dconn *dc, const struct dconn_handle *handle, uint64_t offset,
 			 const void *data, size_t size, dconn_done_fn *done, void *context)
 {
-	struct order order = single(MODE_WRITE, handle, offset, size, done, context);
+	struct transfer_request request = single(MODE_WRITE, handle, offset, size, done, context);
 
-	order.source = data;
-	return start(dc, &order);
+	request.source = data;
+	return start(dc, &request);
 }
 
 dconn_status dconn_read(struct dconn *dc, const struct dconn_handle *handle, uint64_t offset,
 			void *data, size_t size, dconn_done_fn *done, void *context)
 {
-	struct order order = single(MODE_READ, handle, offset, size, done, context);
+	struct transfer_request request = single(MODE_READ, handle, offset, size, done, context);
 
-	order.target = data;
-	return start(dc, &order);
+	request.target = data;
+	return start(dc, &request);
 }
 
 dconn_status transfer_write_in_background(struct dconn *dc, const struct dconn_handle *handle,
-					uint64_t offset, const void *data, size_t size,
-					dconn_done_fn *done, void *context)
+					  uint64_t offset, const void *data, size_t size,
+					  dconn_done_fn *done, void *context)
 {
-	struct order order = single(MODE_WRITE, handle, offset, size, done, context);
+	struct transfer_request request = single(MODE_WRITE, handle, offset, size, done, context);
 
-	order.source = data;
-	order.background = true;
-	return start(dc, &order);
+	request.source = data;
+	request.background = true;
+	return start(dc, &request);
 }
 
 dconn_status transfer_read_in_background(struct dconn *dc, const struct dconn_handle *handle,
-				       uint64_t offset, void *data, size_t size,
-				       dconn_done_fn *done, void *context)
+					 uint64_t offset, void *data, size_t size,
+					 dconn_done_fn *done, void *context)
 {
-	struct order order = single(MODE_READ, handle, offset, size, done, context);
+	struct transfer_request request = single(MODE_READ, handle, offset, size, done, context);
 
-	order.target = data;
-	order.background = true;
-	return start(dc, &order);
+	request.target = data;
+	request.background = true;
+	return start(dc, &request);
 }
 
 dconn_status dconn_scatter(struct dconn *dc, const dconn_node *members,
@@ -225,18 +228,18 @@ dconn_status dconn_scatter(struct dconn *dc, const dconn_node *members,
 			   const void *data, size_t size, dconn_status *statuses,
 			   dconn_done_fn *done, void *context)
 {
-	const struct order order = { .mode = MODE_WRITE,
-				     .members = members,
-				     .handles = handles,
-				     .count = count,
-				     .offset = offset,
-				     .size = size,
-				     .source = data,
-				     .statuses = statuses,
-				     .done = done,
-				     .context = context };
+	const struct transfer_request request = { .mode = MODE_WRITE,
+						  .members = members,
+						  .handles = handles,
+						  .count = count,
+						  .offset = offset,
+						  .size = size,
+						  .source = data,
+						  .statuses = statuses,
+						  .done = done,
+						  .context = context };
 
-	return start_for_members(dc, &order);
+	return start_for_members(dc, &request);
 }
 
 dconn_status dconn_multicast(struct dconn *dc, const dconn_node *members,
@@ -244,19 +247,19 @@ dconn_status dconn_multicast(struct dconn *dc, const dconn_node *members,
 			     const void *data, size_t size, dconn_status *statuses,
 			     dconn_done_fn *done, void *context)
 {
-	const struct order order = { .mode = MODE_WRITE,
-				     .members = members,
-				     .handles = handles,
-				     .count = count,
-				     .offset = offset,
-				     .size = size,
-				     .source = data,
-				     .same_for_all = true,
-				     .statuses = statuses,
-				     .done = done,
-				     .context = context };
+	const struct transfer_request request = { .mode = MODE_WRITE,
+						  .members = members,
+						  .handles = handles,
+						  .count = count,
+						  .offset = offset,
+						  .size = size,
+						  .source = data,
+						  .same_for_all = true,
+						  .statuses = statuses,
+						  .done = done,
+						  .context = context };
 
-	return start_for_members(dc, &order);
+	return start_for_members(dc, &request);
 }
 
 dconn_status dconn_gather(struct dconn *dc, const dconn_node *members,
@@ -264,16 +267,16 @@ dconn_status dconn_gather(struct dconn *dc, const dconn_node *members,
 			  void *data, size_t size, dconn_status *statuses, dconn_done_fn *done,
 			  void *context)
 {
-	const struct order order = { .mode = MODE_READ,
-				     .members = members,
-				     .handles = handles,
-				     .count = count,
-				     .offset = offset,
-				     .size = size,
-				     .target = data,
-				     .statuses = statuses,
-				     .done = done,
-				     .context = context };
+	const struct transfer_request request = { .mode = MODE_READ,
+						  .members = members,
+						  .handles = handles,
+						  .count = count,
+						  .offset = offset,
+						  .size = size,
+						  .target = data,
+						  .statuses = statuses,
+						  .done = done,
+						  .context = context };
 
-	return start_for_members(dc, &order);
+	return start_for_members(dc, &request);
 }

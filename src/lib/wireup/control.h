@@ -15,19 +15,19 @@ enum failure {
 	FAILURES,
 };
 
-enum notice_kind {
-	NOTICE_REQUEST,     /* text: the route's name. bytes: our address there */
-	NOTICE_CLOSED,      /* our endpoint was removed. text: why */
-	NOTICE_FAILED,      /* text: why. number: an enum failure */
-	NOTICE_PRE_REQUEST, /* send us a request, so that we dial */
-	NOTICE_CHECK,       /* our link seems silent: is your endpoint alive? */
-	NOTICE_ALIVE,       /* number: how many of your messages we have */
-	NOTICE_RELAY,       /* bytes: a header, and from offset `ours` a payload of size `number` */
-	NOTICE_KINDS,
+enum control_kind {
+	CONTROL_REQUEST,     /* text: the route's name. bytes: our address there */
+	CONTROL_CLOSED,      /* our endpoint was removed. text: why */
+	CONTROL_FAILED,      /* text: why. number: an enum failure */
+	CONTROL_PRE_REQUEST, /* send us a request, so that we dial */
+	CONTROL_CHECK,       /* our link seems silent: is your endpoint alive? */
+	CONTROL_ALIVE,       /* number: how many of your messages we have */
+	CONTROL_RELAY, /* bytes: a header, and from offset `ours` a payload of size `number` */
+	CONTROL_KINDS,
 };
 
-struct notice {
-	enum notice_kind kind;
+struct control_msg {
+	enum control_kind kind;
 	uint64_t ours, yours; /* attempts, as its sender sees them */
 	uint64_t number;
 	const char *text;
@@ -35,8 +35,10 @@ struct notice {
 };
 
 /* Progress thread, unlocked. False if out of memory. */
-bool notice_send(struct dconn *dc, dconn_node to, const struct notice *notice);
-/* False if it is malformed, or is not from a peer to this node. *notice points into `bytes`. */
-bool notice_decode(const struct dconn *dc, struct bytes bytes, dconn_node *from, struct notice *notice);
+bool control_send(struct dconn *dc, dconn_node to, const struct control_msg *msg);
+/* False if it is malformed, or is not from a peer to this node. *control message points into
+ * `bytes`. */
+bool control_decode(const struct dconn *dc, struct bytes bytes, dconn_node *from,
+		    struct control_msg *msg);
 
 #endif

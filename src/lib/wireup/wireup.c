@@ -167,7 +167,7 @@ static void on_ack(struct wireup_step *step, struct wireup_event event)
 	}
 }
 
-static void on_notice(struct wireup_step *step, struct wireup_event event)
+static void on_peer_gave_up(struct wireup_step *step, struct wireup_event event)
 {
 	if (event.theirs > step->next.theirs)
 		step->next.theirs = event.theirs;
@@ -222,7 +222,7 @@ struct wireup_step wireup_transition(struct wireup state, struct wireup_event ev
 		break;
 	case WIREUP_PEER_CLOSED:
 	case WIREUP_PEER_FAILED:
-		on_notice(&step, event);
+		on_peer_gave_up(&step, event);
 		break;
 	case WIREUP_REPLY:
 		on_reply(&step, event);

@@ -1,7 +1,7 @@
 /* What comes from a peer, who holds the secret: seals it, and hands it over as a backend would. */
+#include "lib/backend/relay.h"
 #include "lib/core/checksum.h"
 #include "lib/peer/peer.h"
-#include "lib/backend/relay.h"
 #include "node.h"
 
 #define LEDGER_SIZE 1024
@@ -171,11 +171,11 @@ void arrive_notice(struct node *node, dconn_node unused, struct reader *body)
 }
 
 /* Sealed only now, when the notice has been decoded and those before it have had their effect. */
-bool instead_of_relay_on_piece(struct dconn *dc, dconn_node from, const struct notice *piece)
+bool instead_of_relay_on_piece(struct dconn *dc, dconn_node from, const struct control_msg *piece)
 {
 	struct node *node = dc->options.context;
 	uint8_t *bytes = bytes_copy(piece->bytes);
-	struct notice sealed = *piece;
+	struct control_msg sealed = *piece;
 	struct frame frame;
 	bool kept;
 

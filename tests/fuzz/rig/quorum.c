@@ -21,12 +21,12 @@ struct quorum {
 };
 
 /* A batch is written in any number of pieces, so it is sealed where it lies. A 0 stays unsealed. */
-bool instead_of_batch_decode(struct bytes input, uint64_t ticket, struct batch *batch)
+bool instead_of_batch_decode(struct bytes input, uint64_t nonce, struct batch *batch)
 {
 	uint8_t *sealed;
 
 	*batch = (struct batch){ 0 };
-	if (real_batch_decode(input, ticket, batch))
+	if (real_batch_decode(input, nonce, batch))
 		return true;
 	if (!batch->records.data || batch_size(batch) > input.size || !input.data[0])
 		return false;
@@ -35,7 +35,7 @@ bool instead_of_batch_decode(struct bytes input, uint64_t ticket, struct batch *
 	batch_encode(batch, sealed);
 	memcpy((uint8_t *)input.data, sealed, BATCH_HEADER_SIZE);
 	free(sealed);
-	return real_batch_decode(input, ticket, batch);
+	return real_batch_decode(input, nonce, batch);
 }
 
 struct quorum *quorum_create(struct node *node)

@@ -48,14 +48,14 @@ struct description describe_frame(const uint8_t header[DCONN_HEADER_SIZE],
 	return line;
 }
 
-static struct notice read_notice(struct bytes bytes)
+static struct control_msg read_notice(struct bytes bytes)
 {
 	struct reader reader = reader_of(bytes);
-	struct notice notice;
+	struct control_msg notice;
 
 	read_u8(&reader);  /* the version */
 	read_u64(&reader); /* the two nodes */
-	notice.kind = read_below(&reader, NOTICE_KINDS);
+	notice.kind = read_below(&reader, CONTROL_KINDS);
 	notice.ours = read_u64(&reader);
 	notice.yours = read_u64(&reader);
 	notice.number = read_u64(&reader);
@@ -66,15 +66,15 @@ static struct notice read_notice(struct bytes bytes)
 
 struct description describe_notice(const uint8_t *bytes, size_t size)
 {
-	static const char *const names[NOTICE_KINDS] = {
-		[NOTICE_REQUEST] = "request",         [NOTICE_CLOSED] = "closed",
-		[NOTICE_FAILED] = "failed",           [NOTICE_CHECK] = "check",
-		[NOTICE_PRE_REQUEST] = "pre-request", [NOTICE_ALIVE] = "alive",
+	static const char *const names[CONTROL_KINDS] = {
+		[CONTROL_REQUEST] = "request",         [CONTROL_CLOSED] = "closed",
+		[CONTROL_FAILED] = "failed",           [CONTROL_CHECK] = "check",
+		[CONTROL_PRE_REQUEST] = "pre-request", [CONTROL_ALIVE] = "alive",
 	};
-	const struct notice notice = read_notice((struct bytes){ bytes, size });
+	const struct control_msg notice = read_notice((struct bytes){ bytes, size });
 	struct description line;
 
-	if (notice.kind == NOTICE_RELAY && notice.bytes.size >= DCONN_HEADER_SIZE) {
+	if (notice.kind == CONTROL_RELAY && notice.bytes.size >= DCONN_HEADER_SIZE) {
 		const struct dconn_blob payload = { .size = notice.number };
 
 		return describe_frame(notice.bytes.data, &payload);
