@@ -6,19 +6,19 @@
 #include "lib/rma/native.h"
 #include "util/clock.h"
 
-/* Long enough for TCP to have sent a lost segment again. */
+/* When a short flush stops waiting for a link. By then TCP has resent a lost segment. */
 #define HURRY_MS 600
 
 struct flush {
 	struct dconn *dc;
 	struct event *start, *drained, *hurry, *deadline;
-	/* Whoever sets this fills in the call, and hands it to the progress thread by `start`. */
+	/* The thread that sets this fills in the next three fields, then activates `start`. */
 	atomic_bool busy;
 	unsigned timeout_ms;
 	dconn_done_fn *done;
 	void *context;
 
-	uint32_t awaited; /* peers */
+	uint32_t awaited; /* how many peers have yet to confirm */
 	dconn_status status;
 };
 
@@ -33,7 +33,7 @@ static void finish(struct flush *flush, dconn_status status)
 	done(context, status);
 }
 
-/* Native accesses come first, because one that fails becomes a message. */
+/* Waits for native accesses before messages, because an access that fails becomes a message. */
 static void on_start(evutil_socket_t fd, short what, void *argument)
 {
 	struct flush *flush = argument;
@@ -46,7 +46,7 @@ static void on_start(evutil_socket_t fd, short what, void *argument)
 	native_drain(flush->dc->memory, flush->drained);
 }
 
-/* This flush would time out before a silent link is found in the usual way. */
+/* This flush would time out before the silence timer finds a dead link, so check the links now. */
 static void on_hurry(evutil_socket_t fd, short what, void *argument)
 {
 	struct flush *flush = argument;

@@ -33,7 +33,7 @@ static void start_libraries(void)
 	libraries_ready = sodium_init() >= 0 && evthread_use_pthreads() == 0;
 }
 
-/* What the pool has confirmed is delivered: its sender takes it to have arrived. */
+/* First delivers the messages that the pool has confirmed, since their senders count on that. */
 static void on_stop(evutil_socket_t fd, short what, void *argument)
 {
 	struct dconn *dc = argument;

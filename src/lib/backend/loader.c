@@ -25,7 +25,7 @@ static bool check_table(const struct dconn_backend *table, const char *path, con
 	return true;
 }
 
-/* The loader names the file that it could not load, which may be a library that ours needs. */
+/* dlerror() names the file that failed to load, which may be a dependency of the backend. */
 static void explain_refusal(const char *path, struct dconn_error *error)
 {
 	const char *reason = dlerror();

@@ -6,14 +6,14 @@
 #include "util/macros.h"
 #include "util/text.h"
 
-/* Of a payload. With the header, it stays within what dconn_sideband_input() takes. */
+/* Payload bytes in one piece. With the header, it must fit what dconn_sideband_input() accepts. */
 #define PIECE_SIZE 65536
 
 struct dconn_transport {
 	struct route *route;
 	uint8_t address[sizeof(uint32_t)]; /* our node id */
 	uint8_t piece[DCONN_HEADER_SIZE + PIECE_SIZE];
-	struct dconn_blob *arriving[]; /* by sender: the payload that is being pieced together */
+	struct dconn_blob *arriving[]; /* by sender: the payload that is being reassembled */
 };
 
 struct outgoing {
@@ -22,12 +22,14 @@ struct outgoing {
 	struct dconn_blob *payload;
 };
 
-/* The sideband's callback is promised the progress thread and no lock, so frames wait for it. */
+/*
+ * The sideband's callback must run on the progress thread with no lock held, so frames are queued.
+ */
 struct link {
 	struct dconn_link base;
 	struct dconn_transport *transport;
 	struct event *wake;
-	pthread_mutex_t lock; /* for these two */
+	pthread_mutex_t lock; /* guards the next two fields */
 	STAILQ_HEAD(, outgoing) queue;
 	bool out_of_memory;
 };

@@ -7,7 +7,7 @@
 
 extern const struct dconn_backend relay_backend;
 
-/* A relay is as reliable and as slow as the sideband, so nothing times it. */
+/* The relay is as reliable and as slow as the sideband, so no time limit applies to it. */
 static inline bool route_is_relay(const struct route *route)
 {
 	return route->module.backend == &relay_backend;

@@ -7,8 +7,9 @@
 #include "util/text.h"
 
 /*
- * On sockets, a fabric's backend has other costs than it states, meets the firewall that the others
- * met, and opens a port that is not ours to guard. So it runs there only if the caller asks.
+ * Whether a backend such as ucx must find a fabric. Over sockets it is slower than it states, is
+ * blocked by the same firewall as tcp, and opens a port that we cannot authenticate. So it runs
+ * over sockets only if the caller asks for that.
  */
 static bool is_fabric_only(const struct route *route)
 {
@@ -61,7 +62,7 @@ static bool load(struct route *route)
 	       mark_broken(route, why.text);
 }
 
-/* NULL if a backend with these capabilities here is worth using. */
+/* Why a backend with the capabilities `here` should not be used, or NULL if it may be. */
 static const char *objection(const struct route *route, uint64_t here)
 {
 	unsigned needs = route->dc->options.needs;
@@ -146,7 +147,7 @@ static int compare_routes(const void *a, const void *b)
 	return strcmp(left->name, right->name);
 }
 
-/* Sorts the backends that follow the last one that the caller named. */
+/* Sorts by score the backends that follow the last one that the caller named. */
 static void rank(struct routes *routes)
 {
 	unsigned first = routes->count;
@@ -192,7 +193,7 @@ dconn_status routes_open(struct dconn *dc, struct backend_list *list, const char
 		backend_list_add_built(list, NULL);
 	for (unsigned i = 0; i < list->count; i++)
 		add(dc, list->names[i], list->named[i]);
-	/* The build lists its backends by their score for start-up, so that needs none loaded. */
+	/* The list is already in the best order for start-up, so only speed needs a sort. */
 	if (dc->options.needs & DCONN_NEED_SPEED)
 		rank(routes);
 	if (dc->options.fallback && !routes_find(routes, BACKEND_RELAY))

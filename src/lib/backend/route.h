@@ -1,7 +1,10 @@
 /*
- * The ways in which this node can reach others: its backends in order of preference, and last the
- * relay. Each is loaded and opened on first need, so a healthy job pays for one. Progress thread,
- * but any thread may read the fixed part of a route that it learnt of under a peer's lock.
+ * A route is one way to reach other nodes: a backend, or the relay. They are kept in order of
+ * preference, with the relay last. Each is loaded and opened on first need, so a healthy job pays
+ * for only one.
+ *
+ * Progress thread only, except that any thread may read the fixed fields of a route that it found
+ * under a peer's lock.
  */
 #ifndef DCONN_LIB_BACKEND_ROUTE_H
 #define DCONN_LIB_BACKEND_ROUTE_H
@@ -17,16 +20,16 @@ typedef uint16_t route_set;
 struct route {
 	/* Fixed once `transport` is set. */
 	struct dconn *dc;
-	uint8_t id; /* its place in the order */
+	uint8_t id; /* its index in `routes->all` */
 	char name[BACKEND_NAME_SIZE];
-	bool named; /* by the caller */
+	bool named; /* the caller listed it by name */
 	struct module module;
 	struct dconn_host host;
 	struct dconn_transport *transport; /* NULL until it is open */
-	uint64_t capabilities;             /* that hold here */
+	uint64_t capabilities;             /* those of the backend that work on this node */
 
 	bool broken;
-	struct dconn_error why; /* it is broken; begins with its name */
+	struct dconn_error why; /* why it is broken; begins with its name */
 	bool has_connected;
 	unsigned timeouts;
 };
@@ -66,7 +69,7 @@ struct route *routes_find(struct routes *routes, const char *name);
 bool routes_remain(const struct routes *routes, route_set excluded);
 /* The best route outside `excluded` that starts; NULL if there is none. */
 struct route *routes_choose(struct routes *routes, route_set excluded);
-/* Whether the caller wants it only where it finds a fabric, so that its absence is no failure. */
+/* Whether the caller wants it only on nodes with a fabric, so that failing to start is no fault. */
 bool route_is_optional(const struct route *route);
 /* Opens the route if that was never tried. False if it is broken. */
 bool route_start(struct route *route);

@@ -102,7 +102,7 @@ static bool decode(const struct dconn_barrier *barrier, const struct dconn_barri
 		   uint32_t member, struct place *place)
 {
 	const struct dconn_options *options = &barrier->memory->dc->options;
-	/* Our own must be this very one, and not that of an earlier barrier. */
+	/* Our own handle must match in full, and so cannot be that of an earlier barrier. */
 	const size_t from = barrier->members[member] == options->self ? 0 : AT_DIGEST;
 	struct dconn_handle region;
 	bool decoded;
@@ -134,7 +134,7 @@ dconn_status dconn_barrier_link(struct dconn_barrier *barrier,
 		decode(barrier, &handles[step->member], step->member, &place);
 		place.offset += step->counter * sizeof(struct counter);
 		barrier->targets[i] = place;
-		/* Ahead of need. The signal tries again, and reports a failure. */
+		/* Connect early. If this fails, the first signal tries again and reports it. */
 		dconn_connect(barrier->memory->dc, place.owner);
 	}
 	barrier->linked = true;

@@ -3,8 +3,9 @@
  *
  * A counter holds an epoch and a status. In its n-th wait a member raises the counters that it
  * writes to epoch n, and waits for its own to get there. A member that fails raises each to the
- * first epoch that it will not signal, with the reason. So poison spreads to those who need that
- * member, and not to one who is merely slow to leave an earlier epoch.
+ * first epoch that it will not signal, with the error as the status. So the error (`poison`)
+ * spreads to the members that wait for it, and not to one that is merely slow to leave an earlier
+ * epoch.
  */
 #include "lib/coll/barrier.h"
 
@@ -15,7 +16,7 @@
 #define LONGEST_SPIN_US 50
 /* How often a waiter whose spins have shrunk tries the longest again. */
 #define SPIN_RETRY_EPOCHS 64
-/* A native write wakes nobody, so a waiter naps: for this share of what it has waited so far. */
+/* A native write wakes nobody, so a waiter polls. It sleeps for 1/NAP_SHARE of its wait so far. */
 #define NAP_SHARE 8
 #define LONGEST_NAP_US 5000
 /* How often a waiter looks for failures beyond the counter that it is waiting for. */
@@ -36,7 +37,7 @@ static dconn_status send_signal(const struct dconn_barrier *barrier, uint32_t st
 	return status;
 }
 
-/* Whether the member that a step awaits has spoken of this epoch, and what it said. */
+/* Whether the member that a step awaits has signalled this epoch. *reported is its status. */
 static bool has_signalled(const struct dconn_barrier *barrier, uint32_t step,
 			  dconn_status *reported)
 {
@@ -71,7 +72,7 @@ static uint64_t least(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
-/* Spins less each time that it was in vain, as when the progress thread needs this very core. */
+/* Spins for less time after each miss, since the progress thread may need this very core. */
 static bool spin(struct dconn_barrier *barrier, uint32_t step, uint64_t start_us,
 		 dconn_status *reported)
 {
@@ -118,7 +119,7 @@ static dconn_status await(struct dconn_barrier *barrier, uint32_t step, uint64_t
 	uint64_t start_us;
 
 	if (has_signalled(barrier, step,
-			  &reported)) /* which says nothing of whether spinning pays */
+			  &reported)) /* leaves the spin time as it is */
 		return reported;
 	start_us = clock_us();
 	if (spin(barrier, step, start_us, &reported))

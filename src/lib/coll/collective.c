@@ -92,7 +92,7 @@ static bool read_parts(const struct collective *collective, const struct dconn_b
 	       gather_read_parts(message, header.collects ? count : 0, parts);
 }
 
-/* The children come first: once this node is released, its process may end. */
+/* Sends to the children first, because once this node's call has ended its process may exit. */
 static dconn_status release(struct collective *collective, struct dconn_blob *message,
 			    struct outcome *outcome)
 {

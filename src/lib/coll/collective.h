@@ -1,12 +1,13 @@
 /*
- * One member's part in the collectives of a group.
+ * One member's part in the collectives of a group. Each collective is one generation.
  *
- * A member waits for its own call and for each child, then reports up. The root then sends the
- * outcome down. A child is released only after its parent, so it is at most one generation ahead,
- * and one place for each child's report is enough. Poison floods the tree along the same edges.
+ * A member waits for its own call and for each child, then reports up the tree. The root then sends
+ * the result down. A child is released only after its parent, so it is at most one generation
+ * ahead, and storing one report for each child is enough. A failure (`poison`) floods the tree
+ * along the same edges, and fails every later call.
  *
- * The caller locks. A function here may end the current call, and then fills `outcome`, which the
- * caller announces once it has unlocked.
+ * The caller holds the lock of the groups. A function here may end the current call. It then fills
+ * in `outcome`, which the caller announces once it has unlocked.
  */
 #ifndef DCONN_LIB_COLL_COLLECTIVE_H
 #define DCONN_LIB_COLL_COLLECTIVE_H
@@ -52,7 +53,7 @@ struct collective {
 /* Fills in the tree for the member at `index`. */
 void collective_place(struct collective *collective, const dconn_node *members, uint32_t count,
 		      uint32_t index);
-/* Holds `own_part`. */
+/* Takes a reference to `own_part`. */
 dconn_status collective_call(struct collective *collective, struct call call,
 			     struct dconn_blob *own_part, struct outcome *outcome);
 void collective_on_message(struct collective *collective, dconn_node from,
@@ -62,7 +63,7 @@ void collective_on_message(struct collective *collective, dconn_node from,
 void collective_check_peers(struct collective *collective, struct outcome *outcome);
 /* Fails the current call and all later ones, here and on the other members. */
 void collective_poison(struct collective *collective, dconn_status status, struct outcome *outcome);
-/* Frees what it holds, and tells nobody. */
+/* Releases its own part and the children's reports. Sends nothing, and calls no callback. */
 void collective_clear(struct collective *collective);
 
 void outcome_announce(const struct outcome *outcome);

@@ -20,7 +20,7 @@ struct group_id {
 
 enum gather_kind {
 	GATHER_UP,     /* the sender's whole subtree has arrived */
-	GATHER_DOWN,   /* all have */
+	GATHER_DOWN,   /* every member has arrived */
 	GATHER_POISON, /* the group has failed, with `status` */
 	GATHER_KINDS,
 };
@@ -34,7 +34,7 @@ struct gather_header {
 	uint64_t generation;
 };
 
-/* The parts of a run of members. It points into a message. */
+/* The contributions of consecutive members. It points into a message. */
 struct parts {
 	uint32_t count;
 	struct bytes sizes, data; /* `sizes` may be empty if all are 0 */
@@ -43,10 +43,10 @@ struct parts {
 bool gather_read_header(const struct dconn_blob *message, struct gather_header *header);
 /* False unless the message holds exactly `count` parts. A barrier's holds 0. */
 bool gather_read_parts(const struct dconn_blob *message, uint32_t count, struct parts *parts);
-/* A message with the given runs, end to end. */
+/* Builds a message from the parts in `runs`, in order. */
 dconn_status gather_write(const struct gather_header *header, const struct parts *runs,
 			  unsigned run_count, struct dconn_blob **message);
-/* Holds the message, in which `parts` lie. NULL if out of memory. */
+/* Takes a reference to the message, which `parts` points into. NULL if out of memory. */
 struct dconn_gathered *gathered_create(struct dconn_blob *message, const struct parts *parts);
 
 #endif

@@ -17,8 +17,8 @@ struct parked {
 };
 
 /*
- * One name with one list of members. It outlasts its group and counts its incarnations, so that a
- * group that is built again takes no message of the old one for its own.
+ * The entry for one name and list of members. It outlives its group, and counts how often that was
+ * created, so that a new group does not accept a message meant for an old one.
  */
 struct slot {
 	struct group_id id; /* first: the key of the tree */
@@ -38,7 +38,7 @@ struct dconn_group {
 
 struct groups {
 	struct dconn *dc;
-	pthread_mutex_t lock; /* for all below, and all in the groups */
+	pthread_mutex_t lock; /* guards the fields below, and every group */
 	void *slots;          /* a tsearch() tree */
 	LIST_HEAD(, dconn_group) live;
 };
@@ -153,7 +153,7 @@ void groups_on_message(struct dconn *dc, dconn_node from, struct dconn_blob *mes
 	unlock_and_announce(groups, group, &outcome);
 }
 
-/* A callback may change the list, so each call that ends sends the search back to the start. */
+/* A callback may change the list, so the search starts again after each call that it fails. */
 void groups_on_peer_failed(struct dconn *dc)
 {
 	struct groups *groups = dc->groups;
@@ -254,7 +254,7 @@ dconn_status dconn_group_connect(struct dconn_group *group)
 {
 	const struct collective *collective = &group->collective;
 
-	/* Each edge is the child's to connect, which spares the two a crossing. */
+	/* Only the child connects, so that the two ends never send requests at once. */
 	if (collective->parent == DCONN_NO_NODE)
 		return DCONN_OK;
 	return dconn_connect(collective->dc, collective->parent);
@@ -332,7 +332,7 @@ static struct dconn_group *first_live(struct groups *groups)
 	return group;
 }
 
-/* A cancelled call's callback may destroy other groups, so no place in the list is kept. */
+/* A cancelled call's callback may destroy other groups, so this keeps no pointer into the list. */
 void groups_destroy(struct groups *groups)
 {
 	struct dconn_group *group;

@@ -9,7 +9,7 @@ struct groups *groups_create(struct dconn *dc);
 /* Destroys the groups that remain. Accepts NULL. */
 void groups_destroy(struct groups *groups);
 
-/* Progress thread, unlocked. */
+/* Progress thread, with no lock held. */
 void groups_on_message(struct dconn *dc, dconn_node from, struct dconn_blob *message);
 void groups_on_peer_failed(struct dconn *dc);
 

@@ -70,7 +70,7 @@ static void add_await(struct plan *plan, uint32_t member)
 	add_step(plan, (struct barrier_step){ STEP_AWAIT, member, plan->counters++ });
 }
 
-/* Members are numbered level by level, so the children of each are a run from this index. */
+/* Members are numbered level by level, so a member's children are consecutive from this index. */
 static uint32_t first_child(uint32_t index, uint32_t fanout)
 {
 	return index * fanout + 1;
@@ -85,7 +85,7 @@ static uint32_t count_children(uint32_t index, uint32_t count, uint32_t fanout)
 	return count - first < fanout ? (uint32_t)(count - first) : fanout;
 }
 
-/* Collects the children, reports to the parent and awaits its word, then releases the children. */
+/* Waits for the children, signals the parent and waits for it, then releases the children. */
 static void plan_tree(struct plan *plan, uint32_t index, uint32_t count, uint32_t fanout)
 {
 	const uint32_t children = count_children(index, count, fanout);

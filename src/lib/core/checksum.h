@@ -3,7 +3,7 @@
 
 #include <dconn/backend.h>
 
-/* The CRC32C of a payload. That of none is 0. Any thread. */
+/* The CRC32C of a payload; 0 for NULL. Any thread. */
 uint32_t checksum_of(const struct dconn_blob *payload);
 
 #endif

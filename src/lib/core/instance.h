@@ -1,8 +1,12 @@
 /*
- * An instance of libdconn, as its parts see it.
+ * An instance of libdconn: the state that all layers share.
  *
- * Locks are taken in this order: the watches' or the logs', the groups' or the memory's, a peer's,
- * a backend's or the pool's. None is held over a callback.
+ * Locks are taken in this order, and none is held during a callback of the user's:
+ *
+ *   1. the lock of the watches, or of the logs
+ *   2. the lock of the groups, or of remote memory
+ *   3. a peer's lock
+ *   4. a backend's lock, or the pool's
  */
 #ifndef DCONN_LIB_CORE_INSTANCE_H
 #define DCONN_LIB_CORE_INSTANCE_H
@@ -55,9 +59,9 @@ struct dconn {
 	struct event *stop;
 	pthread_t thread;
 
-	/* Made on first use, and kept until dconn_close(). */
+	/* By node. Each is made on first use, and kept until dconn_close(). */
 	_Atomic(struct peer *) *peers;
-	atomic_size_t offloaded_bytes; /* of the payloads that the pool has */
+	atomic_size_t offloaded_bytes; /* the total size of the payloads that the pool works on */
 	/* The progress thread has ended. Only dconn_close() and its callbacks can see this true. */
 	bool closing;
 };

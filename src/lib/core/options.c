@@ -7,7 +7,7 @@
 #include "util/text.h"
 
 #define DEFAULT_CONNECT_TIMEOUT 20
-/* Below this, the checksum takes little longer than to wake a thread and be woken by it. */
+/* For a smaller payload, handing the checksum to another thread costs about as much as it saves. */
 #define DEFAULT_POOL_THRESHOLD ((size_t)2 << 20)
 
 struct dconn_options *dconn_options_create(dconn_node self, uint32_t nodes,

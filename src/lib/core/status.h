@@ -3,7 +3,7 @@
 
 #include <dconn/dconn.h>
 
-/* A status that a peer sent. A peer that names none of ours has failed: DCONN_EUNREACH. */
+/* Decodes a status that a peer sent. An unknown number becomes DCONN_EUNREACH. */
 dconn_status status_from_wire(uint8_t number);
 
 #endif

@@ -4,8 +4,8 @@
 #include "util/clock.h"
 
 /*
- * Pace p is a step every 2^p ms. Watchers with like rounds share a lease, so their
- * number is free.
+ * At pace p the counter advances every 2^p ms. There is one lease for each pace, and not for each
+ * watcher, so any number of watchers takes the same memory.
  */
 #define PACES 16
 
@@ -17,7 +17,9 @@ struct heartbeat {
 	uint64_t leased_until_ms[PACES];
 };
 
-/* The slowest that leaves a quarter of the round to spare, so that every read sees a step. */
+/*
+ * The slowest pace that leaves a quarter of the round to spare, so that every read sees a change.
+ */
 static unsigned pace_for(unsigned round_ms)
 {
 	unsigned pace = 0;

@@ -1,4 +1,4 @@
-/* This node's counter. It is registered on first need, and advances while a lease lasts. */
+/* This node's heartbeat: a counter, registered on first need, that advances while a lease lasts. */
 #ifndef DCONN_LIB_HEARTBEAT_HEARTBEAT_H
 #define DCONN_LIB_HEARTBEAT_HEARTBEAT_H
 

@@ -16,7 +16,7 @@ struct peer;
 
 enum lease_kind {
 	LEASE_REQUEST, /* keep your counter moving, for a watcher with this round */
-	LEASE_ANSWER,  /* here it is; all zeroes if it could not be registered */
+	LEASE_ANSWER,  /* the counter's handle; all zeroes if it could not be registered */
 	LEASE_KINDS,
 };
 
@@ -31,7 +31,7 @@ static inline bool round_is_valid(unsigned round_ms)
 	return round_ms >= 1 && round_ms <= MOST_ROUND_MS;
 }
 
-/* How long a lease lasts. The addition covers the system's timers, which stretch a short round. */
+/* How long a lease lasts. The 200 ms allow for late timers, which lengthen a short round. */
 static inline unsigned lease_ms(unsigned round_ms)
 {
 	return 8 * round_ms + 200;

@@ -41,8 +41,8 @@ static void renew_lease(struct detector *detector, struct peer *peer, unsigned r
 }
 
 /*
- * A peer may die with our request for a link unread. Whoever runs the sideband may know, and say so
- * in answer to a later message. So one follows, after rounds 1, 2, 4 and so on.
+ * A peer may die before it reads our request for a link. The program that runs the sideband may
+ * know that, but say so only when we send again. So we send a check after rounds 1, 2, 4 and so on.
  */
 static void follow_up_request(const struct detector *detector, struct peer *peer)
 {
@@ -57,7 +57,7 @@ static void begin_round(struct detector *detector, struct peer *peer, unsigned r
 {
 	if (peer->wireup.phase == WIREUP_FAILED)
 		return;
-	if (peer->wireup.phase == WIREUP_INIT) /* nothing else remakes a link for the background */
+	if (peer->wireup.phase == WIREUP_INIT) /* background traffic causes no reconnect */
 		dconn_connect(peer->dc, peer->node);
 	follow_up_request(detector, peer);
 	renew_lease(detector, peer, round_ms);

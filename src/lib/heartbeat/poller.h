@@ -1,7 +1,7 @@
 /*
- * Reads a peer's counter, for all here who watch it. At most one read and one request for a lease
- * are under way to a peer, however long it is silent and however often a watch takes it up anew.
- * Progress thread, without the peer's lock or the memory's.
+ * Reads a peer's heartbeat counter, for all the watches and logs on this node. At most one read and
+ * one lease request are under way to a peer, however long it is silent. Progress thread, without
+ * the peer's lock or the memory's.
  */
 #ifndef DCONN_LIB_HEARTBEAT_POLLER_H
 #define DCONN_LIB_HEARTBEAT_POLLER_H
@@ -10,11 +10,13 @@
 
 #include "lib/peer/peer.h"
 
-/* One watcher's count of one peer's silence. Starts as { 0 }. */
+/*
+ * A failure detector: one watcher's count of the rounds that one peer was silent. Starts as { 0 }.
+ */
 struct detector {
 	bool begun;
 	unsigned silent_rounds;
-	uint64_t moves; /* the poller's, at the last round */
+	uint64_t moves; /* the poller's `moves` at the last round */
 	uint64_t renew_at_ms;
 };
 

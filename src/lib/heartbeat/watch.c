@@ -36,7 +36,7 @@ struct dconn_watch {
 struct watches {
 	struct heartbeat *heartbeat;
 	struct dconn *dc;
-	pthread_mutex_t lock; /* for the list, and what changes in a watch */
+	pthread_mutex_t lock; /* guards `live`, and the fields of each watch that change */
 	LIST_HEAD(, dconn_watch) live;
 };
 
@@ -46,7 +46,7 @@ static void free_watch(struct dconn_watch *watch)
 	free(watch);
 }
 
-/* A callback may change the list, so no place in it is kept. */
+/* A callback may change the list, so each search starts from the beginning. */
 static struct watched *next_unreported(struct watch_list *list)
 {
 	for (uint32_t i = 0; i < list->count; i++)
@@ -55,7 +55,7 @@ static struct watched *next_unreported(struct watch_list *list)
 	return NULL;
 }
 
-/* With the lock, which it lets go for each callback. */
+/* Called with the lock, which it releases during each callback. */
 static void report(struct dconn_watch *watch)
 {
 	struct watched *watched;

@@ -12,9 +12,9 @@
 
 /* NULL if out of memory. */
 struct watches *watches_create(struct dconn *dc);
-/* After the routes are closed, since until then one may read the counter. Accepts NULL. */
+/* Call it after the routes are closed: until then a device may read the counter. Accepts NULL. */
 void watches_destroy(struct watches *watches);
-/* Progress thread, unlocked. */
+/* Progress thread, with no lock held. */
 void watches_on_message(struct peer *peer, struct bytes message);
 
 #endif

@@ -39,7 +39,9 @@ void dconn_buffer_release(struct dconn_buffer *buffer)
 	free(buffer);
 }
 
-/* Until a send has returned DCONN_OK, the caller may still change the bytes. */
+/*
+ * Keeps the checksum only after a send has succeeded. Until then the caller may change the bytes.
+ */
 dconn_status dconn_send_buffer(struct dconn *dc, dconn_node node, struct dconn_buffer *buffer)
 {
 	struct dconn_blob *payload;

@@ -15,11 +15,11 @@
 
 /* Both run on a thread of the pool. */
 struct offload_steps {
-	/* Unlocked. It may use the message's payload and checksum, and nothing else. */
+	/* Runs without the peer's lock. It may use only the message's payload and checksum. */
 	bool (*work)(struct message *message);
 	/*
-	 * With the peer's lock, unless the stream has dropped the message meanwhile. Returns
-	 * whether the progress thread is to be woken for the peer.
+	 * Runs with the peer's lock, and is skipped if the stream has dropped the message
+	 * meanwhile. Returns whether to wake the progress thread for this peer.
 	 */
 	bool (*finish)(struct peer *peer, struct message *message, bool succeeded);
 };

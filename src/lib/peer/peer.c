@@ -1,4 +1,4 @@
-/* The table of peers, and the calls that name one. */
+/* The table of peers, and the public calls that act on one peer. */
 #include "lib/peer/peer.h"
 
 #include <sodium.h>
@@ -43,7 +43,7 @@ static struct peer *create(struct dconn *dc, dconn_node node)
 	peer->dc = dc;
 	peer->node = node;
 	peer->wireup.outranks = dc->options.self > node;
-	/* Attempts start at random, so that a greeting recorded in another run proves nothing. */
+	/* Attempts start at a random number, so a greeting from another run cannot be replayed. */
 	randombytes_buf(&peer->wireup.mine, sizeof(peer->wireup.mine));
 	peer->wireup.mine >>= 1;
 	pthread_mutex_init(&peer->lock, NULL);
@@ -93,7 +93,7 @@ void peers_destroy(struct dconn *dc)
 
 void peer_post_command(struct peer *peer, enum peer_command command)
 {
-	if (command == COMMAND_CONNECT) /* it overrules a disconnect that was wished for earlier */
+	if (command == COMMAND_CONNECT) /* it cancels an earlier disconnect */
 		peer->commands &= ~(unsigned)COMMAND_DISCONNECT;
 	peer->commands |= command;
 	event_active(peer->wake, 0, 0);

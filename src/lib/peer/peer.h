@@ -1,5 +1,5 @@
 /*
- * One entry a node, each with its own lock.
+ * The table of peers: one entry for each node, with its own lock.
  *
  * Any thread may queue a message, and write it to a link that is up. Only the progress thread
  * changes the wire-up, the route, the link or the proofs, so it may read those without the lock.
@@ -14,6 +14,7 @@
 #include "lib/peer/stream.h"
 #include "lib/wireup/wireup.h"
 
+/* What any thread can ask the progress thread to do for a peer. */
 enum peer_command {
 	COMMAND_CONNECT = 1 << 0,
 	COMMAND_DISCONNECT = 1 << 1,
@@ -22,8 +23,9 @@ enum peer_command {
 
 /* What has failed with this peer so far. progress/fallback.c keeps it. */
 struct fallback {
-	route_set ruled_out, turned;
-	route_set told;              /* what was ruled out when the caller was last told */
+	route_set ruled_out; /* routes not to try again */
+	route_set turned; /* routes that are tried with the other node dialling */
+	route_set told;              /* `ruled_out`, as of the last call of `on_fallback` */
 	struct dconn_error *reasons; /* owned; NULL until something fails */
 	char *peer_reason; /* owned; why the peer last closed a link that we had to remake */
 };
@@ -31,12 +33,13 @@ struct fallback {
 /* The timer that finds a silent link. progress/silence.c keeps it. */
 struct silence {
 	struct event *tick;
-	bool ticking; /* under the peer's lock */
+	bool ticking; /* `tick` is scheduled; under the peer's lock */
 
-	/* The progress thread's alone. */
-	uint64_t attempt, confirmed; /* as they stood when the count began */
+	/* Only the progress thread uses these. */
+	uint64_t attempt, confirmed; /* their values when `seconds` began to count */
 	unsigned seconds;
-	bool checked, answered, hurried;
+	bool checked, answered; /* we have sent a CONTROL_CHECK; the peer has answered it */
+	bool hurried; /* silence_hurry() has sent one */
 };
 
 /* The reads of the peer's heartbeat counter. heartbeat/poller.c keeps it. */
@@ -51,24 +54,24 @@ struct peer {
 	struct dconn *dc;
 	dconn_node node;
 	struct event *wake; /* has the progress thread act on `commands`, and on the pool's work */
-	atomic_bool gone;   /* dconn_peer_gone() has named it */
+	atomic_bool gone;   /* dconn_peer_gone() was called for it */
 
 	pthread_mutex_t lock;
 	struct wireup wireup;
 	struct route *route; /* of the latest attempt, and so of the link */
 	struct dconn_link *link;
-	struct proof our_proof, their_proof; /* for that link */
+	struct proof our_proof, their_proof; /* for the frames on `link` */
 	struct stream stream;
 	unsigned commands;
 	const struct route *last_connected; /* NULL if there was never a connection */
 	struct silence silence;
 
-	/* The progress thread's alone. */
+	/* Only the progress thread uses these. */
 	struct event *tick; /* each second, while a connect is under way */
 	unsigned seconds_left;
 	struct fallback fallback;
 	struct poller poller;
-	bool disconnecting;  /* once the queue is empty */
+	bool disconnecting;  /* close the link once all messages are confirmed */
 	uint64_t flush_mark; /* the confirmed count that a flush waits for; 0 for none */
 };
 
@@ -87,7 +90,10 @@ void peer_post_command(struct peer *peer, enum peer_command command);
 void peer_hang_up(struct peer *peer);
 /* Starts the silence timer, if it is not running: a message or an access was given to the link. */
 void peer_start_silence_timer(struct peer *peer);
-/* Connects if background messages wait and no connect is under way. Progress thread, unlocked. */
+/*
+ * Connects if background messages are queued and there is no link or attempt. Progress thread, with
+ * no lock held.
+ */
 void peer_push_background(struct peer *peer);
 
 #endif

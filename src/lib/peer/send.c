@@ -38,7 +38,7 @@ void peer_replay(struct peer *peer)
 {
 	const struct message *message;
 
-	if (peer->stream.received) /* the last receipt may have gone down with the last link */
+	if (peer->stream.received) /* the last receipt may have been lost with the old link */
 		peer_write_receipt(peer);
 	TAILQ_FOREACH(message, &peer->stream.unconfirmed, by_number)
 		if (message->state == MESSAGE_READY)
@@ -64,7 +64,7 @@ static bool finish_on_pool(struct peer *peer, struct message *message, bool succ
 	return false;
 }
 
-/* `checksum` is NULL if it is yet to be computed, which is for the progress thread only. */
+/* `checksum` is NULL if it is not computed yet. Only the progress thread may pass NULL. */
 static dconn_status send_locked(struct peer *peer, enum channel channel, struct dconn_blob *payload,
 				const uint32_t *checksum)
 {
@@ -107,7 +107,7 @@ dconn_status peer_send_summed(struct dconn *dc, dconn_node node, enum channel ch
 	return send_to(dc, node, channel, payload, &checksum);
 }
 
-/* Other threads compute before they lock, since the progress thread may need the lock meanwhile. */
+/* Other threads compute the checksum before they lock, so as not to block the progress thread. */
 dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
 		       struct dconn_blob *payload)
 {
@@ -131,7 +131,8 @@ bool peer_send_written(struct peer *peer, enum channel channel, struct writer *w
 
 void peer_probe(struct peer *peer)
 {
-	if (peer->stream.queued == peer->stream.loaded) /* else a probe is last already */
+	/* otherwise the last message is a probe already */
+	if (peer->stream.queued == peer->stream.loaded)
 		send_locked(peer, CHANNEL_PROBE, NULL, NULL);
 }
 

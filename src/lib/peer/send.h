@@ -1,15 +1,18 @@
 /*
  * Messages on their way out: checksummed, numbered, written, and written again to a new link.
  *
- * A sender does all that itself, but the progress thread leaves a large message to the pool. Later
- * messages may then reach the link first, and wait for it at the receiver.
+ * The sending thread does all that itself, except that the progress thread leaves a large message
+ * to the pool. Later messages may then reach the link first, and the receiver restores the order.
  */
 #ifndef DCONN_LIB_PEER_SEND_H
 #define DCONN_LIB_PEER_SEND_H
 
 #include "lib/peer/peer.h"
 
-/* Holds `payload`, which must not change. Only CHANNEL_USER is subject to the queue's limit. */
+/*
+ * Queues a message, and connects if need be. Any thread, without the peer's lock. Takes a reference
+ * to `payload`, which must not change. Only CHANNEL_USER is subject to the queue's limit.
+ */
 dconn_status peer_send(struct dconn *dc, dconn_node node, enum channel channel,
 		       struct dconn_blob *payload);
 /* The same, for a payload whose checksum is known. */
@@ -31,8 +34,8 @@ void peer_replay(struct peer *peer);
 void peer_probe(struct peer *peer);
 
 /*
- * Gets each side to confirm what it has. Returns the count that the peer has yet to confirm up to,
- * or 0 if it has all. Progress thread.
+ * Sends the peer a receipt if we owe one, and asks for one if it owes us. Returns the value that
+ * `stream.confirmed` must reach, or 0 if it has confirmed all. Progress thread, without the lock.
  */
 uint64_t peer_settle(struct peer *peer);
 

@@ -3,7 +3,7 @@
 /* Far below the limits of a queue, so that a full queue always has a receipt on its way. */
 #define RECEIPT_MESSAGES 1024
 #define RECEIPT_BYTES (2 << 20)
-/* Collectives may exceed a queue's limit, but by no such amount. */
+/* How far out of order a message may be. Collectives may exceed a queue's limit, but not so far. */
 #define FURTHEST_AHEAD (UINT64_C(16) * DCONN_QUEUE_MESSAGES)
 
 static size_t size_of(const struct message *message)
@@ -130,7 +130,7 @@ bool stream_confirm(struct stream *stream, uint64_t count)
 	return true;
 }
 
-/* Keeps the list sorted, and each number once. */
+/* Keeps `early` sorted by number, with no duplicates. */
 bool stream_hold(struct stream *stream, const struct frame *frame, struct dconn_blob *payload,
 		 struct message **message)
 {
@@ -179,7 +179,7 @@ bool stream_mark_checked(struct stream *stream, struct message *message, bool in
 	return !intact || stream->received != before;
 }
 
-/* Dropping all means that other bad messages of the same link cannot cost the next link too. */
+/* Drops all of `early`, so that more bad messages from the same link cannot break the next link. */
 bool stream_collect(struct stream *stream, struct message_list *ready)
 {
 	const bool intact = !stream->corrupt;

@@ -1,10 +1,10 @@
 /*
- * The messages between this node and one peer, which outlast any link.
+ * The ordered, reliable stream of messages between this node and one peer. It survives any link.
  *
- * Messages are numbered from 0. The sender keeps each until the peer confirms it, and a new link
- * replays those. The receiver drops what it has seen, and holds what came early or is not yet
- * checked. Confirmations ride on the messages that go the other way, so a receipt of its own is
- * rare. The caller locks.
+ * Messages are numbered from 0. The sender keeps each until the peer confirms it, and replays those
+ * on a new link. The receiver drops duplicates, and holds a message that came early or is not yet
+ * checked. Confirmations are piggybacked on messages that go the other way, so a separate receipt
+ * is rare. The caller holds the peer's lock.
  */
 #ifndef DCONN_LIB_PEER_STREAM_H
 #define DCONN_LIB_PEER_STREAM_H
@@ -15,8 +15,8 @@
 
 enum message_state {
 	MESSAGE_NEW,       /* its checksum is yet to be computed, or checked */
-	MESSAGE_OFFLOADED, /* to the pool, until message_end_offload() */
-	MESSAGE_ABANDONED, /* lent, and dropped by its stream since */
+	MESSAGE_OFFLOADED, /* the pool has it, until message_end_offload() */
+	MESSAGE_ABANDONED, /* the pool has it, but its stream has dropped it */
 	MESSAGE_READY,
 };
 
@@ -26,7 +26,7 @@ struct message {
 	enum channel channel;
 	enum message_state state;
 	uint32_t checksum;
-	struct dconn_blob *payload; /* held; NULL if empty */
+	struct dconn_blob *payload; /* a reference; NULL if empty */
 };
 
 TAILQ_HEAD(message_list, message);
@@ -35,32 +35,34 @@ struct stream {
 	struct message_list unconfirmed;
 	size_t unconfirmed_bytes;
 	uint64_t confirmed; /* how many of ours the peer has */
-	uint64_t needed;    /* how many it must have: background at the end does not count */
-	uint64_t loaded;    /* how many were queued, but for probes at the end */
+	uint64_t needed;    /* `queued`, as of the last message that is not background */
+	uint64_t loaded;    /* `queued`, as of the last message that is not a probe */
 	uint64_t queued;    /* how many were ever queued */
 
 	struct message_list early; /* not checked, or behind a gap */
 	struct message_list ready; /* received, and not yet delivered */
 	bool corrupt;              /* one of `early` had a bad checksum */
-	uint64_t received;         /* how many of the peer's we have, checked and with no gap */
-	uint64_t reported;         /* how many of those it was told of */
+	/* how many of the peer's messages we have, checked and with no gap */
+	uint64_t received;
+	uint64_t reported;         /* how many of those we have confirmed */
 	size_t unreported_bytes;
 	bool probed;
 };
 
 void stream_init(struct stream *stream);
-/* Drops every message, in both directions, but those that count as received. */
+/* Drops the messages in both directions, except those that are ready to be delivered. */
 void stream_clear(struct stream *stream);
 void stream_destroy(struct stream *stream);
 
 bool stream_is_full(const struct stream *stream);
+/* Whether a message is unconfirmed that is not background traffic. */
 bool stream_is_pending(const struct stream *stream);
-/* As stream_is_pending(), but of the background only probes are left out. */
+/* Whether any message other than a probe is unconfirmed, even a background one. */
 bool stream_is_loaded(const struct stream *stream);
-/* Holds `payload`. NULL if out of memory. */
+/* Takes a reference to `payload`. NULL if out of memory. */
 struct message *stream_queue(struct stream *stream, enum channel channel,
 			     struct dconn_blob *payload);
-/* Whether `count` was news. A count that is out of range is none. */
+/* The peer has `count` of our messages. False if we knew that, or if it is out of range. */
 bool stream_confirm(struct stream *stream, uint64_t count);
 
 /*
@@ -69,7 +71,7 @@ bool stream_confirm(struct stream *stream, uint64_t count);
  */
 bool stream_hold(struct stream *stream, const struct frame *frame, struct dconn_blob *payload,
 		 struct message **message);
-/* Takes the verdict on a held message. Returns whether it has given stream_collect() news. */
+/* Records whether a held message's checksum was good. True if stream_collect() now has work. */
 bool stream_mark_checked(struct stream *stream, struct message *message, bool intact);
 /*
  * Moves what can be delivered to `ready`. False if a message was corrupt: all that was held is then
@@ -77,12 +79,12 @@ bool stream_mark_checked(struct stream *stream, struct message *message, bool in
  */
 bool stream_collect(struct stream *stream, struct message_list *ready);
 bool stream_owes_receipt(const struct stream *stream);
-/* The count for the `yours` of a frame that is about to be sent. */
+/* Returns the count for `yours` in a frame that is about to be sent, and marks it as reported. */
 uint64_t stream_report(struct stream *stream);
 
-/* A message that is lent lives on, as abandoned. */
+/* A message that the pool has is not freed yet, but marked as abandoned. */
 void message_list_free(struct message_list *messages);
-/* Ends a loan. False if the message was abandoned, and is now freed. */
+/* The pool has finished with it. False if the message was abandoned; it is then freed. */
 bool message_end_offload(struct message *message);
 
 #endif

@@ -9,7 +9,7 @@
 /* A thread, and its queue. */
 struct pool_worker {
 	pthread_t thread;
-	pthread_mutex_t lock; /* for the rest */
+	pthread_mutex_t lock; /* guards the fields below */
 	pthread_cond_t changed;
 	STAILQ_HEAD(, pool_job) jobs;
 	bool running, closed;

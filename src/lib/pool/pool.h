@@ -1,6 +1,6 @@
 /*
- * A small fixed set of named threads, each with its own queue, which are fed in turn. A thread
- * starts with its first job, and sleeps while it has none.
+ * A small, fixed set of threads, each with its own queue. Jobs go to the queues round-robin. A
+ * thread starts with its first job, and sleeps while it has none.
  */
 #ifndef DCONN_LIB_POOL_POOL_H
 #define DCONN_LIB_POOL_POOL_H
@@ -13,16 +13,18 @@
 
 struct pool;
 
-/* Part of its owner, who sets the callbacks. Both run on one thread of the pool, unlocked. */
+/*
+ * Embed it in your own struct, and set both callbacks. They run on one pool thread, with no lock.
+ */
 struct pool_job {
 	STAILQ_ENTRY(pool_job) in_order;
-	/* False if it failed, which concerns its own `done` alone. */
+	/* The result is only passed to `done`. */
 	bool (*work)(struct pool_job *job);
-	/* The pool has let go of the job, so this may free it, or submit it again. */
+	/* The pool no longer uses the job, so this may free it, or submit it again. */
 	void (*done)(struct pool_job *job, bool succeeded);
 };
 
-/* `threads` is brought within 1 and POOL_MAX_THREADS. NULL if out of memory. */
+/* `threads` is clamped to the range from 1 to POOL_MAX_THREADS. NULL if out of memory. */
 struct pool *pool_create(unsigned threads);
 /*
  * Any thread. On DCONN_OK the job will run, exactly once. Otherwise it is still the caller's:

@@ -12,7 +12,10 @@ void commands_on_wake(evutil_socket_t fd, short what, void *argument)
 	commands = peer->commands;
 	peer->commands = 0;
 	pthread_mutex_unlock(&peer->lock);
-	receive_catch_up(peer); /* first: a peer may end as soon as the pool has confirmed all */
+	/*
+	 * Before COMMAND_GONE: a peer may exit as soon as the pool has confirmed its last message.
+	 */
+	receive_catch_up(peer);
 	if (commands & COMMAND_GONE)
 		connect_on(peer, WIREUP_GONE, "it has ended");
 	if (commands & COMMAND_CONNECT)

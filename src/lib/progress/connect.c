@@ -124,8 +124,8 @@ unsigned connect_seconds(const struct dconn *dc)
 }
 
 /*
- * Only the node that dialled keeps time: it knows that the other is up. It counts ticks, so that
- * a pause of its own, however long, counts as one second.
+ * Only the node that dialled has a time limit, since only it knows that the other is up. It counts
+ * ticks, so that if this process is stopped, however long, that counts as one second.
  */
 static void update_timer(struct peer *peer, unsigned actions)
 {
@@ -155,7 +155,7 @@ static void announce_failure(struct peer *peer, const struct connect_input *inpu
 	peer->dc->hooks->on_peer_failed(peer);
 }
 
-/* Notes a failure, and tells whoever waits for the outcome. */
+/* Records a failure, and tells the layers above and the user what has happened. */
 static void report_outcome(struct peer *peer, const struct connect_input *input,
 			   const struct wireup *before, unsigned actions)
 {

@@ -1,4 +1,7 @@
-/* Feeds events to a peer's wire-up, and carries out what it decides. Progress thread, unlocked. */
+/*
+ * Feeds events to a peer's wire-up state machine, and carries out the actions that it returns.
+ * Progress thread, with no lock held.
+ */
 #ifndef DCONN_LIB_PROGRESS_CONNECT_H
 #define DCONN_LIB_PROGRESS_CONNECT_H
 
@@ -8,19 +11,19 @@
 #include "lib/progress/fallback.h"
 #include "util/wire.h"
 
-/* An event, with what its message brought. */
+/* An event, and the contents of the message that caused it. */
 struct connect_input {
 	struct wireup_event event; /* only its kind and its attempts need be set */
 	const char *route_name;    /* of a request */
 	struct bytes address;
 	struct dconn_link *link;
 	enum failure failure;
-	const char *why; /* for the user, should this end in failure; never NULL */
+	const char *why; /* the reason to give the user if this ends in failure; never NULL */
 };
 
 /* False if the frame that brought the event is to be rejected. */
 bool connect_apply(struct peer *peer, struct connect_input input);
-/* For an event that no message brought. */
+/* For an event that does not come from a message. */
 void connect_on(struct peer *peer, enum wireup_event_kind kind, const char *why);
 /* The current link could not be made. */
 void connect_on_failure(struct peer *peer, enum failure failure, const char *why);

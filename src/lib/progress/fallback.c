@@ -4,8 +4,8 @@
 #include "util/text.h"
 
 /*
- * With a relay to end on, a route that has timed out for two peers, and reached none,
- * is skipped.
+ * The routes to skip because they have timed out twice and never connected. None unless fallback is
+ * on, since the relay is then sure to remain.
  */
 static route_set hopeless(const struct dconn *dc)
 {
@@ -91,7 +91,10 @@ const char *fallback_on_failure(struct peer *peer, enum failure failure, const c
 	return fallback->reasons->text;
 }
 
-/* That a backend which only a ranking for speed put first has no device here is no news. */
+/*
+ * Reports, once, that the first route did not start. It is not reported if that route is optional,
+ * or was first only by its score: most nodes lack some fabric.
+ */
 static void tell_of_broken_route(struct dconn *dc, const struct route *used)
 {
 	const struct route *first = &dc->routes->all[0];

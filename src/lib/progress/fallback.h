@@ -1,4 +1,6 @@
-/* Which route to try with one peer, from what has failed so far. Progress thread, unlocked. */
+/*
+ * Chooses the route to one peer, from what has failed so far. Progress thread, with no lock held.
+ */
 #ifndef DCONN_LIB_PROGRESS_FALLBACK_H
 #define DCONN_LIB_PROGRESS_FALLBACK_H
 
@@ -7,19 +9,22 @@
 
 /* NULL if every route is ruled out or broken. */
 struct route *fallback_choose(struct peer *peer);
-/* For when the current route is about to fail, and there is no time to try the others. */
+/* Rules out all routes but the current one and the relay, when there is no time to try them. */
 void fallback_leave_only_relay(struct peer *peer);
-/* What to make of a dial that was refused on the current route. */
+/* The kind of failure that a refused dial on the current route is. */
 enum failure fallback_classify_refusal(const struct peer *peer);
 enum wireup_recourse fallback_recourse(const struct peer *peer, enum failure failure);
 /*
- * The reason to give for a link that dropped. The peer's is better than ours, which is only that it
- * hung up; but it comes by the sideband, so it may be that of the drop before.
+ * The reason to give for a dropped link. We know only that the peer hung up, so its reason is
+ * preferred. That comes by the sideband, and so may belong to the previous drop.
  */
 const char *fallback_explain_drop(struct peer *peer, enum wireup_event_kind kind, const char *why);
-/* The current route has failed. Returns the reasons of all that did, valid until the next call. */
+/*
+ * Records that the current route has failed. Returns the reasons for all routes that have failed,
+ * valid until the next call.
+ */
 const char *fallback_on_failure(struct peer *peer, enum failure failure, const char *why);
-/* Tells the caller if the route is a lesser one. */
+/* Calls the user's `on_fallback` if a better route has failed. */
 void fallback_on_connected(struct peer *peer);
 /* Forgets every failure. */
 void fallback_reset(struct fallback *fallback);

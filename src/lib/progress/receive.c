@@ -62,7 +62,9 @@ static void deliver_all(struct peer *peer, struct message_list *ready)
 		deliver(peer, message);
 	message_list_free(ready);
 
-	/* After delivery, because an answer carries the receipt for free. */
+	/*
+	 * After delivery, because a reply from the callback makes a separate receipt unnecessary.
+	 */
 	pthread_mutex_lock(&peer->lock);
 	if (peer->wireup.phase == WIREUP_CONNECTED)
 		write_receipt_if_owed(peer);

@@ -1,20 +1,20 @@
 /*
  * Messages on their way in: checked, put in order, delivered and confirmed.
  *
- * A message counts as received only once its checksum is good. A bad one costs the link, and the
- * next link's replay brings the message again. If that keeps failing, the sender's wire-up runs
- * out of restarts, and so moves to another backend or gives up.
+ * A message counts as received only once its checksum is good. After a bad one the link is dropped,
+ * and the next link's replay brings the message again. If that keeps failing, the sender's wire-up
+ * runs out of restarts, and so moves to another backend or gives up.
  */
 #ifndef DCONN_LIB_PROGRESS_RECEIVE_H
 #define DCONN_LIB_PROGRESS_RECEIVE_H
 
 #include "lib/peer/peer.h"
 
-/* Progress thread, unlocked. */
+/* Progress thread, with no lock held. */
 
-/* A message or a receipt, whose proof holds. */
+/* Takes a message or a receipt that has been authenticated. */
 void receive_frame(struct peer *peer, const struct frame *frame, struct dconn_blob *payload);
-/* Acts on the verdicts that the pool has reached. */
+/* Delivers the messages that the pool has checked, and drops the link if one was corrupt. */
 void receive_catch_up(struct peer *peer);
 
 #endif

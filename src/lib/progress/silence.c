@@ -8,7 +8,7 @@
 
 /* A link that moves less than this counts as silent. */
 #define LEAST_BYTES_PER_SECOND (1 << 20)
-/* For a peer that has just woken up to read what waits for it. */
+/* Time for a peer that has answered a check to read its link. It may have just been resumed. */
 #define SECONDS_AFTER_ANSWER 2
 
 static void restart_count(struct peer *peer)
@@ -34,7 +34,7 @@ static bool is_waiting(struct peer *peer, size_t *unconfirmed_bytes)
 	return waiting;
 }
 
-/* Also when all is confirmed, since a native access may still be waiting. */
+/* Restarts the timer even if all messages are confirmed: a native access may still be under way. */
 static void tick_again(struct peer *peer)
 {
 	pthread_mutex_lock(&peer->lock);
@@ -107,7 +107,9 @@ void silence_on_check(struct peer *peer, const struct control_msg *check)
 	control_send(peer->dc, peer->node, &alive);
 }
 
-/* If the messages did arrive, their receipt may just be queued behind a large one of the peer's. */
+/*
+ * If the peer has our messages, the link is fine: its receipt may be queued behind a large message.
+ */
 void silence_on_alive(struct peer *peer, const struct control_msg *alive)
 {
 	struct silence *silence = &peer->silence;

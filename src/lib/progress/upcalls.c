@@ -9,7 +9,9 @@ static bool is_greeting(const struct frame *frame)
 	return frame->kind == FRAME_REPLY || frame->kind == FRAME_ACK;
 }
 
-/* The peer that sent this header, if its proof holds. Allocates nothing, and takes no lock. */
+/*
+ * The peer that sent this header; NULL if its proof is wrong. Allocates nothing, and takes no lock.
+ */
 static struct peer *authenticate(struct dconn_host *host, const uint8_t header[DCONN_HEADER_SIZE],
 				 struct frame *frame)
 {
@@ -55,7 +57,7 @@ static bool on_greeting(struct peer *peer, struct dconn_link *link, const struct
 	return connect_apply(peer, input);
 }
 
-/* Any frame with this link's proof says all that the ACK would, and may have overtaken it. */
+/* Any frame with this link's proof shows what the ACK would show, and may arrive before it. */
 static void take_as_ack(struct peer *peer)
 {
 	struct frame ack = { FRAME_ACK, .ours = peer->wireup.theirs, .yours = peer->wireup.mine };
@@ -71,7 +73,7 @@ bool upcall_received(struct dconn_host *host, struct dconn_link *link,
 
 	if (!peer)
 		return false;
-	/* A two-sided link brings a reply first, and from then on the frames of that peer alone. */
+	/* On a two-sided link the first frame is a REPLY, and all others are from the same peer. */
 	if (link && (frame.kind == FRAME_REPLY ? link->node != DCONN_NO_NODE : link != peer->link))
 		return false;
 	if (is_greeting(&frame))

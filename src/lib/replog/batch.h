@@ -3,8 +3,8 @@
  *
  *   hash (16)  nonce (8)  from (4)  size (4)  records
  *
- * The hash is a hash of the rest, so a batch counts only once all of it has landed, in whatever
- * order. The nonce is that of the grant, so what earlier grants left in the inbox never counts.
+ * The hash covers the rest, so a batch counts only once all of it has landed, in whatever order.
+ * The nonce is that of the grant, so what earlier grants left in the inbox never counts.
  */
 #ifndef DCONN_LIB_REPLOG_BATCH_H
 #define DCONN_LIB_REPLOG_BATCH_H

@@ -6,8 +6,8 @@
 #include "lib/replog/notify.h"
 
 /*
- * Until we hear otherwise a candidate may lead, so that a higher one does not snatch a
- * moment's lead.
+ * Assumes that every other candidate is eligible until it says otherwise. Else a higher node would
+ * take the lead for a moment at start-up.
  */
 void election_enter(struct dconn_log *log)
 {
@@ -35,7 +35,7 @@ static enum candidacy own_candidacy(struct dconn_log *log)
 	return alive >= log_majority(log) ? CANDIDACY_ELIGIBLE : CANDIDACY_NO_QUORUM;
 }
 
-/* Changes wait while a candidate is silent, so that its queue does not grow. */
+/* Holds back changes while a candidate is silent, so that its queue does not grow. */
 static void send_candidacy(struct candidate *other, enum candidacy candidacy)
 {
 	const struct log_msg msg = { .kind = other->greeted ? LOG_MSG_CANDIDACY : LOG_MSG_HELLO,
@@ -78,7 +78,7 @@ void election_review(struct dconn_log *log)
 	notify_review(log);
 }
 
-/* A candidate that is stopped is not watched, so that it can sleep. It greets us when it starts. */
+/* A stopped candidate is not watched, so that it can sleep. It sends a hello when it starts. */
 void election_on_round(struct dconn_log *log)
 {
 	FOR_EACH_OTHER(other, log) {
@@ -90,8 +90,8 @@ void election_on_round(struct dconn_log *log)
 }
 
 /*
- * A reset may be no crash: on some backends a revoked write causes one. So we dial at once, unless
- * the lost link had carried nothing, which would make a loop of it. The next round dials then.
+ * A lost link need not mean a crash: on some backends a revoked write breaks it. So we reconnect at
+ * once. If the link had carried nothing, that could loop, so it is left to the next round.
  */
 void election_on_link_changed(struct candidate *other)
 {

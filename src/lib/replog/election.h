@@ -1,4 +1,4 @@
-/* Who is alive, and who should lead. */
+/* Chooses the candidate that should lead, and passes messages to leader.c and follower.c. */
 #ifndef DCONN_LIB_REPLOG_ELECTION_H
 #define DCONN_LIB_REPLOG_ELECTION_H
 
@@ -11,7 +11,7 @@ void election_leave(struct dconn_log *log);
 /* Progress thread. */
 /* Acts on whatever has changed. Does nothing for a log that is stopped. */
 void election_review(struct dconn_log *log);
-/* For a log that is started. A review is to follow. */
+/* These three are for a log that is started. Call election_review() afterwards. */
 void election_on_round(struct dconn_log *log);
 void election_on_link_changed(struct candidate *other);
 void election_on_message(struct candidate *other, const struct log_msg *msg);

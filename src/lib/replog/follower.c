@@ -21,7 +21,7 @@ static void take_batches(struct dconn_log *log)
 		log->inbox.taken += batch_size(&batch);
 }
 
-/* In this order: the leader counts a write that has landed, whether or not we have seen it. */
+/* Revokes before it reads: the leader counts every write that has landed, seen by us or not. */
 void follower_close_inbox(struct dconn_log *log)
 {
 	if (!log->inbox.writer)
@@ -36,7 +36,7 @@ void follower_promise(struct dconn_log *log, uint64_t term)
 	struct candidate *previous = log->promised ? term_owner(log, log->promised) : NULL;
 
 	follower_close_inbox(log);
-	if (previous && previous != term_owner(log, term)) /* an idle leader has no write to fail */
+	if (previous && previous != term_owner(log, term)) /* an idle leader would not notice */
 		previous->superseded = true;
 	log->promised = term;
 }

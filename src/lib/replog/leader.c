@@ -24,7 +24,7 @@ void leader_on_superseded(struct dconn_log *log, uint64_t term)
 		leader_resign(log, DCONN_EDEPOSED);
 }
 
-/* We ourselves count too. */
+/* Whether a majority, with this node, has reached `phase` and holds so many entries. */
 static bool majority_holds(struct dconn_log *log, enum progress_phase phase, uint32_t entries)
 {
 	uint32_t count = 1;
@@ -36,7 +36,7 @@ static bool majority_holds(struct dconn_log *log, enum progress_phase phase, uin
 
 /* Writing. */
 
-/* A write that failed was revoked, or has no peer. A new request tells which. */
+/* A write fails if it was revoked, or the peer has gone. A new request finds out which. */
 static void on_written(void *context, dconn_status status)
 {
 	struct candidate *other = context;
@@ -59,7 +59,7 @@ static uint32_t least(uint32_t a, uint32_t b)
 	return a < b ? a : b;
 }
 
-/* How many entries a follower is known to share with us. Two logs of one term never differ. */
+/* How many entries a follower is known to share with us. Logs of one term differ only in length. */
 static uint32_t shared_length(const struct dconn_log *log, const struct progress *progress)
 {
 	const struct extent theirs = progress->granted_at;
@@ -99,7 +99,7 @@ static bool needs_batch(const struct dconn_log *log, const struct progress *prog
 	       (progress->phase == PROGRESS_IN_STEP && progress->held < log->store.extent.length);
 }
 
-/* Of no more than has landed there, since a message may overtake a write. */
+/* Names only entries that have landed at the follower, since a message may overtake a write. */
 static void send_commit(struct dconn_log *log, struct candidate *other)
 {
 	struct progress *progress = &other->progress;
@@ -174,8 +174,11 @@ void leader_review(struct dconn_log *log)
 }
 
 /*
- * We promise our own term only once another has, so a suspicion that nobody shares deposes nobody.
- * The entries of a late grant are kept too: a long one may have outlasted its own election.
+ * Takes a follower's entries if it is ahead. False if we have since promised another node's term.
+ *
+ * We promise our own term only once another node has granted it. So a node that alone suspects the
+ * leader does not depose it. The entries of a late grant are kept too, since a large grant may take
+ * longer to arrive than its election lasted.
  */
 static bool catch_up(struct dconn_log *log, const struct log_msg *grant)
 {

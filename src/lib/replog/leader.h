@@ -1,4 +1,4 @@
-/* A candidate that favours itself: it requests write access, recovers, writes and commits. */
+/* The leader's side: it requests write access, recovers the log, writes entries and commits. */
 #ifndef DCONN_LIB_REPLOG_LEADER_H
 #define DCONN_LIB_REPLOG_LEADER_H
 

@@ -21,7 +21,7 @@ static void on_round(evutil_socket_t fd, short what, void *argument)
 	pthread_mutex_unlock(&log->logs->lock);
 }
 
-/* All that a destroyed log does not keep. */
+/* Frees the inbox and the entries. The struct itself stays until dconn_close(). */
 static void free_memory(struct dconn_log *log)
 {
 	dconn_region_deregister(log->inbox.region);
@@ -50,7 +50,7 @@ static dconn_status allocate_parts(struct dconn_log *log, const dconn_node *cand
 	return dconn_region_register(dc, log->inbox.bytes, size, 0, &log->inbox.region);
 }
 
-/* A log that is made again has lost its promises, so it must be no part of the old one. */
+/* A log that is created again has forgotten its promises, so it gets a new incarnation. */
 static dconn_status install(struct dconn_log *log)
 {
 	struct logs *logs = log->logs;
@@ -69,7 +69,7 @@ static dconn_status install(struct dconn_log *log)
 	return exists ? DCONN_EBUSY : DCONN_OK;
 }
 
-/* Takes the log. On DCONN_OK it is in *result. */
+/* Finishes creating the log. On DCONN_OK it is in *result; otherwise it is freed. */
 static dconn_status complete(struct dconn_log *log, const dconn_node *candidates,
 			     struct dconn_log **result)
 {

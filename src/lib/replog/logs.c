@@ -23,7 +23,7 @@ static struct candidate *find_candidate(struct logs *logs, const struct log_id *
 	return NULL;
 }
 
-/* A log that is not started keeps no message. Once it starts, its greeting has them sent again. */
+/* A log that is not started drops messages. When it starts, its hello has them sent again. */
 void logs_on_message(struct peer *peer, struct bytes message)
 {
 	struct logs *logs = peer->dc->logs;

@@ -1,4 +1,4 @@
-/* The replicated logs, as the rest of the library sees them. log/state.h tells how they work. */
+/* The replicated logs, as the rest of the library sees them. state.h describes how they work. */
 #ifndef DCONN_LIB_REPLOG_LOGS_H
 #define DCONN_LIB_REPLOG_LOGS_H
 
@@ -12,7 +12,7 @@ void logs_close(struct logs *logs);
 /* After memory_close(), which ends their writes. Accepts NULL. */
 void logs_destroy(struct logs *logs);
 
-/* Progress thread, unlocked. */
+/* Progress thread, with no lock held. */
 void logs_on_message(struct peer *peer, struct bytes message);
 /* A link has come up or was lost, or the peer has failed. */
 void logs_on_link_changed(struct peer *peer);

@@ -2,7 +2,7 @@
 
 #include "lib/peer/send.h"
 
-/* No run comes near it, and counting on from it cannot wrap. */
+/* Far above any real term, and low enough that counting on from it cannot overflow. */
 #define MOST_TERM (UINT64_MAX / 2)
 
 static bool is_coherent(const struct log_msg *msg)

@@ -28,9 +28,9 @@ enum candidacy {
 };
 
 enum log_msg_kind {
-	LOG_MSG_HELLO,      /* candidacy. We have started, and forgotten yours and your request */
+	LOG_MSG_HELLO,      /* candidacy. We have started: send your candidacy and request again */
 	LOG_MSG_CANDIDACY,  /* candidacy */
-	LOG_MSG_REQUEST,    /* term, nonce, extent. Let us write */
+	LOG_MSG_REQUEST,    /* term, nonce, extent. Asks for write access to the inbox */
 	LOG_MSG_GRANT,      /* term, nonce, extent, inbox. If we are ahead, our last records */
 	LOG_MSG_SUPERSEDED, /* term: we have promised this one, and take no earlier */
 	LOG_MSG_COMMIT,     /* term, extent.committed */
@@ -42,7 +42,7 @@ struct log_msg {
 	enum log_msg_kind kind;
 	enum candidacy candidacy;
 	uint64_t term;
-	uint64_t nonce; /* random; names one request, its grant, and the batches under that */
+	uint64_t nonce; /* random; identifies one request, its grant, and that grant's batches */
 	struct extent extent;
 	struct dconn_handle inbox;
 	struct bytes records;

@@ -12,7 +12,7 @@ struct append {
 	void *context;
 };
 
-/* With the lock, which it lets go for the callback. */
+/* Makes one callback. Called with the lock, which it releases during the callback. */
 typedef void notifier_fn(struct dconn_log *log);
 
 bool notify_names_us(const struct dconn_log *log)
@@ -67,7 +67,7 @@ static void notify_of_append(struct dconn_log *log)
 	pthread_mutex_lock(&log->logs->lock);
 }
 
-/* From a copy, since the callback may destroy the log. */
+/* Passes a copy of the entry, since the callback may destroy the log. */
 static void notify_of_commit(struct dconn_log *log)
 {
 	const uint32_t index = log->delivered++;
@@ -81,7 +81,7 @@ static void notify_of_commit(struct dconn_log *log)
 	pthread_mutex_lock(&log->logs->lock);
 }
 
-/* Between two terms of ours nobody leads, so that the caller hears of each. */
+/* Names no leader between two terms of ours, so that `on_leader` is called for each term. */
 static dconn_node leader_to_name(const struct dconn_log *log)
 {
 	if (log->role != ROLE_LEADER)

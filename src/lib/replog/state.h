@@ -1,24 +1,25 @@
 /*
- * A replicated log: what its parts share.
+ * A replicated log: the state that its modules share. The nodes that keep it are its candidates.
  *
- * Each candidate favours the lowest one that is alive and sees a majority. One that favours itself
- * takes a new term and requests write access. A follower answers its preferred alone: it promises
- * the term, revokes the previous leader, takes in what that one wrote, and only then tells how far
- * it has come. With a majority's grants, the requester holds the furthest of their logs, and so all
- * that may have been committed. It writes each follower what it lacks, as one batch that also moves
- * the follower to the new term. What a majority holds under that term is committed.
+ * Each candidate prefers the lowest one that is alive and sees a majority. One that prefers itself
+ * takes a new term, and requests write access to the others' inboxes. A follower answers only the
+ * candidate that it prefers: it promises the term, revokes the previous leader's access, reads what
+ * that one wrote, and only then reports how long its log is. With grants from a majority, the
+ * requester has the most advanced of their logs, and so every entry that may have been committed.
+ * It writes each follower what that one lacks, as one batch that also moves the follower to the new
+ * term. An entry that a majority holds under that term is committed.
  *
- * Safety rests on terms and revocation alone. Who seems alive only decides who tries.
+ * Safety rests on terms and revocation alone. The failure detector only decides who tries to lead.
  *
- *   election.c: who is alive, and who should lead    follower.c: promises, and the inbox
- *   leader.c: requests, writes and commits           news.c: callbacks
- *   log.c: the public calls                          logs.c: finding the log for a message
+ *   election.c: who should lead               follower.c: promises, and the inbox
+ *   leader.c: requests, writes and commits    notify.c: the user's callbacks
+ *   log.c: the public calls                   logs.c: finding the log for a message
  *
- * No message is lost or repeated, and nothing is retried by time: each event ends with
- * election_review(), which sends what is due and has not been sent.
+ * No message is lost or repeated, and no timer retries one: each event ends with election_review(),
+ * which sends whatever is due and has not been sent.
  *
- * One lock covers an instance's logs, and the functions of these parts need it unless they say
- * otherwise.
+ * One lock covers all logs of an instance, and the functions of these modules need it unless they
+ * say otherwise.
  */
 #ifndef DCONN_LIB_REPLOG_STATE_H
 #define DCONN_LIB_REPLOG_STATE_H
@@ -42,7 +43,7 @@ struct progress {
 	struct dconn_handle inbox;
 	struct extent granted_at;
 	size_t inbox_used;
-	uint32_t held; /* entries */
+	uint32_t held; /* how many entries it holds */
 	bool knows_leader;
 	uint32_t knows_committed;
 };
@@ -52,22 +53,24 @@ struct candidate {
 	struct dconn_log *log;
 	struct peer *peer;
 
-	enum candidacy candidacy; /* as it said last; eligible until it has */
-	enum candidacy told;      /* ours, as we said it last; stopped if it is to be said again */
+	enum candidacy candidacy; /* as it last told us; eligible until it does */
+	enum candidacy told;      /* ours, as we last told it; stopped if we must tell it again */
 	bool greeted;
 	struct detector detector;
-	uint64_t confirmed_at_redial; /* of the peer's stream */
+	uint64_t confirmed_at_redial; /* `stream.confirmed` when we last reconnected at once */
 
-	bool has_request; /* which waits until we favour it */
+	bool has_request; /* `request` waits until we prefer this candidate */
 	struct log_msg request;
-	bool superseded; /* and has yet to be told */
+	bool superseded; /* we have yet to tell it that its term is over */
 
 	struct progress progress;
-	/* One at a time, also across terms, so that an old write never lands on a newer one. */
+	/*
+	 * Our write to it. One at a time, even across terms, so an old one never overwrites a new.
+	 */
 	struct {
 		bool under_way;
 		uint64_t nonce;
-		uint32_t length; /* that it brings the follower to */
+		uint32_t length; /* of the follower's log, once it has landed */
 	} write;
 };
 
@@ -77,7 +80,7 @@ struct inbox {
 	struct dconn_region *region;
 	struct candidate *writer; /* NULL while nobody is granted */
 	uint64_t nonce;
-	size_t taken; /* into the store */
+	size_t taken; /* how many bytes were moved to the store */
 };
 
 enum role {
@@ -89,13 +92,15 @@ enum role {
 
 STAILQ_HEAD(appends, append);
 
-/* It outlasts dconn_log_destroy(), for its writes and callbacks, and to count incarnations. */
+/*
+ * It outlives dconn_log_destroy(), for writes and callbacks under way, and to count incarnations.
+ */
 struct dconn_log {
-	/* Fixed. */
+	/* These never change. */
 	struct logs *logs;
 	SLIST_ENTRY(dconn_log) older;
 	struct log_id id;
-	uint32_t count, place; /* of the candidates, and ours among them */
+	uint32_t count, place; /* how many candidates there are, and our index among them */
 	dconn_leader_fn *on_leader;
 	dconn_commit_fn *on_commit;
 	void *context;
@@ -111,13 +116,13 @@ struct dconn_log {
 	struct store store;
 	struct inbox inbox;
 	uint64_t promised;       /* we take entries of no earlier term */
-	uint64_t confirmed_term; /* the latest whose leader told us of commits */
+	uint64_t confirmed_term; /* the latest term whose leader sent us a commit */
 
 	enum role role;
 	uint64_t term;           /* our latest */
-	struct extent recovered; /* what that term began with */
+	struct extent recovered; /* our log's extent when that term began */
 
-	struct appends appends; /* whose `done` is owed, oldest first */
+	struct appends appends; /* whose `done` is yet to be called, oldest first */
 	uint32_t delivered;
 	dconn_node named_leader;
 	uint64_t named_term;
@@ -143,13 +148,13 @@ static inline uint32_t log_majority(const struct dconn_log *log)
 	return log->count / 2 + 1;
 }
 
-/* Each candidate has terms of its own: those that leave its place when divided by their number. */
+/* Our next term above `term`. Term t belongs to the candidate whose index is t modulo `count`. */
 static inline uint64_t term_after(const struct dconn_log *log, uint64_t term)
 {
 	return (term / log->count + 1) * log->count + log->place;
 }
 
-/* NULL for one of ours. */
+/* The candidate that a term belongs to; NULL if it is one of ours. */
 static inline struct candidate *term_owner(struct dconn_log *log, uint64_t term)
 {
 	const uint64_t place = term % log->count;

@@ -13,17 +13,17 @@
 
 #define MOST_RECORD_SIZE (sizeof(uint32_t) + DCONN_MAX_ENTRY)
 
-/* How far a store has come. `term` and `length`, compared in that order, only ever grow. */
+/* How advanced a log is. `term` and `length`, compared in that order, only ever grow. */
 struct extent {
-	uint64_t term;      /* the entries are the first of what this term's leader holds */
+	uint64_t term;      /* the entries are a prefix of the log of this term's leader */
 	uint32_t length;    /* in entries */
-	uint32_t committed; /* how many of them are known to be */
+	uint32_t committed; /* how many of them are known to be committed */
 };
 
 struct store {
 	uint32_t capacity;
 	struct extent extent;
-	uint32_t *starts; /* of each record, and of the next */
+	uint32_t *starts; /* the offset of each record, then that of the end */
 	uint8_t *records;
 };
 
@@ -39,18 +39,18 @@ bool records_count(struct bytes records, uint32_t *count);
 bool store_init(struct store *store, uint32_t capacity);
 void store_free(struct store *store);
 
-/* There is room, and the entry is not too large. */
+/* The caller has checked that there is room, and that the entry is not too large. */
 void store_append(struct store *store, struct bytes entry);
 /*
- * Replaces all from index `from` on with the records of `term`'s leader. Committed entries stay as
- * they are. False, with nothing changed, if they are malformed, leave a gap, or are too many or
- * few.
+ * Replaces the entries from index `from` on with the records of `term`'s leader. Committed entries
+ * stay as they are. False, with nothing changed, if the records are malformed, leave a gap, exceed
+ * the capacity, or end before the committed entries do.
  */
 bool store_splice(struct store *store, uint64_t term, uint32_t from, struct bytes records);
-/* Takes at most what it holds, and never less than before. */
+/* Raises the committed count to `count`, or to the length if that is less. It never falls. */
 void store_commit(struct store *store, uint32_t count);
 
-/* These last until the store changes. */
+/* The results of these two are valid until the store changes. */
 struct bytes store_entry(const struct store *store, uint32_t index);
 /* `from` is at most the length. */
 struct bytes store_records(const struct store *store, uint32_t from);

@@ -90,7 +90,7 @@ dconn_status access_start(struct memory *memory, struct access *access)
 	return remote ? start_at_peer(remote, access) : DCONN_ENOMEM;
 }
 
-/* It is in neither list. */
+/* The access must already have left `native` and `by_message`. */
 static void end(struct remote *remote, struct access *access, dconn_status status)
 {
 	if (!access->background) {

@@ -13,8 +13,8 @@ struct access {
 	struct place place;
 	size_t size;
 	/*
-	 * Held. A write's, from trailer_blob_create(), until it is sent. A read's, once it
-	 * has ended.
+	 * A reference. For a write, the data from trailer_blob_create(), until it is sent. For a
+	 * read, the result, once it has ended.
 	 */
 	struct dconn_blob *data;
 	uint64_t ticket;
@@ -29,7 +29,7 @@ void access_on_result(struct remote *remote, const struct trailer *result,
 		      struct dconn_blob *message, size_t data_size);
 /* False if no access has this ticket. */
 bool access_on_native_end(struct remote *remote, uint64_t ticket, bool done);
-/* The channel of the most urgent native access. False if there is none. */
+/* CHANNEL_MEMORY unless all native accesses are background. False if none is under way. */
 bool accesses_native_channel(const struct remote *remote, enum channel *channel);
 void accesses_on_link_lost(struct remote *remote);
 void accesses_fail(struct remote *remote, dconn_status status);

@@ -25,13 +25,13 @@ struct counters {
 	atomic_bool exposed;
 };
 
-/* A native raise: under way, or in doubt for good. Either way it occupies its slot. */
+/* A native write to a peer's counter. It occupies its slot until it is known to have landed. */
 struct native_raise {
 	LIST_ENTRY(native_raise) to_peer;
 	struct place counter;
 	unsigned slot;
 	uint64_t value;
-	uint64_t ticket; /* 0 once it is in doubt */
+	uint64_t ticket; /* 0 once it has failed: it may yet land, so it stays for good */
 };
 
 struct counters *counters_create(void)
@@ -99,15 +99,15 @@ const struct counter *counters_allocate(struct memory *memory, uint32_t count, s
 	return chunk->counters + (chunk->used - count);
 }
 
-/* An odd factor gives each value its own check, and spreads a change over all its bytes. */
+/* The factor is odd, so each value has a different result, and a change spreads over its bytes. */
 static uint64_t check_of(uint64_t value)
 {
 	return value * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 /*
- * 0 while a write has half landed. A device, or a library in its place, writes a slot with no
- * regard to our threads. The check makes that race harmless, which no sanitizer can know.
+ * Returns 0 while a write has only partly landed. The device, or a library that emulates it, writes
+ * a slot without any lock. `check` makes that race harmless, which the sanitizer cannot know.
  */
 __attribute__((no_sanitize("thread"))) static uint64_t
 slot_read(const volatile struct counter_slot *slot)

@@ -65,7 +65,7 @@ void memory_on_accessed(struct dconn_host *host, struct dconn_link *link, uint64
 	pthread_mutex_unlock(&memory->lock);
 }
 
-/* A read of no region. Its result tries the way back, and nobody waits for that. */
+/* Sends a read of no region. The peer's error reply exercises the way back, and is ignored. */
 static void send_echo(struct peer *peer, enum channel channel)
 {
 	const struct trailer echo = { RMA_ACCESS, MODE_READ, .background = true };

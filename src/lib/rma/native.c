@@ -38,7 +38,7 @@ void native_forget_all(struct remote *remote)
 	}
 }
 
-/* A key that a new link replays from an old one is void. */
+/* Ignores a key that was issued for an earlier link, and replayed on this one. */
 void native_on_key(struct remote *remote, const struct trailer *trailer, const uint8_t *key,
 		   size_t size)
 {

@@ -13,10 +13,10 @@ void native_forget_all(struct remote *remote);
 /* Whether there is a key, and the range is within the size that the owner gave with it. */
 bool native_is_possible(struct remote *remote, const struct place *place, enum mode mode,
 			size_t size);
-/* If it is possible. Returns a ticket, or 0 if the key's link has gone. */
+/* Call native_is_possible() first. Returns a ticket, or 0 if the key's link has gone. */
 uint64_t native_start(struct remote *remote, const struct place *place, enum mode mode,
 		      struct dconn_blob *local, bool background);
-/* Once for each ticket that is not background, however its access ended. */
+/* Call it once for each ticket that is not background, however its access ended. */
 void native_on_ended(struct memory *memory, uint64_t ticket);
 
 /*

@@ -15,7 +15,7 @@ struct permission {
 	LIST_ENTRY(permission) of_region;
 	struct remote *remote;
 	bool granted;
-	bool offered[MODES];   /* on this link; also if that failed, so that it is tried once */
+	bool offered[MODES];   /* on this link; set even if the offer failed, so it is tried once */
 	struct window *window; /* for its writes to an ordinary region; NULL if it has none */
 };
 
@@ -71,7 +71,7 @@ static struct permission *get(struct dconn_region *region, struct remote *remote
 	return permission;
 }
 
-/* The peer is told because, on some backends, an access with a dead key costs the link. */
+/* Tells the peer, because on some backends an access with a withdrawn key breaks the link. */
 static void retract(struct permission *permission, enum mode mode)
 {
 	const struct trailer forget = { RMA_FORGET, mode, .region = permission->region };
@@ -162,7 +162,7 @@ void permission_retract_key(struct dconn_region *region, struct remote *remote, 
 		retract(permission, mode);
 }
 
-/* The peer has lost the link too, and needs no telling. */
+/* The peer has lost the link too, so it need not be told. */
 static void reset_visited(const void *node, VISIT visit, int depth)
 {
 	struct permission *permission = *(struct permission *const *)node;

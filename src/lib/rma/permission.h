@@ -1,8 +1,9 @@
 /*
  * What one peer may do with one of our regions, and the windows through which it does so natively.
+ * A window is a backend's registration of the region, with its key.
  *
- * Reads share a window for each route. Each writer of an ordinary region has a window of its own,
- * so a revoke disturbs neither another writer nor that peer's reads.
+ * All readers on one route share a window. Each writer of an ordinary region has a window of its
+ * own, so a revoke disturbs neither another writer nor that peer's reads.
  */
 #ifndef DCONN_LIB_RMA_PERMISSION_H
 #define DCONN_LIB_RMA_PERMISSION_H
@@ -14,7 +15,10 @@ bool permission_grant(struct dconn_region *region, struct remote *remote);
 void permission_revoke(struct dconn_region *region, struct remote *remote);
 bool permission_allows(const struct dconn_region *region, struct remote *remote, enum mode mode);
 
-/* Sends a key, once a link, if the route suits the region. True if it did. Progress thread. */
+/*
+ * Sends the peer a key, once for each link, if the route can give native access to the region. True
+ * if it did. Progress thread.
+ */
 bool permission_offer_key(struct dconn_region *region, struct remote *remote, enum mode mode);
 /* Takes that key back. If it had a window of its own, no access with it lands from now on. */
 void permission_retract_key(struct dconn_region *region, struct remote *remote, enum mode mode);

@@ -28,7 +28,9 @@ struct dconn_region *region_create(struct memory *memory, enum region_kind kind,
 /* NULL if there is none. */
 struct dconn_region *region_find(struct memory *memory, const struct region_id *id);
 
-/* Within bounds. One aligned word is copied atomically, for an owner that polls it. */
+/*
+ * The range must be in bounds. One aligned word is copied atomically, since the owner may poll it.
+ */
 void region_load(const struct dconn_region *region, uint64_t offset, uint8_t *data, size_t size);
 void region_store(struct dconn_region *region, uint64_t offset, const uint8_t *data, size_t size);
 

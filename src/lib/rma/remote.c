@@ -24,7 +24,10 @@ struct remote *remote_get(struct memory *memory, dconn_node node)
 
 static enum channel channel_for(const struct trailer *trailer)
 {
-	/* The peer did not ask for news of keys, and may have closed. */
+	/*
+	 * The peer does not wait for these, and may have closed, so they must not cause a
+	 * reconnect.
+	 */
 	if (trailer->kind == RMA_KEY || trailer->kind == RMA_FORGET)
 		return CHANNEL_PROBE;
 	return trailer->background ? CHANNEL_BACKGROUND_MEMORY : CHANNEL_MEMORY;

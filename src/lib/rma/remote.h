@@ -10,7 +10,10 @@ struct remote *remote_get(struct memory *memory, dconn_node node);
  */
 dconn_status remote_send(struct remote *remote, const struct trailer *trailer,
 			 struct dconn_blob *data);
-/* Tells the links to a peer apart, alike at both ends. 0 while none is up. With the peer's lock. */
+/*
+ * A number for the current link, which is the same at both ends. 0 while no link is up. Needs the
+ * peer's lock, or the progress thread.
+ */
 uint64_t remote_link_serial(const struct remote *remote);
 
 #endif

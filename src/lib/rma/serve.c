@@ -35,7 +35,7 @@ void serve_access(struct remote *remote, const struct trailer *request, const ui
 				  .ticket = request->ticket };
 	struct dconn_blob *read = NULL;
 
-	/* First, so that what is left of the native attempt cannot land after its repeat. */
+	/* First, so that the failed native attempt cannot land after this repeat of it. */
 	if (region && request->refused)
 		permission_retract_key(region, remote, request->mode);
 	result.status = perform(region, remote, request, data, &read);

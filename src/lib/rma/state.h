@@ -1,17 +1,19 @@
 /*
- * Remote memory: what its parts share.
+ * Remote memory: the state that its modules share.
  *
- * Every access can go by messages, and the owner then judges it. When the owner has served one, and
- * the route can keep the region's promises, it offers the peer a key, and later accesses are
- * native. A key holds for one link. A native access that fails or loses its link is repeated by
- * messages, so an error always comes from the owner.
+ * Every access can go by messages, and the owner of the region then checks and performs it. When
+ * the owner has served one, and the backend has the capabilities that the region needs, it offers
+ * the peer a key. Later accesses are native: the backend makes them, as RDMA. A key is valid for
+ * one link. A native access that fails or loses its link is repeated by messages, so an error
+ * always comes from the owner.
  *
- *   as the owner      region.c: the regions    permission.c: grants and windows    serve.c:
- * requests as the requester  transfer.c: the calls    access.c: one access            native.c:
- * keys as both           counter.c: what barriers write and poll
+ *   as the owner      region.c, registration.c: the regions    permission.c: grants and windows
+ *                     serve.c: requests by message
+ *   as the requester  transfer.c: the public calls    access.c: one access    native.c: keys
+ *   as both           counter.c: what barriers write and poll
  *
- * One lock covers it all, and the functions of these parts need it unless they say otherwise. The
- * owner copies under that lock, which is how a revoke excludes a write by messages.
+ * One lock covers it all, and the functions of these modules need it unless they say otherwise. The
+ * owner copies data under that lock, so no write by message can land after a revoke.
  */
 #ifndef DCONN_LIB_RMA_STATE_H
 #define DCONN_LIB_RMA_STATE_H
@@ -24,7 +26,7 @@
 TAILQ_HEAD(accesses, access);
 STAILQ_HEAD(transfers, transfer);
 
-/* What concerns one peer. Made on first use, and kept until dconn_close(). */
+/* The state for one peer. Made on first use, and kept until dconn_close(). */
 struct remote {
 	LIST_ENTRY(remote) all;
 	struct memory *memory;
@@ -34,7 +36,7 @@ struct remote {
 	void *keys[MODES]; /* to its regions: tsearch() trees */
 
 	struct accesses native, by_message; /* under way, oldest first */
-	uint32_t access_count;              /* these two leave out the background */
+	uint32_t access_count;              /* these two do not count background accesses */
 	uint64_t access_bytes;
 	LIST_HEAD(, native_raise) raises;
 };
@@ -48,10 +50,10 @@ struct memory {
 	void *regions; /* a tsearch() tree */
 	struct remote **by_node;
 	LIST_HEAD(, remote) remotes;
-	LIST_HEAD(, dconn_barrier) barriers;
+	LIST_HEAD(, dconn_barrier) barriers; /* coll/barrier.c keeps this list */
 	struct transfers ended;
 	uint64_t tickets;      /* how many were given out */
-	uint64_t native_count; /* under way, but for background */
+	uint64_t native_count; /* accesses under way, not counting background ones */
 	struct {
 		struct event *drained; /* NULL unless someone waits */
 		uint64_t last_ticket, awaited;

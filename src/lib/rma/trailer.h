@@ -47,7 +47,7 @@ struct trailer {
 	enum rma_kind kind;
 	enum mode mode;
 	bool refused;    /* it repeats a native access that failed */
-	bool background; /* of an access, and so of its result */
+	bool background; /* the access is background traffic, and so is its result */
 	dconn_status status;
 	struct region_id region;
 	uint64_t ticket, offset, number;
@@ -57,7 +57,7 @@ struct trailer {
 int region_id_compare(const void *a, const void *b);
 
 struct dconn_handle handle_encode(dconn_node owner, const struct region_id *region);
-/* The start of the region. False if this is no handle of an instance of so many nodes. */
+/* Gives the start of the region. False if it is malformed, or its owner is not below `nodes`. */
 bool handle_decode(const struct dconn_handle *handle, uint32_t nodes, struct place *place);
 bool handle_is_of(const struct dconn_handle *handle, dconn_node owner);
 

@@ -40,7 +40,7 @@ static void on_access_ended(struct access *access)
 	event_active(transfer->memory->announce, 0, 0);
 }
 
-/* Unlocked, since it copies the data. A failure is left in the access. */
+/* Runs without the lock, since it copies the data. A failure is stored in `access->status`. */
 static void prepare_access(struct transfer *transfer, uint32_t index)
 {
 	const struct transfer_request *request = &transfer->request;
@@ -120,7 +120,7 @@ void transfers_announce(struct memory *memory)
 	}
 }
 
-/* A single access that finds no room fails its call. Any other failure is for `done`. */
+/* A lone access that finds no room fails the call itself. Other failures are reported to `done`. */
 static dconn_status start_accesses(struct transfer *transfer)
 {
 	for (uint32_t i = 0; i < transfer->request.count; i++) {

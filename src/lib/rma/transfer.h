@@ -4,7 +4,7 @@
 
 #include "lib/rma/state.h"
 
-/* Calls `done` for the transfers that have ended, and frees them. Unlocked. */
+/* Calls `done` for the transfers that have ended, and frees them. With no lock held. */
 void transfers_announce(struct memory *memory);
 
 /* As dconn_read() and dconn_write(), but as background traffic, and never DCONN_EFULL. */

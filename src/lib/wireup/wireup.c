@@ -1,4 +1,4 @@
-/* The transitions of the wire-up. The protocol is told in wireup.h. */
+/* The transitions of the wire-up. wireup.h describes the protocol. */
 #include "lib/wireup/wireup.h"
 
 static bool has_link(const struct wireup *state)
@@ -46,7 +46,9 @@ static void give_up(struct wireup_step *step)
 	step->actions |= WIREUP_GIVE_UP;
 }
 
-/* The node that began goes on. The other joins in only if it has messages of its own. */
+/*
+ * The node that began the attempt makes the next. The other does so only if it has messages queued.
+ */
 static void fail_attempt(struct wireup_step *step, struct wireup_event event)
 {
 	const bool began = has_begun(&step->next);
@@ -60,12 +62,15 @@ static void fail_attempt(struct wireup_step *step, struct wireup_event event)
 		step->actions |= WIREUP_SEND_PRE_REQUEST;
 	} else if (event.recourse == WIREUP_TURN && event.pending) {
 		request(step);
-	} else if (event.pending) { /* else it is forgotten, and the next send tries again */
+	} else if (event.pending) { /* with none, the next send just tries again */
 		give_up(step);
 	}
 }
 
-/* A watch or a log asks for its next link itself. Its drops can cost a route, but not the peer. */
+/*
+ * Handles a link that was closed. Background traffic alone causes no reconnect, since a watch or a
+ * log reconnects by itself. Repeated drops then rule out the route, but never fail the peer.
+ */
 static void restart(struct wireup_step *step, struct wireup_event event)
 {
 	const bool has_next = event.recourse == WIREUP_NEXT_ROUTE;
@@ -95,7 +100,7 @@ static void greet(struct wireup_step *step, enum wireup_action greeting)
 	step->actions |= WIREUP_DIAL | greeting;
 }
 
-/* Both nodes began at once, so each has the other's endpoint data. The lower one's route holds. */
+/* Both nodes began at once, so each has the other's address. The lower node's route is used. */
 static void on_crossed_request(struct wireup_step *step, struct wireup_route route)
 {
 	if (route.one_sided && route.id == step->next.route.id) {
