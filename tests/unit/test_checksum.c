@@ -267,12 +267,12 @@ static void a_slow_pool_holds_up_one_peer_and_bounded_memory(void **state)
 	for (uint32_t tag = 0; tag <= count; tag++)
 		assert_ok(cluster_send(cluster, 0, 1, tag, tag < count ? LARGE : SMALL));
 	for (unsigned waited_ms = 0; !all_are_held; waited_ms++) {
-		const struct parcel *last;
+		const struct message *last;
 
 		assert_true(waited_ms < PATIENCE_SECONDS * 1000);
 		usleep(1000);
 		pthread_mutex_lock(&sender->lock);
-		last = TAILQ_LAST(&sender->stream.early, parcels);
+		last = TAILQ_LAST(&sender->stream.early, message_list);
 		all_are_held = last && last->number >= count;
 		pthread_mutex_unlock(&sender->lock);
 	}

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 
+#include "lib/peer/send.h"
 #include "lib/rma/counter.h"
 
 #define DIRECTORY BUILD_DIR "/tests/unit/" LT_OBJDIR
@@ -338,27 +339,27 @@ static void malformed_messages_touch_nothing(void **state)
 
 	assert_true(handle_decode(&area->handle, 2, &place));
 	const struct {
-		struct note note;
+		struct trailer trailer;
 		size_t data_size;
 	} bad[] = {
-		{ { NOTE_ACCESS, MODE_WRITE, .region = place.region, .number = SIZE }, 1 },
-		{ { NOTE_ACCESS, MODE_WRITE, .region = place.region, .number = 1 }, SIZE },
-		{ { NOTE_ACCESS, MODE_READ, .region = place.region, .number = UINT64_MAX }, 0 },
-		{ { NOTE_ACCESS, MODES, .region = place.region }, 0 },
-		{ { NOTE_KINDS, MODE_WRITE, .region = place.region }, 0 },
-		{ { NOTE_RAISE, .region = place.region, .number = 9 }, 0 },
-		{ { NOTE_RAISE, .region = counted.region, .offset = 1, .number = 9 }, 0 },
-		{ { NOTE_RAISE, .region = counted.region, .offset = 1 << 20, .number = 9 }, 0 },
-		{ { NOTE_RESULT, .ticket = 77 }, SIZE },
-		{ { NOTE_KEY, .region = place.region }, sizeof(data) },
+		{ { RMA_ACCESS, MODE_WRITE, .region = place.region, .number = SIZE }, 1 },
+		{ { RMA_ACCESS, MODE_WRITE, .region = place.region, .number = 1 }, SIZE },
+		{ { RMA_ACCESS, MODE_READ, .region = place.region, .number = UINT64_MAX }, 0 },
+		{ { RMA_ACCESS, MODES, .region = place.region }, 0 },
+		{ { RMA_KINDS, MODE_WRITE, .region = place.region }, 0 },
+		{ { RMA_RAISE, .region = place.region, .number = 9 }, 0 },
+		{ { RMA_RAISE, .region = counted.region, .offset = 1, .number = 9 }, 0 },
+		{ { RMA_RAISE, .region = counted.region, .offset = 1 << 20, .number = 9 }, 0 },
+		{ { RMA_RESULT, .ticket = 77 }, SIZE },
+		{ { RMA_KEY, .region = place.region }, sizeof(data) },
 	};
 
 	memset(data, 'x', sizeof(data));
-	send_to_owner(*state, note_blob_create(data, 3));
+	send_to_owner(*state, trailer_blob_create(data, 3));
 	for (size_t i = 0; i < COUNT_OF(bad); i++) {
-		struct dconn_blob *message = note_blob_create(data, bad[i].data_size);
+		struct dconn_blob *message = trailer_blob_create(data, bad[i].data_size);
 
-		note_append(message, &bad[i].note);
+		trailer_append(message, &bad[i].trailer);
 		send_to_owner(*state, message);
 	}
 	cluster_exchange(*state, 1, 0);
