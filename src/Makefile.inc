@@ -68,22 +68,23 @@ src_dconn_spawned_LDADD = src/libstep.la src/libutil.la
 # What `dconn bench` runs: a PMIx client, apart so that dconn itself links no PMIx.
 pkglibexec_PROGRAMS += src/dconn-bench
 src_dconn_bench_SOURCES = \
-	src/cmd/bench/barrier.c \
-	src/cmd/bench/bench.h \
-	src/cmd/bench/failover/candidate.c src/cmd/bench/failover/candidate.h \
-	src/cmd/bench/failover/director.c \
-	src/cmd/bench/failover/keeper.c src/cmd/bench/failover/keeper.h \
-	src/cmd/bench/failover/ledger.h src/cmd/bench/failover/letter.h \
-	src/cmd/bench/hub.c src/cmd/bench/hub.h \
+	src/cmd/bench/barrier.c src/cmd/bench/barrier.h \
 	src/cmd/bench/main.c \
+	src/cmd/bench/pingpong.c src/cmd/bench/pingpong.h \
+	src/cmd/bench/common/hub.c src/cmd/bench/common/hub.h \
+	src/cmd/bench/common/report.c src/cmd/bench/common/report.h \
+	src/cmd/bench/common/samples.c src/cmd/bench/common/samples.h \
+	src/cmd/bench/common/section.h \
+	src/cmd/bench/common/star.c src/cmd/bench/common/star.h \
+	src/cmd/bench/common/team.c src/cmd/bench/common/team.h \
+	src/cmd/bench/common/world.c src/cmd/bench/common/world.h \
+	src/cmd/bench/failover/candidate.c src/cmd/bench/failover/candidate.h \
+	src/cmd/bench/failover/coordinator.c src/cmd/bench/failover/coordinator.h \
+	src/cmd/bench/failover/history.h \
+	src/cmd/bench/failover/message.h \
+	src/cmd/bench/failover/supervisor.c src/cmd/bench/failover/supervisor.h \
 	src/cmd/bench/pairs/dial.c src/cmd/bench/pairs/dial.h \
-	src/cmd/bench/pairs/pairs.c src/cmd/bench/pairs/pairs.h \
-	src/cmd/bench/pingpong.c \
-	src/cmd/bench/report.c src/cmd/bench/report.h \
-	src/cmd/bench/samples.c src/cmd/bench/samples.h \
-	src/cmd/bench/star.c src/cmd/bench/star.h \
-	src/cmd/bench/team.c src/cmd/bench/team.h \
-	src/cmd/bench/world.c src/cmd/bench/world.h
+	src/cmd/bench/pairs/pairs.c src/cmd/bench/pairs/pairs.h
 src_dconn_bench_LDADD = src/libcheck.la src/libbackend_options.la src/libstep.la src/libutil.la src/libdconn.la \
 	$(PMIX_LIBS) $(JANSSON_LIBS) $(EVENT_THREADS_LIBS)
 

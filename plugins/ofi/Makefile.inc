@@ -2,26 +2,26 @@ if WITH_OFI
 # The backend as an archive, which a test links with stand-ins for providers.
 noinst_LTLIBRARIES += plugins/ofi/libofi.la
 plugins_ofi_libofi_la_SOURCES = \
-	plugins/ofi/address.c plugins/ofi/address.h \
 	plugins/ofi/audit.c \
-	plugins/ofi/defaults.c plugins/ofi/defaults.h \
-	plugins/ofi/fabric.c plugins/ofi/fabric.h \
 	plugins/ofi/inbox.c \
-	plugins/ofi/knock.c plugins/ofi/knock.h \
-	plugins/ofi/library.c plugins/ofi/library.h \
 	plugins/ofi/link.c plugins/ofi/link.h \
 	plugins/ofi/outbox.c \
 	plugins/ofi/packet.c plugins/ofi/packet.h \
 	plugins/ofi/progress.c \
-	plugins/ofi/provider.c plugins/ofi/provider.h \
-	plugins/ofi/signals.c plugins/ofi/signals.h \
 	plugins/ofi/slots.c plugins/ofi/slots.h \
 	plugins/ofi/stall.c \
 	plugins/ofi/transfer.c \
 	plugins/ofi/transport.c plugins/ofi/transport.h \
-	plugins/ofi/window.c
+	plugins/ofi/window.c \
+	plugins/ofi/fabric/address.c plugins/ofi/fabric/address.h \
+	plugins/ofi/fabric/defaults.c plugins/ofi/fabric/defaults.h \
+	plugins/ofi/fabric/fabric.c plugins/ofi/fabric/fabric.h \
+	plugins/ofi/fabric/library.c plugins/ofi/fabric/library.h \
+	plugins/ofi/fabric/probe.c plugins/ofi/fabric/probe.h \
+	plugins/ofi/fabric/provider.c plugins/ofi/fabric/provider.h \
+	plugins/ofi/fabric/signals.c plugins/ofi/fabric/signals.h
 plugins_ofi_libofi_la_CPPFLAGS = $(AM_CPPFLAGS) $(OFI_CFLAGS)
-# Not libfabric itself: see library.h.
+# Not libfabric itself: see fabric/library.h.
 plugins_ofi_libofi_la_LIBADD = -ldl
 
 pkglib_LTLIBRARIES += plugins/ofi/ofi.la

@@ -1,14 +1,14 @@
 /*
  * Finds packets that were lost.
  *
- * When a provider's connection breaks, it makes a new one in silence, and what the old one still
- * held is gone. To have each send confirmed would double the system calls on sockets. So each end
- * counts what it gets, and says so in every packet. A sender whose count stays unconfirmed asks;
- * if the answer falls short, it reports the link as dropped, and libdconn sends again. Once all is
- * confirmed, no timer runs.
+ * When a provider's connection breaks, it makes a new one without telling us, and what the old one
+ * still held is lost. Confirming each send would double the system calls on sockets. So each end
+ * counts the packets that it gets, and puts that count in every packet. A sender whose packets stay
+ * unconfirmed sends a query. If the count in the answer is too low, it reports the link as dropped,
+ * and libdconn sends again. Once all is confirmed, no timer runs.
  *
- * A second dial may find the provider still holding the broken connection, where its greeting would
- * be lost in turn. So it first hails the peer: it asks until it gets an answer.
+ * On a second dial the provider may still hold the broken connection, and would lose the greeting
+ * too. So such a dial first repeats a query until it gets an answer.
  */
 #include "link.h"
 #include "util/clock.h"
@@ -23,10 +23,10 @@ static void set_timer(struct audit *audit, unsigned delay_ms)
 		timer_start(audit->timer, delay_ms);
 }
 
-/* The answer that frees an offer can be lost too. */
+/* Open offers count as unsettled, because the answer that frees one can be lost too. */
 static bool is_settled(const struct link *link)
 {
-	return !link->audit.hailing && link->audit.confirmed == link->audit.next &&
+	return !link->audit.reconnecting && link->audit.confirmed == link->audit.next &&
 	       !link->outbox.offers;
 }
 
@@ -60,8 +60,8 @@ void audit_on_dial(struct link *link)
 	audit->first = (audit->next | UINT32_MAX) + 1;
 	audit->next = audit->confirmed = audit->first;
 	/* A peer can answer if it has ever dialled us. */
-	audit->hailing = audit->owes_query = audit->seen != 0;
-	if (audit->hailing) {
+	audit->reconnecting = audit->owes_query = audit->seen != 0;
+	if (audit->reconnecting) {
 		set_timer(audit, FIRST_DELAY_MS);
 		link_set_due(link);
 	}
@@ -69,7 +69,7 @@ void audit_on_dial(struct link *link)
 
 bool audit_expects(const struct link *link, int error)
 {
-	return link->audit.hailing && !knock_is_refusal(error);
+	return link->audit.reconnecting && !probe_is_refusal(error);
 }
 
 void audit_hang_up(struct link *link)
@@ -96,14 +96,14 @@ static void count(struct audit *audit, uint64_t number)
 		audit->seen++;
 }
 
-/* Where a query can overtake a frame, a short count proves nothing, and failures are reported. */
+/* A low count proves a loss only if the provider keeps order. Other providers report failures. */
 static void take_answer(struct link *link, const struct packet *answer)
 {
 	if (link->transport->fabric.keeps_order && answer->asked > link->audit.first &&
 	    answer->seen < answer->asked)
 		link_fail(link, FI_ECONNRESET);
 	if (answer->asked >= link->audit.first)
-		link->audit.hailing = false;
+		link->audit.reconnecting = false;
 	outbox_on_taken(link, answer->taken);
 	if (link->audit.delay_ms > FIRST_DELAY_MS)
 		set_timer(&link->audit, FIRST_DELAY_MS);

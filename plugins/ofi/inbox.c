@@ -1,4 +1,4 @@
-/* Packets on their way in. Anyone can send one, so it gets no memory until its header passes. */
+/* Packets on their way in. Anyone can send one, so it gets no memory until it is authenticated. */
 #include "link.h"
 #include "util/text.h"
 
@@ -35,7 +35,7 @@ void inbox_deliver(struct dconn_transport *transport)
 		struct arrival *arrival = next;
 
 		next = STAILQ_NEXT(arrival, entry);
-		/* A frame comes on no link of ours, so there is none to drop if it is refused. */
+		/* Frames are not tied to a link here, so a refused frame has no link to drop. */
 		(void)transport->host->received(transport->host, NULL, arrival->header,
 						arrival->payload);
 		dconn_blob_release(arrival->payload);

@@ -1,4 +1,4 @@
-/* The life of a link, and what libdconn hears of it. */
+/* Creates, dials and hangs up links, and reports their events to libdconn. */
 #include "link.h"
 
 #include <search.h>
@@ -44,8 +44,8 @@ static struct link *link_create(struct dconn_transport *transport, uint64_t id)
 	STAILQ_INIT(&link->outbox.waiting);
 	STAILQ_INIT(&link->outbox.offered);
 	TAILQ_INIT(&link->traffic.waiting);
-	TAILQ_INIT(&link->traffic.flying);
-	TAILQ_INIT(&link->traffic.landed);
+	TAILQ_INIT(&link->traffic.active);
+	TAILQ_INIT(&link->traffic.completed);
 	TAILQ_INIT(&link->traffic.abandoned);
 	if (audit_init(link) && stall_init(link) && tsearch(link, &transport->links, compare_ids))
 		return link;
@@ -134,7 +134,7 @@ void link_hang_up(struct dconn_link *base)
 
 	pthread_mutex_lock(&link->transport->lock);
 	link->in_use = false;
-	link->trouble = 0;
+	link->failure = 0;
 	outbox_hang_up(link);
 	transfers_hang_up(link);
 	audit_hang_up(link);
@@ -154,21 +154,21 @@ void link_set_due(struct link *link)
 
 void link_fail(struct link *link, int error)
 {
-	if (!link->in_use || link->trouble)
+	if (!link->in_use || link->failure)
 		return;
-	link->trouble = error;
+	link->failure = error;
 	link_set_due(link);
 }
 
 void link_pump(struct link *link)
 {
-	if (link->trouble)
+	if (link->failure)
 		return;
 	int result = audit_pump(link);
 
-	if (!result && !link->audit.hailing)
+	if (!result && !link->audit.reconnecting)
 		result = transfers_pump(link);
-	if (!result && !link->audit.hailing)
+	if (!result && !link->audit.reconnecting)
 		result = outbox_pump(link);
 	if (result == -FI_EAGAIN && link->in_use)
 		stall_begin(link);
@@ -178,7 +178,7 @@ void link_pump(struct link *link)
 
 /* Reporting. */
 
-static struct dconn_error describe_trouble(const struct link *link)
+static struct dconn_error describe_failure(const struct link *link)
 {
 	const struct fabric *fabric = &link->transport->fabric;
 	struct dconn_error why;
@@ -187,35 +187,35 @@ static struct dconn_error describe_trouble(const struct link *link)
 		provider_endpoint(fabric->info, link->peer.name, link->peer.name_size, &endpoint);
 
 	error_set(&why, "%s: %s", has_ip ? endpoint_text(&endpoint).text : "link",
-		  fabric_memory_failure(fabric, -link->trouble).text);
+		  fabric_memory_failure(fabric, -link->failure).text);
 	return why;
 }
 
 static void report_drop(struct link *link)
 {
 	struct dconn_transport *transport = link->transport;
-	const struct dconn_error why = describe_trouble(link);
-	const bool reached = link->heard || !knock_is_refusal(link->trouble);
+	const struct dconn_error why = describe_failure(link);
+	const bool reached = link->heard || !probe_is_refusal(link->failure);
 
 	pthread_mutex_unlock(&transport->lock);
 	transport->host->dropped(transport->host, &link->base, reached, why.text);
 	pthread_mutex_lock(&transport->lock);
 }
 
-static void report_landings(struct link *link)
+static void report_completions(struct link *link)
 {
 	struct dconn_transport *transport = link->transport;
-	struct landing landing;
+	struct completion completion;
 
-	while (transfers_take_landing(link, &landing)) {
+	while (transfers_take_completion(link, &completion)) {
 		pthread_mutex_unlock(&transport->lock);
-		transport->host->accessed(transport->host, &link->base, landing.ticket,
-					  landing.done);
+		transport->host->accessed(transport->host, &link->base, completion.ticket,
+					  completion.done);
 		pthread_mutex_lock(&transport->lock);
 	}
 }
 
-void links_attend(struct dconn_transport *transport)
+void links_service(struct dconn_transport *transport)
 {
 	while (!TAILQ_EMPTY(&transport->due)) {
 		struct link *link = TAILQ_FIRST(&transport->due);
@@ -223,8 +223,8 @@ void links_attend(struct dconn_transport *transport)
 		TAILQ_REMOVE(&transport->due, link, due_entry);
 		link->due = false;
 		link_pump(link);
-		report_landings(link);
-		if (link->trouble)
+		report_completions(link);
+		if (link->failure)
 			report_drop(link);
 	}
 }

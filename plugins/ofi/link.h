@@ -1,33 +1,33 @@
 /*
- * All that we keep about one peer. libfabric cannot cancel what it has been given, so a link
- * outlives hang_up(), and the next dial to the same peer takes it up again.
+ * The state for one peer. libfabric cannot cancel what it has been given, so a link outlives
+ * hang_up(), and the next dial to the same peer reuses it.
  *
- * The functions here need the transport's lock. Those that post return 0 or a negative FI_ number;
- * -FI_EAGAIN is a stall.
+ * The functions here need the transport's lock. Those that post return 0 or a negative FI_ number.
+ * -FI_EAGAIN begins a stall: see stall.c.
  */
 #ifndef DCONN_OFI_LINK_H
 #define DCONN_OFI_LINK_H
 
-#include "knock.h"
+#include "fabric/probe.h"
 #include "transport.h"
 
-STAILQ_HEAD(departures, departure);
+STAILQ_HEAD(outgoing_list, outgoing);
 TAILQ_HEAD(transfers, transfer);
 
 /* The counts are of the current dial. */
 struct outbox {
-	struct departures waiting;
-	struct departures offered; /* the peer may read these, even after a hang-up */
-	unsigned offers, sends;    /* not yet taken, and not yet completed */
+	struct outgoing_list waiting;
+	struct outgoing_list offered; /* the peer may read these, even after a hang-up */
+	unsigned offers, sends;       /* offers not yet read; sends not yet completed */
 };
 
 struct traffic {
 	struct transfers waiting;
-	struct transfers flying;    /* in the order of their start */
-	struct transfers landed;    /* accesses whose end is yet to be reported */
-	struct transfers abandoned; /* flying at a hang-up */
-	unsigned count;             /* of `flying` */
-	size_t fetched_bytes;       /* of the fetches in `flying` */
+	struct transfers active;    /* in the order of their start */
+	struct transfers completed; /* accesses whose end is yet to be reported */
+	struct transfers abandoned; /* active at a hang-up */
+	unsigned count;             /* of `active` */
+	size_t fetched_bytes;       /* of the fetches in `active` */
 	unsigned fetches;           /* that have ended */
 };
 
@@ -37,7 +37,7 @@ struct audit {
 	uint64_t confirmed;          /* the peer's `seen` */
 	uint64_t seen, asked, taken; /* as in a packet of ours */
 	bool owes_query, owes_answer;
-	bool hailing; /* nothing else goes out until a query has been answered */
+	bool reconnecting; /* nothing else goes out until a query has been answered */
 	struct event *timer;
 	unsigned delay_ms; /* 0 while the timer is not set */
 };
@@ -47,8 +47,8 @@ struct stall {
 	unsigned retries_left; /* above 0 while it is in the transport's `stalled` */
 	struct event *timer;
 	unsigned ticks;      /* since it began */
-	unsigned knock_tick; /* of the next knock; 0 if there is no stall */
-	struct knock *knock;
+	unsigned probe_tick; /* of the next probe; 0 if there is no stall */
+	struct probe *probe;
 };
 
 struct link {
@@ -60,7 +60,7 @@ struct link {
 	bool due;    /* it is in the transport's `due` */
 	bool in_use; /* between dial() and hang_up() */
 	bool heard;  /* a packet has come since the dial */
-	int trouble; /* an FI_ number, yet to be reported */
+	int failure; /* an FI_ number, yet to be reported */
 
 	struct outbox outbox;
 	struct traffic traffic;
@@ -68,7 +68,7 @@ struct link {
 	struct stall stall;
 };
 
-struct landing {
+struct completion {
 	uint64_t ticket;
 	bool done;
 };
@@ -83,9 +83,9 @@ struct link *link_get(struct dconn_transport *transport, uint64_t id);
 void link_renew(struct link *link);
 /* Posts all that can go now. */
 void link_pump(struct link *link);
-/* Has the progress thread pump the link, and report its news. */
+/* Has the progress thread pump the link, and report what has ended or failed. */
 void link_set_due(struct link *link);
-/* Has it reported as dropped, if it is in use. */
+/* Has the progress thread report the link as dropped, if it is in use. */
 void link_fail(struct link *link, int error);
 
 /* outbox.c: packets on their way out. */
@@ -104,7 +104,7 @@ void outbox_hang_up(struct link *link);
 void transfers_fetch(struct link *link, const struct packet *offer);
 int transfers_pump(struct link *link);
 /* Takes the next access that has ended. False if there is none. */
-bool transfers_take_landing(struct link *link, struct landing *landing);
+bool transfers_take_completion(struct link *link, struct completion *completion);
 void transfers_hang_up(struct link *link);
 /* After fabric_stop(). */
 void transfers_free(struct link *link);
@@ -116,7 +116,7 @@ void audit_on_dial(struct link *link);
 /* A frame or an offer was posted. */
 void audit_on_sent(struct link *link);
 void audit_on_received(struct link *link, const struct packet *packet);
-/* Whether a packet's failure is no news, since the link is only being tried. */
+/* Whether a packet's failure should be ignored, because the link is still reconnecting. */
 bool audit_expects(const struct link *link, int error);
 /* Posts the query or the answer that is owed. */
 int audit_pump(struct link *link);
@@ -125,9 +125,9 @@ void audit_hang_up(struct link *link);
 /* stall.c: tries again what libfabric would not take. */
 
 bool stall_init(struct link *link);
-/* Harmless during a stall. */
+/* Begins a stall, unless one is under way. */
 void stall_begin(struct link *link);
-/* Harmless outside one. */
+/* Ends the stall, if there is one. */
 void stall_end(struct link *link);
 void stalls_retry(struct dconn_transport *transport);
 

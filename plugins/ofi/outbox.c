@@ -1,6 +1,6 @@
 /*
- * Packets on their way out. Each link may give libfabric only so much, since its queues serve all
- * peers, and one that is stopped must not fill them.
+ * Packets on their way out. What one link may post is limited: libfabric's queues serve all peers,
+ * and a stopped peer must not fill them.
  */
 #include "link.h"
 #include "util/macros.h"
@@ -9,22 +9,22 @@
 #define MOST_OFFERS 16
 
 /* A frame, until it is in a packet or its payload has been read. */
-struct departure {
-	STAILQ_ENTRY(departure) entry;
+struct outgoing {
+	STAILQ_ENTRY(outgoing) entry;
 	struct dconn_blob *payload; /* NULL if empty */
 	struct fid_mr *region;      /* of an offer */
 	uint64_t number;            /* of an offer */
 	uint8_t header[DCONN_HEADER_SIZE];
 };
 
-static void destroy_first(struct departures *departures)
+static void destroy_first(struct outgoing_list *list)
 {
-	struct departure *departure = STAILQ_FIRST(departures);
+	struct outgoing *frame = STAILQ_FIRST(list);
 
-	STAILQ_REMOVE_HEAD(departures, entry);
-	CLOSE_FID(departure->region);
-	dconn_blob_release(departure->payload);
-	free(departure);
+	STAILQ_REMOVE_HEAD(list, entry);
+	CLOSE_FID(frame->region);
+	dconn_blob_release(frame->payload);
+	free(frame);
 }
 
 static bool is_of_this_dial(const struct link *link, uint64_t number)
@@ -88,13 +88,12 @@ int outbox_post(struct link *link, struct packet *packet)
 
 /* Frames. */
 
-static int post_frame(struct link *link, struct departure *departure)
+static int post_frame(struct link *link, struct outgoing *frame)
 {
-	struct packet packet = { PACKET_FRAME, .header = departure->header };
+	struct packet packet = { PACKET_FRAME, .header = frame->header };
 
-	if (departure->payload)
-		packet.payload =
-			(struct bytes){ departure->payload->bytes, departure->payload->size };
+	if (frame->payload)
+		packet.payload = (struct bytes){ frame->payload->bytes, frame->payload->size };
 	const int result = outbox_post(link, &packet);
 
 	if (result)
@@ -104,25 +103,25 @@ static int post_frame(struct link *link, struct departure *departure)
 	return 0;
 }
 
-static int post_offer(struct link *link, struct departure *departure)
+static int post_offer(struct link *link, struct outgoing *frame)
 {
 	struct fabric *fabric = &link->transport->fabric;
-	struct dconn_blob *payload = departure->payload;
-	struct packet packet = { PACKET_OFFER, .header = departure->header,
+	struct dconn_blob *payload = frame->payload;
+	struct packet packet = { PACKET_OFFER, .header = frame->header,
 				 .payload.size = payload->size };
-	int result = departure->region ? 0
-				       : fabric_register(fabric, payload->bytes, payload->size,
-							 FI_REMOTE_READ, &departure->region);
+	int result = frame->region ? 0
+				   : fabric_register(fabric, payload->bytes, payload->size,
+						     FI_REMOTE_READ, &frame->region);
 
 	if (result)
 		return result;
-	packet.place = fabric_place(fabric, departure->region, payload->bytes);
+	packet.place = fabric_place(fabric, frame->region, payload->bytes);
 	result = outbox_post(link, &packet);
 	if (result)
 		return result;
-	departure->number = packet.number;
+	frame->number = packet.number;
 	STAILQ_REMOVE_HEAD(&link->outbox.waiting, entry);
-	STAILQ_INSERT_TAIL(&link->outbox.offered, departure, entry);
+	STAILQ_INSERT_TAIL(&link->outbox.offered, frame, entry);
 	link->outbox.offers++;
 	link->transport->offers++;
 	audit_on_sent(link);
@@ -134,12 +133,12 @@ int outbox_pump(struct link *link)
 	int result = 0;
 
 	while (!result && !STAILQ_EMPTY(&link->outbox.waiting) && outbox_has_room(link)) {
-		struct departure *departure = STAILQ_FIRST(&link->outbox.waiting);
+		struct outgoing *frame = STAILQ_FIRST(&link->outbox.waiting);
 
-		if (!departure->payload || departure->payload->size <= PACKET_MAX_PAYLOAD)
-			result = post_frame(link, departure);
+		if (!frame->payload || frame->payload->size <= PACKET_MAX_PAYLOAD)
+			result = post_frame(link, frame);
 		else if (link->outbox.offers < MOST_OFFERS)
-			result = post_offer(link, departure);
+			result = post_offer(link, frame);
 		else
 			break;
 	}
@@ -148,7 +147,7 @@ int outbox_pump(struct link *link)
 
 void outbox_on_taken(struct link *link, uint64_t taken)
 {
-	struct departures *offered = &link->outbox.offered;
+	struct outgoing_list *offered = &link->outbox.offered;
 
 	while (!STAILQ_EMPTY(offered) && STAILQ_FIRST(offered)->number < taken) {
 		if (is_of_this_dial(link, STAILQ_FIRST(offered)->number)) {
@@ -160,8 +159,8 @@ void outbox_on_taken(struct link *link, uint64_t taken)
 }
 
 /*
- * Offers stay, until the peer has taken a later one: the provider may be sending from their memory,
- * and a read with a dead key would break the connection.
+ * Offers stay until the peer has read a later one: the provider may be sending from their memory,
+ * and a read with a withdrawn key would break the connection.
  */
 void outbox_hang_up(struct link *link)
 {
@@ -175,13 +174,13 @@ void link_send(struct dconn_link *base, const uint8_t header[DCONN_HEADER_SIZE],
 	       struct dconn_blob *payload)
 {
 	struct link *link = CONTAINER_OF(base, struct link, base);
-	struct departure *departure = malloc(sizeof(*departure));
+	struct outgoing *frame = malloc(sizeof(*frame));
 
 	pthread_mutex_lock(&link->transport->lock);
-	if (departure) {
-		*departure = (struct departure){ .payload = dconn_blob_hold(payload) };
-		memcpy(departure->header, header, DCONN_HEADER_SIZE);
-		STAILQ_INSERT_TAIL(&link->outbox.waiting, departure, entry);
+	if (frame) {
+		*frame = (struct outgoing){ .payload = dconn_blob_hold(payload) };
+		memcpy(frame->header, header, DCONN_HEADER_SIZE);
+		STAILQ_INSERT_TAIL(&link->outbox.waiting, frame, entry);
 		link_pump(link);
 	} else {
 		link_fail(link, FI_ENOMEM);

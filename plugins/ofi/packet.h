@@ -14,7 +14,7 @@
 #ifndef DCONN_OFI_PACKET_H
 #define DCONN_OFI_PACKET_H
 
-#include "fabric.h"
+#include "fabric/fabric.h"
 #include "util/wire.h"
 
 /* As much as ofi_rxm sends in one piece. */
@@ -32,15 +32,15 @@ enum packet_kind {
 struct packet {
 	enum packet_kind kind;
 	uint64_t from;   /* the id in the sender's address */
-	uint64_t number; /* its own; in a query or an answer, that of the next frame or offer */
-	uint64_t seen;   /* your next number, if all of yours had arrived */
+	uint64_t number; /* of this frame or offer; in a query or an answer, of the next one */
+	uint64_t seen;   /* the number that we expect from you next */
 
 	const uint8_t *header;
 	struct bytes payload; /* of an offer, only the size */
 	struct place place;
 
 	uint64_t asked; /* the number in your latest query */
-	uint64_t taken; /* your offers below this number are of no more use to us */
+	uint64_t taken; /* we have finished with your offers below this number */
 };
 
 /* The first number of the dial to which `number` belongs. */

@@ -13,7 +13,7 @@
 #define ROUNDS_PER_TURN 16
 /* After work, polls follow each other with no pause for this long: an answer is likely. */
 #define EAGER_US 200
-/* Then the pause is this share of the time since, so it adds little to any wait. */
+/* After that, the pause is the idle time divided by this, so it adds little to any wait. */
 #define PAUSE_DIVISOR 8
 #define LONGEST_PAUSE_MS 10
 
@@ -22,7 +22,7 @@ static bool is_polled(const struct dconn_transport *transport)
 	return transport->fabric.wait_fd < 0;
 }
 
-/* A failure of the provider's own has no context. If it cost a packet, the audit finds out. */
+/* An internal failure of the provider has no context. If a packet was lost, audit.c finds out. */
 static void end_operation(void *context, int error, size_t size)
 {
 	struct operation *operation = context;
@@ -52,7 +52,7 @@ static bool take_completions(struct fid_cq *completions)
 	return count > 0 || count == -FI_EAVAIL;
 }
 
-/* On sockets a send completes at once, and fi_trywait() is the dear way to find that out. */
+/* After a send, polls once more: on sockets it completes at once, and fi_trywait() costs more. */
 static bool may_sleep(struct dconn_transport *transport, bool has_taken)
 {
 	struct fid *completions = &transport->fabric.completions->fid;
@@ -77,7 +77,7 @@ static unsigned poll_pause_ms(const struct dconn_transport *transport)
 	return pause_ms < LONGEST_PAUSE_MS ? (unsigned)pause_ms : LONGEST_PAUSE_MS;
 }
 
-/* Frames go first: the answer to one should not wait for our housekeeping. */
+/* Delivers frames first, so that a reply does not wait for the other work. */
 static bool run_round(struct dconn_transport *transport)
 {
 	transport->has_sent = false;
@@ -88,7 +88,7 @@ static bool run_round(struct dconn_transport *transport)
 	inbox_deliver(transport);
 	inbox_refill(transport);
 	stalls_retry(transport);
-	links_attend(transport);
+	links_service(transport);
 	return may_sleep(transport, has_taken);
 }
 

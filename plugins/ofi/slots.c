@@ -1,37 +1,37 @@
 #include "slots.h"
 
-#define SLOTS_PER_SHELF 16
+#define SLOTS_PER_SLAB 16
 
-struct shelf {
-	SLIST_ENTRY(shelf) entry;
+struct slab {
+	SLIST_ENTRY(slab) entry;
 	struct fid_mr *region;
-	struct slot slots[SLOTS_PER_SHELF];
+	struct slot slots[SLOTS_PER_SLAB];
 };
 
-static int add_shelf(struct slots *slots, struct fabric *fabric)
+static int add_slab(struct slots *slots, struct fabric *fabric)
 {
-	struct shelf *shelf = malloc(sizeof(*shelf));
+	struct slab *slab = malloc(sizeof(*slab));
 
-	if (!shelf)
+	if (!slab)
 		return -FI_ENOMEM;
-	const int result = fabric_register(fabric, shelf->slots, sizeof(shelf->slots),
-					   FI_SEND | FI_RECV, &shelf->region);
+	const int result = fabric_register(fabric, slab->slots, sizeof(slab->slots),
+					   FI_SEND | FI_RECV, &slab->region);
 
 	if (result) {
-		free(shelf);
+		free(slab);
 		return result;
 	}
-	SLIST_INSERT_HEAD(&slots->shelves, shelf, entry);
-	for (unsigned i = 0; i < SLOTS_PER_SHELF; i++) {
-		shelf->slots[i].descriptor = fabric_descriptor(shelf->region);
-		slots_return(slots, &shelf->slots[i]);
+	SLIST_INSERT_HEAD(&slots->slabs, slab, entry);
+	for (unsigned i = 0; i < SLOTS_PER_SLAB; i++) {
+		slab->slots[i].descriptor = fabric_descriptor(slab->region);
+		slots_return(slots, &slab->slots[i]);
 	}
 	return 0;
 }
 
 int slots_take(struct slots *slots, struct fabric *fabric, struct slot **slot)
 {
-	const int result = SLIST_EMPTY(&slots->spare) ? add_shelf(slots, fabric) : 0;
+	const int result = SLIST_EMPTY(&slots->spare) ? add_slab(slots, fabric) : 0;
 
 	if (result)
 		return result;
@@ -47,11 +47,11 @@ void slots_return(struct slots *slots, struct slot *slot)
 
 void slots_free(struct slots *slots)
 {
-	while (!SLIST_EMPTY(&slots->shelves)) {
-		struct shelf *shelf = SLIST_FIRST(&slots->shelves);
+	while (!SLIST_EMPTY(&slots->slabs)) {
+		struct slab *slab = SLIST_FIRST(&slots->slabs);
 
-		SLIST_REMOVE_HEAD(&slots->shelves, entry);
-		CLOSE_FID(shelf->region);
-		free(shelf);
+		SLIST_REMOVE_HEAD(&slots->slabs, entry);
+		CLOSE_FID(slab->region);
+		free(slab);
 	}
 }

@@ -10,7 +10,7 @@ struct slot {
 	struct operation operation;
 	SLIST_ENTRY(slot) entry;
 	void *descriptor;
-	/* For whoever took it. */
+	/* For use by the code that took the slot. */
 	void *owner;
 	uint64_t number;
 	uint8_t bytes[PACKET_MAX_SIZE];
@@ -18,10 +18,10 @@ struct slot {
 
 SLIST_HEAD(slot_list, slot);
 
-/* Starts as { 0 }, and grows with the most that were ever taken at once. */
+/* Starts as { 0 }, and grows to the most slots that were ever in use at once. */
 struct slots {
 	struct slot_list spare;
-	SLIST_HEAD(, shelf) shelves;
+	SLIST_HEAD(, slab) slabs;
 };
 
 /* Returns 0 or a negative FI_ number. */

@@ -1,9 +1,9 @@
 /*
- * Tries again what libfabric would not take, mostly because it is connecting.
+ * Retries posts that libfabric refused with -FI_EAGAIN, mostly because it is still connecting.
  *
- * No event says that it has connected. So a stalled link tries at each of the next few wake-ups,
- * and by a timer that slows down. Not at every wake-up: each refused connect causes one, and each
- * try a new connect. Now and then it knocks, to learn of such a refusal.
+ * No event says that it has connected. So a stalled link retries at each of the next few wake-ups,
+ * and by a timer that backs off. To retry at every wake-up would spin: each refused connect causes
+ * a wake-up, and each retry a new connect. Now and then a probe checks for such a refusal.
  */
 #include "link.h"
 #include "util/clock.h"
@@ -11,8 +11,10 @@
 #define PROMPT_RETRIES 64
 /* Tick n comes 2^n ms after the one before, up to this n. */
 #define SLOWEST_TICK 8
-/* 0.13 s into the stall. A knock lasts until twice its tick, and the next is at four times. */
-#define FIRST_KNOCK_TICK 6
+/*
+ * This is 0.13 s into the stall. A probe that starts at tick t ends at 2t; the next starts at 4t.
+ */
+#define FIRST_PROBE_TICK 6
 
 static void set_timer(struct stall *stall)
 {
@@ -21,24 +23,24 @@ static void set_timer(struct stall *stall)
 	timer_start(stall->timer, 1U << (next < SLOWEST_TICK ? next : SLOWEST_TICK));
 }
 
-static void stop_knocking(struct stall *stall)
+static void stop_probe(struct stall *stall)
 {
-	knock_stop(stall->knock);
-	stall->knock = NULL;
+	probe_stop(stall->probe);
+	stall->probe = NULL;
 }
 
-static void knock_if_due(struct link *link)
+static void probe_if_due(struct link *link)
 {
 	struct stall *stall = &link->stall;
 
-	if (stall->ticks == stall->knock_tick) {
-		stall->knock = knock_start(&link->transport->fabric, &link->peer);
-		stall->knock_tick *= 4;
-	} else if (stall->ticks == stall->knock_tick / 2) {
-		stop_knocking(stall);
+	if (stall->ticks == stall->probe_tick) {
+		stall->probe = probe_start(&link->transport->fabric, &link->peer);
+		stall->probe_tick *= 4;
+	} else if (stall->ticks == stall->probe_tick / 2) {
+		stop_probe(stall);
 	}
-	if (stall->knock && knock_refusal(stall->knock))
-		link_fail(link, knock_refusal(stall->knock));
+	if (stall->probe && probe_refusal(stall->probe))
+		link_fail(link, probe_refusal(stall->probe));
 }
 
 static void on_tick(evutil_socket_t fd, short what, void *argument)
@@ -47,9 +49,9 @@ static void on_tick(evutil_socket_t fd, short what, void *argument)
 
 	pthread_mutex_lock(&link->transport->lock);
 	link_pump(link);
-	if (link->stall.knock_tick) {
+	if (link->stall.probe_tick) {
 		link->stall.ticks++;
-		knock_if_due(link);
+		probe_if_due(link);
 		set_timer(&link->stall);
 		progress_wake(link->transport);
 	}
@@ -68,24 +70,24 @@ void stall_begin(struct link *link)
 	struct stall *stall = &link->stall;
 
 	progress_wake(link->transport);
-	if (stall->knock_tick)
+	if (stall->probe_tick)
 		return;
 	stall->ticks = 0;
-	stall->knock_tick = FIRST_KNOCK_TICK;
+	stall->probe_tick = FIRST_PROBE_TICK;
 	stall->retries_left = PROMPT_RETRIES;
 	TAILQ_INSERT_TAIL(&link->transport->stalled, link, stall.entry);
 	set_timer(stall);
 }
 
-/* The timer may run out: to delete it could wait for its callback, which waits for our lock. */
+/* Leaves the timer set. Deleting it could wait for its callback, which waits for our lock. */
 void stall_end(struct link *link)
 {
 	struct stall *stall = &link->stall;
 
 	if (stall->retries_left)
 		TAILQ_REMOVE(&link->transport->stalled, link, stall.entry);
-	stall->retries_left = stall->knock_tick = 0;
-	stop_knocking(stall);
+	stall->retries_left = stall->probe_tick = 0;
+	stop_probe(stall);
 }
 
 void stalls_retry(struct dconn_transport *transport)

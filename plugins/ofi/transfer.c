@@ -9,17 +9,17 @@
 #include "util/macros.h"
 
 #define MOST_TRANSFERS 32
-/* No fetch starts beside this much. It fills the wire, and the same memory is soon used again. */
+/* No fetch starts while this much is in flight. It fills the wire, and keeps memory use low. */
 #define MOST_FETCHED_BYTES ((size_t)4 << 20)
-/* While more follow. Well below the offers that a sender may have open. */
+/* Fetches between two answers that free offers. Well below a sender's limit of open offers. */
 #define FETCHES_PER_ANSWER 6
 #define DRAIN_MS 1000
 #define DRAIN_NAP_MS 10
 
-enum errand {
-	ERRAND_FETCH,
-	ERRAND_READ,
-	ERRAND_WRITE,
+enum transfer_kind {
+	TRANSFER_FETCH,
+	TRANSFER_READ,
+	TRANSFER_WRITE,
 };
 
 enum stage {
@@ -33,7 +33,7 @@ struct transfer {
 	struct operation operation;
 	TAILQ_ENTRY(transfer) entry;
 	struct link *link;
-	enum errand errand;
+	enum transfer_kind kind;
 	enum stage stage;
 	size_t size;
 	struct dconn_blob *local; /* a fetch gets it when it starts */
@@ -69,7 +69,7 @@ static unsigned *count_of_posted(const struct transfer *transfer)
 {
 	struct dconn_transport *transport = transfer->link->transport;
 
-	return transfer->errand == ERRAND_WRITE ? &transport->posted_writes
+	return transfer->kind == TRANSFER_WRITE ? &transport->posted_writes
 						: &transport->posted_reads;
 }
 
@@ -89,20 +89,20 @@ static void finish_fetch(struct link *link, struct transfer *fetch)
 	transfer_destroy(fetch);
 }
 
-/* In the order of their start, since to tell the peer of one fetch tells it of all before. */
+/* Retires transfers in the order of their start, because `taken` covers all earlier fetches. */
 static void retire(struct link *link)
 {
 	struct traffic *traffic = &link->traffic;
 
-	for (struct transfer *transfer = TAILQ_FIRST(&traffic->flying), *next;
+	for (struct transfer *transfer = TAILQ_FIRST(&traffic->active), *next;
 	     transfer && transfer->stage == STAGE_DONE; transfer = next) {
 		next = TAILQ_NEXT(transfer, entry);
-		TAILQ_REMOVE(&traffic->flying, transfer, entry);
+		TAILQ_REMOVE(&traffic->active, transfer, entry);
 		traffic->count--;
-		if (transfer->errand == ERRAND_FETCH)
+		if (transfer->kind == TRANSFER_FETCH)
 			finish_fetch(link, transfer);
 		else
-			TAILQ_INSERT_TAIL(&traffic->landed, transfer, entry);
+			TAILQ_INSERT_TAIL(&traffic->completed, transfer, entry);
 	}
 }
 
@@ -125,14 +125,14 @@ static void on_piece_ended(struct operation *operation, int error, size_t size)
 	link_set_due(link);
 }
 
-bool transfers_take_landing(struct link *link, struct landing *landing)
+bool transfers_take_completion(struct link *link, struct completion *completion)
 {
-	struct transfer *access = TAILQ_FIRST(&link->traffic.landed);
+	struct transfer *access = TAILQ_FIRST(&link->traffic.completed);
 
 	if (!access)
 		return false;
-	*landing = (struct landing){ access->ticket, access->moved == access->size };
-	TAILQ_REMOVE(&link->traffic.landed, access, entry);
+	*completion = (struct completion){ access->ticket, access->moved == access->size };
+	TAILQ_REMOVE(&link->traffic.completed, access, entry);
 	transfer_destroy(access);
 	return true;
 }
@@ -141,18 +141,18 @@ void transfers_hang_up(struct link *link)
 {
 	struct traffic *traffic = &link->traffic;
 
-	for (struct transfer *transfer = TAILQ_FIRST(&traffic->flying), *next; transfer;
+	for (struct transfer *transfer = TAILQ_FIRST(&traffic->active), *next; transfer;
 	     transfer = next) {
 		next = TAILQ_NEXT(transfer, entry);
 		if (transfer->stage == STAGE_POSTED) {
 			transfer->stage = STAGE_ABANDONED;
-			TAILQ_REMOVE(&traffic->flying, transfer, entry);
+			TAILQ_REMOVE(&traffic->active, transfer, entry);
 			TAILQ_INSERT_TAIL(&traffic->abandoned, transfer, entry);
 		}
 	}
 	destroy_all(&traffic->waiting);
-	destroy_all(&traffic->flying);
-	destroy_all(&traffic->landed);
+	destroy_all(&traffic->active);
+	destroy_all(&traffic->completed);
 	traffic->count = 0;
 	traffic->fetched_bytes = 0;
 }
@@ -210,7 +210,7 @@ static int post_piece(struct transfer *transfer)
 		.rma_iov_count = 1,
 		.context = &transfer->operation,
 	};
-	const ssize_t result = transfer->errand == ERRAND_WRITE
+	const ssize_t result = transfer->kind == TRANSFER_WRITE
 				       ? fi_writemsg(fabric->endpoint, &message,
 						     FI_COMPLETION | FI_DELIVERY_COMPLETE)
 				       : fi_readmsg(fabric->endpoint, &message, FI_COMPLETION);
@@ -233,26 +233,26 @@ static int prepare(struct transfer *transfer)
 		return -FI_ENOMEM;
 	return fabric_register(
 		&transfer->link->transport->fabric, transfer->local->bytes, transfer->size,
-		transfer->errand == ERRAND_WRITE ? FI_WRITE : FI_READ, &transfer->region);
+		transfer->kind == TRANSFER_WRITE ? FI_WRITE : FI_READ, &transfer->region);
 }
 
 /* An access whose memory cannot be registered ends undone, and libdconn repeats it by messages. */
-static int take_off(struct link *link, struct transfer *transfer)
+static int start_transfer(struct link *link, struct transfer *transfer)
 {
 	struct traffic *traffic = &link->traffic;
 	const int result = prepare(transfer);
 
-	if (result && transfer->errand == ERRAND_FETCH)
+	if (result && transfer->kind == TRANSFER_FETCH)
 		return result;
 	TAILQ_REMOVE(&traffic->waiting, transfer, entry);
 	if (result) {
-		TAILQ_INSERT_TAIL(&traffic->landed, transfer, entry);
+		TAILQ_INSERT_TAIL(&traffic->completed, transfer, entry);
 		link_set_due(link);
 		return 0;
 	}
-	TAILQ_INSERT_TAIL(&traffic->flying, transfer, entry);
+	TAILQ_INSERT_TAIL(&traffic->active, transfer, entry);
 	traffic->count++;
-	if (transfer->errand == ERRAND_FETCH)
+	if (transfer->kind == TRANSFER_FETCH)
 		traffic->fetched_bytes += transfer->size;
 	return post_piece(transfer);
 }
@@ -262,7 +262,7 @@ static bool next_may_start(const struct traffic *traffic)
 	const struct transfer *next = TAILQ_FIRST(&traffic->waiting);
 
 	return next && traffic->count < MOST_TRANSFERS &&
-	       (next->errand != ERRAND_FETCH || traffic->fetched_bytes < MOST_FETCHED_BYTES);
+	       (next->kind != TRANSFER_FETCH || traffic->fetched_bytes < MOST_FETCHED_BYTES);
 }
 
 int transfers_pump(struct link *link)
@@ -271,15 +271,15 @@ int transfers_pump(struct link *link)
 	struct transfer *transfer;
 	int result = 0;
 
-	TAILQ_FOREACH(transfer, &traffic->flying, entry)
+	TAILQ_FOREACH(transfer, &traffic->active, entry)
 		if (!result && transfer->stage == STAGE_READY)
 			result = post_piece(transfer);
 	while (!result && next_may_start(traffic))
-		result = take_off(link, TAILQ_FIRST(&traffic->waiting));
+		result = start_transfer(link, TAILQ_FIRST(&traffic->waiting));
 	return result;
 }
 
-/* Copies `model`, and holds its memory. */
+/* Queues a copy of `model`, and takes a reference to its `local`. */
 static void enqueue(struct link *link, const struct transfer *model)
 {
 	struct transfer *transfer = malloc(sizeof(*transfer));
@@ -298,7 +298,7 @@ static void enqueue(struct link *link, const struct transfer *model)
 /* Only a greeting is admitted from a peer that we have not dialled, and none is this large. */
 void transfers_fetch(struct link *link, const struct packet *offer)
 {
-	struct transfer fetch = { .errand = ERRAND_FETCH,
+	struct transfer fetch = { .kind = TRANSFER_FETCH,
 				  .size = offer->payload.size,
 				  .remote = offer->place,
 				  .ticket = offer->number };
@@ -315,7 +315,7 @@ void link_access(struct dconn_link *base, const struct dconn_access *access)
 	struct link *link = CONTAINER_OF(base, struct link, base);
 	const uint8_t *key = access->key->bytes;
 	const struct transfer transfer = {
-		.errand = access->write ? ERRAND_WRITE : ERRAND_READ,
+		.kind = access->write ? TRANSFER_WRITE : TRANSFER_READ,
 		.size = access->local->size,
 		.local = access->local,
 		.remote = { load_u64(key) + access->offset, load_u64(key + sizeof(uint64_t)) },

@@ -1,8 +1,8 @@
 /* The handler table, and the life of a transport. */
 #include "transport.h"
 
-#include "defaults.h"
-#include "signals.h"
+#include "fabric/defaults.h"
+#include "fabric/signals.h"
 #include "util/text.h"
 
 /* Also unwinds a transport that did not open. */

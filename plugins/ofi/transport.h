@@ -12,7 +12,7 @@
 
 #include <pthread.h>
 
-#include "address.h"
+#include "fabric/address.h"
 #include "slots.h"
 
 /* A window's key is its place: address (8), key (8). */
@@ -27,7 +27,7 @@ struct dconn_transport {
 	struct writer own_writer; /* holds `own_bytes` */
 	struct bytes own_bytes;
 	struct event *readable; /* the wait descriptor; NULL if there is none */
-	struct event *resume;   /* progress that the descriptor will not ask for */
+	struct event *resume;   /* runs progress when the descriptor will not signal */
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct fabric fabric;
@@ -35,8 +35,8 @@ struct dconn_transport {
 	struct slot_list unposted;      /* receive buffers that libfabric does not have */
 	struct arrivals arrived;        /* whole frames */
 	void *links;                    /* a tree of tsearch(), by the peer's id */
-	struct links due;               /* those that can post again, or have news */
-	struct links stalled;           /* those to try again whenever libfabric stirs */
+	struct links due;               /* those that can post again, or have something to report */
+	struct links stalled;           /* those to retry at each wake-up */
 	unsigned posted_reads;          /* on all links */
 	unsigned posted_writes, offers; /* likewise */
 	uint64_t active_us;             /* when a polled provider last had work */
@@ -51,7 +51,7 @@ bool progress_start(struct dconn_transport *transport, struct dconn_error *error
 void progress_stop(struct dconn_transport *transport);
 /* Has the progress thread take a turn soon. Lock held. */
 void progress_wake(struct dconn_transport *transport);
-/* Libfabric has been given work, which a polled provider does only in our turns. Lock held. */
+/* Call it after posting: a polled provider makes progress only while we poll. Lock held. */
 void progress_on_posted(struct dconn_transport *transport);
 
 /* inbox.c. Lock held, unless it says otherwise. */
@@ -69,7 +69,7 @@ void inbox_deliver(struct dconn_transport *transport);
 /* link.c. Lock held. */
 
 /* Posts what waited, and reports what has ended. Unlocks for each upcall. */
-void links_attend(struct dconn_transport *transport);
+void links_service(struct dconn_transport *transport);
 /* After fabric_stop(). */
 void links_free(struct dconn_transport *transport);
 

@@ -66,8 +66,8 @@ size_t tcp_address_size(const struct tcp_address *address)
 }
 
 /*
- * An address that both nodes have, such as a container bridge's, would lead back here. If the peer
- * has no other, it is on this machine.
+ * Skips an address that both nodes have, such as a container bridge's, since it would lead back
+ * here. If the peer has no other address, it is on this machine.
  */
 bool tcp_address_read(struct tcp_address *address, const uint8_t *bytes, size_t size,
 		      const struct tcp_address *own)

@@ -8,7 +8,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 
-/* Far above a round trip in a cluster, with the look-up of the neighbour. */
+/* How long one address is tried alone. Far above a round trip in a cluster, even with ARP. */
 #define HEAD_START_MS 250
 /* How long each address but the last gets in all: time for three SYNs. libdconn times the last. */
 #define ADDRESS_MS 4000
@@ -95,7 +95,7 @@ static void start_next(struct dial *dial)
 	}
 }
 
-/* The first address is the peer's best, so its failure is the one to tell. */
+/* Reports the failure of the first address, which is the peer's best. */
 static void explain(const struct dial *dial, struct dconn_error *error)
 {
 	const struct endpoint first = target(dial, 0);

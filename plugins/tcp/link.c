@@ -26,12 +26,12 @@ struct link {
 	int fd;
 	struct event *readable, *writable;
 
-	pthread_mutex_t lock; /* for these three */
+	pthread_mutex_t lock; /* guards the next three fields */
 	struct evbuffer *unsent;
 	bool connected;
 	int send_error;
 
-	/* The progress thread's alone. */
+	/* Only the progress thread uses these. */
 	struct pending_connection pending;
 	struct dial *dial; /* NULL unless one is under way */
 	int final_error;   /* of writing */
@@ -138,7 +138,7 @@ static const char *fill_prefix(struct link *link, size_t size)
 	payload_size = load_u32(link->prefix);
 	if (!payload_size)
 		return finish_frame(link);
-	/* A greeting has no payload here, so a pending never gets memory for one. */
+	/* A greeting has no payload here, so an unauthenticated peer gets no memory. */
 	if (link->base.node == DCONN_NO_NODE || payload_size > DCONN_MAX_PAYLOAD ||
 	    !host->admits(host, link->prefix + sizeof(uint32_t)))
 		return "the peer sent a frame out of place";
@@ -168,8 +168,8 @@ static const char *fill(struct link *link, size_t size)
 }
 
 /*
- * Returns what read() does, of which *direct bytes went where they belong, and the rest to the
- * staging area. A large payload is likely to have another behind it, which should not be staged.
+ * Returns what read() does. *direct bytes went straight into the payload, and the rest to the
+ * staging buffer. After a large payload only a prefix is staged, since another is likely to follow.
  */
 static ssize_t receive(struct link *link, size_t *direct)
 {
@@ -304,7 +304,7 @@ static void on_writable(evutil_socket_t fd, short what, void *argument)
 {
 	struct link *link = argument;
 
-	/* Reading drops the link, once it has taken the last words of a peer that has ended. */
+	/* After an error the reader drops the link, once it has read all that the peer sent. */
 	link->final_error = write_unsent(link);
 	if (link->final_error)
 		shutdown(link->fd, SHUT_RDWR);

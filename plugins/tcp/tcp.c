@@ -3,7 +3,7 @@
 
 #include "util/text.h"
 
-/* A true peer that is turned away tries again, so the listener need not hold all of a large job. */
+/* The most unauthenticated connections to plan for. A real peer that is evicted tries again. */
 #define MOST_EXPECTED 1024
 
 static void tcp_close(struct dconn_transport *transport)

@@ -12,7 +12,7 @@
 #include "log.h"
 #include "util/text.h"
 
-/* How often another process may take a port between our look at it and UCX's bind. */
+/* Tries at binding. Another process may take a port between our check and UCX's bind. */
 #define PORT_ATTEMPTS 16
 
 struct setting {
@@ -125,7 +125,7 @@ static ucs_status_t start(struct context *context, const struct devices *devices
 	return status;
 }
 
-/* Binds as UCX does, without SO_REUSEADDR. In doubt, UCX gets to try the port. */
+/* Binds as UCX does, without SO_REUSEADDR. True if it cannot tell. */
 static bool port_is_free(uint16_t port)
 {
 	const struct sockaddr_in any = { .sin_family = AF_INET, .sin_port = htons(port) };
@@ -139,12 +139,12 @@ static bool port_is_free(uint16_t port)
 	return bound;
 }
 
-/* UCX gets one port at a time: given a range that is full, it would draw from it for ever. */
+/* Gives UCX one port at a time. Given a range with no free port, it would retry for ever. */
 static ucs_status_t start_in_range(struct context *context, const struct devices *devices,
 				   const struct dconn_host *host)
 {
 	const uint32_t count = (uint32_t)(host->last_port - host->first_port) + 1;
-	const uint32_t offset = (uint32_t)getpid(); /* so that neighbours begin apart */
+	const uint32_t offset = (uint32_t)getpid(); /* so that processes on a node differ */
 	ucs_status_t status = UCS_ERR_BUSY;
 	unsigned attempts = 0;
 

@@ -13,7 +13,7 @@
 
 static const struct device_wish any_port = { .name = "" };
 
-/* Whether a value of UCX_NET_DEVICES, which may be NULL, allows a port. Both names are its own. */
+/* Whether `list`, a value of UCX_NET_DEVICES or NULL, allows a port by either of its names. */
 static bool is_allowed(const char *list, const char *device, const char *device_and_port)
 {
 	char copy[1024], *rest = copy;
@@ -41,7 +41,7 @@ static void add_name(struct devices *devices, const char *name)
 }
 
 /* `path` is NAME/ports/PORT, and is cut up. */
-static void add_if_wished(struct devices *devices, char *path, const struct device_wish *wish,
+static void add_if_wanted(struct devices *devices, char *path, const struct device_wish *wish,
 			  const char *allowed)
 {
 	const char *port = strrchr(path, '/') + 1, *name = strsep(&path, "/");
@@ -62,7 +62,7 @@ static bool list_ports(struct devices *devices, const struct device_wish *wish, 
 
 	if (glob(RDMA_DEVICES "*/ports/*", 0, NULL, &ports) == 0)
 		for (size_t i = 0; i < ports.gl_pathc; i++)
-			add_if_wished(devices, ports.gl_pathv[i] + strlen(RDMA_DEVICES), wish,
+			add_if_wanted(devices, ports.gl_pathv[i] + strlen(RDMA_DEVICES), wish,
 				      allowed);
 	globfree(&ports);
 	return devices->names[0];

@@ -132,7 +132,7 @@ void inbox_deliver(struct dconn_transport *transport)
 		return;
 	TAILQ_CONCAT(&batch, &transport->arrived, entry);
 	transport_unlock(transport);
-	/* A frame comes on no link of ours, so there is none to drop if it is refused. */
+	/* Frames are not tied to a link here, so a refused frame has no link to drop. */
 	TAILQ_FOREACH(arrival, &batch, entry)
 		(void)transport->host->received(transport->host, NULL, arrival->header,
 						arrival->payload);

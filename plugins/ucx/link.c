@@ -24,25 +24,25 @@ static void set_due(struct link *link, bool due)
 	link->due = due;
 }
 
-void link_note_status(struct link *link, ucs_status_t status)
+void link_set_status(struct link *link, ucs_status_t status)
 {
-	if (link->trouble == UCS_OK)
-		link->trouble = status;
+	if (link->failure == UCS_OK)
+		link->failure = status;
 	set_due(link, link->endpoint != NULL);
 }
 
 static void link_destroy(struct link *link)
 {
-	departures_destroy(&link->held);
-	departures_destroy(&link->flying);
-	departures_destroy(&link->landed);
+	operations_destroy(&link->held);
+	operations_destroy(&link->posted);
+	operations_destroy(&link->completed);
 	LIST_REMOVE(link, entry);
 	free(link);
 }
 
 void link_destroy_if_ended(struct link *link)
 {
-	if (!link->endpoint && !link->connecting && TAILQ_EMPTY(&link->flying))
+	if (!link->endpoint && !link->connecting && TAILQ_EMPTY(&link->posted))
 		link_destroy(link);
 }
 
@@ -69,7 +69,7 @@ static void on_broken(void *argument, ucp_ep_h endpoint, ucs_status_t status)
 	struct link *link = argument;
 
 	link->broken = true;
-	link_note_status(link, status);
+	link_set_status(link, status);
 }
 
 static void on_connected(void *request, ucs_status_t status, void *argument)
@@ -78,7 +78,7 @@ static void on_connected(void *request, ucs_status_t status, void *argument)
 
 	link->connecting = false;
 	link->broken |= status != UCS_OK;
-	link_note_status(link, status);
+	link_set_status(link, status);
 	link_destroy_if_ended(link);
 	ucp_request_free(request);
 }
@@ -127,8 +127,8 @@ static struct link *link_create(struct dconn_transport *transport, const uint8_t
 	link->transport = transport;
 	LIST_INSERT_HEAD(&transport->links, link, entry);
 	TAILQ_INIT(&link->held);
-	TAILQ_INIT(&link->flying);
-	TAILQ_INIT(&link->landed);
+	TAILQ_INIT(&link->posted);
+	TAILQ_INIT(&link->completed);
 	link->address_size = size;
 	memcpy(link->address, address, size);
 	if (open_endpoint(link, error))
@@ -174,81 +174,82 @@ void link_hang_up(struct dconn_link *base)
 
 	transport_lock(transport);
 	link->in_use = false;
-	departures_abandon(link);
+	operations_abandon(link);
 	if (link->broken)
 		close_endpoint(link);
 	transport_unlock(transport);
 	progress_wake(transport);
 }
 
-/* Acting on what the callbacks noted. */
+/* Acting on what UCX's callbacks have recorded. */
 
-/* What libdconn is to hear of a link: the end of an access, or else that it has dropped. */
-struct news {
+/* An event to report to libdconn: the end of an access, or else that the link has dropped. */
+struct link_event {
 	struct link *link; /* NULL for none */
-	bool landed;
-	struct landing landing;
+	bool completed;
+	struct completion completion;
 	ucs_status_t status;
 	bool reached;
 };
 
-/* Either returns news, or calls UCX, which then needs another round. */
-static struct news attend(struct link *link)
+/* Returns the link's next event, if any. Otherwise it may call UCX, and schedules more progress. */
+static struct link_event service(struct link *link)
 {
 	struct dconn_transport *transport = link->transport;
-	struct news news = { link, .status = link->trouble, .reached = link->reached };
+	struct link_event event = { link, .status = link->failure, .reached = link->reached };
 
-	news.landed = departures_take_landing(link, &news.landing);
-	if (news.landed)
-		return news;
+	event.completed = operations_take_completion(link, &event.completion);
+	if (event.completed)
+		return event;
 	set_due(link, false);
-	link->trouble = UCS_OK;
-	if (link->in_use && news.status != UCS_OK)
-		return news;
+	link->failure = UCS_OK;
+	if (link->in_use && event.status != UCS_OK)
+		return event;
 	if (link->broken && !link->in_use)
 		close_endpoint(link);
 	else if (!TAILQ_EMPTY(&link->held))
-		departures_release(link);
+		operations_release(link);
 	else
-		return (struct news){ 0 };
+		return (struct link_event){ 0 };
 	progress_wake(transport);
-	return (struct news){ 0 };
+	return (struct link_event){ 0 };
 }
 
-static struct news next_news(struct dconn_transport *transport)
+static struct link_event next_event(struct dconn_transport *transport)
 {
-	struct news news = { 0 };
+	struct link_event event = { 0 };
 
 	transport_lock(transport);
-	while (!news.link && !TAILQ_EMPTY(&transport->due))
-		news = attend(TAILQ_FIRST(&transport->due));
+	while (!event.link && !TAILQ_EMPTY(&transport->due))
+		event = service(TAILQ_FIRST(&transport->due));
 	transport_unlock(transport);
-	return news;
+	return event;
 }
 
-/* UCX calls a refused connect a time-out, and names no address. */
-static void report_drop(struct dconn_host *host, struct news news)
+/* UCX reports a refused connect as a time-out, and names no address. */
+static void report_drop(struct dconn_host *host, struct link_event event)
 {
-	const char *reason = news.reached ? "connection lost" : "connection refused or unanswered";
+	const char *reason = event.reached ? "connection lost" : "connection refused or unanswered";
 	struct dconn_error why;
 
-	if (news.status != UCS_ERR_ENDPOINT_TIMEOUT)
-		reason = ucs_status_string(news.status);
+	if (event.status != UCS_ERR_ENDPOINT_TIMEOUT)
+		reason = ucs_status_string(event.status);
 	error_set(&why, "link: %s", reason);
-	host->dropped(host, &news.link->base, news.reached, why.text);
+	host->dropped(host, &event.link->base, event.reached, why.text);
 }
 
 /* One at a time, since an upcall may hang up any link. */
-void links_attend(struct dconn_transport *transport)
+void links_service(struct dconn_transport *transport)
 {
 	struct dconn_host *host = transport->host;
 
-	for (struct news news = next_news(transport); news.link; news = next_news(transport))
-		if (news.landed)
-			host->accessed(host, &news.link->base, news.landing.ticket,
-				       news.landing.done);
+	for (struct link_event event = next_event(transport); event.link;
+	     event = next_event(transport))
+		if (event.completed)
+			host->accessed(host, &event.link->base, event.completion.ticket,
+				       event.completion.done);
 		else
-			report_drop(host, news);
+			report_drop(host, event);
 }
 
 void links_drop_all(struct dconn_transport *transport, ucs_status_t status)
@@ -256,7 +257,7 @@ void links_drop_all(struct dconn_transport *transport, ucs_status_t status)
 	struct link *link;
 
 	LIST_FOREACH(link, &transport->links, entry)
-		link_note_status(link, status);
+		link_set_status(link, status);
 }
 
 void links_close(struct dconn_transport *transport)

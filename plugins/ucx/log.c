@@ -15,8 +15,8 @@ static bool user_wants_log; /* fixed once installed */
 static _Thread_local bool capturing;
 static _Thread_local char first_error[256];
 
-/* UCX accepts on a thread of its own, and warns of each stranger that connects and resets. */
-static bool is_about_stranger(const char *function)
+/* UCX accepts on a thread of its own, and warns whenever anyone connects and then resets. */
+static bool is_about_unknown_peer(const char *function)
 {
 	return strcmp(function, "uct_tcp_cm_handle_incoming_conn") == 0;
 }
@@ -26,7 +26,7 @@ static ucs_log_func_rc_t on_log(const char *file, unsigned line, const char *fun
 				ucs_log_level_t level, const ucs_log_component_config_t *component,
 				const char *format, va_list arguments)
 {
-	if (level == UCS_LOG_LEVEL_FATAL || !(capturing || is_about_stranger(function)))
+	if (level == UCS_LOG_LEVEL_FATAL || !(capturing || is_about_unknown_peer(function)))
 		return UCS_LOG_FUNC_RC_CONTINUE;
 	if (level == UCS_LOG_LEVEL_ERROR && !first_error[0])
 		(void)vsnprintf(first_error, sizeof(first_error), format, arguments);

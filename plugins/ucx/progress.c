@@ -20,9 +20,10 @@ struct turn {
 };
 
 /*
- * The round that counts is the quiet one after arming: a verbs device does not signal what
- * completed between the last poll and the arming. Sockets stay readable, and need no such round.
- * Frames are delivered at once, so that the answer to one waits for none of this.
+ * Runs UCX until it is idle and armed. On a fabric that takes one more idle round after arming,
+ * because a verbs device does not signal what completed between the last poll and the arming.
+ * Sockets stay readable, and need no such round. Frames are delivered at once, so that a reply
+ * waits for none of this.
  */
 static struct turn drive(struct dconn_transport *transport)
 {
@@ -86,7 +87,7 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
 	const bool counts = turn.worked || (what & EV_READ);
 
 	schedule_next(transport, turn, counts && should_nap(transport, turn.worked));
-	links_attend(transport);
+	links_service(transport);
 }
 
 void progress_wake(struct dconn_transport *transport)

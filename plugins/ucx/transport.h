@@ -32,7 +32,7 @@ struct dconn_transport {
 	size_t address_size;
 	bool has_fabric;
 	struct event *readable;   /* the worker's event descriptor */
-	struct event *resume;     /* progress that the descriptor will not ask for */
+	struct event *resume;     /* runs progress when the descriptor will not signal */
 	unsigned fruitless_wakes; /* in a row; progress thread only */
 
 	pthread_mutex_t lock; /* guards the rest */
@@ -69,16 +69,16 @@ void progress_wake(struct dconn_transport *transport);
 struct dconn_link *link_dial(struct dconn_transport *transport, const uint8_t *address, size_t size,
 			     struct dconn_error *error);
 void link_hang_up(struct dconn_link *base);
-/* Has every link in use reported as dropped. Lock held. */
+/* Makes the progress thread report every link in use as dropped. Lock held. */
 void links_drop_all(struct dconn_transport *transport, ucs_status_t status);
 /* Sends what waited for a connection, and reports what ended. Progress thread; lock not held. */
-void links_attend(struct dconn_transport *transport);
+void links_service(struct dconn_transport *transport);
 /* Closes every endpoint, before the worker is destroyed. Lock held. */
 void links_close(struct dconn_transport *transport);
 /* Frees what the worker still held when it was destroyed. */
 void links_free(struct dconn_transport *transport);
 
-/* departure.c and window.c: handlers of the table. */
+/* operation.c and window.c: handlers of the table. */
 
 void link_send(struct dconn_link *base, const uint8_t header[DCONN_HEADER_SIZE],
 	       struct dconn_blob *payload);
@@ -91,7 +91,7 @@ void window_withdraw(struct dconn_window *window);
 
 /* Lock held. */
 bool inbox_open(struct dconn_transport *transport, struct dconn_error *error);
-/* Makes the received() upcalls that are due. Progress thread; lock held, and let go meanwhile. */
+/* Makes the received() upcalls that are due. Progress thread; lock held, but released meanwhile. */
 void inbox_deliver(struct dconn_transport *transport);
 /* After the worker is destroyed. */
 void inbox_free(struct dconn_transport *transport);

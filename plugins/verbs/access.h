@@ -1,7 +1,7 @@
 /*
  * Reads and writes of a peer's windows, in pieces that pass through the pools. One that the peer's
- * device refuses halts both queue pairs, and so drops the link. Under the transport's lock, but for
- * verbs_access().
+ * device refuses halts both queue pairs, and so drops the link. All but verbs_access() need the
+ * transport's lock.
  */
 #ifndef DCONN_VERBS_ACCESS_H
 #define DCONN_VERBS_ACCESS_H

@@ -5,7 +5,7 @@
 #include "work.h"
 
 struct incoming {
-	unsigned holders; /* its pulls, and the inbox while it is current */
+	unsigned holders; /* references: each pull, and the inbox while it is current */
 	uint8_t header[DCONN_HEADER_SIZE];
 	struct dconn_blob *payload;
 	size_t announced; /* how much of the payload has come in packets, or has been offered */
@@ -35,8 +35,8 @@ void inbox_clear(struct inbox *inbox)
 	inbox->pull_count = inbox->pulls_posted = 0;
 }
 
-/* The last holder to let go of a frame delivers it. */
-static void let_go(struct link *link, struct incoming *frame)
+/* Drops a reference. The last one delivers the frame. */
+static void release_frame(struct link *link, struct incoming *frame)
 {
 	if (--frame->holders)
 		return;
@@ -57,7 +57,7 @@ static void announce(struct link *link, size_t size)
 	if (frame->announced < frame->payload->size)
 		return;
 	link->inbox.current = NULL;
-	let_go(link, frame);
+	release_frame(link, frame);
 }
 
 /* Each of these returns NULL, or the reason to drop the link. */
@@ -183,5 +183,5 @@ void inbox_on_pulled(struct link *link, const struct buffer *buffer)
 	inbox->pull_count--;
 	inbox->pulls_posted--;
 	inbox->pulls_owed++;
-	let_go(link, pull.frame);
+	release_frame(link, pull.frame);
 }

@@ -4,14 +4,14 @@
 #include <search.h>
 #include <sodium.h>
 
-#include "pinning.h"
+#include "device/pinning.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "work.h"
 
 /*
- * From halting a queue pair to destroying it. Meanwhile the device gives back what it took from the
- * shared receive queue. The event that would say when it has, Soft-RoCE does not send.
+ * The time from halting a queue pair to destroying it, in which the device returns the buffers that
+ * it took from the shared receive queue. Soft-RoCE does not send the event that says when it has.
  */
 #define FLUSH_MS 100
 
@@ -42,7 +42,7 @@ struct link *link_with_number(struct dconn_transport *transport, uint32_t qp_num
 {
 	void *const *found = tfind(&qp_number, &transport->links_by_number, compare_numbers);
 
-	return found ? CONTAINER_OF(*found, struct link, terminal.qp_number) : NULL;
+	return found ? CONTAINER_OF(*found, struct link, qp_end.qp_number) : NULL;
 }
 
 struct link *link_create(struct dconn_transport *transport, uint64_t id, const struct address *peer,
@@ -75,11 +75,11 @@ bool link_make_queue_pair(struct link *link, struct dconn_error *error)
 	if (!link->qp)
 		return pinning_explain(error, "cannot make a queue pair", errno, PINNED_BY_A_QUEUE);
 	/*
-	 * At random, so that a late packet for an earlier holder of the number is out
-	 * of sequence.
+	 * A random first PSN, so that a late packet for an old queue pair with this number is
+	 * dropped.
 	 */
-	link->terminal = (struct terminal){ link->qp->qp_num, randombytes_random() & NUMBER_MASK };
-	return tsearch(&link->terminal.qp_number, &transport->links_by_number, compare_numbers) ||
+	link->qp_end = (struct qp_end){ link->qp->qp_num, randombytes_random() & NUMBER_MASK };
+	return tsearch(&link->qp_end.qp_number, &transport->links_by_number, compare_numbers) ||
 	       error_set(error, "out of memory");
 }
 
@@ -96,7 +96,7 @@ void link_destroy(struct link *link)
 	struct dconn_transport *transport = link->transport;
 
 	if (link->qp) {
-		tdelete(&link->terminal.qp_number, &transport->links_by_number, compare_numbers);
+		tdelete(&link->qp_end.qp_number, &transport->links_by_number, compare_numbers);
 		ibv_destroy_qp(link->qp);
 	}
 	if (link->path)
@@ -126,8 +126,9 @@ static void end(struct link *link)
 }
 
 /*
- * A node may exit as soon as it has sent its last receipt, so a sound link lingers until the peer's
- * device has it. Not with an access under way: libdconn repeats that, and it must not land late.
+ * A node may exit as soon as it has sent its last receipt, so a healthy link lingers until the
+ * peer's device has that. It does not linger with an access under way: libdconn repeats the access,
+ * and the original must not land late.
  */
 void verbs_hang_up(struct dconn_link *base)
 {

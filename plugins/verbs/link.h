@@ -1,4 +1,4 @@
-/* A link, from its making to its end. Under the transport's lock, but for verbs_hang_up(). */
+/* A link, from its creation to its end. All but verbs_hang_up() need the transport's lock. */
 #ifndef DCONN_VERBS_LINK_H
 #define DCONN_VERBS_LINK_H
 
@@ -28,7 +28,7 @@ struct link {
 	struct address peer;
 	struct ibv_ah *path; /* for datagrams */
 	struct ibv_qp *qp;
-	struct terminal terminal;
+	struct qp_end qp_end;
 	uint32_t inline_size;
 	unsigned posted, chunks_posted, datagrams; /* work that has not completed */
 

@@ -4,8 +4,8 @@
 #include <sodium.h>
 #include <sys/param.h>
 
+#include "device/pinning.h"
 #include "link.h"
-#include "pinning.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "work.h"
@@ -54,15 +54,15 @@ static void encode(const struct link *link, enum datagram_kind kind, uint8_t *by
 	memset(bytes, 0, DATAGRAM_SIZE);
 	store_u32(bytes + AT_DATAGRAM_KIND, kind);
 	store_u64(bytes + AT_ID, link->id);
-	store_u32(bytes + AT_QP_NUMBER, link->terminal.qp_number);
-	store_u32(bytes + AT_PSN, link->terminal.first_psn);
+	store_u32(bytes + AT_QP_NUMBER, link->qp_end.qp_number);
+	store_u32(bytes + AT_PSN, link->qp_end.first_psn);
 	if (kind == DATAGRAM_REQUEST) {
 		memcpy(bytes + AT_ADDRESS, link->transport->encoded_address, ADDRESS_SIZE);
 		memcpy(bytes + AT_HEADER, link->greeting, DCONN_HEADER_SIZE);
 	}
 }
 
-/* One that cannot be sent now is as good as lost on the way. */
+/* A datagram that cannot be sent now is dropped, as if the network had lost it. */
 static void send_datagram(struct link *link, enum datagram_kind kind)
 {
 	struct manager *manager = &link->transport->manager;
@@ -92,7 +92,7 @@ static void send_datagram(struct link *link, enum datagram_kind kind)
 	link->datagrams++;
 }
 
-/* There is no last time: the time limit is libdconn's. */
+/* Repeats without limit: libdconn times the connect. */
 void manager_request(struct link *link)
 {
 	link->repeat_ms =
@@ -106,7 +106,9 @@ void manager_say_goodbye(struct link *link)
 	send_datagram(link, DATAGRAM_GOODBYE);
 }
 
-/* A send that fails halts the queue pair, and one bad peer must not keep all others out. */
+/*
+ * A failed send halts the queue pair. Restart it, so that one bad peer does not block all others.
+ */
 void manager_on_error(struct dconn_transport *transport)
 {
 	struct manager *manager = &transport->manager;
@@ -194,14 +196,14 @@ struct dconn_link *verbs_dial(struct dconn_transport *transport, const uint8_t *
 
 static bool connect_to_sender(struct link *link, const uint8_t *datagram, struct dconn_error *error)
 {
-	const struct terminal theirs = { load_u32(datagram + AT_QP_NUMBER) & NUMBER_MASK,
-					 load_u32(datagram + AT_PSN) & NUMBER_MASK };
+	const struct qp_end theirs = { load_u32(datagram + AT_QP_NUMBER) & NUMBER_MASK,
+				       load_u32(datagram + AT_PSN) & NUMBER_MASK };
 
-	return reliable_connect(link->qp, link->transport, &link->peer, link->terminal, theirs) ||
+	return reliable_connect(link->qp, link->transport, &link->peer, link->qp_end, theirs) ||
 	       error_set(error, "cannot connect a queue pair: %s", strerror(errno));
 }
 
-/* libdconn takes the link before it has a queue pair, and so hears why none could be made. */
+/* Gives libdconn the link before making its queue pair, so that a failure there can be reported. */
 static void on_new_request(struct dconn_transport *transport, const uint8_t *datagram)
 {
 	struct dconn_host *host = transport->host;

@@ -18,7 +18,7 @@
 
 struct manager {
 	struct ibv_qp *qp;
-	uint32_t qkey; /* random, so that the device drops what a stranger sends blindly */
+	uint32_t qkey; /* random, so that the device drops datagrams from outside the job */
 	unsigned posted;
 	bool halted; /* by an error; it starts again once its work has come back */
 };

@@ -9,8 +9,8 @@
 /* Up to here, more packets cost less than the round trip of a read. */
 #define EAGER_SIZE (16 << 10)
 /*
- * An offer is held until the peer's process has read it, and that may be stopped. So offers leave
- * this many chunks for our own reads, and twice as many if their link has an offer out already.
+ * An offer holds its chunk until the peer has read it, and the peer may be stopped. So offers leave
+ * this many chunks free for our own reads, and twice as many if their link has an offer out.
  */
 #define SPARED_CHUNKS (CHUNKS / 4)
 
@@ -36,7 +36,7 @@ static void discard_all(struct outbox *outbox, bool keep_headers)
 	}
 }
 
-/* No frame can follow one that was broken off. */
+/* If a frame is partly sent, discards all: no other frame can follow it. */
 void outbox_keep_headers(struct outbox *outbox)
 {
 	discard_all(outbox, !outbox->begun);
@@ -47,7 +47,7 @@ void outbox_clear(struct outbox *outbox)
 	discard_all(outbox, false);
 }
 
-/* Every packet carries what we owe the peer. */
+/* Every packet carries the credits and the count of pulled offers that we owe the peer. */
 static void send_packet(struct buffer *packet, enum packet_kind kind, size_t body_size)
 {
 	struct inbox *inbox = &packet->link->inbox;

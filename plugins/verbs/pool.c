@@ -19,7 +19,10 @@ int pool_open(struct pool *pool, struct ibv_pd *domain, const struct pool_shape 
 	pool->shape = *shape;
 	pool->memory = memory;
 	pool->buffers = calloc(shape->count, sizeof(*pool->buffers));
-	/* Before Linux 5.12, copy-on-write after a fork could leave the device with the child's. */
+	/*
+	 * Before Linux 5.12, copy-on-write after a fork could leave the device using the child's
+	 * pages.
+	 */
 	if (!pool->buffers || madvise(memory, size, MADV_DONTFORK) != 0)
 		return errno;
 	pool->region = ibv_reg_mr_iova2(domain, memory, size, (uintptr_t)memory, shape->access);

@@ -19,10 +19,10 @@ enum purpose {
 struct buffer {
 	struct pool *pool;
 	uint8_t *bytes;
-	uint32_t uses; /* so that a completion which outlives a use is known for what it is */
+	uint32_t uses; /* a generation count, to recognise the completion of an earlier use */
 	SLIST_ENTRY(buffer) spare;
 
-	/* The taker's. */
+	/* Set by the code that took the buffer. */
 	struct link *link;
 	enum purpose purpose;
 	uint32_t size;

@@ -22,7 +22,7 @@ static void break_down(struct dconn_transport *transport)
 
 	transport->breakdown = device_failed;
 	event_del(transport->on_completion);
-	event_del(transport->on_incident);
+	event_del(transport->on_async_event);
 	LIST_FOREACH(link, &transport->links, among_all)
 		link_fail_to_connect(link, device_failed);
 }
@@ -135,7 +135,8 @@ static void on_completion(evutil_socket_t fd, short what, void *argument)
 
 /* The device's events. */
 
-static void note_incident(struct dconn_transport *transport, const struct ibv_async_event *event)
+static void handle_async_event(struct dconn_transport *transport,
+			       const struct ibv_async_event *event)
 {
 	switch (event->event_type) {
 	case IBV_EVENT_QP_FATAL:
@@ -162,7 +163,7 @@ static void note_incident(struct dconn_transport *transport, const struct ibv_as
 	}
 }
 
-static void on_incident(evutil_socket_t fd, short what, void *argument)
+static void on_async_event(evutil_socket_t fd, short what, void *argument)
 {
 	struct dconn_transport *transport = argument;
 	struct ibv_async_event event;
@@ -170,7 +171,7 @@ static void on_incident(evutil_socket_t fd, short what, void *argument)
 	pthread_mutex_lock(&transport->lock);
 	drain(transport); /* what arrived before a link failed still counts */
 	if (ibv_get_async_event(transport->device.context, &event) == 0) {
-		note_incident(transport, &event);
+		handle_async_event(transport, &event);
 		ibv_ack_async_event(&event);
 	} else if (errno != EAGAIN && errno != EINTR) {
 		break_down(transport);
@@ -198,12 +199,12 @@ bool progress_start(struct dconn_transport *transport, struct dconn_error *error
 		return error_set(error, "cannot start its queues: %s", strerror(failure));
 	return (watch(transport, transport->channel->fd, on_completion,
 		      &transport->on_completion) &&
-		watch(transport, transport->device.context->async_fd, on_incident,
-		      &transport->on_incident)) ||
+		watch(transport, transport->device.context->async_fd, on_async_event,
+		      &transport->on_async_event)) ||
 	       error_set(error, "out of memory");
 }
 
-static bool has_last_words(const struct dconn_transport *transport)
+static bool has_unsent(const struct dconn_transport *transport)
 {
 	const struct link *link;
 
@@ -221,12 +222,12 @@ void progress_finish(struct dconn_transport *transport)
 	const uint64_t deadline = clock_ms() + LINGER_MS;
 
 	transport->closing = true;
-	for (uint64_t now; has_last_words(transport) && (now = clock_ms()) < deadline;) {
+	for (uint64_t now; has_unsent(transport) && (now = clock_ms()) < deadline;) {
 		struct pollfd channel = { .fd = transport->channel->fd, .events = POLLIN };
 
 		if (poll(&channel, 1, (int)(deadline - now)) > 0)
 			on_completion(channel.fd, EV_READ, transport);
 	}
 	event_discard(transport->on_completion);
-	event_discard(transport->on_incident);
+	event_discard(transport->on_async_event);
 }

@@ -52,7 +52,7 @@ struct ibv_qp *reliable_create(struct dconn_transport *transport, struct link *l
 }
 
 bool reliable_connect(struct ibv_qp *qp, const struct dconn_transport *transport,
-		      const struct address *peer, struct terminal ours, struct terminal theirs)
+		      const struct address *peer, struct qp_end ours, struct qp_end theirs)
 {
 	const uint8_t reads = MIN(transport->address.reads, peer->reads);
 	const struct ibv_qp_attr init = {

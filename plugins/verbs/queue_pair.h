@@ -7,7 +7,7 @@
 #define SEND_QUEUE_DEPTH 32
 
 /* One end of a reliable connection. */
-struct terminal {
+struct qp_end {
 	uint32_t qp_number, first_psn;
 };
 
@@ -15,7 +15,7 @@ struct terminal {
 struct ibv_qp *reliable_create(struct dconn_transport *transport, struct link *link,
 			       uint32_t *inline_size);
 bool reliable_connect(struct ibv_qp *qp, const struct dconn_transport *transport,
-		      const struct address *peer, struct terminal ours, struct terminal theirs);
+		      const struct address *peer, struct qp_end ours, struct qp_end theirs);
 /* Stops its traffic, and has the device give back its work requests. */
 void reliable_halt(struct ibv_qp *qp);
 

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "device/pinning.h"
 #include "link.h"
-#include "pinning.h"
 #include "progress.h"
 #include "util/text.h"
 #include "window.h"

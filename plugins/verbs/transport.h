@@ -12,8 +12,8 @@
 
 #include <pthread.h>
 
-#include "address.h"
-#include "device.h"
+#include "device/address.h"
+#include "device/device.h"
 #include "manager.h"
 #include "pool.h"
 
@@ -40,9 +40,9 @@ struct dconn_transport {
 	struct ibv_comp_channel *channel;
 	struct ibv_cq *completions;
 	struct ibv_srq *receives;
-	struct event *on_completion, *on_incident;
+	struct event *on_completion, *on_async_event;
 
-	atomic_uint_fast64_t window_space; /* how much of it has been given out */
+	atomic_uint_fast64_t window_space; /* address space given to windows so far */
 
 	pthread_mutex_t lock; /* for all below, and for the links */
 	struct pool pools[POOLS];
@@ -51,7 +51,7 @@ struct dconn_transport {
 	void *links_by_id, *links_by_number; /* trees, for tsearch() */
 	TAILQ_HEAD(due_links, link) due;     /* links that may have work to post, oldest first */
 	bool port_is_down, closing;
-	const char *breakdown; /* why the device is of no more use; NULL while it is */
+	const char *breakdown; /* why the device has failed; NULL while it works */
 };
 
 #endif

@@ -2,12 +2,12 @@
 
 #include <errno.h>
 
+#include "device/pinning.h"
 #include "packet.h"
-#include "pinning.h"
 #include "transport.h"
 #include "util/text.h"
 
-/* A region's address must have the offset in a page that its memory has, in a huge page too. */
+/* A region's I/O address and its memory must have the same offset in a page, even a huge one. */
 #define ALIGNMENT (UINT64_C(2) << 20)
 
 struct dconn_window {

@@ -20,7 +20,7 @@ void work_defer(struct link *link)
 	link->is_due = true;
 }
 
-/* Once for each: a link that still lacks a buffer goes to the end of the line. */
+/* Serves each link once. One that still lacks a buffer goes to the end of the queue. */
 void work_post_due(struct dconn_transport *transport)
 {
 	const struct link *last = TAILQ_LAST(&transport->due, due_links);
@@ -68,7 +68,7 @@ void work_transfer(struct buffer *buffer, enum ibv_wr_opcode opcode, struct plac
 	};
 	const int failure = ibv_post_send(link->qp, &work, &refused);
 
-	/* After a failure it may be on the queue all the same, so it stays the link's. */
+	/* Even a failed post may be on the queue, so the link keeps the buffer. */
 	link->posted++;
 	link->chunks_posted += buffer->pool->shape.id == POOL_CHUNKS;
 	if (failure)

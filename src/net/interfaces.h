@@ -1,4 +1,5 @@
-/* This machine's IP addresses, and lists of interfaces or subnets as people type them. Any thread.
+/*
+ * This machine's IP addresses, and the lists of interfaces or subnets that users type. Any thread.
  */
 #ifndef DCONN_NET_INTERFACES_H
 #define DCONN_NET_INTERFACES_H

@@ -6,7 +6,7 @@
 
 #include <dconn/dconn.h>
 
-/* The one that is part of the library, and sends all by the sideband. */
+/* The backend that is built into the library, and sends everything by the sideband. */
 #define BACKEND_RELAY "relay"
 #define MAX_BACKENDS 8
 #define BACKEND_NAME_SIZE 32
@@ -14,12 +14,12 @@
 struct backend_list {
 	unsigned count;
 	char names[MAX_BACKENDS][BACKEND_NAME_SIZE]; /* lower case, each once */
-	bool named[MAX_BACKENDS];                    /* and not just brought in by "auto" */
+	bool named[MAX_BACKENDS];                    /* listed by name, and not only by "auto" */
 };
 
 /*
- * Names are parted by commas or spaces, and "auto" stands for all that were built. A name is valid
- * if it was built, or if `directory` holds a backend of that name.
+ * Names are separated by commas or spaces, and "auto" stands for all that were built. A name is
+ * valid if it was built, or if `directory` holds a backend of that name.
  */
 bool backend_list_parse(const char *text, const char *directory, struct backend_list *list,
 			struct dconn_error *error);

@@ -47,13 +47,13 @@ tests_fuzz_wireup_LDFLAGS = $(RIG_WRAPS)
 if WITH_VERBS
 FUZZ_CPPFLAGS += -DWITH_VERBS $(VERBS_CFLAGS)
 tests_fuzz_frames_SOURCES += tests/fuzz/frames_verbs.c plugins/verbs/inbox.c
-tests_fuzz_wireup_SOURCES += tests/fuzz/wireup_verbs.c plugins/verbs/address.c plugins/verbs/port.c
+tests_fuzz_wireup_SOURCES += tests/fuzz/wireup_verbs.c plugins/verbs/device/address.c plugins/verbs/device/port.c
 endif
 
 if WITH_OFI
 FUZZ_CPPFLAGS += -DWITH_OFI $(OFI_CFLAGS)
 tests_fuzz_frames_SOURCES += tests/fuzz/frames_ofi.c plugins/ofi/packet.c
-tests_fuzz_wireup_SOURCES += tests/fuzz/wireup_ofi.c plugins/ofi/address.c plugins/ofi/library.c
+tests_fuzz_wireup_SOURCES += tests/fuzz/wireup_ofi.c plugins/ofi/fabric/address.c plugins/ofi/fabric/library.c
 endif
 
 tests_fuzz_sideband_SOURCES = tests/fuzz/sideband.c tests/fuzz/sideband_agent.c \

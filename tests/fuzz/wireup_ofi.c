@@ -1,5 +1,5 @@
 /* An ofi address. The first byte says whether the provider's names are strings. */
-#include "../../plugins/ofi/address.h"
+#include "../../plugins/ofi/fabric/address.h"
 
 #include <rdma/fi_cm.h>
 

@@ -1,5 +1,5 @@
 /* A verbs address, and the path to it. */
-#include "../../plugins/verbs/address.h"
+#include "../../plugins/verbs/device/address.h"
 #include "parts.h"
 
 static const struct port port = {

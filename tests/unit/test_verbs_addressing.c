@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "../../plugins/verbs/address.h"
-#include "../../plugins/verbs/sysfs.h"
+#include "../../plugins/verbs/device/address.h"
+#include "../../plugins/verbs/device/sysfs.h"
 #include "unit.h"
 
 enum {

@@ -1,14 +1,16 @@
 /* Barriers of all ranks, back to back, as rank 0 sees them. */
+#include "cmd/bench/barrier.h"
+
 #include <stdlib.h>
 
 #include <dconn/barrier.h>
 
-#include "cmd/bench/report.h"
-#include "cmd/bench/samples.h"
-#include "cmd/bench/team.h"
-#include "cmd/bench/world.h"
+#include "cmd/bench/common/report.h"
+#include "cmd/bench/common/samples.h"
+#include "cmd/bench/common/team.h"
+#include "cmd/bench/common/world.h"
 
-/* Between two agreements on whether to go on. */
+/* The most barriers between two checks of whether there are enough samples. */
 #define LONGEST_BATCH 64
 
 struct algorithm {
@@ -64,7 +66,7 @@ static bool agree(struct dconn_group *group, bool answer)
 static void pass(struct dconn_group *group, struct dconn_barrier *barrier)
 {
 	if (barrier)
-		world_check(dconn_barrier_wait(barrier, world_patience_ms()), "pass a barrier");
+		world_check(dconn_barrier_wait(barrier, world_timeout_ms()), "pass a barrier");
 	else
 		await_collective(dconn_group_barrier(group, 0, on_done, NULL), "pass a barrier");
 }

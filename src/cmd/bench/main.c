@@ -6,12 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cmd/bench/barrier.h"
+#include "cmd/bench/common/report.h"
+#include "cmd/bench/common/star.h"
+#include "cmd/bench/common/team.h"
+#include "cmd/bench/common/world.h"
 #include "cmd/bench/failover/candidate.h"
+#include "cmd/bench/failover/coordinator.h"
 #include "cmd/bench/pairs/pairs.h"
-#include "cmd/bench/report.h"
-#include "cmd/bench/star.h"
-#include "cmd/bench/team.h"
-#include "cmd/bench/world.h"
+#include "cmd/bench/pingpong.h"
 #include "config/own_address.h"
 
 #define EXIT_USAGE 2
@@ -160,7 +163,7 @@ static bool parse(struct request *request, int argc, char **argv, struct dconn_e
 	return choose(request, argv[optind], error);
 }
 
-/* All ranks have the same arguments, so the first answers for them, in word and in status. */
+/* All ranks have the same arguments, so only rank 0 prints help or a usage error, and fails. */
 static bool speaks_for_job(void)
 {
 	const char *rank = getenv("PMIX_RANK");

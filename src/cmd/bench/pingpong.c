@@ -2,14 +2,16 @@
  * Messages between the first rank and the last. The last only answers, from its message callback;
  * the ranks between them sleep.
  */
+#include "cmd/bench/pingpong.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/bench/report.h"
-#include "cmd/bench/samples.h"
-#include "cmd/bench/team.h"
-#include "cmd/bench/world.h"
+#include "cmd/bench/common/report.h"
+#include "cmd/bench/common/samples.h"
+#include "cmd/bench/common/team.h"
+#include "cmd/bench/common/world.h"
 #include "util/thread.h"
 
 #define KIB ((size_t)1 << 10)
@@ -24,7 +26,7 @@
 enum node {
 	PINGER,
 	ANSWERER,
-	HAULER,
+	BULK_SENDER,
 };
 
 /* The first byte of a message. */
@@ -34,7 +36,7 @@ enum kind {
 	KIND_MARK, /* is sent back, and so acknowledges all before it */
 };
 
-/* Round trips. The progress thread has them from serve() until it posts `over`. */
+/* Round trips. The progress thread owns this from send_ping() until it posts `over`. */
 static struct {
 	uint8_t *ping;
 	size_t size;
@@ -42,25 +44,25 @@ static struct {
 	uint64_t sent_ns;
 	struct samples samples;
 	sem_t over;
-} volley;
+} pings;
 
 static sem_t acknowledged;
 
-static void serve(struct dconn *dc)
+static void send_ping(struct dconn *dc)
 {
-	volley.sent_ns = clock_ns();
-	world_check(dconn_send(dc, ANSWERER, volley.ping, volley.size), "send");
+	pings.sent_ns = clock_ns();
+	world_check(dconn_send(dc, ANSWERER, pings.ping, pings.size), "send");
 }
 
 static void on_pong(struct dconn *dc, size_t size)
 {
-	samples_add(&volley.samples, volley.sent_ns, 2);
-	if (size != volley.size)
-		world_fail("%zu bytes came back for %zu", size, volley.size);
-	if (volley.paced || samples_suffice(&volley.samples))
-		sem_post(&volley.over);
+	samples_add(&pings.samples, pings.sent_ns, 2);
+	if (size != pings.size)
+		world_fail("%zu bytes came back for %zu", size, pings.size);
+	if (pings.paced || samples_suffice(&pings.samples))
+		sem_post(&pings.over);
 	else
-		serve(dc);
+		send_ping(dc);
 }
 
 static void on_message(void *context, dconn_node from, const void *data, size_t size)
@@ -78,26 +80,26 @@ static void on_message(void *context, dconn_node from, const void *data, size_t 
 		sem_post(&acknowledged);
 }
 
-/* Plays round trips for the time of a row, and describes their one-way times. */
-static json_t *play(const struct plan *plan, size_t size, bool paced)
+/* Runs round trips for the time of a row, and describes their one-way times. */
+static json_t *measure_pings(const struct plan *plan, size_t size, bool paced)
 {
 	json_t *figures;
 
-	volley.ping = memset(must(malloc(size)), KIND_PING, size);
-	volley.size = size;
-	volley.paced = paced;
-	sem_init(&volley.over, 0, 0);
-	samples_start(&volley.samples, plan);
-	while (!samples_suffice(&volley.samples)) {
+	pings.ping = memset(must(malloc(size)), KIND_PING, size);
+	pings.size = size;
+	pings.paced = paced;
+	sem_init(&pings.over, 0, 0);
+	samples_start(&pings.samples, plan);
+	while (!samples_suffice(&pings.samples)) {
 		if (paced)
 			usleep(PAUSE_US);
-		serve(team_instance(PINGER));
-		world_await(&volley.over, 2 * plan->row_ms, "answer from the last rank");
+		send_ping(team_instance(PINGER));
+		world_await(&pings.over, 2 * plan->row_ms, "answer from the last rank");
 	}
-	figures = samples_describe(&volley.samples);
-	samples_free(&volley.samples);
-	sem_destroy(&volley.over);
-	free(volley.ping);
+	figures = samples_describe(&pings.samples);
+	samples_free(&pings.samples);
+	sem_destroy(&pings.over);
+	free(pings.ping);
 	return figures;
 }
 
@@ -143,7 +145,7 @@ static void lead_latency(const struct plan *plan)
 
 	for (size_t i = 0; i < COUNT_OF(sizes); i++)
 		report_row(json_pack("{sI}", "bytes", (json_int_t)sizes[i]),
-			   play(plan, sizes[i], false));
+			   measure_pings(plan, sizes[i], false));
 }
 
 static void measure_latency(const struct plan *plan)
@@ -219,45 +221,45 @@ static void measure_bandwidth(const struct plan *plan)
 	with_pair(plan, lead_bandwidth);
 }
 
-struct haul {
+struct bulk_run {
 	const struct plan *plan;
 	struct bulk bulk;
 	double rate;
 };
 
-static void *run_haul(void *argument)
+static void *run_bulk(void *argument)
 {
-	struct haul *haul = argument;
+	struct bulk_run *run = argument;
 
-	haul->rate = stream(haul->plan, &haul->bulk);
+	run->rate = stream(run->plan, &run->bulk);
 	return NULL;
 }
 
 /* The pings are paced. Back to back, hundreds would pass between two stalls, and hide them. */
 static void lead_beside_bulk(const struct plan *plan, const char *checksums)
 {
-	struct haul haul = { plan,
-			     { .sender = HAULER, .size = HEAVY_SIZE, .window = HEAVY_WINDOW },
-			     0 };
+	struct bulk_run run = {
+		plan, { .sender = BULK_SENDER, .size = HEAVY_SIZE, .window = HEAVY_WINDOW }, 0
+	};
 	struct dconn_error error;
-	pthread_t hauler;
+	pthread_t thread;
 	json_t *figures;
 
-	bulk_fill(&haul.bulk);
-	send_window(&haul.bulk);
+	bulk_fill(&run.bulk);
+	send_window(&run.bulk);
 	await_acknowledgement(PINGER);
-	if (!thread_start(&hauler, "dconn-hauler", run_haul, &haul, &error))
+	if (!thread_start(&thread, "dconn-bulk", run_bulk, &run, &error))
 		world_fail("%s", error.text);
-	figures = play(plan, SMALL_SIZE, true);
-	pthread_join(hauler, NULL);
-	report_row(json_pack("{ss sf}", "checksums_on", checksums, "bulk_mb_per_s", haul.rate),
+	figures = measure_pings(plan, SMALL_SIZE, true);
+	pthread_join(thread, NULL);
+	report_row(json_pack("{ss sf}", "checksums_on", checksums, "bulk_mb_per_s", run.rate),
 		   figures);
-	dconn_buffer_release(haul.bulk.buffer);
+	dconn_buffer_release(run.bulk.buffer);
 }
 
 static void measure_beside_bulk(const struct plan *plan, bool without_pool)
 {
-	const uint32_t ranks[] = { [PINGER] = 0, [ANSWERER] = world.size - 1, [HAULER] = 0 };
+	const uint32_t ranks[] = { [PINGER] = 0, [ANSWERER] = world.size - 1, [BULK_SENDER] = 0 };
 	const struct team_plan team = { COUNT_OF(ranks), ranks, on_message, without_pool };
 
 	open_team(&team);

@@ -118,8 +118,7 @@ static dconn_status await(struct dconn_barrier *barrier, uint32_t step, uint64_t
 	dconn_status reported;
 	uint64_t start_us;
 
-	if (has_signalled(barrier, step,
-			  &reported)) /* leaves the spin time as it is */
+	if (has_signalled(barrier, step, &reported)) /* leaves the spin time as it is */
 		return reported;
 	start_us = clock_us();
 	if (spin(barrier, step, start_us, &reported))

@@ -23,8 +23,8 @@ enum peer_command {
 
 /* What has failed with this peer so far. progress/fallback.c keeps it. */
 struct fallback {
-	route_set ruled_out; /* routes not to try again */
-	route_set turned; /* routes that are tried with the other node dialling */
+	route_set ruled_out;         /* routes not to try again */
+	route_set turned;            /* routes that are tried with the other node dialling */
 	route_set told;              /* `ruled_out`, as of the last call of `on_fallback` */
 	struct dconn_error *reasons; /* owned; NULL until something fails */
 	char *peer_reason; /* owned; why the peer last closed a link that we had to remake */
@@ -39,7 +39,7 @@ struct silence {
 	uint64_t attempt, confirmed; /* their values when `seconds` began to count */
 	unsigned seconds;
 	bool checked, answered; /* we have sent a CONTROL_CHECK; the peer has answered it */
-	bool hurried; /* silence_hurry() has sent one */
+	bool hurried;           /* silence_hurry() has sent one */
 };
 
 /* The reads of the peer's heartbeat counter. heartbeat/poller.c keeps it. */

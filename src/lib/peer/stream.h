@@ -44,7 +44,7 @@ struct stream {
 	bool corrupt;              /* one of `early` had a bad checksum */
 	/* how many of the peer's messages we have, checked and with no gap */
 	uint64_t received;
-	uint64_t reported;         /* how many of those we have confirmed */
+	uint64_t reported; /* how many of those we have confirmed */
 	size_t unreported_bytes;
 	bool probed;
 };

@@ -55,7 +55,7 @@ struct wireup {
 
 /* The comments name the fields of struct wireup_event that each kind uses. */
 enum wireup_event_kind {
-	WIREUP_WANT, /* route. There is a message to send, or the caller asked to connect */
+	WIREUP_WANT,        /* route. There is a message to send, or the caller asked to connect */
 	WIREUP_EXHAUSTED,   /* as WANT, but no route is left */
 	WIREUP_DISCONNECT,  /* the caller asked to disconnect */
 	WIREUP_GONE,        /* the caller says that the peer has ended */

@@ -8,7 +8,7 @@
 
 #include <rdma/fi_rma.h>
 
-#include "../../../plugins/ofi/fabric.h"
+#include "../../../plugins/ofi/fabric/fabric.h"
 #include "util/macros.h"
 
 #define REQUIRE(condition)                                                       \

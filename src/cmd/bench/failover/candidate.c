@@ -13,17 +13,17 @@
 
 #include <dconn/log.h>
 
-#include "cmd/bench/failover/ledger.h"
-#include "cmd/bench/failover/letter.h"
-#include "cmd/bench/hub.h"
-#include "cmd/bench/samples.h"
-#include "cmd/bench/team.h"
-#include "cmd/bench/world.h"
+#include "cmd/bench/common/hub.h"
+#include "cmd/bench/common/samples.h"
+#include "cmd/bench/common/team.h"
+#include "cmd/bench/common/world.h"
+#include "cmd/bench/failover/history.h"
+#include "cmd/bench/failover/message.h"
 #include "util/io.h"
 
-/* Kept free of the load, for each new leader's first entry and for the last. */
+/* Entries that the load leaves free, for each new leader's first entry and for the last one. */
 #define SPARE_ENTRIES 256
-/* An id is its author's node and a serial number, and this in the last entry. */
+/* An entry's id is its author's node and a serial number. The last entry's also has this bit. */
 #define LAST_BIT (UINT64_C(1) << 63)
 
 static struct {
@@ -31,7 +31,7 @@ static struct {
 	dconn_node self;
 	struct dconn *dc;
 	struct dconn_log *log;
-	struct ledger *ledger;
+	struct history *history;
 
 	pthread_mutex_t lock; /* for the rest */
 	bool appending, finishing, finished;
@@ -40,11 +40,11 @@ static struct {
 	uint64_t latest_id, latest_ns;
 } candidate = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-/* Frees the letter. Any thread. */
-static void post(uint32_t rank, struct writer letter)
+/* Frees the message. Any thread. */
+static void post(uint32_t rank, struct writer message)
 {
 	static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
-	const struct bytes bytes = writer_bytes(&letter);
+	const struct bytes bytes = writer_bytes(&message);
 	struct writer body = { .failed = !bytes.data }, frame = { 0 };
 
 	write_u32(&body, rank);
@@ -56,24 +56,24 @@ static void post(uint32_t rank, struct writer letter)
 	pthread_mutex_unlock(&one_at_a_time);
 	writer_free(&frame);
 	writer_free(&body);
-	writer_free(&letter);
+	writer_free(&message);
 }
 
-static void post_text(enum letter_kind kind, const char *text)
+static void post_text(enum message_kind kind, const char *text)
 {
-	struct writer letter = letter_begin(kind);
+	struct writer message = message_begin(kind);
 
-	write_text(&letter, text);
-	post(0, letter);
+	write_text(&message, text);
+	post(0, message);
 }
 
-/* The director ends the job. If we ended first, the keeper would name that as the cause. */
+/* The coordinator ends the job. If we ended first, the supervisor would name that as the cause. */
 static noreturn void give_up(const char *what, const char *why)
 {
 	struct dconn_error error;
 
 	error_set(&error, "%s (%s)", what, why);
-	post_text(LETTER_FAILED, error.text);
+	post_text(MESSAGE_FAILED, error.text);
 	for (;;)
 		pause();
 }
@@ -92,10 +92,10 @@ static void fill_entry(uint8_t entry[ENTRY_SIZE], uint64_t id)
 
 static bool wants_to_append(void)
 {
-	if (!candidate.ledger->leading || candidate.appending || candidate.finished)
+	if (!candidate.history->leading || candidate.appending || candidate.finished)
 		return false;
 	return candidate.finishing || !candidate.has_committed ||
-	       candidate.ledger->count < LEDGER_CAPACITY - SPARE_ENTRIES;
+	       candidate.history->count < HISTORY_CAPACITY - SPARE_ENTRIES;
 }
 
 static void on_appended(void *context, dconn_status status);
@@ -123,23 +123,23 @@ static void tell_loaded(void)
 
 	for (dconn_node node = 0; !backend && node < DCONN_MAX_CANDIDATES; node++)
 		backend = dconn_peer_backend(candidate.dc, node);
-	post_text(LETTER_LOADED, backend ? backend : "none");
+	post_text(MESSAGE_LOADED, backend ? backend : "none");
 }
 
 static void count_own_commit(void)
 {
-	struct ledger *ledger = candidate.ledger;
+	struct history *history = candidate.history;
 
-	if (!ledger->count || ledger->ids[ledger->count - 1] != candidate.latest_id)
+	if (!history->count || history->ids[history->count - 1] != candidate.latest_id)
 		give_up("an entry was lost",
 			"its leader was told that it was committed, and never got it");
 	if (candidate.self != 0) {
-		struct writer letter = letter_begin(LETTER_COMMITTED);
+		struct writer message = message_begin(MESSAGE_COMMITTED);
 
-		write_u32(&letter, ledger->count - 1);
-		post(0, letter);
+		write_u32(&message, history->count - 1);
+		post(0, message);
 	} else if (candidate.timed < LOAD_ENTRIES) {
-		ledger->commit_ns[candidate.timed++] = clock_ns() - candidate.latest_ns;
+		history->commit_ns[candidate.timed++] = clock_ns() - candidate.latest_ns;
 		if (candidate.timed == LOAD_ENTRIES)
 			tell_loaded();
 	}
@@ -159,7 +159,7 @@ static void on_appended(void *context, dconn_status status)
 static void on_leader(void *context, dconn_node leader)
 {
 	pthread_mutex_lock(&candidate.lock);
-	candidate.ledger->leading = leader == candidate.self;
+	candidate.history->leading = leader == candidate.self;
 	candidate.has_committed = false;
 	append_next();
 	pthread_mutex_unlock(&candidate.lock);
@@ -167,15 +167,15 @@ static void on_leader(void *context, dconn_node leader)
 
 static void record(uint64_t index, uint64_t id)
 {
-	if (index != candidate.ledger->count)
+	if (index != candidate.history->count)
 		give_up("an entry was lost", "another came in its place");
-	candidate.ledger->ids[index] = id;
-	candidate.ledger->count++;
+	candidate.history->ids[index] = id;
+	candidate.history->count++;
 	if (candidate.self != 0 && index + 1 == LOAD_ENTRIES)
 		tell_loaded();
 	candidate.finished = id & LAST_BIT;
 	if (candidate.finished)
-		post(0, letter_begin(LETTER_FINISHED));
+		post(0, message_begin(MESSAGE_FINISHED));
 }
 
 static void on_commit(void *context, uint64_t index, const void *data, size_t size)
@@ -194,10 +194,10 @@ static void on_commit(void *context, uint64_t index, const void *data, size_t si
 
 static void on_sideband(void *context, dconn_node to, const void *data, size_t size)
 {
-	struct writer letter = letter_begin(LETTER_SIDEBAND);
+	struct writer message = message_begin(MESSAGE_SIDEBAND);
 
-	write_raw(&letter, data, size);
-	post(to, letter);
+	write_raw(&message, data, size);
+	post(to, message);
 }
 
 static void open_instance(uint32_t count, bool simulated, const uint8_t secret[DCONN_SECRET_SIZE])
@@ -216,25 +216,25 @@ static void open_instance(uint32_t count, bool simulated, const uint8_t secret[D
 	dconn_options_destroy(options);
 }
 
-static bool open_log(struct reader *letter)
+static bool open_log(struct reader *message)
 {
 	dconn_node all[DCONN_MAX_CANDIDATES];
 	uint8_t secret[DCONN_SECRET_SIZE];
 
-	candidate.self = read_u32(letter);
-	const uint32_t count = read_below(letter, DCONN_MAX_CANDIDATES + 1);
-	const bool simulated = read_u8(letter);
+	candidate.self = read_u32(message);
+	const uint32_t count = read_below(message, DCONN_MAX_CANDIDATES + 1);
+	const bool simulated = read_u8(message);
 
-	read_raw(letter, secret, sizeof(secret));
-	if (!reader_done(letter))
+	read_raw(message, secret, sizeof(secret));
+	if (!reader_done(message))
 		return false;
 	for (dconn_node node = 0; node < count; node++)
 		all[node] = node;
 	open_instance(count, simulated, secret);
-	check(dconn_log_create(candidate.dc, "", 0, all, count, LEDGER_CAPACITY, on_leader,
+	check(dconn_log_create(candidate.dc, "", 0, all, count, HISTORY_CAPACITY, on_leader,
 			       on_commit, NULL, &candidate.log),
 	      "cannot make a log");
-	post(0, letter_begin(LETTER_OPENED));
+	post(0, message_begin(MESSAGE_OPENED));
 	return true;
 }
 
@@ -246,18 +246,18 @@ static void finish(void)
 	pthread_mutex_unlock(&candidate.lock);
 }
 
-static bool on_letter(struct channel *channel, enum sideband_type type, struct reader *letter)
+static bool on_message(struct channel *channel, enum sideband_type type, struct reader *message)
 {
-	const enum letter_kind kind = read_below(letter, LETTER_KINDS);
+	const enum message_kind kind = read_below(message, MESSAGE_KINDS);
 
 	if (!candidate.log)
-		return kind == LETTER_OPEN && open_log(letter);
-	if (kind == LETTER_START)
+		return kind == MESSAGE_OPEN && open_log(message);
+	if (kind == MESSAGE_START)
 		check(dconn_log_start(candidate.log, ROUND_MS), "cannot start the log");
-	else if (kind == LETTER_FINISH)
+	else if (kind == MESSAGE_FINISH)
 		finish();
 	else
-		check(dconn_sideband_input(candidate.dc, letter->rest.data, letter->rest.size),
+		check(dconn_sideband_input(candidate.dc, message->rest.data, message->rest.size),
 		      "cannot take a message from the sideband");
 	return true;
 }
@@ -269,17 +269,17 @@ static void on_closed(struct channel *channel, const char *why)
 
 int candidate_main(void)
 {
-	struct channel keeper = { NULL, MAX_LETTER, on_letter, on_closed };
+	struct channel supervisor = { NULL, MAX_MESSAGE, on_message, on_closed };
 	struct event_base *events;
 
 	prctl(PR_SET_NAME, CANDIDATE_NAME);
 	prctl(PR_SET_PDEATHSIG, SIGKILL); /* a stopped process would not see its channel close */
-	candidate.ledger = mmap(NULL, sizeof(struct ledger), PROT_READ | PROT_WRITE, MAP_SHARED,
-				CANDIDATE_LEDGER_FD, 0);
-	if (candidate.ledger == MAP_FAILED)
-		give_up("cannot map the ledger", strerror(errno));
+	candidate.history = mmap(NULL, sizeof(struct history), PROT_READ | PROT_WRITE, MAP_SHARED,
+				 CANDIDATE_HISTORY_FD, 0);
+	if (candidate.history == MAP_FAILED)
+		give_up("cannot map the history", strerror(errno));
 	events = evthread_use_pthreads() == 0 ? event_base_new() : NULL;
-	if (!events || !channel_open(&keeper, events, CANDIDATE_CHANNEL_FD))
+	if (!events || !channel_open(&supervisor, events, CANDIDATE_CHANNEL_FD))
 		give_up("cannot make an event loop", strerror(errno));
 	event_base_dispatch(events);
 	return EXIT_FAILURE;

@@ -4,11 +4,11 @@
 
 /* The argv[0] that makes the benchmark's program a candidate. */
 #define CANDIDATE_NAME "dconn-candidate"
-/* A channel to the keeper. It puts the rank that a letter is for (4) before the letter. */
+/* A channel to the supervisor. It puts the rank that a message is for (4) before the message. */
 #define CANDIDATE_CHANNEL_FD 0
-#define CANDIDATE_LEDGER_FD 3
+#define CANDIDATE_HISTORY_FD 3
 
-/* Runs until it is killed, or its keeper has gone. */
+/* Runs until it is killed, or its supervisor has gone. */
 int candidate_main(void);
 
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "cmd/bench/world.h"
+#include "cmd/bench/common/world.h"
 #include "cmd/check/rights.h"
 #include "config/backend_options.h"
 #include "util/clock.h"
@@ -16,9 +16,9 @@
 #define IDLE_PAUSE_MS 200
 
 static struct {
-	const struct roll *roll;
+	const struct node_table *nodes;
 	pthread_mutex_t lock; /* for the rest, which libdconn's thread writes */
-	struct writer letters;
+	struct writer messages;
 	struct dial_results *results;
 	bool pending[MOST_DIALS];
 } trial = { .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -35,8 +35,8 @@ bool dial_target(uint32_t count, dconn_node node, unsigned index, dconn_node *ta
 static void on_sideband(void *context, dconn_node to, const void *data, size_t size)
 {
 	pthread_mutex_lock(&trial.lock);
-	write_u32(&trial.letters, to);
-	write_bytes(&trial.letters, (struct bytes){ data, size });
+	write_u32(&trial.messages, to);
+	write_bytes(&trial.messages, (struct bytes){ data, size });
 	pthread_mutex_unlock(&trial.lock);
 }
 
@@ -45,7 +45,7 @@ static void settle(void *context, dconn_node peer, const char *why)
 	dconn_node target;
 
 	pthread_mutex_lock(&trial.lock);
-	for (unsigned i = 0; dial_target(trial.roll->count, trial.roll->self, i, &target); i++) {
+	for (unsigned i = 0; dial_target(trial.nodes->count, trial.nodes->self, i, &target); i++) {
 		if (target == peer && trial.pending[i]) {
 			trial.pending[i] = false;
 			error_set(&trial.results->dials[i], "%s", why);
@@ -54,7 +54,7 @@ static void settle(void *context, dconn_node peer, const char *why)
 	pthread_mutex_unlock(&trial.lock);
 }
 
-/* The other end sends back what it gets, so data has gone both ways. */
+/* The other end answers with an empty message, so data has gone both ways. */
 static void on_message(void *context, dconn_node from, const void *data, size_t size)
 {
 	struct dconn *const *dc = context;
@@ -67,9 +67,9 @@ static void on_message(void *context, dconn_node from, const void *data, size_t 
 
 static void open_backend(const struct backend_trial *backend, struct dconn **dc)
 {
-	const struct roll *roll = trial.roll;
+	const struct node_table *nodes = trial.nodes;
 	struct dconn_options *options =
-		must(dconn_options_create(roll->self, roll->count, roll->secret, dc));
+		must(dconn_options_create(nodes->self, nodes->count, nodes->secret, dc));
 	struct settings settings = world.settings;
 	struct own_address own = OWN_ADDRESS_LOOPBACK;
 
@@ -82,7 +82,7 @@ static void open_backend(const struct backend_trial *backend, struct dconn **dc)
 	dconn_options_on_message(options, on_message);
 	dconn_options_on_unreachable(options, settle);
 	world_check(backend_options_set(options, &settings, &own), "apply the settings");
-	world_check(dconn_options_set_ports(options, roll->ports.first, roll->ports.last),
+	world_check(dconn_options_set_ports(options, nodes->ports.first, nodes->ports.last),
 		    "apply SrunPortRange");
 	if (rights_drop_for(backend->name, &trial.results->start))
 		dconn_open(options, dc, &trial.results->start);
@@ -95,7 +95,7 @@ static bool has_started(dconn_node node)
 	struct reader reader;
 	bool started;
 
-	world_part_of(trial.roll->ranks[node], &part);
+	world_part_of(trial.nodes->ranks[node], &part);
 	reader = reader_of(writer_bytes(&part));
 	started = read_u8(&reader);
 	writer_free(&part);
@@ -104,14 +104,15 @@ static bool has_started(dconn_node node)
 
 static void start_dials(struct dconn *dc)
 {
-	const struct roll *roll = trial.roll;
+	const struct node_table *nodes = trial.nodes;
 	struct writer own = { 0 };
 	dconn_node target;
 
 	write_u8(&own, dc != NULL);
 	world_exchange(&own);
 	for (unsigned i = 0;
-	     roll->self != DCONN_NO_NODE && dial_target(roll->count, roll->self, i, &target); i++) {
+	     nodes->self != DCONN_NO_NODE && dial_target(nodes->count, nodes->self, i, &target);
+	     i++) {
 		trial.results->skipped[i] = !dc || !has_started(target);
 		if (trial.results->skipped[i])
 			continue;
@@ -123,44 +124,44 @@ static void start_dials(struct dconn *dc)
 	}
 }
 
-static void post_letters(bool is_late)
+static void send_messages(bool is_late)
 {
 	struct writer own = { 0 };
 	bool is_waiting = false;
-	struct bytes letters;
+	struct bytes messages;
 
 	pthread_mutex_lock(&trial.lock);
 	for (unsigned i = 0; i < MOST_DIALS; i++) {
 		trial.pending[i] &= !is_late;
 		is_waiting |= trial.pending[i];
 	}
-	letters = writer_bytes(&trial.letters);
+	messages = writer_bytes(&trial.messages);
 	write_u8(&own, is_waiting);
-	write_raw(&own, letters.data, letters.size);
-	writer_free(&trial.letters);
+	write_raw(&own, messages.data, messages.size);
+	writer_free(&trial.messages);
 	pthread_mutex_unlock(&trial.lock);
 	world_exchange(&own);
 }
 
 /* Returns whether any node still waits, and sets how long to pause before the next round. */
-static bool take_letters(struct dconn *dc, int *pause_ms)
+static bool take_messages(struct dconn *dc, int *pause_ms)
 {
 	bool any_waits = false;
 
 	*pause_ms = IDLE_PAUSE_MS;
-	for (dconn_node node = 0; node < trial.roll->count; node++) {
+	for (dconn_node node = 0; node < trial.nodes->count; node++) {
 		struct writer part = { 0 };
 		struct reader reader;
 
-		world_part_of(trial.roll->ranks[node], &part);
+		world_part_of(trial.nodes->ranks[node], &part);
 		reader = reader_of(writer_bytes(&part));
 		any_waits |= read_u8(&reader);
 		while (reader.rest.size && !reader.failed) {
 			const dconn_node to = read_u32(&reader);
-			const struct bytes letter = read_bytes(&reader);
+			const struct bytes message = read_bytes(&reader);
 
-			if (dc && to == trial.roll->self)
-				dconn_sideband_input(dc, letter.data, letter.size);
+			if (dc && to == trial.nodes->self)
+				dconn_sideband_input(dc, message.data, message.size);
 			*pause_ms = BUSY_PAUSE_MS;
 		}
 		writer_free(&part);
@@ -168,7 +169,7 @@ static bool take_letters(struct dconn *dc, int *pause_ms)
 	return any_waits;
 }
 
-void dial_all(const struct roll *roll, const struct backend_trial *backend,
+void dial_all(const struct node_table *nodes, const struct backend_trial *backend,
 	      struct dial_results *results)
 {
 	struct dconn *dc = NULL;
@@ -176,16 +177,16 @@ void dial_all(const struct roll *roll, const struct backend_trial *backend,
 	uint64_t deadline_ms;
 
 	*results = (struct dial_results){ 0 };
-	trial.roll = roll;
+	trial.nodes = nodes;
 	trial.results = results;
-	if (roll->self != DCONN_NO_NODE)
+	if (nodes->self != DCONN_NO_NODE)
 		open_backend(backend, &dc);
 	start_dials(dc);
 	deadline_ms = clock_ms() + LIMIT_MS;
 	do {
 		poll(NULL, 0, pause_ms);
-		post_letters(clock_ms() > deadline_ms);
-	} while (take_letters(dc, &pause_ms));
+		send_messages(clock_ms() > deadline_ms);
+	} while (take_messages(dc, &pause_ms));
 	dconn_close(dc);
-	writer_free(&trial.letters);
+	writer_free(&trial.messages);
 }

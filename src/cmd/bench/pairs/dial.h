@@ -15,7 +15,7 @@
 #define ALL_PAIRS_UP_TO 64
 #define MOST_DIALS 32
 
-struct roll {
+struct node_table {
 	uint32_t count;
 	uint32_t *ranks; /* by node: the rank that acts for it */
 	dconn_node self; /* DCONN_NO_NODE if this rank acts for none */
@@ -33,7 +33,7 @@ struct dial_results {
 /* The node that `node` dials as its `index`th. False past the last. */
 bool dial_target(uint32_t count, dconn_node node, unsigned index, dconn_node *target);
 /* Every rank calls it. */
-void dial_all(const struct roll *roll, const struct backend_trial *backend,
+void dial_all(const struct node_table *nodes, const struct backend_trial *backend,
 	      struct dial_results *results);
 
 #endif

@@ -1,12 +1,12 @@
-/* Has each backend tried, and on rank 0 names the nodes and pairs that failed. */
+/* Tries each backend, and on rank 0 names the nodes and pairs that failed. */
 #include "cmd/bench/pairs/pairs.h"
 
 #include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "cmd/bench/common/world.h"
 #include "cmd/bench/pairs/dial.h"
-#include "cmd/bench/world.h"
 #include "cmd/check/finding.h"
 #include "cmd/check/rights.h"
 
@@ -21,31 +21,31 @@ struct tally {
 };
 
 static struct {
-	struct roll roll;
+	struct node_table nodes;
 	char **hosts;               /* by node */
 	bool (*joined)[MOST_DIALS]; /* by node and dial: some listed backend connects the two */
 } pairs;
 
-static void call_roll(const uint32_t numbers[PAIRS_ARGUMENTS])
+static void list_nodes(const uint32_t numbers[PAIRS_ARGUMENTS])
 {
-	struct roll *roll = &pairs.roll;
+	struct node_table *nodes = &pairs.nodes;
 
-	*roll = (struct roll){ .ranks = must(calloc(world.size, sizeof(*roll->ranks))),
-			       .self = DCONN_NO_NODE,
-			       .ports = { (uint16_t)numbers[PAIRS_FIRST_PORT],
-					  (uint16_t)numbers[PAIRS_LAST_PORT] } };
+	*nodes = (struct node_table){ .ranks = must(calloc(world.size, sizeof(*nodes->ranks))),
+				      .self = DCONN_NO_NODE,
+				      .ports = { (uint16_t)numbers[PAIRS_FIRST_PORT],
+						 (uint16_t)numbers[PAIRS_LAST_PORT] } };
 	pairs.hosts = must(calloc(world.size, sizeof(*pairs.hosts)));
 	pairs.joined = must(calloc(world.size, sizeof(*pairs.joined)));
 	for (uint32_t rank = 0; rank < world.size; rank++) {
 		if (!world_leads_node(rank))
 			continue;
 		if (rank == world.rank)
-			roll->self = roll->count;
-		pairs.hosts[roll->count] = world_host_of(rank);
-		roll->ranks[roll->count++] = rank;
+			nodes->self = nodes->count;
+		pairs.hosts[nodes->count] = world_host_of(rank);
+		nodes->ranks[nodes->count++] = rank;
 	}
-	randombytes_buf(roll->secret, sizeof(roll->secret));
-	world_share(roll->secret, sizeof(roll->secret));
+	randombytes_buf(nodes->secret, sizeof(nodes->secret));
+	world_share(nodes->secret, sizeof(nodes->secret));
 }
 
 static void share_results(const struct dial_results *results)
@@ -60,11 +60,12 @@ static void share_results(const struct dial_results *results)
 	world_exchange(&own);
 }
 
-static void judge_dials(struct tally *tally, dconn_node node, struct reader *reader, bool is_listed)
+static void report_dials(struct tally *tally, dconn_node node, struct reader *reader,
+			 bool is_listed)
 {
 	dconn_node target;
 
-	for (unsigned i = 0; dial_target(pairs.roll.count, node, i, &target); i++) {
+	for (unsigned i = 0; dial_target(pairs.nodes.count, node, i, &target); i++) {
 		const bool skipped = read_u8(reader);
 		const char *why = read_text(reader);
 
@@ -81,43 +82,43 @@ static void judge_dials(struct tally *tally, dconn_node node, struct reader *rea
 	}
 }
 
-/* A backend that starts nowhere is told of once, and is no news unless it was asked for. */
-static void judge_starts(const struct tally *tally, const struct dconn_error *starts)
+/* A backend that starts on no node gets one line, which is a warning only if it was asked for. */
+static void report_starts(const struct tally *tally, const struct dconn_error *starts)
 {
 	unsigned lines = 0;
 
-	if (tally->unstarted == pairs.roll.count) {
+	if (tally->unstarted == pairs.nodes.count) {
 		finding(tally->is_wanted ? FINDING_WARNING : FINDING_NOTE, tally->backend,
 			"it starts on no node (%s).%s", starts[0].text,
 			tally->is_wanted ? " Mend that, or leave it out of DCONN_BACKEND." : "");
 		return;
 	}
-	for (dconn_node node = 0; node < pairs.roll.count; node++)
+	for (dconn_node node = 0; node < pairs.nodes.count; node++)
 		if (starts[node].text[0] && lines++ < MOST_LINES)
 			finding(FINDING_WARNING, tally->backend,
 				"it will not start on %s (%s). Set that node up as the others.",
 				pairs.hosts[node], starts[node].text);
 	finding(tally->bad || tally->unstarted ? FINDING_NOTE : FINDING_OK, tally->backend,
 		"%u of %u pairs connect, on %u of %u nodes", tally->good, tally->good + tally->bad,
-		pairs.roll.count - tally->unstarted, pairs.roll.count);
+		pairs.nodes.count - tally->unstarted, pairs.nodes.count);
 }
 
-static void judge_backend(struct tally tally, bool is_listed)
+static void report_backend(struct tally tally, bool is_listed)
 {
-	struct dconn_error *starts = must(calloc(pairs.roll.count, sizeof(*starts)));
+	struct dconn_error *starts = must(calloc(pairs.nodes.count, sizeof(*starts)));
 
-	for (dconn_node node = 0; node < pairs.roll.count; node++) {
+	for (dconn_node node = 0; node < pairs.nodes.count; node++) {
 		struct writer part = { 0 };
 		struct reader reader;
 
-		world_part_of(pairs.roll.ranks[node], &part);
+		world_part_of(pairs.nodes.ranks[node], &part);
 		reader = reader_of(writer_bytes(&part));
 		error_set(&starts[node], "%s", read_text(&reader));
 		tally.unstarted += starts[node].text[0] != '\0';
-		judge_dials(&tally, node, &reader, is_listed);
+		report_dials(&tally, node, &reader, is_listed);
 		writer_free(&part);
 	}
-	judge_starts(&tally, starts);
+	report_starts(&tally, starts);
 	free(starts);
 }
 
@@ -125,20 +126,20 @@ static void try_backend(const struct backend_trial *backend)
 {
 	struct dial_results results;
 
-	dial_all(&pairs.roll, backend, &results);
+	dial_all(&pairs.nodes, backend, &results);
 	share_results(&results);
 	if (world.rank == 0)
-		judge_backend((struct tally){ backend->name, .is_wanted = backend->is_wanted },
-			      backend->is_listed);
+		report_backend((struct tally){ backend->name, .is_wanted = backend->is_wanted },
+			       backend->is_listed);
 }
 
-static void judge_without_fallback(void)
+static void report_without_fallback(void)
 {
 	unsigned lines = 0;
 	dconn_node target;
 
-	for (dconn_node node = 0; node < pairs.roll.count; node++)
-		for (unsigned i = 0; dial_target(pairs.roll.count, node, i, &target); i++)
+	for (dconn_node node = 0; node < pairs.nodes.count; node++)
+		for (unsigned i = 0; dial_target(pairs.nodes.count, node, i, &target); i++)
 			if (!pairs.joined[node][i] && lines++ < MOST_LINES)
 				finding(FINDING_FAULT, "pairs",
 					"no listed backend connects %s and %s, and there is no "
@@ -146,7 +147,9 @@ static void judge_without_fallback(void)
 					pairs.hosts[node], pairs.hosts[target]);
 }
 
-/* Root's rights go with the first backend that does not suit them, so those come last. */
+/*
+ * Root's rights are dropped for good before a backend that must not run as root, so those are last.
+ */
 static void try_backends(void)
 {
 	struct backend_trial trials[MAX_BACKENDS];
@@ -157,7 +160,7 @@ static void try_backends(void)
 			if (rights_suit_root(trials[i].name) == (pass == 0))
 				try_backend(&trials[i]);
 	if (world.rank == 0 && !world.settings.fallback)
-		judge_without_fallback();
+		report_without_fallback();
 }
 
 static int sum_up(uint32_t own_faults)
@@ -177,7 +180,7 @@ static int sum_up(uint32_t own_faults)
 		faults += read_u32(&reader);
 		writer_free(&part);
 	}
-	say_to(stdout, "the %u nodes are %s; faults: %u", pairs.roll.count,
+	say_to(stdout, "the %u nodes are %s; faults: %u", pairs.nodes.count,
 	       faults ? "NOT READY" : "ready", faults);
 	return faults ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -199,7 +202,7 @@ int pairs_main(char *const arguments[PAIRS_ARGUMENTS])
 	if (!settings_load(&world.settings, NULL, &error))
 		world_fail("%s", error.text);
 	(void)signal(SIGPIPE, SIG_IGN);
-	call_roll(numbers);
+	list_nodes(numbers);
 	try_backends();
 	status = sum_up(numbers[PAIRS_FAULTS]);
 	world_leave();
