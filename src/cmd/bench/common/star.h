@@ -12,7 +12,7 @@
 typedef void star_message_fn(struct reader *message);
 
 /* Every rank calls these two. When star_open() returns, all ranks are connected. */
-void star_open(star_message_fn *on_message);
+void star_open(star_message_fn *deliver);
 void star_close(void);
 
 const uint8_t *star_secret(void);
