@@ -1,9 +1,13 @@
 if WITH_SLURM
 slurmplugin_LTLIBRARIES = plugins/slurm/mpi_pmix_dconn.la
 plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
-	plugins/slurm/auth_guard.c plugins/slurm/auth_guard.h \
 	plugins/slurm/client.c \
-	plugins/slurm/compat.h \
+	plugins/slurm/compat/auth_guard.c plugins/slurm/compat/auth_guard.h \
+	plugins/slurm/compat/releases.h \
+	plugins/slurm/compat/srun_options.c plugins/slurm/compat/srun_options.h \
+	plugins/slurm/compat/srun_output.c plugins/slurm/compat/srun_output.h \
+	plugins/slurm/compat/step_end.h \
+	plugins/slurm/compat/task_status.h \
 	plugins/slurm/conf.c \
 	plugins/slurm/logging.c plugins/slurm/logging.h \
 	plugins/slurm/multi_prog.c plugins/slurm/multi_prog.h \
@@ -14,8 +18,6 @@ plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
 	plugins/slurm/slots.c plugins/slurm/slots.h \
 	plugins/slurm/spawn_options.c plugins/slurm/spawn_options.h \
 	plugins/slurm/spawn_step.c plugins/slurm/spawn_step.h \
-	plugins/slurm/srun_options.c plugins/slurm/srun_options.h \
-	plugins/slurm/srun_output.c plugins/slurm/srun_output.h \
 	plugins/slurm/stepd.c \
 	plugins/slurm/universe.c plugins/slurm/universe.h \
 	plugins/slurm/credential.c plugins/slurm/credential.h

@@ -1,6 +1,8 @@
 /* The plugin inside srun: it hosts the head. */
 #include <pthread.h>
 
+#include "compat/srun_options.h"
+#include "compat/srun_output.h"
 #include "credential.h"
 #include "head/head.h"
 #include "head/preflight.h"
@@ -9,8 +11,6 @@
 #include "placement.h"
 #include "plugin.h"
 #include "spawn_step.h"
-#include "srun_options.h"
-#include "srun_output.h"
 #include "universe.h"
 #include "util/text.h"
 
@@ -36,7 +36,7 @@ static struct {
 	unsigned count;
 } components = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-/* Within one job, a kill takes all components of the step. */
+/* One id for each job is enough: a signal reaches all of the step's components in that job. */
 static void add_component(const slurm_step_id_t *id, bool first)
 {
 	bool known = false;
@@ -94,8 +94,7 @@ void client_init(void)
 	exit(EXIT_FAILURE);
 }
 
-/* Only the user's word counts: KillOnBadExit=0 is slurm.conf's default, and says nothing of the
- * program. */
+/* Only srun's options count. KillOnBadExit=0 is slurm.conf's default, so it shows no intent. */
 static bool asked_to_go_on(void)
 {
 	return srun_option_is("no-kill", "set") || srun_option_is("kill-on-bad-exit", "0");

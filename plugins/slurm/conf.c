@@ -33,7 +33,7 @@ void mpi_p_conf_set(s_p_hashtbl_t *table)
 	}
 }
 
-/* Slurm parses the value again, and would cut it at a space, or inside quotes at a quote. */
+/* Quotes a value, which Slurm parses again and would cut at a space. A quote cannot be escaped. */
 static char *protect(const char *value)
 {
 	if (!strchr(value, '"'))

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "compat.h"
+#include "compat/releases.h"
 #include "util/text.h"
 
 bool credential_create(const char *claim, struct writer *credential)

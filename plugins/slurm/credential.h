@@ -1,4 +1,4 @@
-/* A credential is a credential of the cluster's own AuthType, with the claim as its payload. */
+/* Proves to the head who a node is: a token of the cluster's AuthType, with a claim as payload. */
 #ifndef DCONN_SLURM_CREDENTIAL_H
 #define DCONN_SLURM_CREDENTIAL_H
 

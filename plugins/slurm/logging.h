@@ -2,7 +2,7 @@
 #ifndef DCONN_SLURM_LOGGING_H
 #define DCONN_SLURM_LOGGING_H
 
-#include "compat.h"
+#include "compat/releases.h"
 #include "config/settings.h"
 
 /* The head logs to srun's standard error, if DCONN_LOG or -v asks for info or debug. */

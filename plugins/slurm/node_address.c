@@ -8,7 +8,7 @@
 #define LOOKUP_MS 100
 #define POLL_NS 100000
 
-/* libc's thread writes to it, and may outlive the plugin. So one that is under way is not freed. */
+/* libc's resolver thread writes to it, so a lookup that times out is deliberately never freed. */
 struct lookup {
 	struct gaicb request;
 	struct addrinfo hints;

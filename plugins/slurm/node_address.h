@@ -2,7 +2,7 @@
 #ifndef DCONN_SLURM_NODE_ADDRESS_H
 #define DCONN_SLURM_NODE_ADDRESS_H
 
-#include "compat.h"
+#include "compat/releases.h"
 
 /*
  * False if Slurm has none, if it is a loopback address, or if the resolver has not answered within

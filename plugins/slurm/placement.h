@@ -1,8 +1,8 @@
-/* Slurm's account of where the tasks run, as a layout. */
+/* Converts Slurm's tables of which task runs on which node to a layout. */
 #ifndef DCONN_SLURM_PLACEMENT_H
 #define DCONN_SLURM_PLACEMENT_H
 
-#include "compat.h"
+#include "compat/releases.h"
 #include "job/layout.h"
 
 /* For a heterogeneous step, all of its components together. */

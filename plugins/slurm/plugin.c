@@ -1,4 +1,4 @@
-/* What Slurm knows the plugin by. */
+/* The plugin's identity, and its load and unload hooks. */
 #include <errno.h>
 
 #include "plugin.h"
@@ -9,8 +9,8 @@ const uint32_t plugin_id = 1101; /* clear of Slurm's own, which count from 101 *
 const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 /*
- * srun loads the plugin before it asks for nodes, so a typing error costs no time in the queue. A
- * later refusal would have srun wait half a minute for tasks that it never launched.
+ * srun loads the plugin before it asks for nodes, so a bad setting is refused before the job
+ * queues. A later refusal would have srun wait half a minute for tasks that it never launched.
  */
 int init(void)
 {

@@ -5,15 +5,16 @@
 #ifndef DCONN_SLURM_PLUGIN_H
 #define DCONN_SLURM_PLUGIN_H
 
-#include "compat.h"
+#include "compat/releases.h"
 #include "config/settings.h"
 #include "net/socket.h"
 
-/* Brings the head's contact to slurmstepd, which takes it out of the tasks' environment. */
+/* Passes the head's port and public key to slurmstepd, which hides it from the tasks. */
 #define CONTACT_VARIABLE "SLURM_DCONN_CONTACT"
 /* Says in the same way that the step was spawned. */
 #define SPAWNED_VARIABLE "SLURM_DCONN_SPAWNED"
-/* Put before a variable's name, brings srun's value of a setting there, even with --export=NONE. */
+/* srun copies each setting's variable under this prefix, which Slurm exports even with
+ * --export=NONE. */
 #define CARRIED_PREFIX "SLURM_"
 
 int init(void);

@@ -1,39 +1,15 @@
 #include "spawn_options.h"
 
-#include <dlfcn.h>
-
-#include "compat.h"
-
-static int runs_in(void *item, void *component)
-{
-	bitstr_t *components = ((const slurm_opt_t *)item)->srun_opt->het_grp_bits;
-	const uint32_t wanted = *(const uint32_t *)component;
-
-	return components && wanted < bit_size(components) && bit_test(components, wanted);
-}
-
-/* srun exports its options, and for a heterogeneous step a list of them. NULL outside srun. */
-static const slurm_opt_t *options_of(uint32_t component)
-{
-	const slurm_list *parts = dlsym(RTLD_DEFAULT, "opt_list");
-	const slurm_opt_t *found;
-
-	if (!dlsym(RTLD_DEFAULT, "sropt"))
-		return NULL;
-	if (!parts || !*parts)
-		return dlsym(RTLD_DEFAULT, "opt");
-	found = list_find_first(*parts, runs_in, &component);
-	return found ? found : list_peek(*parts);
-}
+#include "compat/srun_options.h"
 
 uint32_t spawn_cpus_per_task(uint32_t component)
 {
-	const slurm_opt_t *options = options_of(component);
+	const slurm_opt_t *options = srun_options_of(component);
 
 	return options && options->cpus_set ? (uint32_t)options->cpus_per_task : 1;
 }
 
-/* A list that srun took from a variable is inherited, and so stays off the command line. */
+/* If the list came from a variable, the child srun inherits that, and needs no option. */
 static void add_export(const char *list, struct command *command)
 {
 	const char *inherited = getenv("SRUN_EXPORT_ENV");
@@ -44,7 +20,7 @@ static void add_export(const char *list, struct command *command)
 		command_add(command, "--export=%s", list);
 }
 
-/* A number picks one task of the root's step, which says nothing of another step's. */
+/* A pattern that is a number selects one task of the parent step, so it is not passed on. */
 static void add_file(const char *option, const char *pattern, struct command *command)
 {
 	if (pattern && pattern[strspn(pattern, "0123456789")])
@@ -53,7 +29,7 @@ static void add_file(const char *option, const char *pattern, struct command *co
 
 void spawn_options_add(uint32_t component, struct command *command)
 {
-	const slurm_opt_t *options = options_of(component);
+	const slurm_opt_t *options = srun_options_of(component);
 
 	if (!options)
 		return;

@@ -1,6 +1,6 @@
 #include "spawn_step.h"
 
-#include "compat.h"
+#include "compat/releases.h"
 #include "job/host_list.h"
 #include "spawn_options.h"
 #include "util/text.h"
@@ -14,7 +14,7 @@ struct allocation {
 	slurm_hosts nodes;
 };
 
-/* srun reads most of Slurm's variables as options, and ours are those of the parent's step. */
+/* srun reads most SLURM_ variables as options, so the parent step's are dropped. */
 static bool inherits(const char *variable)
 {
 	static const char *const harmless[] = {
@@ -91,7 +91,7 @@ static const char *host_meant(const struct host_list *hosts, const struct step_r
 	return strcmp(hosts->name, "localhost") == 0 ? request->parent_host : hosts->name;
 }
 
-/* Adds a node for each rank. Only names that Slurm gave us get there, and so to srun. */
+/* Adds a node for each rank. Only names from Slurm are added, so no user's text reaches srun. */
 static bool place_on(const struct allocation *allocation, struct host_list *hosts,
 		     const struct step_request *request, slurm_hosts places,
 		     struct dconn_error *error)

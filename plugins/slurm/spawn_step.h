@@ -4,7 +4,7 @@
 
 #include "head/spawn/launch.h"
 
-/* What a spawned step takes over from the root's srun. */
+/* What a spawned step inherits from the first srun. */
 struct spawn_step {
 	uint32_t job;
 	bool overcommits, labels, goes_on;

@@ -2,7 +2,9 @@
  */
 #include <sodium.h>
 
-#include "auth_guard.h"
+#include "compat/auth_guard.h"
+#include "compat/step_end.h"
+#include "compat/task_status.h"
 #include "config/env_list.h"
 #include "credential.h"
 #include "logging.h"
@@ -91,15 +93,9 @@ static bool vouch(const char *claim, struct writer *credential)
 	return made;
 }
 
-/* slurmstepd takes this lock between its last task's end and the kill. It has no hook there. */
 static void hold_end(bool held)
 {
-	pthread_mutex_t *lock = (pthread_mutex_t *)&stepd.step->state_mutex;
-
-	if (held)
-		pthread_mutex_lock(lock);
-	else
-		pthread_mutex_unlock(lock);
+	step_end_hold(stepd.step, held);
 }
 
 /* The components that take part need not be the job's first ones, but their ranks are in order. */
@@ -131,8 +127,9 @@ static bool make_layout(const stepd_step_rec_t *step, struct layout *layout,
 }
 
 /*
- * By its ranks, since Slurm sorts the nodes of a heterogeneous step, but not their ids. The launch
- * message is the user's, so check that it gives this node exactly the tasks that it has.
+ * Finds the node by its ranks, since Slurm sorts the nodes of a heterogeneous step, but not their
+ * ids. The launch message is the user's, so check that it gives this node exactly the tasks that it
+ * has.
  */
 static bool find_own_node(const stepd_step_rec_t *step, const struct layout *layout,
 			  dconn_node *node, struct dconn_error *error)
@@ -223,7 +220,7 @@ static void name_dirs(const stepd_step_rec_t *step, char **env)
 	xfree(tmp_fs);
 }
 
-/* srun has checked it. It wins over mpi.conf, and a variable in the job's environment over it. */
+/* srun's value of a setting. It overrides mpi.conf; the job's own variable overrides both. */
 static bool take_carried(char **env, size_t index)
 {
 	char *name = xstrdup_printf(CARRIED_PREFIX "%s", setting_table[index].variable);
@@ -244,7 +241,7 @@ static uint32_t take_universe_size(char **env)
 	return valid ? size : 0;
 }
 
-/* What the job can do without. A spawned step learns its programs later, from its parent. */
+/* The optional fields. A spawned step learns its programs later, from its parent. */
 static void describe_node(const stepd_step_rec_t *step, struct job *job)
 {
 	const stepd_step_task_info_t *first = task_of(job_local_ranks(job).ranks[0]);
@@ -293,7 +290,7 @@ static void overwrite_variable(char ***env, const char *name, const char *value)
 	env_array_overwrite(env, name, value);
 }
 
-/* Slurm checks only the version. A site's patch to its structs would show here, before any harm. */
+/* Detects a Slurm whose structs differ from our headers. Slurm itself checks only the version. */
 static bool has_our_layout(const stepd_step_rec_t *step, char **const *env)
 {
 	const launch_tasks_request_msg_t *launch = env == &step->env ? step->msg : NULL;

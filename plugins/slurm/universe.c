@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "compat/srun_options.h"
 #include "slots.h"
-#include "srun_options.h"
 #include "util/text.h"
 
 static struct {
@@ -44,8 +44,8 @@ void universe_init(bool spawned)
 }
 
 /*
- * An srun that makes its own allocation asks for just the tasks that it runs. Children get this
- * step's CPUs a task, so no more are counted than the allocation then holds.
+ * An srun that makes its own allocation has one slot for each rank. Spawned ranks inherit
+ * --cpus-per-task, so the size is limited to the number of such ranks that the allocation holds.
  */
 uint32_t universe_settle(uint32_t rank_count)
 {

@@ -14,8 +14,8 @@ compile_plugin() {
 	version=$(slurmd -V | awk -F'[ .]' '{ print $2 * 65536 + $3 * 256 + $4 }')
 	mkdir "$2"
 	cp "$1" "$2/config.h"
-	for source in client stepd spawn_step conf node_address srun_options srun_output; do
-		cc -S -o "$2/$source.s" -O1 -w -D_GNU_SOURCE -DDCONN_SLURM_VERSION="$version" -I"$2" \
+	for source in client stepd spawn_step conf node_address logging compat/srun_{options,output}; do
+		cc -S -o "$2/${source#*/}.s" -O1 -w -D_GNU_SOURCE -DDCONN_SLURM_VERSION="$version" -I"$2" \
 			-I"$E2E_SOURCE"/{include,src,plugins/slurm/headers} -I"$E2E_SLURM_SOURCE" \
 			"$E2E_SOURCE/plugins/slurm/$source.c"
 	done

@@ -3,7 +3,7 @@ if WITH_TESTS
 STEP_TEST_LIBS = src/liblaunch.la $(CMOCKA_LIBS)
 
 UNIT_TESTS += tests/step/test_auth_guard
-tests_step_test_auth_guard_SOURCES = tests/step/test_auth_guard.c plugins/slurm/auth_guard.c
+tests_step_test_auth_guard_SOURCES = tests/step/test_auth_guard.c plugins/slurm/compat/auth_guard.c
 tests_step_test_auth_guard_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_auth_guard_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_auth_guard_LDADD = $(CMOCKA_LIBS)

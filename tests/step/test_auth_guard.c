@@ -1,5 +1,5 @@
 /* slurmstepd unloads the plugin while a call of the monitor's cannot return. */
-#include "../../plugins/slurm/auth_guard.h"
+#include "../../plugins/slurm/compat/auth_guard.h"
 #include "../unit/unit.h"
 
 static void closing_outlasts_a_stuck_call_and_lets_no_other_in(void **state)

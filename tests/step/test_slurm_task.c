@@ -1,6 +1,6 @@
 /* The monitor reads a task's record while slurmstepd writes it, so it may see each state between.
  */
-#include "../../plugins/slurm/compat.h"
+#include "../../plugins/slurm/compat/task_status.h"
 #include "../unit/unit.h"
 
 static void a_running_task_has_no_status(void **state)

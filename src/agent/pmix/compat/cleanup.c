@@ -23,7 +23,7 @@ static void write_list(struct request *request, const void *items, size_t count,
 				 type);
 }
 
-/* libpmix is given a directory that is not there instead. What the agent cannot read, it may. */
+/* Names a directory that does not exist instead. A request that we cannot parse passes as it is. */
 bool cleanup_on_job_control(struct request *request)
 {
 	struct message message = request->message;

@@ -13,8 +13,7 @@
 
 /* Descriptors are given out from the bottom, and a rank takes two. Untouched pages cost nothing. */
 #define MAX_FDS (8 * (MAX_RANKS_PER_NODE + 1))
-/* Most requests are no longer. Of one that is, and is not wanted, the rest goes straight to
- * libpmix. */
+/* How much of a request wants() is shown. If it declines, the rest goes straight to libpmix. */
 #define START_SIZE 1024
 #define FULL_SOCKET_RETRY_MS 5
 
@@ -49,8 +48,8 @@ struct connection {
 	struct input input;
 
 	/* Under the lock. */
-	size_t unsent;           /* of a message that libpmix has begun */
-	struct evbuffer *output; /* whole messages, and the end of one that we have begun */
+	size_t unsent;           /* bytes left of a message that libpmix is sending */
+	struct evbuffer *output; /* what waits for room in the socket */
 	bool will_retry;
 };
 
@@ -169,7 +168,7 @@ static void expect_more(struct input *input, enum stage stage, size_t size)
 	expect(input, stage, input->wanted + size);
 }
 
-/* All that the stage waited for has come. */
+/* Moves to the next stage, once the current one has all of its bytes. */
 static void advance(struct connection *connection)
 {
 	struct input *input = &connection->input;
@@ -224,8 +223,8 @@ static ssize_t would_block(void)
 }
 
 /*
- * No more than one request is taken from the socket. libpmix reads that to its end in one go, so
- * nothing is left here while it waits for the socket.
+ * Buffers one request at most. libpmix reads a request to its end before it polls again, so it
+ * never sleeps on the socket while data waits here.
  */
 ssize_t connection_read(struct connection *connection, uint8_t *data, size_t size)
 {
@@ -238,7 +237,7 @@ ssize_t connection_read(struct connection *connection, uint8_t *data, size_t siz
 
 		if (input->filled == input->wanted) {
 			advance(connection);
-			if (input->stage == STAGE_HEADER) /* it was taken; others have their turn */
+			if (input->stage == STAGE_HEADER) /* taken: let other clients be served */
 				return would_block();
 			continue;
 		}
@@ -259,7 +258,7 @@ static ssize_t transmit(int fd, const struct iovec *parts, int count)
 	return sendmsg(fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-/* Locked. */
+/* With the lock held. NULL if the caller's connection has closed. */
 static struct connection *connection_of(const struct caller *caller)
 {
 	struct connection *connection = connection_find(caller->fd);
@@ -271,8 +270,8 @@ static struct connection *connection_of(const struct caller *caller)
 static void retry(void *argument);
 
 /*
- * Locked. A full socket is tried again on a timer, since libpmix may close it at any time. After an
- * error the output is dropped: libpmix learns of that by reading.
+ * With the lock held. A full socket is retried on a timer, not polled, since libpmix may close it
+ * at any time. After an error the output is dropped; libpmix sees the error at its next read.
  */
 static void flush(struct connection *connection)
 {
@@ -310,7 +309,7 @@ static void retry(void *argument)
 	free(argument);
 }
 
-/* Locked. Queues what the socket does not take at once. */
+/* With the lock held. Queues what the socket does not take at once. */
 static void enqueue(struct connection *connection, const struct iovec *parts, int count)
 {
 	const bool is_idle = !connection->unsent && !evbuffer_get_length(connection->output);
@@ -367,7 +366,7 @@ static bool is_taken(const struct connection *connection, const struct iovec *pa
 					 (struct bytes){ parts[1].iov_base, parts[1].iov_len });
 }
 
-/* Messages must not mix. Ours wait for the end of libpmix's, and its next queues behind ours. */
+/* Messages must not interleave: ours wait until libpmix's is sent, and its next waits for ours. */
 ssize_t connection_write(struct connection *connection, const struct iovec *parts, int count)
 {
 	ssize_t size = 0, sent;

@@ -1,6 +1,7 @@
 /*
- * A client's socket, as libpmix reads and writes it: cuts both directions into messages, and shows
- * them to handlers. A request can be passed on, replaced or taken; a reply passed on or taken.
+ * Splits the traffic on a client's socket into messages, for the workarounds that filter.h lists.
+ * A handler may pass a request on to libpmix, replace it, or take it and answer it. It may also
+ * take a reply, and send another.
  */
 #ifndef DCONN_AGENT_PMIX_COMPAT_CONNECTION_H
 #define DCONN_AGENT_PMIX_COMPAT_CONNECTION_H
@@ -36,7 +37,7 @@ struct connection_handlers {
 
 /* Before the first connection. */
 void connection_set_handlers(const struct connection_handlers *handlers);
-/* For a socket whose whole greeting has come. False if the descriptor is too high. Any thread. */
+/* Once the whole greeting has arrived. False if the descriptor is too high. Any thread. */
 bool connection_open(int fd, uint32_t client_inode);
 /* Sends a reply, unless the connection has closed. Frees the body. Any thread; never blocks. */
 void connection_reply(const struct caller *caller, struct writer *body);
@@ -46,7 +47,7 @@ bool connection_has_carried_both(void);
 
 /* For libc.c. Any thread, and no lock. NULL for a descriptor that is no client's. */
 struct connection *connection_find(int fd);
-/* The rest: libpmix's thread. After its recv(), with which it reads the greeting. */
+/* The rest run on libpmix's thread. This one follows each recv(), which reads the greeting. */
 void connection_on_received(struct connection *connection, uint8_t *data, size_t size);
 /* These two stand for read() and writev(). */
 ssize_t connection_read(struct connection *connection, uint8_t *data, size_t size);

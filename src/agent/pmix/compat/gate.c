@@ -49,9 +49,8 @@ static int find_listener(void)
 }
 
 /*
- * Connects as a stranger would, and sends what is no greeting. The connection is closed whoever
- * accepts it, and by then our accept() must have refused one. The wait goes by turns and not by the
- * clock, so that the time for which a job is suspended does not count.
+ * Sends the port an invalid greeting. By the time that connection is closed, our accept() must have
+ * refused it. The wait counts polls and not clock time, so a suspended job does not time out.
  */
 static void guard_and_prove(int listener)
 {
@@ -105,7 +104,7 @@ static bool names_this_job(int fd)
 	       memmem(greeting, (size_t)size, agent.job.nspace, strlen(agent.job.nspace) + 1);
 }
 
-/* It must be all there, so that libpmix waits for nothing. */
+/* Otherwise libpmix would block as it reads the rest. */
 static bool has_whole_greeting(int fd)
 {
 	struct greeting_header header;
@@ -116,7 +115,7 @@ static bool has_whole_greeting(int fd)
 	       (size_t)size == sizeof(header) + header.body_size;
 }
 
-/* A tool names no job. */
+/* Without the kernel's help, a client must name the namespace. Tools do not, and are refused. */
 static bool let_in(int fd)
 {
 	const uint32_t inode =

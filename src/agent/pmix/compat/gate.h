@@ -1,11 +1,10 @@
 /*
- * Guards libpmix's port, to which any user of the node can connect. libpmix takes a newcomer's word
- * for its user id. It also reads the greeting with a blocking call on its only thread, so one
- * silent connection would stop the server.
+ * Fault: any user of the node can connect to libpmix's port, and claim any user id. libpmix also
+ * reads a client's first message with a blocking call, so a silent client would stop the server.
+ * Releases: 4.2 to 6.1. Tests: gate.bats, strangers.bats and services-srun.bats.
  *
- * libpmix has no hook for this, so the agent defines accept(). On that port alone, the kernel holds
- * a connection back until it has spoken. libpmix gets it only if the kernel says that it is the
- * job's user's, and if what it said is a greeting.
+ * The agent defines accept(). It gives libpmix a connection only if the kernel says that the job's
+ * user made it, and only once that first message, the greeting, has arrived in full.
  */
 #ifndef DCONN_AGENT_PMIX_COMPAT_GATE_H
 #define DCONN_AGENT_PMIX_COMPAT_GATE_H
@@ -13,11 +12,11 @@
 #include <stdbool.h>
 
 /*
- * Once libpmix listens, and before anything else does. Until then, nobody gets in. Ends the step if
- * libpmix does not call our accept().
+ * Call it after libpmix starts, and before the agent opens any other port. All connections are
+ * refused until then. Ends the step if libpmix does not call our accept().
  */
 void gate_install(void);
-/* False on a kernel that cannot say whose a connection is. Any thread. */
+/* False on a kernel that cannot say which user made a connection. Any thread. */
 bool gate_knows_users(void);
 
 #endif

@@ -5,7 +5,7 @@
 #include "agent/core/agent.h"
 
 #define KIND_PLAIN_CLIENT 0 /* the other kinds give their ids a second time */
-/* These tools have no name yet. */
+/* These kinds of tool send no namespace or rank. */
 #define KIND_LEGACY_TOOL 1
 #define KIND_LEGACY_LAUNCHER 2
 #define KIND_NEW_TOOL 3
@@ -78,7 +78,7 @@ static void overwrite(uint8_t *body, struct bytes place, struct ids ids)
 		memcpy(body + (place.data - body), &ids, sizeof(ids));
 }
 
-/* PMIx 6 adds the ids as attributes. Under another key, which keeps the size, they are ignored. */
+/* PMIx 6 also sends the ids as attributes. Changing a key's first byte has libpmix ignore it. */
 static void hide_attribute(uint8_t *attributes, size_t size, const char *key)
 {
 	uint8_t *found = memmem(attributes, size, key, strlen(key) + 1);

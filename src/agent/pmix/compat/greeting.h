@@ -1,16 +1,17 @@
 /*
- * A client's first message, which says who it is and how it packs.
+ * Fault: libpmix refuses a rank whose first message, the greeting, has other user and group ids
+ * than the agent's, as in a user namespace. gate.c has checked the real ids, so these are
+ * overwritten. Releases: 4.2 to 6.1. Test: gate.bats, "ranks that see themselves under other ids
+ * form one job".
  *
- * It also gives the client's user and group as the client sees them, and libpmix refuses a rank
- * whose ids are not the agent's. In a user namespace they are not. The gate has asked the kernel
- * who the client is, so its word is replaced.
+ * The greeting also tells the agent who the client is, and how it encodes its messages.
  */
 #ifndef DCONN_AGENT_PMIX_COMPAT_GREETING_H
 #define DCONN_AGENT_PMIX_COMPAT_GREETING_H
 
 #include "agent/codec/message.h"
 
-/* Where a client reads the job: see data/stores.h. */
+/* Where a client reads the job: see store/stores.h. */
 enum store {
 	STORE_HASH,
 	STORE_DS21,
@@ -26,8 +27,8 @@ struct greeting {
 };
 
 /*
- * Reads the body, and puts the agent's ids into a rank's. False, with nothing changed, unless the
- * client's messages can be read.
+ * Reads the body, and puts the agent's ids into a rank's. False, with `body` unchanged, if the
+ * client uses an encoding that the agent cannot read.
  */
 bool greeting_take(uint8_t *body, size_t size, struct greeting *greeting);
 

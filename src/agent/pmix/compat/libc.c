@@ -1,6 +1,6 @@
 /*
  * The calls that libpmix makes on a client's socket. The dynamic linker prefers a program's own
- * definitions, so these get every library's calls, and pass on all for other descriptors.
+ * definitions, so these get every library's calls. Those for other descriptors go on to libc.
  */
 #undef _FORTIFY_SOURCE /* which would define some of them inline */
 

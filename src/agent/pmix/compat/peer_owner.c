@@ -30,7 +30,7 @@ static void copy_address(const union socket_address *address, __be32 ip[4], __be
 	}
 }
 
-/* The kernel has answered by the time that send() returns. What does not fit, we do not need. */
+/* The answer is ready when send() returns. Only its fixed part is read. */
 static bool find_socket(int kernel, const union socket_address *near,
 			const union socket_address *far, struct inet_diag_msg *found)
 {
@@ -57,7 +57,7 @@ static bool address_of(int fd, union socket_address *address)
 	return getsockname(fd, &address->any, &(socklen_t){ sizeof(*address) }) == 0;
 }
 
-/* A kernel without the module answers as if there were no such socket, so try one that exists. */
+/* Without tcp_diag the kernel finds no socket at all, so test it on the listener, which exists. */
 int peer_owner_open(int listener)
 {
 	int kernel = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
@@ -72,7 +72,7 @@ int peer_owner_open(int listener)
 	return -1;
 }
 
-/* A socket that its process has closed lingers with no inode, and may then pass for root's. */
+/* A socket that its process has closed lingers with no inode, and may show root as its owner. */
 uint32_t peer_owner_socket(int kernel, int connection, uid_t user)
 {
 	union socket_address ours = { 0 }, theirs = { 0 };

@@ -32,8 +32,7 @@ static bool repack_block(struct bytes *blocks, struct writer *body)
 	return !message.reader.failed;
 }
 
-/* What follows a status begins with a count, whose first byte is 0 only in the client's encoding.
- */
+/* A count follows the status. If its first byte is 0, the reply is in the client's encoding. */
 bool repack_on_reply(const struct caller *caller, struct bytes body)
 {
 	struct message message = { reader_of(body), caller->client.encoding };

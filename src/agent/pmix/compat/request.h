@@ -11,8 +11,8 @@ struct request {
 };
 
 /*
- * On libpmix's thread. True if the request is taken, and will be answered. One that cannot be read
- * ends the step: the function need only leave the message's reader failed.
+ * On libpmix's thread. True if the agent will answer the request, so libpmix must not see it. If
+ * the function leaves the message's reader failed, the caller ends the step.
  */
 typedef bool request_fn(struct request *request);
 

@@ -1,12 +1,16 @@
-/* libpmix 4.2 answers a lookup, a query or job control on the caller's thread, with no lock. */
+/*
+ * Fault: the callbacks of a lookup, a query and job control use libpmix's state with no lock, so
+ * they are safe only on its thread. Releases: 4.2 to 6.0. services.bats runs them, but forces no
+ * race.
+ */
 #ifndef DCONN_AGENT_PMIX_COMPAT_SHIFT_H
 #define DCONN_AGENT_PMIX_COMPAT_SHIFT_H
 
 #include <pmix_server.h>
 
 /*
- * Runs a function on libpmix's thread, after all that it was given before. Its status means
- * nothing. libpmix has no call for this, but for one that finds nothing to do.
+ * Runs `run` on libpmix's thread, after the work that is queued there; ignore its status. libpmix
+ * has no call for this, so we deregister a client that does not exist.
  */
 static inline void shift_to_pmix(pmix_op_cbfunc_t run, void *context)
 {

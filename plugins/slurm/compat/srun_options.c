@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include "compat.h"
 #include "util/text.h"
 
 /* For xfree(); NULL if it was not given. */
@@ -31,4 +30,25 @@ uint32_t srun_option_number(const char *name)
 
 	xfree(value);
 	return valid ? number : 0;
+}
+
+static int runs_in(void *item, void *component)
+{
+	bitstr_t *components = ((const slurm_opt_t *)item)->srun_opt->het_grp_bits;
+	const uint32_t wanted = *(const uint32_t *)component;
+
+	return components && wanted < bit_size(components) && bit_test(components, wanted);
+}
+
+const slurm_opt_t *srun_options_of(uint32_t component)
+{
+	const slurm_list *parts = dlsym(RTLD_DEFAULT, "opt_list");
+	const slurm_opt_t *found;
+
+	if (!dlsym(RTLD_DEFAULT, "sropt"))
+		return NULL;
+	if (!parts || !*parts)
+		return dlsym(RTLD_DEFAULT, "opt");
+	found = list_find_first(*parts, runs_in, &component);
+	return found ? found : list_peek(*parts);
 }

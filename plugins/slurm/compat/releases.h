@@ -1,6 +1,9 @@
-/* Slurm's headers, and all that differs between its releases. */
-#ifndef DCONN_SLURM_COMPAT_H
-#define DCONN_SLURM_COMPAT_H
+/*
+ * Slurm's headers, and one interface over all that differs between its releases, 22.05 to 26.05.
+ * Each #if names the release that made the change. Test: building the plugin against that release.
+ */
+#ifndef DCONN_SLURM_COMPAT_RELEASES_H
+#define DCONN_SLURM_COMPAT_RELEASES_H
 
 #include <signal.h>
 #include <slurm/slurm.h>
@@ -65,7 +68,7 @@ static inline bool slurm_signal_step(const slurm_step_id_t *id, int signal_numbe
 #endif
 }
 
-/* What srun gives the prelaunch hook is a part of its own record of the launch. */
+/* The prelaunch hook's argument is a member of srun's launch state. Returns that state. */
 static inline struct step_launch_state *slurm_launch_of(const slurm_client_info *step)
 {
 #if SLURM_SINCE(23, 2)
@@ -137,16 +140,6 @@ static inline const slurm_addr_t *slurm_credential_address(const stepd_step_rec_
 #else
 	return NULL;
 #endif
-}
-
-/*
- * slurmstepd takes no lock to set the status, which is -1 until then. `exited` is no guide: it is
- * set before the status, after it, or only when the task's children have ended too.
- */
-static inline bool slurm_task_status(const stepd_step_task_info_t *task, int *status)
-{
-	*status = __atomic_load_n(&task->estatus, __ATOMIC_ACQUIRE);
-	return *status != -1;
 }
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "util/clock.h"
 
-/* A node has written all of its output before it reports its last task, so it is on the way. */
+/* A node has written all of its output before it reports its last task, so this is enough. */
 #define IN_FLIGHT_MS 1000
 /* As long as srun gives its own output by default. */
 #define SLOW_READER_MS 60000
@@ -28,14 +28,14 @@ static struct {
 	bool will_drop;
 } output = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-/* In the order of how much is left to do. */
+/* Whether a node has output that srun has not read, from least to most certain. */
 enum backlog {
 	BACKLOG_NONE,
 	BACKLOG_POSSIBLE,
 	BACKLOG_UNREAD,
 };
 
-/* srun's I/O thread may close the descriptor meanwhile. The next look then shows that. */
+/* srun's I/O thread may close the descriptor meanwhile. The next call then sees that. */
 static enum backlog backlog_of_node(const eio_obj_t *connection)
 {
 	struct pollfd closed = { __atomic_load_n(&connection->fd, __ATOMIC_RELAXED), POLLRDHUP, 0 };
@@ -87,7 +87,7 @@ static void await_output(struct step_launch_state *launch)
 	}
 }
 
-/* srun has checked that the message is for one of them. */
+/* srun has checked that the id is that of one of the components. */
 static struct component *component_of(const slurm_step_id_t *id)
 {
 	unsigned i = output.count - 1;
@@ -121,7 +121,7 @@ static void on_task_finish(task_exit_msg_t *exits)
 		await_output(component.launch);
 }
 
-/* A site's patch to srun's struct would show here, before any harm. */
+/* Detects an srun whose struct differs from our headers, before we write to it. */
 static bool has_our_layout(const struct step_launch_state *launch, const slurm_client_info *step)
 {
 	return launch->tasks_requested > 0 &&
