@@ -1,5 +1,6 @@
 # What reaches slurmd's log, and srun's standard error, at each level.
 # lab: -N 2
+# shellcheck disable=SC2034,SC2154 # helpers.bash reads AS_USER, and sets elapsed_ms
 
 load cluster
 
