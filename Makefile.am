@@ -14,6 +14,11 @@ BACKEND_LDFLAGS = -module -avoid-version -export-symbols-regex '^dconn_backend$$
 # A test that hangs fails by name. "make check LOG_COMPILER=" lifts the limit.
 LOG_COMPILER = timeout --foreground --verbose --kill-after=5 300
 
+# The tests mostly wait for time limits to pass, so four run at once unless make was given -j.
+# The target is named through a variable, or automake would leave its own rule out.
+RUN_TESTS = check-TESTS
+$(RUN_TESTS): AM_MAKEFLAGS += $$(echo " $$MAKEFLAGS" | grep -q ' -j' || echo -j4)
+
 pkginclude_HEADERS = include/dconn/dconn.h include/dconn/backend.h \
 	include/dconn/barrier.h include/dconn/log.h include/dconn/memory.h include/dconn/watch.h
 pkgconfig_DATA = dconn.pc
@@ -34,6 +39,7 @@ include tests/unit/Makefile.inc
 include tests/step/Makefile.inc
 include tests/sim/Makefile.inc
 include tests/fuzz/Makefile.inc
+include tests/jobs/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/manual/Makefile.inc
 include tests/e2e/Makefile.inc

@@ -6,9 +6,12 @@ AC_CONFIG_MACRO_DIR([m4])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static dlopen])
+AC_SUBST([LT_OBJDIR], [$objdir])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
@@ -17,6 +20,7 @@ AC_ARG_ENABLE([werror],
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
 DCONN_PMIX
+AC_SUBST([PMIX_RELEASE], [$pmix_release])
 DCONN_REQUIRE([EVENT], [libevent_core >= 2.1], [libevent-dev], [libevent-devel])
 DCONN_REQUIRE([EVENT_THREADS], [libevent_pthreads >= 2.1], [libevent-dev], [libevent-devel])
 DCONN_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])
@@ -32,10 +36,13 @@ DCONN_BACKEND([ofi], [OFI], [libfabric >= 1.11], [libfabric-dev], [libfabric-dev
 AC_SUBST([BACKENDS])
 
 DCONN_WISH([CMOCKA], [cmocka >= 1.1], [libcmocka-dev], [libcmocka-devel], [build_tests])
+AC_PATH_PROG([BATS], [bats])
+AS_IF([test -n "$BATS"], [build_job_tests=yes], [build_job_tests="no (install bats)"])
 AS_IF([test -n "$dconn_missing"], [AC_MSG_ERROR([these are missing:$dconn_missing])])
 DCONN_SLURM
 
 AM_CONDITIONAL([WITH_TESTS], [test "$build_tests" = yes])
+AM_CONDITIONAL([WITH_BATS], [test -n "$BATS"])
 AM_CONDITIONAL([WITH_SLURM], [test -n "$SLURM_SOURCE"])
 
 AC_CONFIG_FILES([Makefile dconn.pc])
@@ -49,5 +56,6 @@ dconn $PACKAGE_VERSION will be installed under $prefix
   tcp backend                  yes$backend_table
   Slurm plugin                 $build_slurm
   unit tests                   $build_tests
+  tests of whole jobs          $build_job_tests
 
 END

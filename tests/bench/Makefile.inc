@@ -25,19 +25,12 @@ tests_bench_libyield_ucx_la_SOURCES = tests/bench/yield-ucx.c
 BENCH_RANKS = tests/bench/ranks.c tests/bench/ranks.h
 BENCH_TRIAL = tests/bench/trial.c tests/bench/trial.h
 
-# The agent's objects, linked to run from the build tree without libtool's script in the timings.
-check_PROGRAMS += tests/bench/dconn-agent
-tests_bench_dconn_agent_SOURCES = $(src_dconn_agent_SOURCES)
-tests_bench_dconn_agent_LDADD = $(src_dconn_agent_LDADD)
-tests_bench_dconn_agent_LDFLAGS = $(src_dconn_agent_LDFLAGS) -no-install
-
-# Its own copy of task.c starts that agent, and takes the place of the library's.
+# Its own copy of task.c starts the build tree's agent, and takes the place of the library's.
 check_PROGRAMS += tests/bench/one-node
 tests_bench_one_node_SOURCES = tests/bench/one-node.c src/monitor/task.c $(BENCH_RANKS) $(BENCH_TRIAL)
-tests_bench_one_node_CPPFLAGS = $(AM_CPPFLAGS) -UDCONN_AGENT_PATH \
-	-DDCONN_AGENT_PATH='"$(abs_builddir)/tests/bench/dconn-agent"'
+tests_bench_one_node_CPPFLAGS = $(AM_CPPFLAGS) $(TREE_CPPFLAGS)
 tests_bench_one_node_LDADD = src/liblaunch.la
-EXTRA_tests_bench_one_node_DEPENDENCIES = tests/bench/dconn-agent$(EXEEXT)
+EXTRA_tests_bench_one_node_DEPENDENCIES = tests/jobs/bin/dconn-agent$(EXEEXT)
 
 BARE_PMIX = tests/bench/bare-pmix.c tests/bench/bare-pmix.h tests/bench/bare-task.h $(BENCH_RANKS)
 

@@ -3,6 +3,10 @@
 # Any other user, as in "make distcheck", gets dconn check on two simulated nodes.
 EXTRA_DIST += tests/e2e
 
+# That takes the whole folder, with what "make check" has built from the probes.
+dist-hook:
+	cd '$(distdir)/tests/e2e/probes' && rm -rf *.o .deps .dirstamp
+
 if WITH_SLURM
 E2E_FLAGS = -p '$(slurmplugindir)' -s '$(SLURM_SOURCE)'
 endif

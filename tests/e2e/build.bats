@@ -25,12 +25,13 @@ hide() {
 	hide ucx cmocka
 	configure
 	assert_status 0
-	tail -n 8 out >table
+	tail -n 9 out >table
 	assert_lines 1 'libdconn, agent, dconn run +yes \(PMIx [0-9.]+' table
 	assert_lines 1 'tcp backend +yes' table
 	assert_lines 1 'ucx backend +no .*libucx-dev' table
 	assert_lines 1 'Slurm plugin +no .*--with-slurm-source' table
 	assert_lines 1 'unit tests +no .*libcmocka-dev' table
+	assert_lines 1 'tests of whole jobs +yes' table
 }
 
 @test "configure names every missing package in one run" {

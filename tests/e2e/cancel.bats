@@ -14,7 +14,7 @@ cancel_one() {
 	until id=$(squeue --noheader --steps --format='%j %i' | sed -n "s/^$name //p") && [[ $id ]]; do
 		kill -0 $pid 2>/dev/null || break
 	done
-	sleep "$2"
+	hold_for "$2"
 	# A cancel that overtakes the launch is lost, so it is repeated. Not with --signal=KILL, which
 	# goes past the controller, and can hang a slurmstepd that is already ending (docs/failure.md).
 	while kill -0 $pid 2>/dev/null; do

@@ -18,14 +18,18 @@ block_srun() {
 	END
 }
 
+# The ranks that still run. One that has exited, and is not yet reaped, has no command line.
+has_probes() { (($(pgrep --count --full '^[^ ]*script-probe init') == $1)); }
+
 @test "a slow get from a finished rank succeeds while its node is up" {
 	start_step -N2 --ntasks-per-node=2 script-probe 'init fence await=go get=2 finalize' 'init fence finalize' \
 		'init put fence finalize' 'init fence say=running await=end finalize'
 	await_running
-	sleep 1.5
+	eventually has_probes 2
+	hold_for 1.5
 	kill -STOP "$(agent_on n2)"
 	touch go
-	sleep 1.5
+	hold_for 1.5
 	kill -CONT "$(agent_on n2)"
 	eventually has_lines 1 '^get '
 	touch end
@@ -49,7 +53,8 @@ block_srun() {
 	await_running
 	block_srun n2
 	touch go
-	sleep 1
+	eventually has_probes 1
+	hold_for 1
 	nft flush chain inet test input
 	finish
 	assert_status 3
@@ -68,17 +73,17 @@ block_srun() {
 }
 
 @test "a second program after one that did not finalize ends the step" {
-	step -N2 sh -c 'script-probe "init fence"; sleep 0.3; script-probe "init fence await=never"'
+	step -N2 sh -c 'script-probe "init fence"; script-probe "init fence await=never"'
 	assert_failed
 	assert_ended_by 'rank [01] on n[12] .*without PMIx_Finalize'
 }
 
 @test "a TERM that the ranks survive does not hide a later kill" {
-	start_step -N2 script-probe 'ignore-term init fence say=running fence' \
-		'ignore-term init fence await=go kill'
+	start_step -N2 script-probe 'survive-term init fence say=running fence' \
+		'survive-term init fence await=go kill'
 	await_running
 	scancel --signal=TERM "$(step_id)"
-	sleep 0.5
+	eventually has_lines 2 '^got TERM$'
 	touch go
 	finish
 	assert_ended_by 'rank 1 on n2 was killed by signal 9'
@@ -101,7 +106,7 @@ block_srun() {
 	start_step -N2 script-probe 'init fence finalize' 'init fence say=running await=go finalize'
 	await_running
 	eventually has_agents 1
-	sleep 0.5
+	hold_for 0.5
 	compgen -G "$LAB/work/spmix_appdir_*"
 	touch go
 	finish
@@ -120,9 +125,4 @@ block_srun() {
 		OMPI_MCA_orte_precondition_transports
 	assert_status 0
 	assert_equal "$(sort -u out | grep -cE '^[0-9a-f]{16}-[0-9a-f]{16}$')" 2
-}
-
-@test "dconn run cleans up though its output is closed" {
-	TMPDIR=$PWD launch sh -c 'DCONN_REPORT=yes dconn run -N2 script-probe "init finalize" 2>&1 | true'
-	assert_equal "$(find . -name 'dconn.*')" ''
 }

@@ -44,7 +44,7 @@ in_lab() {
 			until pgrep --exact dconn-agent >/dev/null; do sleep 0.02; done
 			kill -STOP $srun
 			until (($(pgrep --count --exact pmix-probe) == 4)); do sleep 0.02; done
-			sleep 3
+			hold_for 3
 			kill -CONT $srun
 			wait $srun'
 		assert_passed modex 4

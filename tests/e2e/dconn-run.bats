@@ -1,5 +1,4 @@
-# dconn run: simulated nodes on one machine, with no Slurm and no root.
-# shellcheck disable=SC2016 # the ranks expand their own variables
+# The installed dconn run, with MPI libraries. tests/jobs has the tests that need neither.
 
 load helpers
 
@@ -19,166 +18,27 @@ teardown() {
 	((!left))
 }
 
-dconn_run() { launch dconn run "$@"; }
-
-@test "tcp: the probes pass" { check_probes tcp 4 8 dconn_run -N 4 -n 8; }
-@test "ucx: the probes pass" { check_probes ucx 4 8 dconn_run -N 4 -n 8; }
-
 @test "Open MPI starts on each backend" {
 	export OMPI_MCA_btl_tcp_if_include=lo
-	check_mpi tcp 4 8 dconn_run -N 4 -n 8
-	check_mpi ucx 4 8 dconn_run -N 4 -n 8
+	check_mpi tcp 4 8 launch dconn run -N 4 -n 8
+	check_mpi ucx 4 8 launch dconn run -N 4 -n 8
 }
 
-@test "ranks are spread over the nodes in blocks" {
-	dconn_run -N 3 -n 5 layout-probe all host node local-rank
-	assert_ranks <<-END
-		rank 0: node0 0 0
-		rank 1: node0 0 1
-		rank 2: node1 1 0
-		rank 3: node1 1 1
-		rank 4: node2 2 0
-	END
+@test "Open MPI spawns, and connects by name" {
+	for check in spawn accept; do
+		launch dconn run -N2 mpi-probe "$check"
+		assert_passed "$check" 2
+	done
 }
 
-@test "the ranks' output and errors are passed on, each to its own stream" {
-	dconn_run -N 2 -n 3 sh -c 'echo "out $PMIX_RANK"; echo "err $PMIX_RANK" >&2'
-	assert_status 0
-	assert_equal "$(sort out | xargs)" 'out 0 out 1 out 2'
-	assert_equal "$(sort err | xargs)" 'err 0 err 1 err 2'
-}
-
-@test "the program's own options and empty arguments reach it" {
-	dconn_run -N 1 -n 1 printf '[%s]' -N 'a b' '' --help
-	assert_status 0
-	assert_equal "$(<out)" '[-N][a b][][--help]'
-}
-
-@test "standard input goes to rank 0 alone" {
-	seq 3 >input
-	INPUT=input dconn_run -N 2 -n 3 sh -c '[ "$PMIX_RANK" != 0 ] || sleep 0.2; sed "s/^/$PMIX_RANK:/"'
-	assert_status 0
-	assert_equal "$(xargs <out)" '0:1 0:2 0:3'
-}
-
-@test "the ranks' environment has nothing of ours" {
-	dconn_run -N 2 -n 2 env
-	assert_status 0
-	assert_lines 0 '^[^=]*DCONN[^=]*='
-}
-
-@test "a rank's status or signal becomes the exit status" {
-	dconn_run -N 2 -n 4 sh -c '[ "$PMIX_RANK" != 2 ] || exit 7'
-	assert_status 7
-	dconn_run -N 2 -n 4 sh -c '[ "$PMIX_RANK" != 1 ] || kill -TERM $$'
-	assert_status 143
-}
-
-@test "an abort gives its status, and its text once" {
-	dconn_run -N 4 -n 8 ending-probe abort 42
-	assert_status 42
-	assert_ended_by 'rank 7 on node3 aborted with status 42: "probe gave up on purpose"'
-}
-
-@test "a rank that exits before PMIx_Init is named within 5 s" {
-	dconn_run -N 3 -n 3 sh -c '[ "$PMIX_RANK" = 1 ] || exec ending-probe wait-in-fence'
-	assert_status 1
-	assert_ended_by 'rank 1 on node1 exited with status 0 before PMIx_Init'
-	assert_within_5s
-}
-
-@test "a killed agent ends the job" {
-	start dconn run -N 2 -n 2 ending-probe forever
-	await_running
-	kill -KILL "$(agents | head -n 1)"
-	finish
-	assert_failed
-	assert_ended_by 'the agent on node[01] died'
-}
-
-@test "USR1 reaches every rank, and the job goes on" {
-	start dconn run -N 2 -n 4 ending-probe hold
-	await_running
-	kill -USR1 "$(launcher_pid)"
-	eventually has_lines 4 '^got USR1$'
-	touch go
-	finish
-	assert_passed hold 4
+@test "MPICH starts as one job, and knows which ranks share a node" {
+	launch dconn run -N 2 -n 3 mpich-probe nodes 2
+	assert_passed nodes 3
 	assert_silent
 }
 
-@test "TERM, INT and HUP end the ranks, and give the exit status" {
-	for signal in TERM INT HUP; do
-		start env --default-signal dconn run -N 2 -n 4 ending-probe forever
-		await_running
-		kill -$signal "$(launcher_pid)"
-		finish
-		assert_status $((128 + $(kill -l $signal)))
-	done
-}
-
-@test "no process outlives a dconn run that is killed" {
-	start dconn run -N 2 -n 4 ending-probe forever
-	await_running
-	kill -KILL "$(launcher_pid)"
-	finish
-	rm -rf tmp/*
-}
-
-@test "a program that cannot be run is named once, with the reason" {
-	launch env PATH=/usr/bin "$(command -v dconn)" run -N 2 -n 4 no-such-program
-	assert_status 127
-	assert_says 'no-such-program.*No such file'
-	touch not-executable
-	dconn_run -N 2 -n 4 ./not-executable
-	assert_status 126
-	assert_says 'not-executable.*Permission denied'
-}
-
-# refuses REGEX ARGUMENT...
-refuses() {
-	launch dconn "${@:2}"
-	assert_failed
-	grep -qE -- "^dconn: .*$1" err
-	assert_lines 0 .
-}
-
-@test "an unknown option or command gets the valid ones" {
-	refuses --frobnicate run --frobnicate echo started
-	grep -qE -- '-N.*-n' err
-	refuses frobnicate frobnicate
-	grep -qw run err
-}
-
-@test "bad counts of nodes and ranks are refused" {
-	for count in 0 -1 two 2x '' 99999999999999999999; do
-		refuses '(-N|nodes)' run -N "$count" -n 4 echo started
-		refuses '(-n|ranks)' run -N 1 -n "$count" echo started
-	done
-	refuses '-n 2 .*-N 4' run -N 4 -n 2 echo started
-}
-
-@test "a missing program or option value is refused" {
-	refuses '(program|PROGRAM)' run -N 2 -n 2
-	refuses -N run -N
-}
-
-@test "a bad setting gets the valid values" {
-	DCONN_BACKEND=pigeon refuses 'DCONN_BACKEND.*pigeon.*tcp.*ucx' run -N 2 -n 2 echo started
-}
-
-@test "--help and --version succeed" {
-	launch dconn --help
-	assert_status 0
-	grep -q 'dconn run' out
+@test "the command and the library have one version" {
 	launch dconn --version
 	assert_status 0
 	grep -qF "$(pkg-config --modversion dconn)" out
-}
-
-@test "with --no-kill, the survivors of a killed rank go on" {
-	launch dconn run --no-kill -N 3 -n 4 survivor-probe fencing 1 1
-	assert_status 137
-	assert_lines 3 '^rank [023]: lost 1$'
-	assert_says 'rank 1 on node0 was killed by signal 9 .* goes on without it'
 }

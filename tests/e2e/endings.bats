@@ -30,12 +30,9 @@ without_rank() {
 
 @test "an abort with 0 is a success, and one with a multiple of 256 is not" {
 	for code in 0 256 512; do
-		for launcher in "${SRUN[*]}" 'dconn run'; do
-			# shellcheck disable=SC2086 # a command and its options
-			launch $launcher -N2 -n4 ending-probe abort $code
-			assert_status $((code != 0))
-			assert_ended_by "rank 3 on [a-z0-9]+ aborted with status $code"
-		done
+		step -N2 -n4 ending-probe abort $code
+		assert_status $((code != 0))
+		assert_ended_by "rank 3 on [a-z0-9]+ aborted with status $code"
 	done
 }
 
@@ -59,29 +56,17 @@ without_rank() {
 
 # Rank 3 aborts as soon as rank 0 has gone, which is before the head is told of that.
 @test "nor does one over PMI, straight after the failure" {
-	for launcher in "${SRUN[*]}" 'dconn run'; do
-		rm -f pid
-		# shellcheck disable=SC2086 # a command and its options
-		launch $launcher -N2 -n4 bash -c "$PMI_INIT"'
-			if ((PMI_RANK == 0)); then
-				until [[ -e ready ]]; do sleep 0.01; done
-				echo $$ >pid.new && mv pid.new pid && exit 5
-			fi
-			((PMI_RANK == 3)) || exec sleep 600
-			touch ready
-			until [[ -e pid && ! -e /proc/$(<pid) ]] 2>/dev/null; do sleep 0.01; done
-			rm ready && sleep 0.07
-			echo cmd=abort exitcode=0 >&$PMI_FD'
-		assert_status 5
-	done
-}
-
-@test "a connected child's abort ends the family at once, with its status, whatever the parents do then" {
-	for code in 0 5; do
-		launch dconn run -N2 family-probe meets-leaver ending-probe abort $code
-		assert_status $code
-		assert_lines 1 "aborted with status $code" err
-	done
+	step -N2 -n4 bash -c "$PMI_INIT"'
+		if ((PMI_RANK == 0)); then
+			await_file ready
+			echo $$ >pid.new && mv pid.new pid && exit 5
+		fi
+		((PMI_RANK == 3)) || exec sleep 600
+		touch ready
+		until [[ -e pid && ! -e /proc/$(<pid) ]] 2>/dev/null; do sleep 0.01; done
+		rm ready && hold_for 0.07
+		echo cmd=abort exitcode=0 >&$PMI_FD'
+	assert_status 5
 }
 
 # It writes 2 MB, which is more than srun buffers.
@@ -100,13 +85,10 @@ without_rank() {
 }
 
 @test "a PMI rank gets time to flush its output after its abort" {
-	for launcher in "${SRUN[*]}" 'dconn run'; do
-		# shellcheck disable=SC2086 # a command and its options
-		launch $launcher -N2 -n4 bash -c "$PMI_INIT"'; ((PMI_RANK == 3)) || exec sleep 600
-			echo cmd=abort exitcode=9 >&$PMI_FD; sleep 0.02; echo flushed'
-		assert_status 9
-		assert_lines 1 '^flushed$'
-	done
+	step -N2 -n4 bash -c "$PMI_INIT"'; ((PMI_RANK == 3)) || exec sleep 600
+		echo cmd=abort exitcode=9 >&$PMI_FD; hold_for 0.02; echo flushed'
+	assert_status 9
+	assert_lines 1 '^flushed$'
 }
 
 @test "ranks get SIGTERM, and SIGKILL only after KillWait" {
@@ -117,12 +99,6 @@ without_rank() {
 	assert_ended_by 'rank 3 on n2 aborted with status 7'
 	# shellcheck disable=SC2154 # finish sets it
 	((elapsed_ms >= 2000 && elapsed_ms < 15000))
-}
-
-@test "dconn run lets its ranks clean up after SIGTERM" {
-	launch dconn run -N2 -n4 bash -c 'trap "sleep 0.2; echo cleaned up; exit" TERM; ending-probe abort 7 & wait'
-	assert_status 7
-	assert_lines 4 '^cleaned up$'
 }
 
 @test "an abort ends a step of one node" {
@@ -227,10 +203,10 @@ without_rank() {
 }
 
 @test "tasks that never call PMIx may end at very different times" {
-	start_step -N4 --ntasks-per-node=2 sh -c '[ "$SLURM_PROCID" != 5 ] || until [ -e go ]; do sleep 0.05; done; echo done'
+	start_step -N4 --ntasks-per-node=2 sh -c '[ "$SLURM_PROCID" != 5 ] || await_file go; echo done'
 	eventually has_lines 7 '^done$'
 	eventually has_agents 1
-	sleep 1
+	hold_for 1
 	start_clock
 	touch go
 	finish

@@ -91,9 +91,12 @@ assert_warned() {
 
 @test "a link that goes silent inside the last fence is replaced before its sender ends" {
 	start_step -N2 script-probe 'init fence await=go fence finalize' \
-		'init fence say=running fence finalize'
+		'init fence say=running await=enter fence finalize'
 	await_running
-	sleep 1
+	sent_before=$(segments_sent n2 "$(agent_on n2)")
+	n2_has_sent() { [[ $(segments_sent n2 "$(agent_on n2)") != "$sent_before" ]]; }
+	touch enter
+	eventually n2_has_sent
 	firewall drop n2
 	on n2 nft add rule inet test input ip saddr n1 drop
 	touch go
@@ -104,7 +107,7 @@ assert_warned() {
 
 @test "a step that does not use PMIx hears nothing of a bad network" {
 	firewall 'reject with tcp reset' n1 n2 n3 n4
-	DCONN_REPORT=no DCONN_BACKEND=verbs step -N4 sleep 2
+	DCONN_REPORT=no DCONN_BACKEND=verbs step -N4 hold_for 2
 	assert_status 0
 	assert_lines 0 . err
 }

@@ -41,7 +41,16 @@ on_each_backend() {
 }
 
 @test "a fence over a list completes when the first node has taken no part, and is gone" {
-	on_each_backend without-first 5 -N5
+	for backend in tcp ucx; do
+		rm -f go
+		DCONN_BACKEND=$backend start_step -N5 pmix-probe without-first
+		eventually has_lines 5 '^(running|ok .*)$'
+		eventually has_agents 4
+		touch go
+		finish
+		assert_passed without-first 5
+		assert_silent
+	done
 }
 
 @test "fences back to back each get their own data" {

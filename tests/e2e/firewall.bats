@@ -28,7 +28,7 @@ refused_ports_end_the_step() {
 
 @test "refused ports end nothing if nothing waits" {
 	firewall 'reject with tcp reset' n1 n2 n3 n4
-	DCONN_FALLBACK=no step -N4 sleep 0.5
+	DCONN_FALLBACK=no step -N4 hold_for 0.5
 	assert_status 0
 	assert_lines 0 . err
 	DCONN_FALLBACK=no step -N4 ending-probe alone

@@ -1,4 +1,5 @@
-# Starting a job as an ordinary user, and assertions on how it went. Every test file loads this.
+# Starting a job as an ordinary user, and assertions on how it went. Every test file loads this,
+# those of tests/jobs too.
 # shellcheck shell=bash
 
 AS_USER=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
@@ -9,7 +10,7 @@ AS_PMIX3=(env -u PMIX_SERVER_URI61 -u PMIX_SERVER_URI51 -u PMIX_SERVER_URI41 -u 
 
 # Each test works in a new folder, which the job's user can write from every node.
 enter_test_folder() {
-	folder=$(mktemp -d "${LAB:-/var/tmp}${LAB:+/work}/dconn-test.XXXXXX")
+	folder=$(mktemp -d "${LAB:-${TMPDIR:-/var/tmp}}${LAB:+/work}/dconn-test.XXXXXX")
 	chmod 1777 "$folder"
 	cd "$folder" || return
 	export HOME=$folder
@@ -67,7 +68,7 @@ launch() {
 }
 
 # The process id of the command that start was given.
-launcher_pid() { pgrep --parent "$job_pid"; }
+launcher_pid() { grep -ls "^PPid:\s*$job_pid\$" /proc/[0-9]*/status | cut -d/ -f3; }
 
 # has_lines COUNT REGEX [FILE]
 has_lines() { (($(grep -cE -- "$2" "${3:-out}") == $1)); }
@@ -124,6 +125,13 @@ assert_connected_by() { assert_says "connections: [1-9][0-9]* over $1(;|\$)"; }
 assert_ranks() {
 	assert_status 0
 	diff -u - <(grep '^rank ' out | sort -u | sort -k2n)
+}
+
+# assert_store STORE RANKS
+assert_store() {
+	assert_status 0
+	assert_lines "$2" "^rank [0-9]+: $1\$"
+	assert_equal "$(<err)" ''
 }
 
 # check_probes BACKEND NODES RANKS LAUNCHER...: the PMIx services that start-up depends on.

@@ -17,14 +17,14 @@ assert_waited_for() {
 }
 
 @test "a node whose prolog takes a minute is named, and the job succeeds" {
-	set_prolog '[ "$SLURMD_NODENAME" != n3 ] || /bin/sleep 60'
+	set_prolog "[ \$SLURMD_NODENAME != n3 ] || $(command -v hold_for) 60"
 	DCONN_LOST_AFTER=3 JOB_LIMIT=120 step -N3 pmix-probe modex
 	assert_waited_for n3
 }
 
 @test "a node whose rank is slow to reach PMIx_Init is named, and the job succeeds" {
 	set_prolog true
-	DCONN_CONNECT_TIMEOUT=8 step -N3 sh -c '[ "$SLURM_PROCID" != 0 ] || sleep 15; exec pmix-probe modex'
+	DCONN_CONNECT_TIMEOUT=8 step -N3 sh -c '[ "$SLURM_PROCID" != 0 ] || hold_for 15; exec pmix-probe modex'
 	assert_waited_for n1
 }
 

@@ -1,4 +1,4 @@
-# Running the end-to-end tests on a build with AddressSanitizer and UBSan, for "run".
+# Running jobs on a build with AddressSanitizer and UBSan, for "run" and for tests/jobs/run.
 # shellcheck shell=bash
 
 # preload STAGE PROGRAM LIBRARIES: puts a wrapper first in PATH.
@@ -10,10 +10,10 @@ preload() {
 
 # sanitizers_set_up STAGE: sends every process's reports to STAGE/reports.
 sanitizers_set_up() {
-	local stage=$1 log=log_path=$1/reports/log:log_exe_name=1 slurm prefix plugins
+	local stage=$1 log=log_path=$1/reports/log:log_exe_name=1
 
 	mkdir -m 1777 "$stage/reports"
-	cp "$E2E_SOURCE/tests/e2e/leaks.supp" "$stage"
+	cp "${BASH_SOURCE[0]%/*}/leaks.supp" "$stage"
 	# Slurm frees little before it exits, so only our own programs look for leaks.
 	echo detect_leaks=1 | tee "$stage/dconn.options" >"$stage/dconn-agent.options"
 	export ASAN_OPTIONS=$log:handle_abort=1:detect_leaks=0:include_if_exists=$stage/%b.options
@@ -21,6 +21,11 @@ sanitizers_set_up() {
 	export LSAN_OPTIONS=suppressions=$stage/leaks.supp:print_suppressions=0
 	# Beside ASan, GCC's UBSan writes to stderr and passes its log_path to ASan, which logs the abort.
 	export UBSAN_OPTIONS=$log:abort_on_error=1:print_stacktrace=1
+}
+
+# sanitizers_wrap_slurm STAGE: has Slurm's programs load the runtime that the plugin needs.
+sanitizers_wrap_slurm() {
+	local stage=$1 slurm prefix plugins
 
 	# srun gets the whole runtime, and spares the tasks it.
 	export SLURM_EXPORT_ENV=ALL,LD_PRELOAD=

@@ -10,7 +10,7 @@ load cluster
 load listeners
 
 export SLURM_PMIX_TIMEOUT=60
-LATE_RANK=(sh -c '[ "$SLURM_PROCID" != 1 ] || until [ -e go ]; do sleep 0.1; done
+LATE_RANK=(sh -c '[ "$SLURM_PROCID" != 1 ] || await_file go
 	exec script-probe "init fence finalize"')
 
 # Gives the node the files of an RDMA port, so that UCX is started. It then finds no such device.

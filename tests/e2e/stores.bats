@@ -1,4 +1,4 @@
-# Which store a rank reads the job from, and the known faults of the shared ones.
+# The known faults of the shared stores: with MPI libraries, in containers, and in large jobs.
 # conda
 # one-node
 # shellcheck disable=SC2016 # the tasks expand their own variables
@@ -11,13 +11,6 @@ setup() {
 }
 teardown() { leave_test_folder; }
 
-# assert_store STORE RANKS
-assert_store() {
-	assert_status 0
-	assert_lines "$2" "^rank [0-9]+: $1\$"
-	assert_equal "$(<err)" ''
-}
-
 # with_tmp MOUNT_OPTIONS COMMAND...: as root, with a /tmp of its own for the step's files.
 with_tmp() {
 	local AS_USER=()
@@ -29,19 +22,6 @@ in_large_job() {
 	local AS_USER=()
 	launch env LD_LIBRARY_PATH="$E2E_CONDA/$1/lib" "$E2E_ONE_NODE" 4096 2 \
 		env LD_LIBRARY_PATH="$E2E_CONDA/$2/lib" "${@:3}"
-}
-
-# libpmix has one encoding for a node's ranks at a time, so each program ends before the next starts.
-@test "ranks read the shared store, also those of a later program and of PMIx 3" {
-	launch dconn run -N 2 -n 4 sh -ec '
-		meet() {
-			touch "$1.$PMIX_RANK"
-			for rank in 0 1 2 3; do until [ -e "$1.$rank" ]; do sleep 0.01; done; done
-		}
-		data-probe mapped; meet first
-		"$@" data-probe mapped; meet second
-		data-probe mapped' - "${AS_PMIX3[@]}"
-	assert_store "$shared" 12
 }
 
 @test "the store and the topology outlast Open MPI 4, which asks to have their directory emptied" {
@@ -57,23 +37,6 @@ in_large_job() {
 		mpi-probe hello; data-probe mapped'
 	assert_store hash 1
 	assert_lines 2 '^ok hello, 1 ranks$'
-}
-
-@test "PMIX_MCA_gds can take stores away, and no value of it stops the job" {
-	for value in hash $' HASH\r' '^ds21' '^ds12, ds21' ds12 shmem2 nonsense; do
-		PMIX_MCA_gds=$value launch dconn run -N 2 -n 4 data-probe mapped
-		assert_store hash 4
-	done
-	for value in ds21 ds21,hash 'Hash, DS21' '^ds12' ''; do
-		PMIX_MCA_gds=$value launch dconn run -N 2 -n 4 data-probe mapped
-		assert_store "$shared" 4
-	done
-}
-
-@test "the job's own sizes for the store's segments do no harm" {
-	NS_DATA_SEG_SIZE=8192 NS_META_SEG_SIZE=4096 SM_USE_LINEAR_SEARCH=1 \
-		launch dconn run -N 2 -n 4 pmix-probe modex 100000
-	assert_passed modex 4
 }
 
 @test "an agent of any release serves the shared store" {

@@ -4,7 +4,7 @@
 
 load cluster
 
-LATE_RANK=(sh -c '[ "$SLURM_PROCID" != 1 ] || sleep 1; exec pmix-probe modex')
+LATE_RANK=(sh -c '[ "$SLURM_PROCID" != 1 ] || hold_for 1; exec pmix-probe modex')
 MS='[0-9.]+ ms'
 
 @test "the report and the trace name the node that the others waited for" {

@@ -1,4 +1,4 @@
-# The node's topology, which the agent reads once for its ranks.
+# The node's topology with MPI libraries, network cards and containers. tests/jobs has the rest.
 # shellcheck disable=SC2016 # the tasks expand their own variables
 
 load helpers
@@ -21,14 +21,6 @@ write_two_cards() {
 		}' >cards.xml
 }
 
-@test "ranks are given what they would have found, and map it from one file" {
-	launch dconn run -n 2 topology-probe own
-	grep '^rank ' out | sort >found
-	launch dconn run -n 2 topology-probe given
-	assert_ranks <found
-	assert_lines 2 '^from [01]: the file$'
-}
-
 @test "a node's only rank is given none, and finds its own" {
 	launch dconn run -N 2 layout-probe self topology
 	assert_lines 2 'FAIL.*topology'
@@ -36,25 +28,10 @@ write_two_cards() {
 	assert_passed hello 2
 }
 
-@test "the topology of 256 CPUs reaches the ranks, whichever store they read" {
-	for stores in '' hash; do
-		PMIX_MCA_gds=$stores HWLOC_SYNTHETIC=$LARGE \
-			launch dconn run -N 2 -n 4 "${UNTOLD[@]}" topology-probe given
-		assert_lines 4 '^rank [0-3]: 256 CPUs in 2 packages$'
-		assert_lines 4 '^from [0-3]: the file$'
-	done
-}
-
 @test "each network card is near its own CPUs" {
 	write_two_cards
 	HWLOC_XMLFILE=$PWD/cards.xml launch dconn run -n 2 "${UNTOLD[@]}" topology-probe given
 	assert_lines 2 '^rank [01]: 4 CPUs in 2 packages, mlx5_0 near 0-1, mlx5_1 near 2-3$'
-}
-
-@test "a rank that has the file's address in use still gets the topology" {
-	HWLOC_SYNTHETIC=$LARGE launch dconn run -n 2 "${UNTOLD[@]}" topology-probe clash
-	assert_lines 2 '^rank [01]: 256 CPUs in 2 packages$'
-	has_lines 2 '^mapped already$' || assert_lines 2 '^from [01]: elsewhere$'
 }
 
 @test "a container that cannot see the file gets the topology too, and Open MPI starts there" {
@@ -74,14 +51,4 @@ write_two_cards() {
 	mkfifo -m 666 never.xml
 	HWLOC_XMLFILE=$PWD/never.xml launch dconn run -N 2 -n 4 "${UNTOLD[@]}" pmi2-timing-probe modex
 	assert_passed modex 4
-}
-
-@test "the agent loads none of hwloc's plugins, which would open the GPUs" {
-	start dconn run -n 2 ending-probe hold
-	await_running
-	assert_lines 0 '/hwloc/hwloc_|libOpenCL|libcuda|libnvidia' "/proc/$(agents)/maps"
-	has_lines 0 libhwloc "/proc/$(agents)/maps" && fail 'these are not the agent'\''s maps'
-	touch go
-	finish
-	assert_passed hold 2
 }

@@ -41,7 +41,7 @@ static void pass_once(struct pending_connection *guest)
 	unsigned round;
 
 	if (party->most_delay_us && rand_r(&guest->seed) % 2)
-		usleep((unsigned)rand_r(&guest->seed) % party->most_delay_us);
+		hold_for_us((unsigned)rand_r(&guest->seed) % party->most_delay_us);
 	round = ++guest->arrivals;
 	guest->status = (checked ? dconn_barrier_wait
 				 : dconn_barrier_wait_unchecked)(guest->barrier, party->timeout_ms);

@@ -360,7 +360,7 @@ static void a_close_delivers_what_the_pool_confirms(void **state)
 	assert_ok(cluster_send(cluster, 0, 1, 0, LARGE));
 	assert_eventually(receiver->offloaded_bytes == LARGE);
 	assert_ok(pthread_create(&closer, NULL, close_receiver, cluster));
-	usleep(20000); /* so that the close most likely comes first; either order must do */
+	hold_for_us(20000); /* so that the close most likely comes first; either order must do */
 	unplug_pool();
 	assert_ok(pthread_join(closer, NULL));
 	assert_int_equal(cluster_received(cluster, 0, 1), 1);

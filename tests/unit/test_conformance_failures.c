@@ -227,7 +227,7 @@ static void a_peer_that_starts_late_is_waited_for(void **state)
 	assert_ok(cluster_open(cluster, 0, NULL));
 	cluster_hold_sideband(cluster);
 	assert_ok(cluster_send(cluster, 0, 1, 7, 10));
-	usleep(1200000);
+	hold_for_us(1200000);
 	cluster->connect_timeout = PATIENCE_SECONDS;
 	assert_ok(cluster_open(cluster, 1, NULL));
 	cluster_release_sideband(cluster);
@@ -266,7 +266,7 @@ static void closing_at_any_moment_of_a_connect_is_clean(void **state)
 		assert_ok(cluster_send(cluster, 0, 1, round, 100000));
 		if (round % 3 == 0)
 			assert_ok(cluster_send(cluster, 1, 0, round, 100000));
-		usleep(round * round * scaled(3, 100));
+		hold_for_us(round * round * scaled(3, 100));
 		cluster_close(cluster, round % 2);
 		cluster_close(cluster, !(round % 2));
 	}

@@ -93,10 +93,10 @@ static bool stays_quiet(const struct threads *others)
 {
 	unsigned long before = 0, after = 0;
 
-	usleep(50000);
+	hold_for_us(50000);
 	const bool slept = all_sleep(others, &before);
 
-	usleep(QUIET_US);
+	hold_for_us(QUIET_US);
 	return slept && all_sleep(others, &after) && before > 0 && after == before;
 }
 
@@ -159,7 +159,7 @@ static bool spins(void)
 {
 	const double before = cpu_seconds();
 
-	usleep(400000);
+	hold_for_us(400000);
 	return cpu_seconds() - before >= 0.2;
 }
 

@@ -148,7 +148,7 @@ static void *run_member(void *argument)
 
 	for (uint32_t round = 0; round < runner->rounds && !runner->fault; round++) {
 		if (runner->longest_delay_us && rand_r(&seed) % 3 == 0)
-			usleep(rand_r(&seed) % runner->longest_delay_us);
+			hold_for_us(rand_r(&seed) % runner->longest_delay_us);
 		runner->fault = run_round(runner->team, runner->index, round);
 	}
 	return NULL;
@@ -221,7 +221,7 @@ static void a_barrier_waits_for_each_member(void **state)
 	for (uint32_t late = 0; late < team.count; late++) {
 		for (uint32_t i = 1; i < team.count; i++)
 			assert_ok(call_barrier(&team, (late + i) % team.count, 0));
-		usleep(10000);
+		hold_for_us(10000);
 		for (uint32_t i = 1; i < team.count; i++)
 			assert_int_equal(team.endings[(late + i) % team.count]->calls, 0);
 		assert_ok(call_barrier(&team, late, 0));
@@ -330,7 +330,7 @@ static void a_time_limit_ends_with_its_call(void **state)
 	assert_ok(ending_status(team.endings[1]));
 
 	assert_ok(call_allgather(&team, 0, 0));
-	usleep(60000);
+	hold_for_us(60000);
 	assert_ok(call_allgather(&team, 1, 0));
 	expect_results(&team, 0);
 }

@@ -218,7 +218,7 @@ static void entries_agree_however_candidates_stop_and_start(void **state)
 		endings[turn] = cluster_ending(cluster);
 		assert_eventually(replica_append(leader++ % 3, turn, endings[turn]) == DCONN_OK);
 		assert_ok(dconn_log_stop(replicas[victim].log));
-		usleep(turn % 3 * 500);
+		hold_for_us(turn % 3 * 500);
 		assert_ok(dconn_log_start(replicas[victim].log, ENDLESS_MS));
 	}
 	assert_eventually(commits(cluster, 0, turns));

@@ -298,7 +298,7 @@ static void a_flush_waits_for_the_peer(void **state)
 	assert_ok(cluster_send(cluster, 0, 1, 1, MIB));
 	assert_ok(dconn_flush(cluster->dc[0], 0, ending_done, flush));
 	assert_int_equal(dconn_flush(cluster->dc[0], 0, ending_done, flush), DCONN_EBUSY);
-	usleep(20000);
+	hold_for_us(20000);
 	assert_int_equal(flush->calls, 0);
 
 	cluster_release_sideband(cluster);

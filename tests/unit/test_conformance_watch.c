@@ -86,7 +86,7 @@ static void our_own_pause_is_one_round(void **state)
 	watch(cluster, 1, on_round);
 	await_more(&reports.rounds[1], 1);
 	cluster_freeze(cluster, 0);
-	usleep(20 * ROUND_MS * 1000);
+	hold_for_us(20 * ROUND_MS * 1000);
 	cluster_thaw(cluster);
 	await_more(&reports.rounds[1], 2);
 	assert_false(reports.jumped);
@@ -135,7 +135,7 @@ static void a_node_that_is_gone_or_dropped_is_left_out(void **state)
 	assert_ok(dconn_watch_set(reports.watch, NULL, 0));
 	assert_ok(cluster_flush(cluster, 0, 0)); /* a round that was running has ended */
 	before = reports.rounds[1];
-	usleep(5 * ROUND_MS * 1000);
+	hold_for_us(5 * ROUND_MS * 1000);
 	assert_int_equal(reports.rounds[1], before);
 	assert_ok(dconn_watch_set(reports.watch, (dconn_node[]){ 1 }, 1));
 	await_more(&reports.alive[1], 2);
@@ -177,7 +177,7 @@ static void no_callback_follows_a_destroy(void **state)
 	await_more(&reports.alive[1], 1);
 	dconn_watch_destroy(reports.watch);
 	before = reports.rounds[1] + reports.rounds[2];
-	usleep(5 * ROUND_MS * 1000);
+	hold_for_us(5 * ROUND_MS * 1000);
 	assert_int_equal(reports.rounds[1] + reports.rounds[2], before);
 }
 

@@ -336,7 +336,7 @@ static void a_stopped_peer_keeps_its_link(void **state)
 
 	assert_ok(cluster_send(cluster, 0, 1, 7, 10));
 	assert_eventually(cluster_letter_count(cluster) > letters); /* the check */
-	sleep(4);
+	hold_for_us(4 * 1000000);
 	cluster_thaw(cluster);
 	cluster_expect(cluster, 0, 1, 7, 10);
 	assert_ok(cluster_flush(cluster, 0, 0));

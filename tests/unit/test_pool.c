@@ -202,7 +202,7 @@ static void *submit_many(void *argument)
 	for (unsigned i = 0; i < JOBS_PER_SUBMITTER; i++) {
 		submitter->statuses[i] = submit(submitter->pool, &submitter->tasks[i]);
 		if (i % 100 == 0)
-			usleep(200);
+			hold_for_us(200);
 	}
 	return NULL;
 }

@@ -83,7 +83,7 @@ static void the_forged_greeting_is_good_with_the_secret(void **state)
 	frame_encode(&reply, prefix + sizeof(uint32_t));
 	for (size_t i = 0; i < sizeof(prefix); i++) {
 		sockets_write(fd, prefix + i, 1);
-		usleep(200);
+		hold_for_us(200);
 	}
 	assert_eventually(dconn_peer_backend(cluster->dc[0], 2));
 	expect_turned_away(port, prefix, sizeof(prefix)); /* a replay */
@@ -154,7 +154,7 @@ static void silence_and_half_a_frame(void **state)
 	const int silent = sockets_connect(port), slow = sockets_connect(port);
 
 	sockets_write(slow, "\0\0\0\0\1", 5);
-	sleep(LISTENER_SECONDS / 2);
+	hold_for_us(LISTENER_SECONDS / 2 * 1000000);
 	sockets_write(slow, "\0", 1);
 	assert_eventually(sockets_is_closed(silent) && sockets_is_closed(slow));
 	close(silent);

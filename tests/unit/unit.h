@@ -24,6 +24,15 @@ static inline uint32_t scaled(uint32_t usual, uint32_t emulated)
 /* How long a test waits for what must happen. Only a failing test takes this long. */
 #define PATIENCE_SECONDS scaled(60, 120)
 
+/*
+ * Lets time pass as a test's input: a pause of a node, or a period in which nothing may happen.
+ * To wait for an event, use assert_eventually().
+ */
+static inline void hold_for_us(unsigned us)
+{
+	usleep(us);
+}
+
 /* Like all assertions, these are for the test's own thread. */
 
 #define assert_ok(status) assert_int_equal(status, 0)

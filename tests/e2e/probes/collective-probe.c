@@ -137,7 +137,7 @@ static void check_in_time(void)
 	MUST(PMIx_Group_construct("all", &job, 1, &limit, 1, &results, &count));
 	MUST(PMIx_Group_destruct("all", &limit, 1));
 	MUST(PMIx_Disconnect(&job, 1, &limit, 1));
-	usleep(2200000);
+	hold_for_ms(2200);
 }
 
 /* One rank's mistake is an error for all, and spoils no later call. */

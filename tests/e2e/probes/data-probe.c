@@ -188,7 +188,7 @@ static void late_program(void)
 			fail(KEY, "is left from the program before");
 	MUST(fence(&job, 1, false));
 	if (self.rank == size - 1)
-		usleep(100000);
+		hold_for_ms(100);
 	commit(KEY, 99, 100);
 	verify_all(99, 100, PLAINLY);
 }

@@ -101,7 +101,7 @@ static void wait_in_get(void)
 /* Needs no other rank. */
 static void alone(void)
 {
-	usleep(500000);
+	hold_for_ms(500);
 	leave();
 }
 

@@ -71,7 +71,7 @@ static void check_connect(void)
 
 	MUST(PMIx_Connect(half, count, NULL, 0));
 	if (self.rank == size - 1) {
-		usleep(100000);
+		hold_for_ms(100);
 		fclose(fopen("last-has-come", "w"));
 	}
 	MUST(PMIx_Connect(&job, 1, NULL, 0));
@@ -116,7 +116,7 @@ static void check_time_limits(void)
 	if (self.rank == 1)
 		expect_status(PMIx_Group_construct("late", pair, 2, &limit, 1, &results, &count),
 			      PMIX_ERR_TIMEOUT, "construct");
-	usleep(400000); /* past libpmix's own limit */
+	hold_for_ms(400); /* past libpmix's own limit */
 }
 
 /* The last rank stays away from the first fence. The second shows that its error does not linger.
@@ -410,7 +410,7 @@ static void check_outlives(void)
 
 	meet(both[1].nspace);
 	expect_status(fence(both, 2, false), PMIX_ERR_UNREACH, "a fence with the child");
-	usleep(300000); /* for its launcher to end */
+	hold_for_ms(300); /* the end of the child's launcher must not end this step */
 }
 
 const struct check checks[] = {

@@ -81,6 +81,12 @@ static void check_ring(void)
 }
 
 /* Each rank prints the first rank of its node, who tells the others, and the mapping. */
+/* Lets time pass as a check's input. */
+static void hold_for_ms(unsigned ms)
+{
+	usleep(ms * 1000);
+}
+
 static void check_attributes(void)
 {
 	struct text first, mapping;
@@ -89,7 +95,7 @@ static void check_attributes(void)
 	MUST(PMI2_Info_GetNodeAttrIntArray("localRanks", local, 1, &count, &found));
 	EXPECT(found);
 	if (rank == local[0]) {
-		usleep(50000);
+		hold_for_ms(50);
 		MUST(PMI2_Info_PutNodeAttr("first", text_of("", rank).is));
 	}
 	MUST(PMI2_Info_GetNodeAttr("first", first.is, sizeof(first.is), &found, true));

@@ -65,7 +65,7 @@ static void dmodex(void)
 static void early_fetch(void)
 {
 	if (self.rank == size - 1)
-		usleep(500000);
+		hold_for_ms(500);
 	put_first_card();
 	fetch_all();
 }
@@ -81,7 +81,7 @@ static void verify_waits(const pmix_proc_t *procs, size_t count, pmix_rank_t lat
 	snprintf(name, sizeof(name), "arrived.%s.%u.%d", self.nspace, late, collect);
 	MUST(fence(procs, count, collect));
 	if (self.rank == late) {
-		usleep(200000);
+		hold_for_ms(200);
 		FILE *file = fopen(name, "w");
 		if (!file || fclose(file))
 			fail(name, "cannot be made");
@@ -151,11 +151,12 @@ static void subfence(void)
 	fence_among(self.rank % 2, 2);
 }
 
-/* Rank 0 is gone while the others fence. */
+/* The others fence once the test has seen rank 0's node go. */
 static void without_first(void)
 {
 	if (self.rank > 0) {
-		usleep(300000);
+		puts("running");
+		await_file("go");
 		fence_among(1, 1);
 	}
 	leave();
@@ -169,7 +170,7 @@ static void overtake(void)
 	card_bytes = arg_number(0, 256);
 	for (uint32_t round = 0; round < rounds; round++) {
 		if (round == turn) {
-			usleep(2000);
+			hold_for_ms(2);
 			turn += size;
 		}
 		put_card(round);

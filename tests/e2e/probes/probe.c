@@ -92,6 +92,11 @@ void await_file(const char *name)
 	}
 }
 
+void hold_for_ms(unsigned ms)
+{
+	usleep(ms * 1000);
+}
+
 static char *card_of(pmix_rank_t rank, uint32_t round, pmix_key_t key)
 {
 	char *card = allocate(card_bytes, 1);

@@ -40,6 +40,9 @@ pmix_status_t fence(const pmix_proc_t *procs, size_t count, bool collect);
 /* Waits until the test makes this file, in the working folder. */
 void await_file(const char *name);
 
+/* Lets time pass as a check's input, as when a rank must come late. Not to wait for an event. */
+void hold_for_ms(unsigned ms);
+
 /*
  * A card is card_bytes bytes that do not compress, and differ by rank and by round.
  * verify_card() fetches it if need be, unless it must have come with a fence.

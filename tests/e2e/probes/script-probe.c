@@ -3,7 +3,7 @@
  *
  *   script-probe 'STEP...'...     one script for each rank; the last serves the ranks that remain
  *
- * Steps: init, finalize, fence, put, get=RANK, await=FILE, say=WORD, ignore-term, exit=N, kill.
+ * Steps: init, finalize, fence, put, get=RANK, await=FILE, say=WORD, survive-term, exit=N, kill.
  * A fence or a get prints its result.
  */
 #include <pmix.h>
@@ -38,6 +38,14 @@ static void await_file(const char *name)
 		usleep(10000);
 }
 
+static void on_term(int number)
+{
+	static const char line[] = "got TERM\n";
+
+	if (write(STDOUT_FILENO, line, sizeof(line) - 1) < 0)
+		_exit(128 + number);
+}
+
 static void run(const char *step, const char *argument)
 {
 	int number = (int)strtol(argument, NULL, 10);
@@ -56,8 +64,8 @@ static void run(const char *step, const char *argument)
 		await_file(argument);
 	else if (strcmp(step, "say") == 0)
 		puts(argument);
-	else if (strcmp(step, "ignore-term") == 0)
-		signal(SIGTERM, SIG_IGN);
+	else if (strcmp(step, "survive-term") == 0)
+		signal(SIGTERM, on_term);
 	else if (strcmp(step, "exit") == 0)
 		_exit(number);
 	else if (strcmp(step, "kill") == 0)

@@ -1,23 +1,7 @@
-# Connect, groups and spawn, under dconn run.
+# Connect, groups and spawn.
 # shellcheck disable=SC2016 # the ranks expand their own variables
 
-load helpers
-
-setup() {
-	enter_test_folder
-	mkdir -m 1777 tmp
-	export TMPDIR=$PWD/tmp
-}
-
-nothing_runs() { [[ -z $(pgrep --uid nobody) ]]; }
-nothing_is_left() { nothing_runs && [[ -z $(ls -A tmp) ]]; }
-
-teardown() {
-	local left=0
-	[[ ${job_pid-} ]] || eventually nothing_is_left || left=1
-	leave_test_folder
-	((!left))
-}
+load jobs
 
 # passes NODES RANKS CHECK [ARG]...
 passes() {
@@ -63,7 +47,7 @@ refused() {
 }
 
 @test "the only host is this machine" {
-	passes 1 1 spawns-on 3 "localhost,node0,$(hostname)"
+	passes 1 1 spawns-on 3 "localhost,node0,$HOSTNAME"
 	assert_lines 3 '^rank [012]: here$'
 	passes 1 1 spawns-on 1 elsewhere
 	assert_lines 1 '^spawn: -179$'
@@ -72,13 +56,6 @@ refused() {
 		passes 1 1 spawns-on 1 "$hosts"
 		assert_lines 1 '^spawn: -27$'
 		assert_says 'is no list of HOST or HOST:SLOTS'
-	done
-}
-
-@test "Open MPI spawns, and connects by name" {
-	for check in spawn accept; do
-		launch dconn run -N2 mpi-probe "$check"
-		assert_passed "$check" 2
 	done
 }
 
@@ -100,7 +77,11 @@ refused() {
 }
 
 @test "the launcher waits for children, and gives their status" {
-	launch dconn run family-probe spawns 1 sh -c 'sleep 0.3; echo late; exit 7'
+	start dconn run family-probe spawns 1 sh -c 'await_file go; echo late; exit 7'
+	eventually has_lines 1 '^ok spawns'
+	eventually has_agents 1
+	touch go
+	finish
 	assert_status 7
 	assert_lines 1 '^late$'
 }

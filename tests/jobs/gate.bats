@@ -1,10 +1,9 @@
 # Who gets in at libpmix's port, and that the agent makes sure that it has a say.
 # shellcheck disable=SC2016 # the ranks expand their own variables
 
-load helpers
+load jobs
 
-setup() { enter_test_folder; }
-teardown() { leave_test_folder; }
+libpmix_path() { ldd "$(command -v pmix-probe)" | awk '/libpmix\.so/ { print $3 }'; }
 
 # bypass FUNCTION SYSCALL: makes lib/libpmix.so.2, which is libpmix but for calling the kernel
 # itself in place of that function, as a later release might.
@@ -12,8 +11,8 @@ bypass() {
 	local other=${1%?}_
 	mkdir -p lib
 	sed "s/\x00$1\x00/\x00$other\x00/; s/libpmix\.so\.2\x00/libreal.so.2\x00/" \
-		"$(pkg-config --variable=libdir pmix)/libpmix.so.2" >lib/libreal.so.2
-	cc -shared -fPIC -o lib/libpmix.so.2 -Wl,--no-as-needed -x c - -x none lib/libreal.so.2 <<-END
+		"$(libpmix_path)" >lib/libreal.so.2
+	$CC -shared -fPIC -o lib/libpmix.so.2 -Wl,--no-as-needed -x c - -x none lib/libreal.so.2 <<-END
 		#include <sys/syscall.h>
 		long syscall(long number, ...);
 		long $other(long a, long b, long c) { return syscall($2, a, b, c); }
@@ -21,7 +20,7 @@ bypass() {
 }
 
 @test "ranks that see themselves under other ids form one job" {
-	cc -shared -fPIC -o other-ids.so -x c - <<<'
+	$CC -shared -fPIC -o other-ids.so -x c - <<<'
 		unsigned geteuid(void) { return 0; }
 		unsigned getegid(void) { return 4711; }'
 	launch dconn run -N 2 -n 4 env LD_PRELOAD="$PWD/other-ids.so" pmix-probe allgather

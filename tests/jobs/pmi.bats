@@ -1,10 +1,7 @@
-# PMI-1 and PMI-2, under dconn run: by hand on the wire, and through Slurm's libpmi2.
+# PMI-1, by hand on the wire.
 # shellcheck disable=SC2016 # the ranks expand their own variables
 
-load helpers
-
-setup() { enter_test_folder; }
-teardown() { leave_test_folder; }
+load jobs
 
 CLIENT='
 send() { printf "$@" >&"$PMI_FD"; }
@@ -21,12 +18,6 @@ talk() { launch dconn run -N "$1" -n "$2" "${@:4}" bash -c "$CLIENT$3"; }
 assert_answers() {
 	assert_status 0
 	diff -u - out
-}
-
-check_pmi2() {
-	launch dconn run -N "$2" -n "$3" pmi2-probe "$1" 'a b=c;d;; $HOME\ '
-	assert_passed "$1" "$3"
-	assert_silent
 }
 
 @test "PMI-1: a rank learns of its job" {
@@ -46,7 +37,7 @@ check_pmi2() {
 }
 
 @test "PMI-1: a barrier waits for the last rank, and brings each value as it was put" {
-	talk 2 3 'init; ((PMI_RANK < 2)) || sleep 0.3
+	talk 2 3 'init; ((PMI_RANK < 2)) || hold_for 0.3
 		ask "cmd=put kvsname=$PMIX_NAMESPACE key=k$PMI_RANK value=a b\\ c=d;$PMI_RANK"
 		ask cmd=barrier_in; show cmd=get key=k$(((PMI_RANK + 1) % 3)); finalize'
 	assert_ranks <<-'END'
@@ -200,42 +191,14 @@ assert_rejects() {
 	assert_silent
 }
 
-@test "MPICH starts as one job, and knows which ranks share a node" {
-	launch dconn run -N 2 -n 3 mpich-probe nodes 2
-	assert_passed nodes 3
-	assert_silent
-}
-
-@test "libpmi2: keys and the ring, on one node and on several" {
-	check_pmi2 keys 1 2
-	check_pmi2 keys 4 7
-	check_pmi2 ring 3 5
-}
-
-@test "libpmi2: a node's ranks wait for its attribute, unless nobody is left to put it" {
-	check_pmi2 attributes 2 4
-	assert_ranks <<-END
-		rank 0: 0 (vector,(0,2,2))
-		rank 1: 0 (vector,(0,2,2))
-		rank 2: 2 (vector,(0,2,2))
-		rank 3: 2 (vector,(0,2,2))
-	END
-	check_pmi2 unmet 2 4
-}
-
-@test "libpmi2: what a node puts between fences has a limit" { check_pmi2 flood 1 1; }
-
-@test "libpmi2: an abort gives its text" {
-	launch dconn run -N 2 -n 4 pmi2-probe abort
-	assert_status 1
-	assert_ended_by 'rank 3 on node1 aborted with status 1: "out of; luck"'
-}
-
-@test "libpmi2: names" { check_pmi2 names 2 3; }
-
-@test "libpmi2: children get their arguments, numbers and keys" {
-	check_pmi2 spawn 2 2
-	assert_lines 3 '^child [012]: a b=c;d;; \$HOME\\ $'
+@test "PMI-1: a name is found from another node, until it is unpublished" {
+	talk 2 2 'init; ((PMI_RANK)) || ask cmd=publish_name service=s port=p
+		ask cmd=barrier_in; ((!PMI_RANK)) || show cmd=lookup_name service=s; ask cmd=barrier_in
+		((PMI_RANK)) || ask cmd=unpublish_name service=s
+		ask cmd=barrier_in; ((!PMI_RANK)) || show cmd=lookup_name service=s; finalize'
+	assert_status 0
+	assert_lines 1 '^rank 1: cmd=lookup_result rc=0 .*port=p$'
+	assert_lines 1 '^rank 1: cmd=lookup_result rc=-1 '
 }
 
 @test "PMI-1: a spawn takes the hints wdir and host" {

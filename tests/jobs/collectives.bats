@@ -1,10 +1,6 @@
-# What each rank is told by a fence, a connect or a group's call, under dconn run.
-# idle
+# What each rank is told by a fence, a connect or a group's call.
 
-load helpers
-
-setup() { enter_test_folder; }
-teardown() { leave_test_folder; }
+load jobs
 
 # passes NODES RANKS CHECK [ARG]
 passes() {

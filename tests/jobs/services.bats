@@ -1,9 +1,6 @@
-# Names, events, queries, logs and job control, under dconn run.
+# Names, events, queries, logs and job control.
 
-load helpers
-
-setup() { enter_test_folder; }
-teardown() { leave_test_folder; }
+load jobs
 
 probe() { launch dconn run -N 3 -n 6 services-probe "$@"; }
 
@@ -60,7 +57,6 @@ passes() {
 }
 
 @test "a tool can publish, look up, log and signal" {
-	export TMPDIR=$PWD
 	start dconn run -N 1 -n 1 sh -c 'trap "touch signalled" TERM
 		echo running
 		until [ -e go ]; do sleep 0.05; done'
