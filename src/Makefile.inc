@@ -7,6 +7,8 @@ src_libutil_la_SOURCES = \
 	src/util/io.c src/util/io.h \
 	src/util/log.c src/util/log.h \
 	src/util/macros.h \
+	src/util/must.c src/util/must.h \
+	src/util/offload.c src/util/offload.h \
 	src/util/process.c src/util/process.h \
 	src/util/text.c src/util/text.h \
 	src/util/thread.c src/util/thread.h \
@@ -24,6 +26,7 @@ include src/lib/Makefile.inc
 noinst_LTLIBRARIES += src/libstep.la
 src_libstep_la_SOURCES = \
 	src/config/env_list.c src/config/env_list.h \
+	src/config/limits.h \
 	src/config/own_address.c src/config/own_address.h \
 	src/config/setting_table.c \
 	src/config/settings.c src/config/settings.h \
@@ -36,15 +39,24 @@ src_libstep_la_SOURCES = \
 	src/job/layout.c src/job/layout.h \
 	src/job/local.c src/job/local.h \
 	src/job/rank_set.c src/job/rank_set.h \
+	src/job/rank_state.h \
 	src/job/spawn_request.c src/job/spawn_request.h \
 	src/job/step_info.c src/job/step_info.h \
-	src/rpc/channel.c src/rpc/channel.h \
-	src/rpc/docket.c src/rpc/docket.h \
-	src/rpc/line.c src/rpc/line.h \
+	src/rpc/client.c src/rpc/client.h \
+	src/rpc/message.c src/rpc/message.h \
 	src/rpc/name_call.c src/rpc/name_call.h \
-	src/rpc/post.c src/rpc/post.h \
 	src/rpc/process_row.c src/rpc/process_row.h \
-	src/rpc/sideband.c src/rpc/sideband.h
+	src/rpc/rpc.c src/rpc/rpc.h \
+	src/rpc/session.c src/rpc/session.h \
+	src/rpc/timings.c src/rpc/timings.h \
+	src/rpc/topics.h \
+	src/rpc/transport.c src/rpc/transport.h \
+	src/errmgr/causes.c src/errmgr/causes.h \
+	src/errmgr/errmgr.c src/errmgr/errmgr.h \
+	src/errmgr/evidence.c src/errmgr/evidence.h \
+	src/errmgr/fact.c src/errmgr/fact.h \
+	src/errmgr/policy.c src/errmgr/policy.h \
+	src/errmgr/runner.c src/errmgr/runner.h
 
 # The part of those that calls libdconn, which the Slurm plugin must not need.
 noinst_LTLIBRARIES += src/libbackend_options.la

@@ -4,8 +4,8 @@
 #include "compat/srun_options.h"
 #include "compat/srun_output.h"
 #include "credential.h"
-#include "head/head.h"
 #include "head/preflight.h"
+#include "head/thread.h"
 #include "job/ending.h"
 #include "logging.h"
 #include "placement.h"
@@ -25,7 +25,7 @@ static struct {
 	struct layout layout;
 	uint32_t universe_size;
 	struct head_plan plan;
-	struct head *head;
+	struct head_thread *head;
 	struct contact contact;
 } client = { .lock = PTHREAD_MUTEX_INITIALIZER };
 

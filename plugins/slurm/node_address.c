@@ -2,10 +2,10 @@
 
 #include <netdb.h>
 
+#include "config/limits.h"
 #include "net/socket.h"
 #include "util/clock.h"
 
-#define LOOKUP_MS 100
 #define POLL_NS 100000
 
 /* libc's resolver thread writes to it, so a lookup that times out is deliberately never freed. */
@@ -27,7 +27,7 @@ static bool take_address(const struct sockaddr *address, struct in6_addr *ip)
 
 static bool await_lookup(struct gaicb *request)
 {
-	const uint64_t deadline_ms = clock_ms() + LOOKUP_MS;
+	const uint64_t deadline_ms = clock_ms() + LIMIT_NAME_LOOKUP_MS;
 
 	while (gai_error(request) == EAI_INPROGRESS) {
 		if (clock_ms() >= deadline_ms)

@@ -2,7 +2,7 @@
 #ifndef DCONN_SLURM_SPAWN_OPTIONS_H
 #define DCONN_SLURM_SPAWN_OPTIONS_H
 
-#include "head/spawn/launch.h"
+#include "head/core/launch.h"
 
 /* In a heterogeneous step, both use the options of `component`, or else those of the first. */
 uint32_t spawn_cpus_per_task(uint32_t component);

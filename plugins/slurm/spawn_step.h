@@ -2,7 +2,7 @@
 #ifndef DCONN_SLURM_SPAWN_STEP_H
 #define DCONN_SLURM_SPAWN_STEP_H
 
-#include "head/spawn/launch.h"
+#include "head/core/launch.h"
 
 /* What a spawned step inherits from the first srun. */
 struct spawn_step {

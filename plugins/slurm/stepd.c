@@ -6,6 +6,7 @@
 #include "compat/step_end.h"
 #include "compat/task_status.h"
 #include "config/env_list.h"
+#include "config/limits.h"
 #include "credential.h"
 #include "logging.h"
 #include "monitor/monitor.h"
@@ -16,8 +17,6 @@
 #include "universe.h"
 #include "util/clock.h"
 #include "util/text.h"
-
-#define CALL_MS 2000
 
 static struct {
 	const stepd_step_rec_t *step;
@@ -71,7 +70,7 @@ static bool was_signalled(void)
 	return false;
 }
 
-static bool end_step(void)
+static bool kill_step(void)
 {
 	bool ended;
 
@@ -82,7 +81,7 @@ static bool end_step(void)
 	return ended;
 }
 
-static bool vouch(const char *claim, struct writer *credential)
+static bool make_credential(const char *claim, struct writer *credential)
 {
 	bool made;
 
@@ -172,7 +171,7 @@ static bool make_auth(const stepd_step_rec_t *step, char **env, struct auth *aut
 	if (!credential_create(auth_claim(auth).text, &stepd.credential))
 		return error_set(error, "Slurm's authentication would not make a credential");
 	auth->credential = writer_bytes(&stepd.credential);
-	auth->vouched_ms = clock_ms();
+	auth->issued_ms = clock_ms();
 	return true;
 }
 
@@ -302,8 +301,8 @@ static bool has_our_layout(const stepd_step_rec_t *step, char **const *env)
 
 int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 {
-	static const struct monitor_host host = { task_pid, task_status, was_signalled,
-						  end_step, hold_end,    vouch };
+	static const struct monitor_host host = { task_pid,  task_status, was_signalled,
+						  kill_step, hold_end,    make_credential };
 	struct dconn_error why;
 
 	if (!has_our_layout(step, env)) {
@@ -349,7 +348,7 @@ int mpi_p_slurmstepd_task(const slurm_task_info *task, char ***env)
 
 void stepd_finish(void)
 {
-	if (stepd.monitor && !auth_guard_close(CALL_MS)) {
+	if (stepd.monitor && !auth_guard_close(LIMIT_SLURM_CALL_MS)) {
 		monitor_remove_dirs(stepd.monitor);
 		return;
 	}

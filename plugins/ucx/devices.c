@@ -11,7 +11,7 @@
 
 #define RDMA_DEVICES "/sys/class/infiniband/"
 
-static const struct device_wish any_port = { .name = "" };
+static const struct device_spec any_port = { .name = "" };
 
 /* Whether `list`, a value of UCX_NET_DEVICES or NULL, allows a port by either of its names. */
 static bool is_allowed(const char *list, const char *device, const char *device_and_port)
@@ -41,7 +41,7 @@ static void add_name(struct devices *devices, const char *name)
 }
 
 /* `path` is NAME/ports/PORT, and is cut up. */
-static void add_if_wanted(struct devices *devices, char *path, const struct device_wish *wish,
+static void add_if_wanted(struct devices *devices, char *path, const struct device_spec *spec,
 			  const char *allowed)
 {
 	const char *port = strrchr(path, '/') + 1, *name = strsep(&path, "/");
@@ -49,20 +49,20 @@ static void add_if_wanted(struct devices *devices, char *path, const struct devi
 	uint32_t number;
 
 	text_format(label, sizeof(label), "%s:%s", name, port);
-	if ((!wish->name[0] || strcasecmp(name, wish->name) == 0) &&
-	    (!wish->port || text_to_number(port, wish->port, wish->port, &number)) &&
+	if ((!spec->name[0] || strcasecmp(name, spec->name) == 0) &&
+	    (!spec->port || text_to_number(port, spec->port, spec->port, &number)) &&
 	    is_allowed(allowed, name, label))
 		add_name(devices, label);
 }
 
 /* UCX wants each port by its exact name. False if there is none. */
-static bool list_ports(struct devices *devices, const struct device_wish *wish, const char *allowed)
+static bool list_ports(struct devices *devices, const struct device_spec *spec, const char *allowed)
 {
 	glob_t ports = { 0 };
 
 	if (glob(RDMA_DEVICES "*/ports/*", 0, NULL, &ports) == 0)
 		for (size_t i = 0; i < ports.gl_pathc; i++)
-			add_if_wanted(devices, ports.gl_pathv[i] + strlen(RDMA_DEVICES), wish,
+			add_if_wanted(devices, ports.gl_pathv[i] + strlen(RDMA_DEVICES), spec,
 				      allowed);
 	globfree(&ports);
 	return devices->names[0];
@@ -70,13 +70,13 @@ static bool list_ports(struct devices *devices, const struct device_wish *wish, 
 
 static bool choose_named(struct devices *devices, const char *device, struct dconn_error *error)
 {
-	struct device_wish wish;
+	struct device_spec spec;
 
-	if (!device_wish_parse(device, &wish, error))
+	if (!device_spec_parse(device, &spec, error))
 		return false;
-	if (wish.has_gid_index)
-		text_format(devices->gid_index, sizeof(devices->gid_index), "%u", wish.gid_index);
-	return list_ports(devices, &wish, NULL) ||
+	if (spec.has_gid_index)
+		text_format(devices->gid_index, sizeof(devices->gid_index), "%u", spec.gid_index);
+	return list_ports(devices, &spec, NULL) ||
 	       error_set(error, "there is no RDMA device %s", device);
 }
 

@@ -1,19 +1,15 @@
-pkglibexec_PROGRAMS = src/dconn-agent
-src_dconn_agent_SOURCES = \
-	src/agent/main.c \
-	src/agent/services.c src/agent/services.h \
+# The part of an agent that keeps no global state, which the simulation runs too.
+noinst_LTLIBRARIES += src/libagent.la
+src_libagent_la_SOURCES = \
 	src/agent/core/agent.c src/agent/core/agent.h \
-	src/agent/core/council.c src/agent/core/council.h \
-	src/agent/core/job_table.c src/agent/core/job_table.h \
 	src/agent/core/losses.c src/agent/core/losses.h \
 	src/agent/core/mesh.c src/agent/core/mesh.h \
-	src/agent/core/post.c src/agent/core/post.h \
+	src/agent/core/other_steps.c src/agent/core/other_steps.h \
 	src/agent/core/ranks.c src/agent/core/ranks.h \
-	src/agent/core/sentry.c src/agent/core/sentry.h \
-	src/agent/core/timings.c src/agent/core/timings.h \
+	src/agent/core/report.c src/agent/core/report.h \
+	src/agent/core/takeover.c src/agent/core/takeover.h \
 	src/agent/core/uplink.c src/agent/core/uplink.h \
 	src/agent/core/waits.c src/agent/core/waits.h \
-	src/agent/core/warning.c src/agent/core/warning.h \
 	src/agent/codec/directives.c src/agent/codec/directives.h \
 	src/agent/codec/entries.c src/agent/codec/entries.h \
 	src/agent/codec/fixed_width.c src/agent/codec/fixed_width.h \
@@ -22,13 +18,21 @@ src_dconn_agent_SOURCES = \
 	src/agent/codec/packing.c src/agent/codec/packing.h \
 	src/agent/codec/proc_list.c src/agent/codec/proc_list.h \
 	src/agent/data/dmodex.c src/agent/data/dmodex.h \
-	src/agent/data/kin_fetch.c src/agent/data/kin_fetch.h \
 	src/agent/data/kvs.c src/agent/data/kvs.h \
 	src/agent/coll/cross_step.c src/agent/coll/cross_step.h \
 	src/agent/coll/fence.c src/agent/coll/fence.h \
 	src/agent/coll/modex.c src/agent/coll/modex.h \
+	src/agent/control/control.c src/agent/control/control.h
+
+pkglibexec_PROGRAMS = src/dconn-agent
+src_dconn_agent_SOURCES = \
+	src/agent/environment.c src/agent/environment.h \
+	src/agent/main.c \
+	src/agent/services.c src/agent/services.h \
+	src/agent/startup.c src/agent/startup.h \
 	src/agent/local/binding.c src/agent/local/binding.h \
 	src/agent/local/client_process.c src/agent/local/client_process.h \
+	src/agent/local/process.c src/agent/local/process.h \
 	src/agent/local/tasks.c src/agent/local/tasks.h \
 	src/agent/local/topology.c src/agent/local/topology.h \
 	src/agent/store/attributes.c src/agent/store/attributes.h \
@@ -36,9 +40,6 @@ src_dconn_agent_SOURCES = \
 	src/agent/store/ds21_files.c src/agent/store/ds21_files.h \
 	src/agent/store/namespace.c src/agent/store/namespace.h \
 	src/agent/store/stores.c src/agent/store/stores.h \
-	src/agent/spawn/spawn.c src/agent/spawn/spawn.h \
-	src/agent/spawn/startup.c src/agent/spawn/startup.h \
-	src/agent/pmix/environment.c src/agent/pmix/environment.h \
 	src/agent/pmix/filter.c src/agent/pmix/filter.h \
 	src/agent/pmix/server.c src/agent/pmix/server.h \
 	src/agent/pmix/compat/cleanup.c src/agent/pmix/compat/cleanup.h \
@@ -61,6 +62,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/requests/group_table.c src/agent/pmix/requests/group_table.h \
 	src/agent/pmix/requests/init.c src/agent/pmix/requests/init.h \
 	src/agent/pmix/requests/reply.c src/agent/pmix/requests/reply.h \
+	src/agent/pmix/upcalls/direct_modex.c src/agent/pmix/upcalls/direct_modex.h \
 	src/agent/pmix/upcalls/job_control.c src/agent/pmix/upcalls/job_control.h \
 	src/agent/pmix/upcalls/log.c src/agent/pmix/upcalls/log.h \
 	src/agent/pmix/upcalls/namespaces.c src/agent/pmix/upcalls/namespaces.h \
@@ -70,21 +72,22 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/upcalls/publish.c src/agent/pmix/upcalls/publish.h \
 	src/agent/pmix/upcalls/query.c src/agent/pmix/upcalls/query.h \
 	src/agent/pmix/upcalls/resolve.c src/agent/pmix/upcalls/resolve.h \
+	src/agent/pmix/upcalls/spawn.c src/agent/pmix/upcalls/spawn.h \
 	src/agent/pmix/upcalls/tool.c src/agent/pmix/upcalls/tool.h \
 	src/agent/pmi/attributes.c \
 	src/agent/pmi/barrier.c \
-	src/agent/pmi/commands.c src/agent/pmi/commands.h \
 	src/agent/pmi/group.c src/agent/pmi/group.h \
+	src/agent/pmi/handlers.h \
 	src/agent/pmi/job_info.c \
 	src/agent/pmi/kvs.c src/agent/pmi/kvs.h \
 	src/agent/pmi/lifecycle.c \
 	src/agent/pmi/mapping.c src/agent/pmi/mapping.h \
 	src/agent/pmi/message.c src/agent/pmi/message.h \
 	src/agent/pmi/names.c \
-	src/agent/pmi/pmi.h \
+	src/agent/pmi/pmi.c src/agent/pmi/pmi.h \
 	src/agent/pmi/session.c src/agent/pmi/session.h \
 	src/agent/pmi/spawn.c \
 	src/agent/pmi/spawn_request.c src/agent/pmi/spawn_request.h \
 	src/agent/pmi/store.c src/agent/pmi/store.h
-src_dconn_agent_LDADD = src/libbackend_options.la src/libstep.la src/libutil.la src/libdconn.la \
+src_dconn_agent_LDADD = src/libagent.la src/libbackend_options.la src/libstep.la src/libutil.la src/libdconn.la \
 	$(PMIX_LIBS) $(HWLOC_LIBS) $(EVENT_THREADS_LIBS)

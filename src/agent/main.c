@@ -8,20 +8,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "agent/core/agent.h"
-#include "agent/core/ranks.h"
-#include "agent/core/timings.h"
+#include "agent/control/control.h"
+#include "agent/core/report.h"
 #include "agent/core/uplink.h"
-#include "agent/core/warning.h"
-#include "agent/data/kvs.h"
+#include "agent/environment.h"
 #include "agent/local/binding.h"
+#include "agent/local/process.h"
 #include "agent/local/tasks.h"
+#include "agent/pmi/pmi.h"
+#include "agent/pmix/requests/collective.h"
 #include "agent/pmix/server.h"
-#include "agent/spawn/startup.h"
+#include "agent/services.h"
+#include "agent/startup.h"
 #include "agent/store/namespace.h"
 #include "agent/store/stores.h"
 #include "config/env_list.h"
 #include "job/local.h"
+#include "util/clock.h"
 #include "util/io.h"
 #include "util/log.h"
 #include "util/process.h"
@@ -39,7 +42,7 @@ static bool read_job(struct dconn_error *error)
 	}
 	read_all(AGENT_FD_JOB, &description);
 	close(AGENT_FD_JOB);
-	return job_read(&agent.job, must_write(&description), error);
+	return job_read(&this_agent.job, must_write(&description), error);
 }
 
 static void pass_to_library(enum setting_id id, const char *value)
@@ -53,17 +56,14 @@ static void load_settings(void)
 {
 	struct dconn_error error;
 
-	env_list_export(agent.job.site[SETTING_ENV]);
-	if (!settings_load(&agent.settings, agent.job.site, &error)) {
-		struct ending ending = ending_of("", "%s", error.text);
+	env_list_export(this_agent.job.site[SETTING_ENV]);
+	if (!settings_load(&this_agent.settings, this_agent.job.site, &error)) {
+		const struct ending ending = ending_of("", "%s", error.text);
 
-		agent_end_by_monitor(&ending);
-		_exit(EXIT_FAILURE);
+		agent_exit_over(&ending);
 	}
-	if (agent.settings.site_complaint.text[0])
-		warning_raise("%s", agent.settings.site_complaint.text);
-	pass_to_library(SETTING_UCX_DEVICES, agent.settings.ucx_devices);
-	pass_to_library(SETTING_UCX_TLS, agent.settings.ucx_tls);
+	pass_to_library(SETTING_UCX_DEVICES, this_agent.settings.ucx_devices);
+	pass_to_library(SETTING_UCX_TLS, this_agent.settings.ucx_tls);
 }
 
 /*
@@ -80,13 +80,55 @@ static void set_up_heap(void)
 
 static void read_notes(void *unused)
 {
-	ranks_read_notes();
+	if (!tasks_read_notes())
+		namespace_leave();
 }
 
 /* In its turn: a PMI rank exits straight after its abort, and the last exit ends the agent. */
 static void on_control(evutil_socket_t fd, short what, void *argument)
 {
-	agent_post(read_notes, NULL, 0);
+	agent_post(&this_agent, read_notes, NULL, 0);
+}
+
+static void on_task_ended(void)
+{
+	collective_on_rank_gone();
+	pmi_on_rank_gone();
+}
+
+/* Gives each task its environment, which lets it run, and then listens for PMI. */
+static void release_tasks(void)
+{
+	const struct rank_list local = job_local_ranks(&this_agent.job);
+
+	report_mark(&this_agent, MOMENT_SERVING, 0);
+	for (uint32_t i = 0; i < local.count; i++) {
+		struct writer answer = { 0 };
+
+		if (!tasks_pid(i))
+			continue;
+		environment_write(local.ranks[i], &answer);
+		write_all(tasks_socket(i), must_write(&answer));
+		writer_free(&answer);
+	}
+	for (uint32_t i = 0; i < local.count; i++)
+		if (tasks_pid(i))
+			pmi_serve(local.ranks[i], tasks_socket(i));
+}
+
+static void tell_monitor(struct agent *agent, const struct note *note)
+{
+	note_send(AGENT_FD_CONTROL, note);
+}
+
+/* Only a node that is late needs this: its tasks were slow to start, or the head to answer. */
+static void renew_credential(struct agent *agent)
+{
+	static uint8_t credential[MAX_CREDENTIAL];
+	const size_t size = credential_fetch(credential);
+
+	if (size)
+		agent->job.auth.credential = (struct bytes){ credential, size };
 }
 
 /* The network comes last, so that tasks which never use PMIx do not wait for it. */
@@ -94,55 +136,58 @@ static void start_first_step(void)
 {
 	stores_prepare();
 	namespace_register();
-	timings_mark(MOMENT_SERVING);
-	tasks_release();
-	uplink_start();
+	release_tasks();
+	uplink_start(&this_agent);
 }
 
 /* The head has the tasks' programs, and says when the family knows of them. */
 static void start_spawned_step(void)
 {
-	uplink_start();
-	birth_take_order();
+	uplink_start(&this_agent);
+	startup_fetch_request();
 	stores_prepare();
 	namespace_register();
-	birth_await_release();
-	timings_mark(MOMENT_SERVING);
-	tasks_release();
+	startup_await_release();
+	release_tasks();
 }
 
 int main(int argc, char **argv)
 {
+	static const struct agent_host host = { &tcp_transport,   agent_services, tell_monitor,
+						renew_credential, tasks_signal,   server_on_loss };
+	const uint64_t started_us = clock_us();
 	struct dconn_error error;
 
 	if (argc == 2 && strcmp(argv[1], "--version") == 0)
 		return printf("%s, with %s\n", PACKAGE_STRING, PMIx_Get_version()) < 0;
-	timings_mark(MOMENT_STARTED);
 	if (!read_job(&error)) {
 		fprintf(stderr, AGENT_REFUSAL "%s\n", error.text);
 		return EXIT_FAILURE;
 	}
-	log_set_up(agent.job.verbosity, log_to_stderr);
+	log_set_up(this_agent.job.verbosity, log_to_stderr);
 	load_settings();
 	set_up_heap();
 	allow_all_descriptors(); /* one for each rank and each peer */
 	if (sodium_init() < 0 || evthread_use_pthreads() != 0)
 		agent_cannot("", "start libsodium or libevent");
-	agent.events = must(event_base_new());
-	ranks_init();
-	kvs_init();
+	this_agent.events = must(event_base_new());
+	this_agent.host = &host;
+	control_init(&this_agent);
+	report_mark(&this_agent, MOMENT_STARTED, started_us);
+	if (this_agent.settings.site_complaint.text[0])
+		report_warning(&this_agent, "%s", this_agent.settings.site_complaint.text);
 	server_start();
-	log_info("agent %d started the PMIx server of %s, with %s", getpid(), agent.job.nspace,
+	log_info("agent %d started the PMIx server of %s, with %s", getpid(), this_agent.job.nspace,
 		 PMIx_Get_version());
-	tasks_await_check_ins();
+	tasks_await_check_ins(on_task_ended);
 	binding_find();
-	if (agent.job.spawned)
+	if (this_agent.job.spawned)
 		start_spawned_step();
 	else
 		start_first_step();
-	event_add(must(event_new(agent.events, AGENT_FD_CONTROL, EV_READ | EV_PERSIST, on_control,
-				 NULL)),
+	event_add(must(event_new(this_agent.events, AGENT_FD_CONTROL, EV_READ | EV_PERSIST,
+				 on_control, NULL)),
 		  NULL);
-	event_base_dispatch(agent.events);
+	event_base_dispatch(this_agent.events);
 	return EXIT_FAILURE;
 }

@@ -1,13 +1,16 @@
 #include "agent/services.h"
 
-#include "agent/core/job_table.h"
-#include "agent/data/dmodex.h"
+#include "agent/control/control.h"
 #include "agent/pmix/upcalls/job_control.h"
 #include "agent/pmix/upcalls/notify.h"
 #include "agent/pmix/upcalls/process_table.h"
+#include "agent/store/namespace.h"
 
-agent_service_fn *const agent_services[POST_KINDS] = {
-	[POST_EVENT] = notify_on_message,      [POST_CENSUS] = process_table_on_census,
-	[POST_SIGNAL] = job_control_on_signal, [POST_KIN] = kin_on_introduction,
-	[POST_FETCH] = fetch_on_post,
+const struct agent_service agent_services[] = {
+	CONTROL_SERVICES,
+	{ TOPIC_NOTIFY, .serve = notify_on_message },
+	{ TOPIC_PROCTABLE, .serve = process_table_serve },
+	{ TOPIC_SIGNAL, .serve = job_control_on_signal },
+	{ TOPIC_NEW_STEP, .serve = namespace_on_new_step },
+	{ 0 },
 };

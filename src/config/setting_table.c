@@ -57,10 +57,10 @@ static bool parse_interface(struct settings *settings, const char *value, struct
 static bool parse_device(struct settings *settings, const char *value, struct dconn_error *error)
 {
 	const bool any = strcasecmp(value, "auto") == 0;
-	struct device_wish wish;
+	struct device_spec spec;
 
 	text_format(settings->device, sizeof(settings->device), "%s", any ? "" : value);
-	return device_wish_parse(value, &wish, error);
+	return device_spec_parse(value, &spec, error);
 }
 
 /* Hexadecimal too, as a type of service is often written. */
@@ -109,13 +109,6 @@ static bool parse_trace(struct settings *settings, const char *value, struct dco
 		value = on ? "dconn-%J.json" : "";
 	text_format(settings->trace, sizeof(settings->trace), "%s", value);
 	return true;
-}
-
-static bool parse_head_links(struct settings *settings, const char *value,
-			     struct dconn_error *error)
-{
-	return text_to_number(value, 1, DCONN_MAX_NODES, &settings->head_links) ||
-	       error_set(error, "valid are whole numbers from 1 to %u", DCONN_MAX_NODES);
 }
 
 static bool parse_log(struct settings *settings, const char *value, struct dconn_error *error)
@@ -293,10 +286,9 @@ const struct setting setting_table[SETTING_COUNT] = {
 			    "a file for the start-up timeline, which Perfetto opens; %J stands for "
 			    "the step, and yes for dconn-%J.json",
 			    parse_trace },
-	[SETTING_HEAD_LINKS] = { "DCONN_HEAD_LINKS", "DconnHeadLinks", "512",
-				 "nodes that stay connected to srun; the others call in when there "
-				 "is news",
-				 parse_head_links },
+	[SETTING_HEAD_LINKS] = { "DCONN_HEAD_LINKS", "DconnHeadLinks", "",
+				 "needless: the head has descriptors of its own for all nodes",
+				 NULL },
 	[SETTING_LOG] = { "DCONN_LOG", "DconnLog", "warn",
 			  "how much goes to slurmd's log: error, warn, info or debug", parse_log },
 

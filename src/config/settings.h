@@ -66,7 +66,6 @@ struct settings {
 	uint32_t connect_timeout;
 	uint32_t lost_after;
 	char trace[PATH_MAX];
-	uint32_t head_links;
 	enum verbosity verbosity;
 	bool log_declined; /* the value was "no", and not the name of a level */
 

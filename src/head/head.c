@@ -1,206 +1,253 @@
-/* Starts and stops the head, and times its verdicts. */
-#include <sodium.h>
-#include <stdlib.h>
+#include "head/head.h"
 
-#include "head/report/trace.h"
+#include "config/limits.h"
+#include "head/core/admission.h"
+#include "head/core/router.h"
+#include "head/report/report.h"
 #include "head/services.h"
-#include "head/state.h"
+#include "head/services/barrier.h"
+#include "head/services/publish.h"
+#include "head/spawn/children.h"
+#include "head/spawn/job_table.h"
 #include "util/clock.h"
+#include "util/log.h"
 #include "util/text.h"
 
-#define REVIEW_MS 200
-#define NOTICE_MS 10000
-/* Enough for the news of a step that is cancelled, or whose ranks all fail, to come in. */
-#define REVIEWS_TO_EXCUSE 2
-
-/*
- * How many reviews in a row a verdict must hold for. News from different nodes comes in any order,
- * and ranks that all end by themselves should be left to do so.
- */
-static const unsigned reviews_needed[] = {
-	[VERDICT_END] = 3,
-	[VERDICT_END_UNLESS_NEWS] = 5000 / REVIEW_MS,
-	[VERDICT_NODE_LEFT] = 2000 / REVIEW_MS,
-	[VERDICT_END_AFTER_GRACE] = 600000 / REVIEW_MS,
+/* The head, with what only this file needs. */
+struct whole_head {
+	struct head head;
+	struct link to_root;   /* unless we are the root */
+	uint32_t exits_told;   /* to the root */
+	struct event *closing; /* looks whether the head may go */
 };
 
-void head_review_soon(struct head *head)
+struct signal_call {
+	struct blocking_call call;
+	struct head *head;
+	int signal_number;
+	bool succeeded, was_sent;
+};
+
+static struct whole_head *whole_of(struct head *head)
 {
-	if (!head->status && !evtimer_pending(head->review, NULL))
-		timer_start(head->review, REVIEW_MS);
+	return CONTAINER_OF(head, struct whole_head, head);
 }
 
-static void on_notice(evutil_socket_t fd, short what, void *argument)
+static void send_signal(struct blocking_call *call)
 {
-	struct head *head = argument;
-	uint64_t since_ms, now_ms = clock_ms();
-	char names[1024];
+	struct signal_call *signal = CONTAINER_OF(call, struct signal_call, call);
 
-	if (head->noticed || head->status || !judge_oldest_wait(head->judge, &since_ms))
+	signal->was_sent =
+		signal->head->plan->host->signal_step(signal->signal_number, signal->succeeded);
+}
+
+static void on_signal_sent(struct blocking_call *call)
+{
+	struct signal_call *signal = CONTAINER_OF(call, struct signal_call, call);
+	struct writer body = { 0 };
+
+	log_info("signal %d has gone to the step, by %s", signal->signal_number,
+		 signal->was_sent ? "the launcher" : "the agents");
+	if (!signal->was_sent) {
+		write_u32(&body, (uint32_t)signal->signal_number);
+		rpc_notify(&signal->head->rpc, head_agent(signal->head, RPC_ALL), TOPIC_KILL,
+			   &body);
+	}
+	free(signal);
+}
+
+/* So that the root can fail the barriers across steps that need them. */
+static void tell_root_of_exits(struct head *head)
+{
+	const struct evidence *evidence = head_evidence(head);
+	uint32_t *told = &whole_of(head)->exits_told;
+	struct writer body = { 0 };
+
+	if (*told == evidence->exit_count || (head->step == RPC_ROOT && LIST_EMPTY(&head->steps)))
 		return;
-	if (now_ms < since_ms + NOTICE_MS) {
-		timer_start(head->notice, (unsigned)(since_ms + NOTICE_MS - now_ms));
-	} else if (judge_name_laggards(head->judge, names, sizeof(names))) {
-		head->noticed = true;
-		say("step %s has waited %d s for %s, where not all ranks have called %s_Init; "
-		    "still waiting. Is a prolog or an image pull slow there?",
-		    head->plan->step_name, NOTICE_MS / 1000, names,
-		    protocol_name(judge_protocol(head->judge)));
+	while (*told < evidence->exit_count)
+		write_u32(&body, evidence->exits[(*told)++].rank);
+	rpc_notify(&head->rpc, ROOT_HEAD, TOPIC_RANKS_ENDED, &body);
+}
+
+/* The root hears of the cause before our ranks are signalled, and so before its effects. */
+static void announce_end(struct head *head, const struct ending *ending)
+{
+	struct writer body = { 0 };
+
+	if (ending->cause[0]) {
+		ending_say(ending, head->plan->step_name);
+		ending_write(ending, &body);
+		rpc_notify(&head->rpc, head_agent(head, RPC_ALL), TOPIC_ENDING, &body);
+	}
+	children_dismiss(head);
+	if (head->step != RPC_ROOT) {
+		write_u32(&body, (uint32_t)head_status(head));
+		rpc_notify(&head->rpc, ROOT_HEAD, TOPIC_STEP_ENDING, &body);
 	}
 }
 
-static void carry_out(struct head *head, enum verdict verdict, const struct ending *ending)
+static void announce_loss(struct head *head, const struct action *loss)
 {
-	if (verdict == VERDICT_NODE_LEFT)
-		rulings_on_loss(
-			head,
-			(struct loss){ .is_node = true, .id = judge_node_that_left(head->judge) },
-			ending);
-	else
-		head_end(head, ending);
-}
+	struct writer body = { 0 };
 
-static void excuse_ranks(struct head *head)
-{
-	struct ending ending;
-	uint32_t rank;
-
-	while (!head->status && judge_excuse_rank(head->judge, &rank, &ending))
-		rulings_on_loss(head, (struct loss){ .id = rank }, &ending);
-}
-
-static void on_review(evutil_socket_t fd, short what, void *argument)
-{
-	struct head *head = argument;
-	struct ending ending;
-	enum verdict verdict;
-	dconn_node node;
-	uint32_t id;
-	bool excusable;
-
-	while (judge_take_futile_fetch(head->judge, &node, &id))
-		seat_send_u32(&head->seats[node], SIDEBAND_RANK_GONE, id);
-	on_notice(-1, 0, head);
-	verdict = judge_verdict(head->judge, &ending);
-	if (verdict != head->verdict)
-		head->reviews_held = 0;
-	head->verdict = verdict;
-	if (verdict == VERDICT_GO_ON)
+	report_on_loss(head->report, loss->node != NO_NODE);
+	if (!head->plan->goes_on)
 		return;
-	head_review_soon(head);
-	excusable = head->plan->goes_on && judge_has_excusable(head->judge);
-	if (++head->reviews_held < (excusable ? REVIEWS_TO_EXCUSE : reviews_needed[verdict]))
-		return;
-	head->reviews_held = 0;
-	if (excusable)
-		excuse_ranks(head);
-	else
-		carry_out(head, verdict, &ending);
+	fact_write(&(struct fact){ FACT_LOSS, .subject = loss->id, .is_node = loss->is_node,
+				   .ending = &loss->ending },
+		   &body);
+	rpc_notify(&head->rpc, head_agent(head, RPC_ALL), TOPIC_LOSS, &body);
+	if (loss->is_node)
+		rpc_cancel_all(&head->rpc, head_agent(head, loss->id), RPC_UNREACHABLE);
+	tell_root_of_exits(head);
 }
 
-static void destroy(struct head *head)
+static void perform(struct runner *runner, const struct action *action)
 {
-	services_clear(head);
-	channel_close(&head->family.to_root);
-	listener_close(head->listener);
-	for (dconn_node node = 0; head->seats && node < head->plan->layout->node_count; node++)
-		seat_clear(&head->seats[node]);
-	free(head->seats);
-	judge_destroy(head->judge);
-	timeline_free(&head->timeline);
-	event_discard(head->review);
-	event_discard(head->notice);
-	event_discard(head->termination.timer);
-	parking_close(&head->parking);
-	event_discard(head->inquest.tick);
-	event_discard(head->rulings.deadline);
-	docket_clear(&head->rulings.docket);
-	writer_free(&head->rulings.history);
-	worker_free(&head->worker);
-	sodium_memzero(head, sizeof(*head));
-	free(head);
-}
+	struct head *head = CONTAINER_OF(runner, struct head, errors);
+	struct signal_call *signal;
+	struct writer body = { 0 };
 
-static bool prepare(struct head *head, uint16_t *port, struct dconn_error *error)
-{
-	const struct layout *layout = head->plan->layout;
-	int fd;
-
-	if (sodium_init() < 0)
-		return error_set(error, "libsodium would not start");
-	crypto_box_keypair(head->public_key.bytes, head->secret_key.bytes);
-	randombytes_buf(head->secret, sizeof(head->secret));
-	if (!worker_init(&head->worker, error))
-		return false;
-	head->seats = calloc(layout->node_count, sizeof(*head->seats));
-	head->judge = judge_create(layout);
-	head->review = evtimer_new(head->worker.events, on_review, head);
-	head->notice = evtimer_new(head->worker.events, on_notice, head);
-	head->termination.timer = evtimer_new(head->worker.events, termination_on_timer, head);
-	head->inquest.tick = evtimer_new(head->worker.events, inquest_on_tick, head);
-	head->rulings.deadline = evtimer_new(head->worker.events, rulings_on_deadline, head);
-	if (!head->seats || !head->judge || !head->review || !head->notice || !head->inquest.tick ||
-	    !head->rulings.deadline || !head->termination.timer ||
-	    !parking_open(&head->parking, head->worker.events, layout->node_count) ||
-	    !family_open(head))
-		return error_set(error, "out of memory");
-	for (dconn_node node = 0; node < layout->node_count; node++) {
-		head->seats[node].head = head;
-		STAILQ_INIT(&head->seats[node].parcels);
+	switch (action->kind) {
+	case ACTION_WARN:
+		say("%s", action->ending.cause);
+		break;
+	case ACTION_PING:
+		rpc_notify(&head->rpc, head_agent(head, action->node), TOPIC_PING, NULL);
+		break;
+	case ACTION_FAIL_WAIT:
+		write_u32(&body, action->id);
+		rpc_notify(&head->rpc, head_agent(head, action->node), TOPIC_FAIL_WAIT, &body);
+		break;
+	case ACTION_LOSE:
+		announce_loss(head, action);
+		break;
+	case ACTION_END:
+		announce_end(head, &action->ending);
+		break;
+	case ACTION_SIGNAL:
+		signal = NEW(struct signal_call, { send_signal, .done = on_signal_sent }, head,
+			     (int)action->id, .succeeded = head_status(head) == ENDED_WITH_ZERO);
+		head->system.launcher_calls->submit(head->system.launcher_calls, &signal->call);
+		break;
 	}
-	fd = net_listen(head->plan->ip, head->plan->ports, port, error);
-	if (fd < 0)
-		return false;
-	head->listener = listener_open(head->worker.events, fd, layout->node_count, caller_arrive,
-				       caller_evict, head);
-	return head->listener || error_set(error, "out of memory");
 }
 
-struct head *head_start(const struct head_plan *plan, struct contact *contact,
-			struct dconn_error *error)
+static void serve(struct head *head, const struct rpc_message *message)
 {
-	struct head *head = calloc(1, sizeof(*head));
+	services_dispatch(head, message);
+	tell_root_of_exits(head);
+}
 
-	if (!head) {
-		error_set(error, "out of memory");
-		return NULL;
-	}
-	head->plan = plan;
-	head->timeline = timeline_start(plan->layout->node_count);
-	docket_init(&head->rulings.docket);
-	if (prepare(head, &contact->port, error) &&
-	    worker_start(&head->worker, "dconn-head", error)) {
-		contact->head_key = head->public_key;
+static void check_closed(evutil_socket_t fd, short what, void *argument)
+{
+	struct whole_head *whole = argument;
+	const struct session *to_root = &whole->to_root.session;
+
+	if (to_root->connection && !session_is_flushed(to_root))
+		timer_start(whole->closing, LIMIT_FULL_QUEUE_MS);
+	else if (LIST_EMPTY(&whole->head.children))
+		event_base_loopbreak(whole->head.system.events);
+}
+
+/* At the root. Its own step may end before the others. */
+static void on_step_ended(struct head *head, uint32_t step)
+{
+	publish_on_step_ended(head, step);
+	job_table_remove(head, step);
+	barrier_fail_doomed(head);
+	if (head->is_closing)
+		timer_start(whole_of(head)->closing, 0);
+}
+
+/* The root has gone, or has dismissed us. Either way the user has had the reason. */
+static void on_root_gone(struct link *link)
+{
+	head_fault(&CONTAINER_OF(link, struct whole_head, to_root)->head,
+		   &(struct ending){ .status = 1 });
+}
+
+struct head *head_create(const struct head_plan *plan, struct head_system system,
+			 struct contact *contact, struct dconn_error *error)
+{
+	struct whole_head *whole = NEW(struct whole_head, .to_root.on_closed = on_root_gone);
+	struct head *head = &whole->head;
+
+	*head = (struct head){
+		plan,
+		system,
+		plan->lineage.step,
+		.errors = { { plan->layout, plan->step_name, plan->goes_on,
+			      plan->grace_seconds * 1000 },
+			    .perform = perform },
+		.serve = serve,
+		.on_step_ended = on_step_ended,
+		.report = report_create(plan),
+	};
+	whole->closing = must(evtimer_new(system.events, check_closed, whole));
+	runner_start(&head->errors, system.events);
+	router_open(head);
+	if (head->step != RPC_ROOT)
+		router_add_link(head, &whole->to_root, plan->lineage.link_fd);
+	if (admission_open(head, contact, error))
 		return head;
-	}
-	destroy(head);
+	head_destroy(head);
 	return NULL;
 }
 
-static void sum_up(const struct head *head)
+static enum outcome own_outcome(const struct head *head)
 {
-	const struct head_plan *plan = head->plan;
+	uint32_t started = 0, finalized = 0;
 
-	if (head->report.heard || (plan->report && (!head->status || head->rulings.docket.view)))
-		report_say(&head->report, &head->timeline, plan->layout, plan->step_name);
-	if (plan->trace && plan->trace[0])
-		trace_write(plan->trace, &head->timeline, plan->layout, plan->step_name,
-			    plan->lineage.step != 0);
+	for (dconn_node node = 0; node < head->plan->layout->node_count; node++) {
+		started += head_evidence(head)->nodes[node].progress.started;
+		finalized += head_evidence(head)->nodes[node].progress.finalized;
+	}
+	if (head_status(head) == ENDED_WITH_ZERO)
+		return OUTCOME_ENDED_WITH_ZERO;
+	if (head_status(head) || (finalized < started && !(head->plan->goes_on && finalized)))
+		return OUTCOME_FAILED;
+	return started ? OUTCOME_FINALIZED : OUTCOME_UNUSED;
 }
 
-int head_stop(struct head *head)
+void head_close(struct head *head, int signal_number)
 {
-	int status;
+	const struct head_host *host = head->plan->host;
+	struct writer body = { 0 };
 
-	if (!head)
-		return 0;
-	worker_stop(&head->worker);
-	termination_finish(head);
-	family_close(head);
-	status = head->status;
-	sum_up(head);
-	if (head->family.status && (!status || status == ENDED_WITH_ZERO))
-		status = head->family.status;
-	destroy(head);
+	if (signal_number && !LIST_EMPTY(&head->children))
+		head->children_status = 128 + signal_number;
+	if (!head->is_closing) {
+		head->is_closing = true;
+		runner_tell(&head->errors, &(struct fact){ FACT_TASKS_ENDED, .node = NO_NODE });
+		router_on_all_gone(head);
+		on_step_ended(head, RPC_ROOT);
+	}
+	if (head->step != RPC_ROOT) {
+		write_u32(&body, own_outcome(head));
+		rpc_notify(&head->rpc, ROOT_HEAD, TOPIC_STEP_OVER, &body);
+	} else if (signal_number || head_status(head) || own_outcome(head) == OUTCOME_FAILED ||
+		   (host->was_signalled && host->was_signalled())) {
+		children_dismiss(head);
+	}
+}
+
+int head_destroy(struct head *head)
+{
+	int status = head_status(head);
+
+	if (head->is_closing)
+		report_finish(head);
+	if (head->children_status && (!status || status == ENDED_WITH_ZERO))
+		status = head->children_status;
+	publish_close(head);
+	router_remove_link(&whole_of(head)->to_root);
+	admission_close(head);
+	router_close(head);
+	runner_stop(&head->errors);
+	report_destroy(head->report);
+	event_free(whole_of(head)->closing);
+	free(whole_of(head));
 	return status;
 }

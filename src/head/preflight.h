@@ -3,7 +3,7 @@
 #define DCONN_HEAD_PREFLIGHT_H
 
 #include "config/settings.h"
-#include "head/spawn/launch.h"
+#include "head/core/launch.h"
 
 /* Prints the warnings, unless the step was spawned: its parent has done that. */
 bool preflight(struct settings *settings, struct lineage lineage, struct dconn_error *error);

@@ -1,33 +1,61 @@
 #include "head/services.h"
 
+#include "head/report/report.h"
 #include "head/services/barrier.h"
 #include "head/services/client_log.h"
 #include "head/services/proctable.h"
+#include "head/services/publish.h"
 #include "head/services/signals.h"
 #include "head/spawn/children.h"
-#include "head/spawn/job_table.h"
-#include "head/state.h"
+#include "head/spawn/spawn.h"
+#include "util/log.h"
 
-head_service_fn *const head_services[POST_KINDS] = {
-	[POST_NAMES] = name_desk_serve,     [POST_LOG] = logbook_serve,
-	[POST_CENSUS] = census_serve,       [POST_SIGNAL] = signals_serve,
-	[POST_SPAWN] = births_on_spawn,     [POST_ORDER] = births_on_order,
-	[POST_READY] = births_on_ready,     [POST_RANKS_ENDED] = roster_on_ranks_ended,
-	[POST_ENDING] = children_on_ending, [POST_FAREWELL] = children_on_farewell,
-	[POST_MEET] = meetings_on_arrival,  [POST_STEPS] = census_serve_steps,
-};
-
-void services_on_step_ended(struct head *head, uint32_t step)
+static void serve_facts(struct head *head, struct rpc_sender from, struct reader *body)
 {
-	name_desk_on_step_ended(&head->names, step);
-	if (step != POST_ROOT) /* whose head stays, and whose agents have left one by one */
-		office_on_gone(head, (struct address){ step, POST_ALL });
-	roster_remove(head, step);
+	const bool is_own_node = from.address.step == head->step && from.address.node != RPC_HEAD;
+
+	runner_read(&head->errors, is_own_node ? from.address.node & ~RPC_MONITOR : NO_NODE, body);
+	rpc_reply(&head->rpc, from, body->failed ? RPC_MALFORMED : RPC_OK, NULL);
 }
 
-void services_clear(struct head *head)
+static void serve_ping(struct head *head, struct rpc_sender from, struct reader *body)
 {
-	name_desk_clear(&head->names);
-	office_on_gone(head, EVERY_AGENT);
-	roster_remove(head, POST_ROOT);
+	rpc_reply(&head->rpc, from, RPC_OK, NULL);
+}
+
+static const struct {
+	const char *topic;
+	head_service_fn *serve;
+} services[] = {
+	{ TOPIC_FACT, serve_facts },
+	{ TOPIC_PING, serve_ping },
+	{ TOPIC_WARNING, report_on_warning },
+	{ TOPIC_TIMINGS, report_on_timings },
+	{ TOPIC_PUBLISH, publish_serve },
+	{ TOPIC_CLIENT_LOG, client_log_serve },
+	{ TOPIC_PROCTABLE, proctable_serve },
+	{ TOPIC_NAMESPACES, proctable_serve_namespaces },
+	{ TOPIC_SIGNAL, signals_serve },
+	{ TOPIC_BARRIER, barrier_serve },
+	{ TOPIC_RANKS_ENDED, barrier_on_ranks_ended },
+	{ TOPIC_SPAWN, spawn_serve },
+	{ TOPIC_GET_SPAWN, spawn_serve_request },
+	{ TOPIC_READY, spawn_on_ready },
+	{ TOPIC_STEP_ENDING, children_on_ending },
+	{ TOPIC_STEP_OVER, children_on_over },
+};
+
+void services_dispatch(struct head *head, const struct rpc_message *message)
+{
+	struct reader body = reader_of(message->body);
+
+	log_debug("%.40s from node %d of step %u", message->topic,
+		  (int)(message->from.address.node & ~RPC_MONITOR), message->from.address.step);
+	for (size_t i = 0; i < COUNT_OF(services); i++) {
+		if (strcmp(message->topic, services[i].topic) == 0) {
+			services[i].serve(head, message->from, &body);
+			return;
+		}
+	}
+	rpc_reply(&head->rpc, message->from, RPC_UNSUPPORTED, NULL);
 }

@@ -3,10 +3,10 @@
 #include <assert.h>
 #include <sodium.h>
 
+#include "config/limits.h"
 #include "util/clock.h"
 #include "util/text.h"
 
-#define FRESH_MS 1000
 #define KEY_DIGITS (2 * sizeof(struct key))
 
 static_assert(sizeof(struct key) == crypto_box_PUBLICKEYBYTES, "key size");
@@ -62,13 +62,13 @@ struct token auth_claim(const struct auth *auth)
 
 bool auth_is_stale(const struct auth *auth)
 {
-	return auth->vouched_ms && clock_ms() - auth->vouched_ms >= FRESH_MS;
+	return auth->issued_ms && clock_ms() - auth->issued_ms >= LIMIT_CREDENTIAL_MS;
 }
 
-/* Every release keeps the fields before the body, so that the head can name one that differs. */
-void word_seal(const struct auth *auth, uint8_t type, struct bytes body, struct writer *sealed)
+/* Every release keeps the fields before the role, so that the head can name one that differs. */
+void hello_seal(const struct auth *auth, enum role role, uint64_t number, struct writer *sealed)
 {
-	uint8_t box[MAX_SEALED_WORD];
+	uint8_t box[MAX_HELLO];
 	struct writer writer = { 0 };
 	struct bytes plain;
 
@@ -76,64 +76,62 @@ void word_seal(const struct auth *auth, uint8_t type, struct bytes body, struct 
 	write_u32(&writer, auth->node);
 	write_raw(&writer, &auth->node_key, sizeof(auth->node_key));
 	write_bytes(&writer, auth->credential);
-	write_u8(&writer, type);
-	write_raw(&writer, body.data, body.size);
+	write_u32(&writer, role);
+	write_u64(&writer, number);
 	plain = writer_bytes(&writer);
-	sealed->failed |= !plain.data || plain.size + crypto_box_SEALBYTES > sizeof(box) ||
-			  crypto_box_seal(box, plain.data, plain.size, auth->head_key.bytes) != 0;
-	write_raw(sealed, box, plain.size + crypto_box_SEALBYTES);
+	if (plain.data && plain.size + crypto_box_SEALBYTES <= sizeof(box) &&
+	    crypto_box_seal(box, plain.data, plain.size, auth->head_key.bytes) == 0)
+		write_raw(sealed, box, plain.size + crypto_box_SEALBYTES); /* else it is refused */
 	writer_free(&writer);
 }
 
-bool word_open(const struct key *public_key, const struct key *secret_key, struct bytes sealed,
-	       uint8_t buffer[MAX_SEALED_WORD], struct word *word)
+bool hello_open(struct hello *hello, const struct key *public_key, const struct key *secret_key,
+		struct bytes sealed, uint8_t *buffer)
 {
 	struct reader reader;
 
-	if (sealed.size > MAX_SEALED_WORD || sealed.size < crypto_box_SEALBYTES ||
+	if (sealed.size > MAX_HELLO || sealed.size < crypto_box_SEALBYTES ||
 	    crypto_box_seal_open(buffer, sealed.data, sealed.size, public_key->bytes,
 				 secret_key->bytes) != 0)
 		return false;
 	reader = reader_of((struct bytes){ buffer, sealed.size - crypto_box_SEALBYTES });
-	*word = (struct word){ .auth.head_key = *public_key };
-	word->version = read_text(&reader);
-	word->auth.node = read_u32(&reader);
-	read_raw(&reader, &word->auth.node_key, sizeof(word->auth.node_key));
-	word->auth.credential = read_bytes(&reader);
-	word->type = read_u8(&reader);
-	word->body = reader;
+	*hello = (struct hello){ .version = read_text(&reader), .auth.head_key = *public_key };
+	hello->auth.node = read_u32(&reader);
+	read_raw(&reader, &hello->auth.node_key, sizeof(hello->auth.node_key));
+	hello->auth.credential = read_bytes(&reader);
+	if (strcmp(hello->version, PACKAGE_VERSION) == 0) {
+		hello->role = read_below(&reader, ROLES);
+		hello->number = read_u64(&reader);
+	}
 	return !reader.failed;
 }
 
-struct return_slip return_slip_of(const struct key *node_key, dconn_node node, uint32_t count)
-{
-	struct return_slip slip;
+struct nonce {
+	uint8_t bytes[crypto_secretbox_NONCEBYTES];
+};
 
-	store_u32(slip.node, node);
-	store_u32(slip.count, count);
-	crypto_generichash(slip.proof, sizeof(slip.proof), (const uint8_t *)&slip,
-			   offsetof(struct return_slip, proof), node_key->bytes,
-			   sizeof(node_key->bytes));
-	return slip;
+static struct nonce nonce_of(enum role role, uint64_t number)
+{
+	struct nonce nonce = { { (uint8_t)role } };
+
+	store_u64(nonce.bytes + 1, number);
+	return nonce;
 }
 
-/* A node key wraps nothing but this one secret, so the nonce can be fixed. */
-static const uint8_t nonce[crypto_secretbox_NONCEBYTES];
-
-void secret_wrap(const uint8_t secret[DCONN_SECRET_SIZE], const struct key *node_key,
-		 struct writer *writer)
+void welcome_seal(const struct welcome *welcome, const struct hello *hello, struct writer *sealed)
 {
-	uint8_t box[DCONN_SECRET_SIZE + crypto_secretbox_MACBYTES];
+	uint8_t box[sizeof(*welcome) + crypto_secretbox_MACBYTES];
 
-	crypto_secretbox_easy(box, secret, DCONN_SECRET_SIZE, nonce, node_key->bytes);
-	write_raw(writer, box, sizeof(box));
+	crypto_secretbox_easy(box, (const uint8_t *)welcome, sizeof(*welcome),
+			      nonce_of(hello->role, hello->number).bytes,
+			      hello->auth.node_key.bytes);
+	write_raw(sealed, box, sizeof(box));
 }
 
-bool secret_unwrap(uint8_t secret[DCONN_SECRET_SIZE], const struct key *node_key,
-		   struct reader *reader)
+bool welcome_open(struct welcome *welcome, const struct auth *auth, enum role role, uint64_t number,
+		  struct bytes sealed)
 {
-	uint8_t box[DCONN_SECRET_SIZE + crypto_secretbox_MACBYTES];
-
-	read_raw(reader, box, sizeof(box));
-	return crypto_secretbox_open_easy(secret, box, sizeof(box), nonce, node_key->bytes) == 0;
+	return sealed.size == sizeof(*welcome) + crypto_secretbox_MACBYTES &&
+	       crypto_secretbox_open_easy((uint8_t *)welcome, sealed.data, sealed.size,
+					  nonce_of(role, number).bytes, auth->node_key.bytes) == 0;
 }

@@ -1,11 +1,11 @@
 /*
- * How a node gets in at the head.
+ * How a node and the head prove themselves to each other. Any thread.
  *
  * A launcher may log all that it sends to the nodes, so it sends no secret: only a contact, with
- * the head's port and public key. Each node makes a key of its own, and has the launcher's own
- * authentication vouch for it. A connection to the head begins with one word, sealed to the head's
- * key, which carries both. The head answers an agent with the step's secret, under the node's key.
- * So a stranger cannot even be heard, and one who has read the contact still lacks a credential.
+ * the head's port and public key. Each node makes a key of its own, and a credential for it by the
+ * launcher's own authentication. A connection to the head begins with a hello, sealed to the head's
+ * key, which carries both. The head's welcome has the step's secret, under the node's key. So a
+ * stranger cannot even be heard, and one who has read the contact still lacks a credential.
  */
 #ifndef DCONN_JOB_AUTH_H
 #define DCONN_JOB_AUTH_H
@@ -15,7 +15,7 @@
 #include "net/socket.h"
 #include "util/wire.h"
 
-#define MAX_SEALED_WORD 16384
+#define MAX_HELLO 16384
 #define MAX_CREDENTIAL 8192
 
 struct key {
@@ -38,21 +38,27 @@ struct auth {
 	dconn_node node;
 	struct key node_key; /* secret */
 	struct bytes credential;
-	uint64_t vouched_ms; /* when that was made, by clock_ms(); 0 if it never expires */
+	uint64_t issued_ms; /* when that was made, by clock_ms(); 0 if it never expires */
 };
 
-/* What a pass was shown with. It points into the buffer that it was opened in. */
-struct word {
+/* Who dials. The two share their node's key, and have a session each. */
+enum role {
+	ROLE_AGENT,
+	ROLE_MONITOR,
+	ROLES,
+};
+
+/* It points into the buffer that it was opened in. */
+struct hello {
 	const char *version; /* of dconn */
 	struct auth auth;    /* less `head` */
-	uint8_t type;        /* an enum sideband_type */
-	struct reader body;
+	enum role role;
+	uint64_t number; /* it rises with each hello, so that a copy gets nobody in */
 };
 
-/* Lets a parked agent in again, at a hundredth of the cost of a word. Each count works once. */
-struct return_slip {
-	uint8_t node[4], count[4];
-	uint8_t proof[16];
+struct welcome {
+	uint8_t secret[DCONN_SECRET_SIZE];
+	uint8_t goes_on; /* without the ranks and nodes that it loses */
 };
 
 struct token contact_text(const struct contact *contact);
@@ -60,22 +66,21 @@ bool contact_parse(const char *text, struct contact *contact);
 
 /* With a new node key, and no credential yet. */
 struct auth auth_create(const struct contact *contact, struct in6_addr head_ip, dconn_node node);
-/* What the credential vouches for. It binds the step, the node and the key, and reveals none. */
+/* What a credential is made for. It binds the step, the node and the key, and reveals none. */
 struct token auth_claim(const struct auth *auth);
 
 /* Whether a new credential is due. A site may let them expire within seconds. */
 bool auth_is_stale(const struct auth *auth);
 
-void word_seal(const struct auth *auth, uint8_t type, struct bytes body, struct writer *sealed);
-bool word_open(const struct key *public_key, const struct key *secret_key, struct bytes sealed,
-	       uint8_t buffer[MAX_SEALED_WORD], struct word *word);
+void hello_seal(const struct auth *auth, enum role role, uint64_t number, struct writer *sealed);
+/* `buffer` is as large as `sealed`. With another version than ours, only `version` and `auth` are
+ * set. */
+bool hello_open(struct hello *hello, const struct key *public_key, const struct key *secret_key,
+		struct bytes sealed, uint8_t *buffer);
 
-struct return_slip return_slip_of(const struct key *node_key, dconn_node node, uint32_t count);
-
-void secret_wrap(const uint8_t secret[DCONN_SECRET_SIZE], const struct key *node_key,
-		 struct writer *writer);
-/* Success proves that the sender is the head: nobody else could open our word. */
-bool secret_unwrap(uint8_t secret[DCONN_SECRET_SIZE], const struct key *node_key,
-		   struct reader *reader);
+void welcome_seal(const struct welcome *welcome, const struct hello *hello, struct writer *sealed);
+/* Success proves that the sender is the head: nobody else could open this very hello. */
+bool welcome_open(struct welcome *welcome, const struct auth *auth, enum role role, uint64_t number,
+		  struct bytes sealed);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "util/log.h"
 #include "util/text.h"
 
 struct ending ending_of(const char *advice, const char *cause_format, ...)
@@ -35,6 +36,11 @@ void ending_say(const struct ending *ending, const char *step_name)
 {
 	say("%s; ending step %s%s%s", ending->cause, step_name, ending->advice[0] ? ". " : "",
 	    ending->advice);
+}
+
+void ending_log(const struct ending *ending, const char *step_name)
+{
+	log_error("%.600s; ending step %s", ending->cause, step_name);
 }
 
 void ending_write(const struct ending *ending, struct writer *writer)

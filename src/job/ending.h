@@ -27,7 +27,9 @@ struct ending ending_of(const char *advice, const char *cause_format, ...) PRINT
 void ending_set_status(struct ending *ending, int code);
 /* The same for an abort, where 0, and nothing else, means success. */
 void ending_set_abort_status(struct ending *ending, int code);
+/* The line for the user, and the same for the log. */
 void ending_say(const struct ending *ending, const char *step_name);
+void ending_log(const struct ending *ending, const char *step_name);
 
 void ending_write(const struct ending *ending, struct writer *writer);
 struct ending ending_read(struct reader *reader);

@@ -12,7 +12,7 @@ static void pass_write(const struct auth *auth, struct writer *writer)
 	write_u32(writer, auth->node);
 	write_raw(writer, &auth->node_key, sizeof(auth->node_key));
 	write_bytes(writer, auth->credential);
-	write_u64(writer, auth->vouched_ms);
+	write_u64(writer, auth->issued_ms);
 }
 
 static uint16_t read_port(struct reader *reader)
@@ -28,7 +28,7 @@ static void pass_read(struct auth *auth, struct reader *reader, uint32_t node_co
 	auth->node = read_below(reader, node_count);
 	read_raw(reader, &auth->node_key, sizeof(auth->node_key));
 	auth->credential = read_bytes(reader);
-	auth->vouched_ms = read_u64(reader);
+	auth->issued_ms = read_u64(reader);
 }
 
 /* Every release puts its version first. */

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define CREDENTIAL_MS 5000
+#include "config/limits.h"
 
 /* Room for one descriptor. */
 struct rights {
@@ -22,7 +22,7 @@ static enum receipt receipt_of(ssize_t size)
 
 bool note_send(int fd, const struct note *note)
 {
-	size_t size = note->kind == NOTE_END ? sizeof(*note) : offsetof(struct note, ending);
+	size_t size = note->ending.status ? sizeof(*note) : offsetof(struct note, ending);
 
 	return TEMP_FAILURE_RETRY(send(fd, note, size, MSG_NOSIGNAL)) > 0;
 }
@@ -81,7 +81,7 @@ size_t credential_fetch(uint8_t credential[MAX_CREDENTIAL])
 	ssize_t size;
 
 	if (note_send(AGENT_FD_CONTROL, &(struct note){ .kind = NOTE_CREDENTIAL_WANTED }))
-		poll(&answered, 1, CREDENTIAL_MS);
+		poll(&answered, 1, LIMIT_RENEWAL_MS);
 	while ((size = recv(AGENT_FD_CREDENTIAL, credential, MAX_CREDENTIAL, MSG_DONTWAIT)) > 0)
 		newest = (size_t)size;
 	return newest;

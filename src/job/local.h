@@ -9,6 +9,7 @@
 
 #include "job/auth.h"
 #include "job/ending.h"
+#include "job/rank_state.h"
 
 /* The descriptors that an agent starts with. */
 enum agent_fd {
@@ -25,18 +26,18 @@ enum agent_fd {
 enum note_kind {
 	NOTE_TASKS_FORKED,      /* to the monitor, from the task that starts the agent */
 	NOTE_AGENT_STARTS,      /* to the monitor, from the agent before its exec */
-	NOTE_PHASE,             /* to the monitor: rank, phase */
-	NOTE_HEAD_TOLD,         /* to the monitor: the head has been sent those phases */
-	NOTE_END,               /* to the monitor: ending, when the agent cannot tell the head */
+	NOTE_JOINED,            /* to the monitor: the head knows this node's key */
+	NOTE_PHASE,             /* to the monitor: exit.rank, exit.phase */
+	NOTE_FAULT,             /* to the monitor: ending, which the agent cannot get to the head */
+	NOTE_DECIDED,           /* to the monitor: ending, which the agents' leader has committed */
 	NOTE_CREDENTIAL_WANTED, /* to the monitor */
-	NOTE_TASK_ENDED,        /* to the agent: rank */
+	NOTE_TASK_ENDED,        /* to the agent: exit */
 };
 
 struct note {
 	uint32_t kind; /* an enum note_kind */
-	uint32_t rank;
-	uint32_t phase;       /* an enum rank_phase */
-	struct ending ending; /* sent with NOTE_END only */
+	struct rank_exit exit;
+	struct ending ending;
 };
 
 enum receipt {

@@ -1,6 +1,6 @@
 #include "job/rank_set.h"
 
-#include <stdlib.h>
+#include "util/must.h"
 
 int compare_u32(const void *a, const void *b)
 {
@@ -9,18 +9,28 @@ int compare_u32(const void *a, const void *b)
 	return (*left > *right) - (*left < *right);
 }
 
-bool rank_set_of(struct rank_set *set, uint32_t *ranks, size_t count)
+struct rank_set rank_set_of(uint32_t *ranks, size_t count)
 {
-	*set = (struct rank_set){ malloc(count * sizeof(*set->runs)), 0 };
-	if (!set->runs)
-		return false;
+	struct rank_set set = { must(calloc(count + 1, sizeof(*set.runs))), 0 };
+
 	qsort(ranks, count, sizeof(*ranks), compare_u32);
 	for (size_t i = 0; i < count; i++) {
 		if (!i || ranks[i] > ranks[i - 1] + 1)
-			set->runs[set->run_count++].first = ranks[i];
-		set->runs[set->run_count - 1].end = ranks[i] + 1;
+			set.runs[set.run_count++].first = ranks[i];
+		set.runs[set.run_count - 1].end = ranks[i] + 1;
 	}
-	return true;
+	return set;
+}
+
+struct rank_set rank_set_range(uint32_t first, uint32_t end)
+{
+	return (struct rank_set){ NEW(struct rank_run, first, end), 1 };
+}
+
+struct rank_set rank_set_copy(const struct rank_set *set)
+{
+	return (struct rank_set){ must_copy(set->runs, set->run_count * sizeof(*set->runs)),
+				  set->run_count };
 }
 
 void rank_set_free(struct rank_set *set)
@@ -39,7 +49,8 @@ static int compare_with_run(const void *key, const void *member)
 
 bool rank_set_has(const struct rank_set *set, uint32_t rank)
 {
-	return bsearch(&rank, set->runs, set->run_count, sizeof(*set->runs), compare_with_run);
+	return set->run_count &&
+	       bsearch(&rank, set->runs, set->run_count, sizeof(*set->runs), compare_with_run);
 }
 
 void rank_set_write(const struct rank_set *set, struct writer *writer)
@@ -55,9 +66,8 @@ void rank_set_read(struct rank_set *set, struct reader *reader, uint32_t rank_co
 {
 	uint32_t count = read_count(reader, 2 * sizeof(uint32_t));
 
-	*set = (struct rank_set){ count ? calloc(count, sizeof(*set->runs)) : NULL, count };
-	reader->failed |= !set->runs;
-	for (uint32_t i = 0; set->runs && i < count; i++) {
+	*set = (struct rank_set){ must(calloc(count + 1, sizeof(*set->runs))), count };
+	for (uint32_t i = 0; i < count; i++) {
 		struct rank_run *run = &set->runs[i];
 
 		run->first = read_u32(reader);

@@ -16,13 +16,15 @@ struct rank_set {
 /* For qsort() and bsearch(). */
 int compare_u32(const void *a, const void *b);
 
-/* Sorts `ranks`, of which there is at least one; repeats do no harm. False if out of memory. */
-bool rank_set_of(struct rank_set *set, uint32_t *ranks, size_t count);
+/* The caller frees what these three return. The first sorts `ranks`; repeats do no harm. */
+struct rank_set rank_set_of(uint32_t *ranks, size_t count);
+struct rank_set rank_set_range(uint32_t first, uint32_t end);
+struct rank_set rank_set_copy(const struct rank_set *set);
 void rank_set_free(struct rank_set *set);
 bool rank_set_has(const struct rank_set *set, uint32_t rank);
 
 void rank_set_write(const struct rank_set *set, struct writer *writer);
-/* Fails the reader unless the set is well formed, not empty, and within `rank_count`. */
+/* Fails the reader unless the set is well formed, and within `rank_count`. */
 void rank_set_read(struct rank_set *set, struct reader *reader, uint32_t rank_count);
 
 #endif

@@ -22,9 +22,9 @@ void log_limit_write(struct log_limit *limit, enum verbosity level, const char *
 {
 	struct log_bucket *bucket = &limit->buckets[level];
 	const uint64_t full_ms =
-		(bucket->full_ms > now_ms ? bucket->full_ms : now_ms) + LOG_LIMIT_LINE_MS;
+		(bucket->full_ms > now_ms ? bucket->full_ms : now_ms) + LIMIT_LOG_LINE_MS;
 
-	if (full_ms - now_ms > (uint64_t)LOG_LIMIT_BURST * LOG_LIMIT_LINE_MS) {
+	if (full_ms - now_ms > (uint64_t)LOG_LIMIT_BURST * LIMIT_LOG_LINE_MS) {
 		bucket->dropped++;
 		return;
 	}

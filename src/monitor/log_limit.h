@@ -8,11 +8,10 @@
 
 #include <stdint.h>
 
+#include "config/limits.h"
 #include "util/log.h"
 
-#define LOG_LIMIT_BURST 500   /* lines of one level that pass at once */
-#define LOG_LIMIT_LINE_MS 100 /* after those, one passes in this time */
-
+#define LOG_LIMIT_BURST 500
 /* Starts as { .sink = ... }. */
 struct log_limit {
 	log_sink_fn *sink;

@@ -1,28 +1,20 @@
-/* Opens and closes a monitor. */
+#include "monitor/monitor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "job/dirs.h"
-#include "monitor/state.h"
-#include "monitor/tell.h"
+#include "monitor/watch.h"
 #include "util/clock.h"
 #include "util/io.h"
+#include "util/must.h"
 #include "util/text.h"
-
-#define TURN_MS 500
-#define LAST_TURN 10
-
-void monitor_close_fd(struct monitor *monitor, enum monitor_fd which)
-{
-	if (monitor->fds[which] >= 0)
-		close(monitor->fds[which]);
-	monitor->fds[which] = -1;
-}
 
 void monitor_disown(struct monitor *monitor)
 {
@@ -30,36 +22,9 @@ void monitor_disown(struct monitor *monitor)
 		monitor_close_fd(monitor, which);
 }
 
-static void end_step(const struct monitor_plan *plan, const struct auth *auth,
-		     const struct ending *ending)
-{
-	dconn_node node = plan->job->auth.node;
-	struct writer body = { 0 };
-
-	ending_write(ending, &body);
-	if (tell_head(auth, SIDEBAND_END, &body))
-		return;
-	/* Every node may be in this plight. They take turns, and the first one's kill stops the
-	 * rest. */
-	poll(NULL, 0, (int)(node < LAST_TURN ? node : LAST_TURN) * TURN_MS);
-	if (plan->host->was_signalled())
-		return;
-	ending_say(ending, plan->job->step_name);
-	plan->host->end_step();
-}
-
-void monitor_end_step(struct monitor *monitor, const struct ending *ending)
-{
-	if (!monitor->step_ending)
-		end_step(monitor->plan, monitor_fresh_auth(monitor), ending);
-	monitor->step_ending = true;
-}
-
 void monitor_remove_dirs(const struct monitor *monitor)
 {
-	dir_remove(monitor->plan->job->server_dir, monitor->plan->uid);
-	dir_release(monitor->plan->job->scratch_dir, monitor->plan->uid,
-		    monitor->plan->job->auth.node);
+	watch_remove_dirs(monitor);
 }
 
 static bool store_job(const struct job *job, int fd)
@@ -97,8 +62,6 @@ static bool prepare(struct monitor *monitor, struct dconn_error *error)
 	if (!plan->task_makes_server_dir &&
 	    !dir_create(plan->job->server_dir, plan->uid, plan->gid, error))
 		return false;
-	if (!worker_init(&monitor->worker, error))
-		return false;
 	if (!open_fds(monitor) || !watch_prepare(monitor))
 		return error_set(error, "%s", strerror(errno));
 	return worker_start(&monitor->worker, "dconn-monitor", error);
@@ -106,23 +69,40 @@ static bool prepare(struct monitor *monitor, struct dconn_error *error)
 
 struct monitor *monitor_open(const struct monitor_plan *plan)
 {
-	struct monitor *monitor = calloc(1, sizeof(*monitor));
-	struct dconn_error error = { "out of memory" };
+	struct monitor *monitor = NEW(struct monitor, .plan = plan);
+	struct dconn_error error;
 	struct ending ending;
 
-	if (monitor) {
-		monitor->plan = plan;
-		monitor->auth = plan->job->auth;
-		for (enum monitor_fd which = 0; which < FD_COUNT; which++)
-			monitor->fds[which] = -1;
+	for (enum monitor_fd which = 0; which < FD_COUNT; which++)
+		monitor->fds[which] = -1;
+	if (worker_init(&monitor->worker, &error)) {
+		reporter_open(&monitor->reporter, plan, monitor->worker.events, &tcp_transport);
 		if (prepare(monitor, &error))
 			return monitor;
 	}
-	monitor_close(monitor);
 	ending = ending_of("Check that node's free space, memory and limits.",
 			   "%s cannot prepare for the step (%s)", job_host(plan->job), error.text);
-	end_step(plan, &plan->job->auth, &ending);
+	if (monitor->reporter.plan)
+		reporter_fault(&monitor->reporter, &ending, false);
+	else /* the launch fails in any case */
+		ending_say(&ending, plan->job->step_name);
+	monitor_close(monitor);
 	return NULL;
+}
+
+/* On the closing thread, which need not block SIGPIPE as the monitor's does. */
+static void finish_reporting(struct monitor *monitor)
+{
+	sigset_t pipe_signal, before;
+
+	sigemptyset(&pipe_signal);
+	sigaddset(&pipe_signal, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
+	while (reporter_is_busy(&monitor->reporter))
+		event_base_loop(monitor->worker.events, EVLOOP_ONCE);
+	reporter_close(&monitor->reporter);
+	sigtimedwait(&pipe_signal, NULL, &(struct timespec){ 0 });
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void monitor_await_agent(const struct monitor *monitor, uint64_t deadline_ms)
@@ -140,9 +120,10 @@ void monitor_close(struct monitor *monitor)
 		return;
 	worker_stop(&monitor->worker);
 	watch_free(monitor);
+	if (monitor->reporter.plan)
+		finish_reporting(monitor);
 	worker_free(&monitor->worker);
 	monitor_disown(monitor);
 	monitor_remove_dirs(monitor);
-	writer_free(&monitor->credential);
 	free(monitor);
 }

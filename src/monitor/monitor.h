@@ -9,40 +9,9 @@
 #ifndef DCONN_MONITOR_MONITOR_H
 #define DCONN_MONITOR_MONITOR_H
 
-#include <sys/types.h>
-
-#include "job/job.h"
+#include "monitor/plan.h"
 
 struct monitor;
-
-/* Called on the monitor's thread. The first two wait until all of the node's tasks are forked. */
-struct monitor_host {
-	pid_t (*task_pid)(uint32_t rank);
-	/* The status of a task that the launcher has reaped. False if it has yet to record that. */
-	bool (*task_status)(uint32_t rank, int *status);
-	/* Whether the launcher has told the tasks to end. */
-	bool (*was_signalled)(void);
-	/* Kills the step, when the head cannot be asked to. */
-	bool (*end_step)(void);
-	/* Keeps the launcher from killing what the tasks have left, or lets it again. May be NULL.
-	 */
-	void (*hold_end)(bool held);
-	/* Makes a new credential for the claim. NULL if credentials never expire. */
-	bool (*vouch)(const char *claim, struct writer *credential);
-};
-
-/* All that it points to outlasts the monitor. */
-struct monitor_plan {
-	const struct monitor_host *host;
-	const struct job *job;
-	uid_t uid; /* the job's */
-	gid_t gid;
-	/* The launcher has a cgroup for each task, and the task runs until that is empty. */
-	bool waits_for_children;
-	/* The user can write the parent of the server's directory, so a task makes it, and not
-	 * root. */
-	bool task_makes_server_dir;
-};
 
 /* Before the node's tasks are forked. On failure it has told the user why, and returns NULL. */
 struct monitor *monitor_open(const struct monitor_plan *plan);
@@ -63,7 +32,7 @@ typedef void set_variable_fn(char ***environment, const char *name, const char *
 /*
  * In a forked task, as the job's user, once all of the node's tasks are forked. The first to come
  * starts the agent, as a child of the launcher. Returns when the agent is ready. If the agent
- * fails, the task exits instead, in silence: the monitor has the word.
+ * fails, the task exits instead, in silence: the monitor reports why.
  */
 void monitor_enter_task(struct monitor *monitor, uint32_t rank, char ***environment,
 			set_variable_fn *set_variable);

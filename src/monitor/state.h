@@ -2,10 +2,10 @@
 #ifndef DCONN_MONITOR_STATE_H
 #define DCONN_MONITOR_STATE_H
 
-#include "job/ending.h"
+#include <unistd.h>
+
 #include "monitor/agent_log.h"
-#include "monitor/monitor.h"
-#include "rpc/sideband.h"
+#include "monitor/reporter.h"
 #include "util/worker.h"
 
 /* All are closed on exec, and -1 once closed. A task inherits them all. */
@@ -41,35 +41,22 @@ struct monitor {
 	struct worker worker;
 
 	/* The thread's. */
-	struct auth auth;         /* the job's, with the latest credential */
-	struct writer credential; /* that one, unless it is the job's */
+	struct reporter reporter;
 	pid_t agent_pid;          /* from the kernel; 0 until the agent starts */
 	struct task *tasks;       /* as in job_local_ranks() */
 	uint32_t task_count, ended_count, lingering_count;
 	struct event *control, *control_writable, *log, *batch, *death, *lingering;
 	struct agent_log agent_log;
-	bool used_pmix;          /* some rank here has */
-	bool head_is_up_to_date; /* with the ranks' phases */
 	bool watching;           /* the tasks are forked */
 	bool batch_urgent;
 	bool agent_gone;
-	bool step_ending; /* at this monitor's word */
-};
+	};
 
-void monitor_close_fd(struct monitor *monitor, enum monitor_fd which);
-/* Tells the head, or failing that the user and the launcher. Only the first counts. Blocks. */
-void monitor_end_step(struct monitor *monitor, const struct ending *ending);
-
-/* renewal.c */
-
-/* It lasts until the next call. May block for a moment. */
-const struct auth *monitor_fresh_auth(struct monitor *monitor);
-void monitor_send_credential(struct monitor *monitor);
-
-/* watch.c */
-
-bool watch_prepare(struct monitor *monitor);
-/* After the thread has stopped. */
-void watch_free(struct monitor *monitor);
+static inline void monitor_close_fd(struct monitor *monitor, enum monitor_fd which)
+{
+	if (monitor->fds[which] >= 0)
+		close(monitor->fds[which]);
+	monitor->fds[which] = -1;
+}
 
 #endif

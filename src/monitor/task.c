@@ -12,13 +12,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "config/limits.h"
 #include "job/local.h"
 #include "monitor/environment.h"
+#include "monitor/monitor.h"
 #include "monitor/state.h"
 #include "util/text.h"
 
 #define STACK_SIZE ((size_t)256 * 1024)
-#define FAREWELL_MS 30000
 
 struct launch {
 	int fds[AGENT_FD_COUNT]; /* what becomes each descriptor of the agent's */
@@ -68,7 +69,7 @@ static int become_agent(void *argument)
 	_exit(EXIT_FAILURE);
 }
 
-static int beget_agent(void *argument)
+static int start_orphan(void *argument)
 {
 	struct launch *launch = argument;
 
@@ -81,7 +82,7 @@ static int beget_agent(void *argument)
  */
 static pid_t clone_orphan(struct launch *launch)
 {
-	const pid_t parent = clone(beget_agent, launch->stack - STACK_SIZE / 2,
+	const pid_t parent = clone(start_orphan, launch->stack - STACK_SIZE / 2,
 				   CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
 
 	return parent < 0 ? parent : waitpid(parent, NULL, 0);
@@ -179,7 +180,7 @@ void monitor_enter_task(struct monitor *monitor, uint32_t rank, char ***environm
 	monitor_disown(monitor);
 	if (!check_in(door, rank, environment, set_variable)) {
 		/* The step must not be over before the user has been told why. */
-		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ door, 0, 0 }, 1, FAREWELL_MS));
+		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ door, 0, 0 }, 1, LIMIT_TASK_HOLD_MS));
 		_exit(EXIT_FAILURE);
 	}
 	close(door);

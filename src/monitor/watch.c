@@ -1,69 +1,40 @@
-/* The monitor's thread: watches the tasks and the agent. */
+#include "monitor/watch.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "config/limits.h"
+#include "job/dirs.h"
 #include "job/local.h"
 #include "monitor/cgroup.h"
-#include "monitor/state.h"
-#include "monitor/tell.h"
 #include "util/clock.h"
 #include "util/process.h"
 #include "util/text.h"
 
-/* Exits are told in batches. A rank that ended well is seldom missed, and its node soon ends. */
-#define URGENT_BATCH_MS 100
-#define CALM_BATCH_MS 1000
-#define LAST_WORD_MS 5000
-#define LEAVING_MS 1000
-#define LINGERING_MS 50
-#define STATUS_TRIES 1000 /* a millisecond apart */
-
 static void read_notes(struct monitor *monitor);
 
-/* Tells of the untold among the tasks from `first` on, as many as fit in one word. */
-static bool tell_some_exits(struct monitor *monitor, uint32_t first)
+static void tell_exits(evutil_socket_t fd, short what, void *argument)
 {
-	uint32_t end = first + EXITS_PER_WORD < monitor->task_count ? first + EXITS_PER_WORD
-								    : monitor->task_count;
-	struct writer body = { 0 };
+	struct monitor *monitor = argument;
+	struct writer facts = { 0 };
 
-	for (uint32_t i = first; i < end; i++) {
+	for (uint32_t i = 0; i < monitor->task_count; i++) {
 		struct task *task = &monitor->tasks[i];
 
 		task->exit.age_ms = (uint32_t)(clock_ms() - task->exit_ms);
 		if (task->untold_head)
-			rank_exit_write(&task->exit, &body);
+			fact_write(&(struct fact){ FACT_EXIT, .exit = task->exit }, &facts);
+		task->untold_head = false;
 	}
-	if ((body.buffer || body.failed) &&
-	    !tell_head(monitor_fresh_auth(monitor), SIDEBAND_EXITS, &body))
-		return false;
-	for (uint32_t i = first; i < end; i++)
-		monitor->tasks[i].untold_head = false;
-	return true;
-}
-
-static bool tell_exits(struct monitor *monitor)
-{
-	bool told = true;
-
-	for (uint32_t first = 0; first < monitor->task_count && told; first += EXITS_PER_WORD)
-		told = tell_some_exits(monitor, first);
 	monitor->batch_urgent = false;
-	if (told)
-		evtimer_del(monitor->batch);
-	else
-		timer_start(monitor->batch, CALM_BATCH_MS);
-	return told;
+	evtimer_del(monitor->batch);
+	reporter_send(&monitor->reporter, &facts);
 }
 
-static void on_batch(evutil_socket_t fd, short what, void *monitor)
-{
-	tell_exits(monitor);
-}
-
+/* A rank that ended well is seldom missed, and its node soon ends. */
 static void add_to_batch(struct monitor *monitor, struct task *task)
 {
 	task->untold_head = true;
@@ -71,9 +42,9 @@ static void add_to_batch(struct monitor *monitor, struct task *task)
 	task->exit.signalled = monitor->plan->host->was_signalled();
 	if ((task->exit.phase != RANK_FINALIZED || task->exit.status) && !monitor->batch_urgent) {
 		monitor->batch_urgent = true;
-		timer_start(monitor->batch, URGENT_BATCH_MS);
+		timer_start(monitor->batch, LIMIT_FAILED_EXIT_MS);
 	} else if (!evtimer_pending(monitor->batch, NULL)) {
-		timer_start(monitor->batch, CALM_BATCH_MS);
+		timer_start(monitor->batch, LIMIT_CLEAN_EXIT_MS);
 	}
 }
 
@@ -87,9 +58,8 @@ static void tell_agent(evutil_socket_t fd, short what, void *argument)
 
 		if (!task->untold_agent)
 			continue;
-		if (!note_send(
-			    monitor->fds[FD_CONTROL],
-			    &(struct note){ .kind = NOTE_TASK_ENDED, .rank = task->exit.rank })) {
+		if (!note_send(monitor->fds[FD_CONTROL],
+			       &(struct note){ .kind = NOTE_TASK_ENDED, .exit = task->exit })) {
 			if (errno == EAGAIN)
 				event_add(monitor->control_writable, NULL);
 			return;
@@ -105,7 +75,7 @@ static int status_of(const struct task *task)
 
 	if (child_peek_status(task->pid, &status))
 		return status;
-	for (int tries = 0; tries < STATUS_TRIES; tries++) {
+	for (int tries = 0; tries < LIMIT_STATUS_MS; tries++) {
 		if (task->monitor->plan->host->task_status(task->exit.rank, &status))
 			return status;
 		poll(NULL, 0, 1);
@@ -126,40 +96,26 @@ static void stop_watching(struct task *task)
 	task->cgroup_procs = NULL;
 }
 
-/* Then the head learns all it needs from the agent's leaving. */
-static bool all_went_well(const struct monitor *monitor)
+void watch_remove_dirs(const struct monitor *monitor)
 {
-	for (uint32_t i = 0; i < monitor->task_count; i++)
-		if (monitor->tasks[i].exit.phase != RANK_FINALIZED || monitor->tasks[i].exit.status)
-			return false;
-	return monitor->head_is_up_to_date;
-}
+	const struct job *job = monitor->plan->job;
 
-/* The launcher is about to close the monitor, so news that others may wait for is retried here. */
-static void tell_last_exits(struct monitor *monitor)
-{
-	uint64_t deadline_ms = clock_ms() + (monitor->used_pmix ? LAST_WORD_MS : 0);
-
-	while (!tell_exits(monitor) && clock_ms() < deadline_ms &&
-	       !monitor->plan->host->was_signalled())
-		poll(NULL, 0, CALM_BATCH_MS / 2);
+	dir_remove(job->server_dir, monitor->plan->uid);
+	dir_release(job->scratch_dir, monitor->plan->uid, job->auth.node);
 }
 
 /* Now, and not only on closing: the launcher may report the step as over before that. */
 static void clean_up_if_over(const struct monitor *monitor)
 {
 	if (monitor->agent_gone && monitor->ended_count == monitor->task_count)
-		monitor_remove_dirs(monitor);
+		watch_remove_dirs(monitor);
 }
 
 static void on_last_task_ended(struct monitor *monitor)
 {
 	shutdown(monitor->fds[FD_CONTROL], SHUT_WR);
 	clean_up_if_over(monitor);
-	if (all_went_well(monitor))
-		evtimer_del(monitor->batch);
-	else
-		tell_last_exits(monitor);
+	tell_exits(-1, 0, monitor);
 }
 
 static void record_end(struct task *task)
@@ -168,6 +124,7 @@ static void record_end(struct task *task)
 
 	stop_watching(task);
 	task->exit.status = status_of(task);
+	task->exit.task_runs = false;
 	task->untold_agent = true;
 	add_to_batch(monitor, task);
 	if (++monitor->ended_count < monitor->task_count)
@@ -201,7 +158,7 @@ static bool some_task_runs(const struct monitor *monitor)
  * gets to leave first, which also lets libpmix remove the files that the ranks registered. The
  * hold must be short whatever the agent does, so nothing of its is read meanwhile.
  */
-static void see_agent_out(struct monitor *monitor)
+static void let_agent_exit_first(struct monitor *monitor)
 {
 	const struct monitor_host *host = monitor->plan->host;
 
@@ -210,7 +167,7 @@ static void see_agent_out(struct monitor *monitor)
 	host->hold_end(true);
 	shutdown(monitor->fds[FD_CONTROL], SHUT_WR);
 	if (monitor->fds[FD_AGENT] >= 0)
-		poll(&(struct pollfd){ monitor->fds[FD_AGENT], POLLIN, 0 }, 1, LEAVING_MS);
+		poll(&(struct pollfd){ monitor->fds[FD_AGENT], POLLIN, 0 }, 1, LIMIT_AGENT_EXIT_MS);
 	monitor_close_fd(monitor, FD_AGENT);
 	host->hold_end(false);
 }
@@ -218,7 +175,7 @@ static void see_agent_out(struct monitor *monitor)
 /* The notes come first, because the task's last phase may be among them. */
 static void on_task_ended(struct task *task)
 {
-	see_agent_out(task->monitor);
+	let_agent_exit_first(task->monitor);
 	read_notes(task->monitor);
 	record_end(task);
 }
@@ -233,7 +190,7 @@ static void on_process_ended(evutil_socket_t fd, short what, void *argument)
 	}
 	task->lingers = true;
 	if (task->monitor->lingering_count++ == 0)
-		timer_start(task->monitor->lingering, LINGERING_MS);
+		timer_start(task->monitor->lingering, LIMIT_CHILDREN_MS);
 }
 
 /* The kernel tells only of a cgroup that is empty, and the agent's never is. */
@@ -251,7 +208,7 @@ static void check_lingering(evutil_socket_t fd, short what, void *argument)
 		}
 	}
 	if (monitor->lingering_count)
-		timer_start(monitor->lingering, LINGERING_MS);
+		timer_start(monitor->lingering, LIMIT_CHILDREN_MS);
 }
 
 static void watch_task(struct monitor *monitor, struct task *task)
@@ -277,7 +234,7 @@ static void watch_task(struct monitor *monitor, struct task *task)
 			   strerror(errno));
 	if (fd >= 0 && !task->watch)
 		close(fd);
-	monitor_end_step(monitor, &ending);
+	reporter_fault(&monitor->reporter, &ending, false);
 }
 
 static void on_tasks_forked(struct monitor *monitor)
@@ -296,14 +253,12 @@ static void on_tasks_forked(struct monitor *monitor)
 /* A lost rank is news even if its task goes on, as when a script started it. */
 static void on_phase(struct monitor *monitor, const struct note *note)
 {
-	uint32_t index = rank_list_find(job_local_ranks(monitor->plan->job), note->rank);
+	uint32_t index = rank_list_find(job_local_ranks(monitor->plan->job), note->exit.rank);
 
-	if (index == monitor->task_count || note->phase >= RANK_PHASES)
+	if (index == monitor->task_count || note->exit.phase >= RANK_PHASES)
 		return;
-	monitor->tasks[index].exit.phase = note->phase;
-	monitor->used_pmix = true;
-	monitor->head_is_up_to_date = false;
-	if (note->phase == RANK_LOST)
+	monitor->tasks[index].exit.phase = note->exit.phase;
+	if (note->exit.phase == RANK_LOST)
 		add_to_batch(monitor, &monitor->tasks[index]);
 }
 
@@ -314,6 +269,15 @@ static void on_agent_starts(struct monitor *monitor, pid_t sender)
 		return;
 	monitor->agent_pid = sender;
 	monitor->fds[FD_AGENT] = (int)syscall(SYS_pidfd_open, sender, 0);
+}
+
+/* For an agent that joins late. */
+static void send_credential(struct monitor *monitor)
+{
+	const struct bytes credential = reporter_credential(&monitor->reporter);
+
+	send(monitor->fds[FD_CREDENTIAL], credential.data, credential.size,
+	     MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 static void read_notes(struct monitor *monitor)
@@ -327,13 +291,14 @@ static void read_notes(struct monitor *monitor)
 		else if (note.kind == NOTE_AGENT_STARTS)
 			on_agent_starts(monitor, sender);
 		else if (note.kind == NOTE_CREDENTIAL_WANTED)
-			monitor_send_credential(monitor);
+			send_credential(monitor);
 		else if (note.kind == NOTE_PHASE)
 			on_phase(monitor, &note);
-		else if (note.kind == NOTE_HEAD_TOLD)
-			monitor->head_is_up_to_date = true;
-		else if (note.kind == NOTE_END)
-			monitor_end_step(monitor, &note.ending);
+		else if (note.kind == NOTE_JOINED)
+			monitor->reporter.is_known = true;
+		else if ((note.kind == NOTE_FAULT || note.kind == NOTE_DECIDED) &&
+			 note.ending.status)
+			reporter_fault(&monitor->reporter, &note.ending, note.kind == NOTE_DECIDED);
 	}
 }
 
@@ -345,7 +310,7 @@ static void on_log(evutil_socket_t fd, short what, void *argument)
 		event_del(monitor->log);
 }
 
-static struct ending blame_agent(const char *host, const char *words)
+static struct ending cause_agent(const char *host, const char *words)
 {
 	if (text_begins_with(words, AGENT_REFUSAL))
 		return ending_of(
@@ -363,8 +328,17 @@ static void announce_death(evutil_socket_t fd, short what, void *argument)
 
 	if (!some_task_runs(monitor))
 		return;
-	ending = blame_agent(job_host(monitor->plan->job), monitor->agent_log.last);
-	monitor_end_step(monitor, &ending);
+	ending = cause_agent(job_host(monitor->plan->job), monitor->agent_log.last);
+	reporter_fault(&monitor->reporter, &ending, false);
+}
+
+/* Tasks that wait for a failed agent exit now, so the step is not over before the user is told. */
+static void release_tasks(struct reporter *reporter)
+{
+	struct monitor *monitor = CONTAINER_OF(reporter, struct monitor, reporter);
+
+	if (monitor->agent_gone && !reporter->is_fault_open)
+		monitor_close_fd(monitor, FD_DOOR_AGENT);
 }
 
 /* If the launcher is killing the step, the tasks will have followed in a moment. */
@@ -375,10 +349,10 @@ static void on_agent_gone(struct monitor *monitor)
 	monitor->agent_gone = true;
 	agent_log_drain(&monitor->agent_log, monitor->fds[FD_LOG]);
 	if (monitor->plan->host->was_signalled() || monitor->lingering_count)
-		timer_start(monitor->death, LAST_WORD_MS);
+		timer_start(monitor->death, LIMIT_AGENT_DEATH_MS);
 	else
 		announce_death(-1, 0, monitor);
-	monitor_close_fd(monitor, FD_DOOR_AGENT);
+	release_tasks(&monitor->reporter);
 	clean_up_if_over(monitor);
 }
 
@@ -408,7 +382,7 @@ bool watch_prepare(struct monitor *monitor)
 	monitor->tasks = calloc(local.count, sizeof(*monitor->tasks));
 	monitor->control = event_new(events, fd, EV_READ | EV_PERSIST, on_control, monitor);
 	monitor->control_writable = event_new(events, fd, EV_WRITE, tell_agent, monitor);
-	monitor->batch = evtimer_new(events, on_batch, monitor);
+	monitor->batch = evtimer_new(events, tell_exits, monitor);
 	monitor->death = evtimer_new(events, announce_death, monitor);
 	monitor->lingering = evtimer_new(events, check_lingering, monitor);
 	monitor->log =
@@ -416,10 +390,12 @@ bool watch_prepare(struct monitor *monitor)
 	if (!monitor->tasks || !monitor->control || !monitor->control_writable || !monitor->batch ||
 	    !monitor->death || !monitor->lingering || !monitor->log)
 		return false;
+	monitor->reporter.on_fault_settled = release_tasks;
 	monitor->task_count = local.count;
 	for (uint32_t i = 0; i < local.count; i++)
 		monitor->tasks[i] = (struct task){ monitor, .exit = { .rank = local.ranks[i],
-								      .status = NO_STATUS } };
+								      .status = NO_STATUS,
+								      .task_runs = true } };
 	return event_base_once(events, -1, EV_TIMEOUT, name_thread, monitor, NULL) == 0 &&
 	       event_add(monitor->control, NULL) == 0 && event_add(monitor->log, NULL) == 0;
 }

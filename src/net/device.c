@@ -4,7 +4,7 @@
 
 #include "util/text.h"
 
-bool device_wish_parse(const char *text, struct device_wish *wish, struct dconn_error *error)
+bool device_spec_parse(const char *text, struct device_spec *spec, struct dconn_error *error)
 {
 	char copy[DEVICE_TEXT_SIZE], *rest = copy, *name, *port;
 
@@ -13,11 +13,11 @@ bool device_wish_parse(const char *text, struct device_wish *wish, struct dconn_
 	text_format(copy, sizeof(copy), "%s", text);
 	name = text_trim(strsep(&rest, ":"));
 	port = strsep(&rest, ":");
-	*wish = (struct device_wish){ .has_gid_index = rest != NULL };
-	text_format(wish->name, sizeof(wish->name), "%s", name);
+	*spec = (struct device_spec){ .has_gid_index = rest != NULL };
+	text_format(spec->name, sizeof(spec->name), "%s", name);
 	if (!name[0] || name[strcspn(name, ", \t")] ||
-	    (port && !text_to_number(text_trim(port), 1, UINT8_MAX, &wish->port)) ||
-	    (rest && !text_to_number(text_trim(rest), 0, UINT8_MAX, &wish->gid_index)))
+	    (port && !text_to_number(text_trim(port), 1, UINT8_MAX, &spec->port)) ||
+	    (rest && !text_to_number(text_trim(rest), 0, UINT8_MAX, &spec->gid_index)))
 		return error_set(error, "valid is one NAME, NAME:PORT or NAME:PORT:GID-INDEX, such "
 					"as mlx5_0:1:3");
 	return true;

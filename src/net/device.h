@@ -6,13 +6,13 @@
 
 #define DEVICE_TEXT_SIZE 80
 
-struct device_wish {
+struct device_spec {
 	char name[DEVICE_TEXT_SIZE]; /* compare it without regard to letter case */
 	uint32_t port;               /* from 1; 0 for any */
 	bool has_gid_index;
 	uint32_t gid_index;
 };
 
-bool device_wish_parse(const char *text, struct device_wish *wish, struct dconn_error *error);
+bool device_spec_parse(const char *text, struct device_spec *spec, struct dconn_error *error);
 
 #endif

@@ -25,7 +25,7 @@ struct pending_connection {
 
 /* Takes the socket. Returns NULL if it has closed it. */
 typedef struct pending_connection *listener_arrive_fn(void *owner, int fd);
-/* Closes and frees the connection of a pending connection that has left the listener. */
+/* Closes and frees a connection that has been pending for too long, or must make room. */
 typedef void listener_evict_fn(struct pending_connection *pending);
 
 /*
@@ -36,8 +36,7 @@ struct listener *listener_open(struct event_base *events, int fd, size_t expecte
 			       listener_arrive_fn *arrive, listener_evict_fn *evict, void *owner);
 /* Evicts those that remain. Accepts NULL. */
 void listener_close(struct listener *listener);
-/* The pending connection proved itself, or its connection is closing. Harmless for one that is not
- * inside. */
+/* The connection has proved itself, or is closing. Harmless if it is not pending. */
 void listener_admit(struct pending_connection *pending);
 
 #endif

@@ -71,14 +71,6 @@ bool endpoint_of_socket(int fd, struct endpoint *endpoint)
 	return getsockname(fd, &address.any, &size) == 0 && endpoint_of(&address.any, endpoint);
 }
 
-bool endpoint_of_peer(int fd, struct endpoint *endpoint)
-{
-	union socket_address address = { 0 };
-	socklen_t size = sizeof(address);
-
-	return getpeername(fd, &address.any, &size) == 0 && endpoint_of(&address.any, endpoint);
-}
-
 struct endpoint_text endpoint_text(const struct endpoint *endpoint)
 {
 	bool v4 = IN6_IS_ADDR_V4MAPPED(&endpoint->ip);
@@ -181,25 +173,15 @@ static int listen_at(const struct endpoint *endpoint)
 	return fd;
 }
 
-static int bind_udp_at(const struct endpoint *endpoint)
-{
-	union socket_address address;
-	socklen_t size = to_socket_address(endpoint, &address);
-	int fd = socket(address.any.sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-
-	return fd < 0 || bind(fd, &address.any, size) == 0 ? fd : close_and_fail(fd);
-}
-
 /* Starts at a random port, so that steps which start together do not all walk the same ones. */
-static int bind_in_range(int (*bind_at)(const struct endpoint *endpoint), struct in6_addr ip,
-			 struct port_range range, uint16_t *port)
+static int listen_in_range(struct in6_addr ip, struct port_range range, uint16_t *port)
 {
 	uint32_t count = range.last - range.first + 1U, start = randombytes_uniform(count);
 	struct endpoint bound;
 	int fd = -1;
 
 	for (uint32_t i = 0; i < count; i++) {
-		fd = bind_at(
+		fd = listen_at(
 			&(struct endpoint){ ip, (uint16_t)(range.first + (start + i) % count) });
 		if (fd >= 0 || errno != EADDRINUSE)
 			break;
@@ -215,11 +197,10 @@ static int bind_in_range(int (*bind_at)(const struct endpoint *endpoint), struct
 int net_listen(const struct in6_addr *ip, struct port_range range, uint16_t *port,
 	       struct dconn_error *error)
 {
-	int fd = bind_in_range(listen_at, ip ? *ip : in6addr_any, range, port);
+	int fd = listen_in_range(ip ? *ip : in6addr_any, range, port);
 
 	if (fd < 0 && !ip && errno == EAFNOSUPPORT)
-		fd = bind_in_range(listen_at, ip_of_v4((struct in_addr){ INADDR_ANY }), range,
-				   port);
+		fd = listen_in_range(ip_of_v4((struct in_addr){ INADDR_ANY }), range, port);
 	if (fd >= 0)
 		return fd;
 	if (range.last)
@@ -228,21 +209,4 @@ int net_listen(const struct in6_addr *ip, struct port_range range, uint16_t *por
 	else
 		error_set(error, "cannot listen: %s", strerror(errno));
 	return fd;
-}
-
-int net_bind_udp(const struct in6_addr *ip, struct port_range range, uint16_t *port)
-{
-	return bind_in_range(bind_udp_at, *ip, range, port);
-}
-
-void net_send_udp(int sockets[2], const struct endpoint *to, const uint8_t *data, size_t size)
-{
-	union socket_address address;
-	socklen_t address_size = to_socket_address(to, &address);
-	int *fd = &sockets[address.any.sa_family == AF_INET6];
-
-	if (*fd < 0)
-		*fd = socket(address.any.sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (*fd >= 0)
-		sendto(*fd, data, size, 0, &address.any, address_size);
 }

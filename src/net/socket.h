@@ -37,8 +37,6 @@ bool ip_is_loopback(const struct in6_addr *ip);
 bool endpoint_of(const struct sockaddr *address, struct endpoint *endpoint);
 /* The local end of a socket. */
 bool endpoint_of_socket(int fd, struct endpoint *endpoint);
-/* Its far end. */
-bool endpoint_of_peer(int fd, struct endpoint *endpoint);
 struct endpoint_text endpoint_text(const struct endpoint *endpoint);
 
 /* The address from which this machine would reach `to`. Sends nothing. False if it has no route. */
@@ -53,10 +51,5 @@ int net_dial_result(int fd);
 /* Listens at `ip`, or if that is NULL at every address, on a port of the range. -1 on failure. */
 int net_listen(const struct in6_addr *ip, struct port_range range, uint16_t *port,
 	       struct dconn_error *error);
-
-/* The same for a UDP socket. -1 and errno on failure. */
-int net_bind_udp(const struct in6_addr *ip, struct port_range range, uint16_t *port);
-/* One datagram, which may be lost. Both sockets start as -1, and are made at first need. */
-void net_send_udp(int sockets[2], const struct endpoint *to, const uint8_t *data, size_t size);
 
 #endif

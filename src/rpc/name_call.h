@@ -10,8 +10,8 @@
 enum name_verb {
 	NAME_PUBLISH,
 	NAME_LOOKUP,
-	NAME_UNPUBLISH, /* with no items, all of the caller's */
-	NAME_FAREWELL,  /* the caller has gone */
+	NAME_UNPUBLISH,   /* with no items, all of the caller's */
+	NAME_CALLER_GONE, /* the caller has gone */
 	NAME_VERBS,
 };
 
@@ -33,7 +33,7 @@ enum name_life {
 };
 
 struct name_party {
-	uint32_t step; /* not sent: the head has it from the post */
+	uint32_t step; /* not sent: the head has it from the sender */
 	const char *nspace;
 	uint32_t rank;
 	const char *host;

@@ -11,6 +11,17 @@ void write_raw(struct writer *writer, const void *data, size_t size)
 	writer->failed = !writer->buffer || evbuffer_add(writer->buffer, data, size) != 0;
 }
 
+void write_moved(struct writer *writer, struct writer *from)
+{
+	if (from->buffer && !writer->buffer)
+		writer->buffer = evbuffer_new();
+	writer->failed |=
+		from->failed ||
+		(from->buffer &&
+		 (!writer->buffer || evbuffer_add_buffer(writer->buffer, from->buffer) != 0));
+	writer_free(from);
+}
+
 void write_u8(struct writer *writer, uint8_t value)
 {
 	write_raw(writer, &value, sizeof(value));

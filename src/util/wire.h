@@ -53,6 +53,8 @@ struct writer {
 };
 
 void write_raw(struct writer *writer, const void *data, size_t size);
+/* Moves all that `from` holds, without a copy, and frees it. */
+void write_moved(struct writer *writer, struct writer *from);
 void write_u8(struct writer *writer, uint8_t value);
 void write_u32(struct writer *writer, uint32_t value);
 void write_u64(struct writer *writer, uint64_t value);

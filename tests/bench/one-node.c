@@ -53,7 +53,7 @@ static bool was_signalled(void)
 	return atomic_load(&is_over);
 }
 
-static bool end_step(void)
+static bool kill_step(void)
 {
 	atomic_store(&was_ended, true);
 	ranks_kill(&ranks);
@@ -148,7 +148,7 @@ static bool start_tasks(struct monitor *monitor, const struct trial *trial, uint
 static bool measure(const struct job *job, const struct trial *trial)
 {
 	static const struct monitor_host host = { task_pid, task_status, was_signalled,
-						  .end_step = end_step };
+						  .kill_step = kill_step };
 	const struct monitor_plan plan = { &host, job, geteuid(), .gid = getegid() };
 	struct monitor *const monitor = monitor_open(&plan);
 	struct rusage agent = { 0 };
@@ -159,7 +159,7 @@ static bool measure(const struct job *job, const struct trial *trial)
 		return false;
 	if (!start_tasks(monitor, trial, &ready_us)) {
 		warn("cannot start the tasks");
-		end_step();
+		kill_step();
 	}
 	passed = ranks_await(&ranks, &agent);
 	atomic_store(&is_over, true);

@@ -194,11 +194,11 @@ static void take_setting(struct step step)
 static void require_usable(const struct settings *settings)
 {
 	struct backend_list list;
-	struct device_wish wish;
+	struct device_spec spec;
 
 	require(backend_list_parse(settings->backends, settings->backend_dir, &list, NULL));
 	require(list.count > 0 && list.count <= MAX_BACKENDS);
-	require(!settings->device[0] || device_wish_parse(settings->device, &wish, NULL));
+	require(!settings->device[0] || device_spec_parse(settings->device, &spec, NULL));
 	require(settings->connect_timeout > 0);
 }
 

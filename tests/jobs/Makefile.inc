@@ -37,7 +37,7 @@ TREE_CPPFLAGS = \
 	-UDCONN_BENCH_PATH -DDCONN_BENCH_PATH='"$(abs_builddir)/tests/jobs/bin/dconn-bench"' \
 	-UDCONN_SPAWNED_PATH -DDCONN_SPAWNED_PATH='"$(abs_builddir)/src/dconn-spawned"' \
 	-UDCONN_BACKEND_DIR -DDCONN_BACKEND_DIR='"$(abs_builddir)/tests/jobs/backends"'
-TREE_LAUNCH_SOURCES = src/head/spawn/launch.c src/monitor/task.c
+TREE_LAUNCH_SOURCES = src/head/core/launch.c src/monitor/task.c
 
 check_LTLIBRARIES += tests/jobs/libsettings.la
 tests_jobs_libsettings_la_SOURCES = src/config/setting_table.c

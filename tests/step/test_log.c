@@ -132,9 +132,9 @@ static void lines_over_the_rate_are_dropped_and_counted(void **state)
 
 	flood(&limit, LOG_LIMIT_BURST + 7, 1000);
 	assert_int_equal(line_count, LOG_LIMIT_BURST);
-	flood(&limit, 1, 1000 + LOG_LIMIT_LINE_MS - 1);
+	flood(&limit, 1, 1000 + LIMIT_LOG_LINE_MS - 1);
 	assert_int_equal(line_count, 0);
-	flood(&limit, 2, 1000 + LOG_LIMIT_LINE_MS);
+	flood(&limit, 2, 1000 + LIMIT_LOG_LINE_MS);
 	assert_string_equal(logged, "warning|dropped 8 debug lines that came too fast\ndebug|x\n");
 	forget();
 	log_limit_flush(&limit);

@@ -36,8 +36,8 @@ static const struct name_call *asking(struct name_party caller, enum name_range 
 }
 
 /* The value is the range, so that a lookup shows which name it found. */
-static enum post_status publish(struct name_party caller, enum name_range range,
-				enum name_life life, const char *keys)
+static enum rpc_status publish(struct name_party caller, enum name_range range, enum name_life life,
+			       const char *keys)
 {
 	return name_store_publish(&store, call_of(caller, range, life, keys,
 						  (struct bytes){ &(uint8_t){ range }, 1 }));
@@ -52,13 +52,13 @@ static uint32_t count(struct name_party caller, const char *keys)
 static int value_of(struct name_party caller, enum name_range range, const char *key)
 {
 	struct writer answer = { 0 };
-	enum post_status status = name_store_lookup(&store, asking(caller, range, key), &answer);
+	enum rpc_status status = name_store_lookup(&store, asking(caller, range, key), &answer);
 	struct reader reader = reader_of(writer_bytes(&answer));
 	struct name_found found;
 	int value = name_found_next(&reader, &found) ? found.item.value.data[0] : -1;
 
 	assert_true(reader_done(&reader));
-	assert_int_equal(status, value < 0 ? POST_NOT_FOUND : POST_OK);
+	assert_int_equal(status, value < 0 ? RPC_NOT_FOUND : RPC_OK);
 	writer_free(&answer);
 	return value;
 }
@@ -78,8 +78,8 @@ static void nearest_range_wins(void **state)
 static void duplicate_publishes_nothing(void **state)
 {
 	assert_ok(publish(alice, NAME_RANGE_STEP, NAME_WITH_STEP, "b"));
-	assert_int_equal(publish(sibling, NAME_RANGE_STEP, NAME_WITH_STEP, "abc"), POST_DUPLICATE);
-	assert_int_equal(publish(alice, NAME_RANGE_STEP, NAME_WITH_STEP, "cc"), POST_DUPLICATE);
+	assert_int_equal(publish(sibling, NAME_RANGE_STEP, NAME_WITH_STEP, "abc"), RPC_DUPLICATE);
+	assert_int_equal(publish(alice, NAME_RANGE_STEP, NAME_WITH_STEP, "cc"), RPC_DUPLICATE);
 	assert_int_equal(count(alice, "abc"), 1);
 	assert_ok(publish(cousin, NAME_RANGE_STEP, NAME_WITH_STEP, "b"));
 }
@@ -108,9 +108,9 @@ static void only_the_publisher_unpublishes(void **state)
 	assert_ok(publish(alice, NAME_RANGE_FAMILY, NAME_WITH_STEP, "ab"));
 	assert_ok(publish(sibling, NAME_RANGE_FAMILY, NAME_WITH_STEP, "c"));
 	assert_int_equal(name_store_unpublish(&store, asking(sibling, NAME_RANGE_FAMILY, "a")),
-			 POST_NOT_FOUND);
+			 RPC_NOT_FOUND);
 	assert_int_equal(name_store_unpublish(&store, asking(alice, NAME_RANGE_HOST, "a")),
-			 POST_NOT_FOUND);
+			 RPC_NOT_FOUND);
 	assert_ok(name_store_unpublish(&store, asking(alice, NAME_RANGE_FAMILY, "a")));
 	assert_int_equal(count(alice, "abc"), 2);
 	assert_ok(name_store_unpublish(&store, asking(alice, NAME_RANGE_FAMILY, "")));
@@ -126,9 +126,9 @@ static void store_and_answer_are_bounded(void **state)
 
 	for (char key[] = "a"; key[0] <= 'p'; key[0]++)
 		assert_int_equal(name_store_publish(&store, call_of(alice, 0, 1, key, value)),
-				 key[0] < 'p' ? POST_OK : POST_NO_ROOM);
+				 key[0] < 'p' ? RPC_OK : RPC_NO_ROOM);
 	assert_int_equal(name_store_lookup(&store, asking(alice, 0, "aaaaaaaaaaaaaaaa"), &answer),
-			 POST_NO_ROOM);
+			 RPC_NO_ROOM);
 	assert_null(answer.buffer);
 	assert_ok(name_store_unpublish(&store, asking(alice, 0, "a")));
 	assert_ok(name_store_publish(&store, call_of(alice, 0, 1, "p", value)));

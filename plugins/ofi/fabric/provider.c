@@ -228,14 +228,14 @@ struct fi_info *provider_list(const struct dconn_host *host, struct dconn_error 
 {
 	struct fi_info *chosen = NULL, **end = &chosen;
 	const struct fi_info *best;
-	struct device_wish wish;
+	struct device_spec spec;
 
 	if (!library_load(error) ||
-	    (host->device && !device_wish_parse(host->device, &wish, error)))
+	    (host->device && !device_spec_parse(host->device, &spec, error)))
 		return NULL;
 	struct fi_info *offers = list_offers();
 
-	while ((best = best_of(offers, chosen, host, host->device ? wish.name : NULL)) &&
+	while ((best = best_of(offers, chosen, host, host->device ? spec.name : NULL)) &&
 	       (*end = copy_offer(best, host)))
 		end = &(*end)->next;
 	if (!chosen && best)

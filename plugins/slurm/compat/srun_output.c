@@ -5,13 +5,8 @@
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 
+#include "config/limits.h"
 #include "util/clock.h"
-
-/* A node has written all of its output before it reports its last task, so this is enough. */
-#define IN_FLIGHT_MS 1000
-/* As long as srun gives its own output by default. */
-#define SLOW_READER_MS 60000
-#define POLL_MS 2
 
 struct component {
 	slurm_step_id_t id;
@@ -81,9 +76,10 @@ static void await_output(struct step_launch_state *launch)
 
 		if (backlog == BACKLOG_UNREAD)
 			busy_ms = now_ms;
-		if (now_ms - busy_ms >= IN_FLIGHT_MS || now_ms - start_ms >= SLOW_READER_MS)
+		if (now_ms - busy_ms >= LIMIT_OUTPUT_MS ||
+		    now_ms - start_ms >= LIMIT_SLOW_READER_MS)
 			return;
-		poll(NULL, 0, POLL_MS);
+		poll(NULL, 0, LIMIT_OUTPUT_POLL_MS);
 	}
 }
 

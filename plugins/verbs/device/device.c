@@ -15,7 +15,7 @@
 #define MOST_GIDS 256
 
 struct search {
-	struct device_wish wish; /* an empty name is any */
+	struct device_spec spec; /* an empty name is any */
 	const struct in6_addr *own_ip;
 	struct device best;
 	uint64_t merit;             /* of `best`; 0 while there is none */
@@ -71,9 +71,9 @@ static bool weigh_port(struct search *search, struct device *device, struct dcon
 		return error_set(why, "is down");
 	sysfs_describe_port("/sys", device_name(device), port);
 	choose_partition(device);
-	if (search->wish.has_gid_index)
-		return weigh_gid(search, device, search->wish.gid_index) ||
-		       error_set(why, "has no GID at index %u", search->wish.gid_index);
+	if (search->spec.has_gid_index)
+		return weigh_gid(search, device, search->spec.gid_index) ||
+		       error_set(why, "has no GID at index %u", search->spec.gid_index);
 	/* On InfiniBand the first GID is the port's own, and the others are aliases. */
 	const int count =
 		attributes->link_layer == IBV_LINK_LAYER_ETHERNET ? attributes->gid_tbl_len : 1;
@@ -101,10 +101,10 @@ static bool weigh_ports(struct search *search, struct device *device, struct dco
 	if (device->attributes.max_srq < 1 || device->attributes.max_qp_rd_atom < 1 ||
 	    device->attributes.max_qp_init_rd_atom < 1)
 		return error_set(why, "lacks shared receive queues or RDMA reads");
-	if (search->wish.port > count)
-		return error_set(why, "has no port %u", search->wish.port);
+	if (search->spec.port > count)
+		return error_set(why, "has no port %u", search->spec.port);
 	for (unsigned number = 1; number <= count; number++) {
-		if (search->wish.port && number != search->wish.port)
+		if (search->spec.port && number != search->spec.port)
 			continue;
 		device->port.number = (uint8_t)number;
 		text_format(name, sizeof(name), "port %u of %s", number, device_name(device));
@@ -139,7 +139,7 @@ static bool search_list(struct search *search, struct ibv_device **list, struct 
 	for (; list && *list; list++) {
 		const char *name = ibv_get_device_name(*list);
 
-		if (search->wish.name[0] && strcasecmp(name, search->wish.name) != 0)
+		if (search->spec.name[0] && strcasecmp(name, search->spec.name) != 0)
 			text_append(others.text, sizeof(others.text), "%s%s",
 				    others.text[0] ? ", " : "", name);
 		else if (!weigh_device(search, *list, &why))
@@ -150,7 +150,7 @@ static bool search_list(struct search *search, struct ibv_device **list, struct 
 	if (search->reasons.text[0])
 		return error_set(error, "%s", search->reasons.text);
 	if (others.text[0])
-		return error_set(error, "no RDMA device named %s, only %s", search->wish.name,
+		return error_set(error, "no RDMA device named %s, only %s", search->spec.name,
 				 others.text);
 	return error_set(error, "no RDMA device on this machine");
 }
@@ -160,7 +160,7 @@ bool device_open(struct device *device, const struct dconn_host *host, struct dc
 	struct search search = { 0 };
 	struct in6_addr own_ip;
 
-	if (host->device && !device_wish_parse(host->device, &search.wish, error))
+	if (host->device && !device_spec_parse(host->device, &search.spec, error))
 		return false;
 	if (host->address && ip_parse(host->address, &own_ip))
 		search.own_ip = &own_ip;

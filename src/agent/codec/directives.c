@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <pmix.h>
 
-#include "agent/core/agent.h"
+#include "util/macros.h"
 
 static long long whole_part(double number)
 {
@@ -63,13 +63,14 @@ struct directives directives_of(const pmix_info_t *info, size_t count)
 	return directives;
 }
 
-struct directives directives_of_exchange(const pmix_info_t *info, size_t count)
+struct directives directives_of_exchange(const pmix_info_t *info, size_t count,
+					 uint32_t preset_seconds)
 {
 	struct directives directives = directives_of(info, count);
 
 	directives.has_preset_timeout = !directive_find(info, count, PMIX_TIMEOUT);
 	if (directives.has_preset_timeout)
-		directives.timeout_ms = agent.settings.timeout * 1000;
+		directives.timeout_ms = preset_seconds * 1000;
 	return directives;
 }
 

@@ -12,8 +12,10 @@ struct directives {
 };
 
 struct directives directives_of(const pmix_info_t *info, size_t count);
-/* For a fence or a get: SLURM_PMIX_TIMEOUT applies if the call names no limit. */
-struct directives directives_of_exchange(const pmix_info_t *info, size_t count);
+/* For a fence or a get: SLURM_PMIX_TIMEOUT, in the last argument, applies if the call names no
+ * limit. */
+struct directives directives_of_exchange(const pmix_info_t *info, size_t count,
+					 uint32_t preset_seconds);
 /* Whether there is a PMIX_TIMEOUT that is no number. */
 bool directives_have_bad_limit(const pmix_info_t *info, size_t count);
 /*

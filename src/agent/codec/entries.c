@@ -3,7 +3,7 @@
 #include <pmix.h>
 
 #include "agent/codec/packing.h"
-#include "agent/core/agent.h"
+#include "util/must.h"
 
 void entries_add(struct writer *list, const char *key, const pmix_value_t *value)
 {

@@ -4,7 +4,7 @@
 #include <float.h>
 #include <pmix.h>
 
-#include "agent/core/agent.h"
+#include "util/must.h"
 #include "util/text.h"
 
 /* An array of infos may hold another. */

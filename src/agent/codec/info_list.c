@@ -1,14 +1,17 @@
 #include "agent/codec/info_list.h"
 
 #include <pmix.h>
+#include <unistd.h>
 
-#include "agent/core/agent.h"
+#include "util/log.h"
+#include "util/must.h"
 
 static void check(pmix_status_t status, const char *what)
 {
-	if (status != PMIX_SUCCESS)
-		agent_cannot("", "describe the job to libpmix (%s: %s)", what,
-			     PMIx_Error_string(status));
+	if (status == PMIX_SUCCESS)
+		return;
+	log_error("libpmix does not take an attribute (%s: %s)", what, PMIx_Error_string(status));
+	_exit(EXIT_FAILURE); /* the monitor reports this line as the cause */
 }
 
 struct info_list info_list_start(void)

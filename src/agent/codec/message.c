@@ -4,7 +4,8 @@
 
 #include "agent/codec/fixed_width.h"
 #include "agent/codec/packing.h"
-#include "agent/core/agent.h"
+#include "util/macros.h"
+#include "util/must.h"
 
 static void unpack(struct message *message, void *objects, size_t count, pmix_data_type_t type)
 {

@@ -2,7 +2,7 @@
 
 #include <pmix.h>
 
-#include "agent/core/agent.h"
+#include "util/must.h"
 
 pmix_status_t packing_append(struct writer *writer, const void *objects, size_t count,
 			     pmix_data_type_t type)

@@ -2,8 +2,7 @@
 
 #include <sodium.h>
 
-#include "agent/core/agent.h"
-#include "job/rank_set.h"
+#include "util/must.h"
 
 struct proc_list proc_list_copy(const pmix_proc_t procs[], size_t count)
 {
@@ -26,13 +25,31 @@ void proc_list_sort(struct proc_list procs)
 	qsort(procs.items, procs.count, sizeof(*procs.items), compare_procs);
 }
 
-bool proc_list_has(struct proc_list procs, uint32_t rank)
+bool proc_list_has(struct proc_list procs, const char *nspace, uint32_t rank)
 {
 	for (size_t i = 0; i < procs.count; i++)
 		if ((procs.items[i].rank == rank || procs.items[i].rank == PMIX_RANK_WILDCARD) &&
-		    strcmp(procs.items[i].nspace, agent.job.nspace) == 0)
+		    strcmp(procs.items[i].nspace, nspace) == 0)
 			return true;
 	return false;
+}
+
+bool proc_list_ranks(struct proc_list procs, const char *nspace, uint32_t rank_count,
+		     struct rank_set *ranks)
+{
+	uint32_t *numbers = must(calloc(procs.count + 1, sizeof(*numbers)));
+	bool is_valid = procs.count > 0, is_all = false;
+
+	for (size_t i = 0; i < procs.count && is_valid; i++) {
+		numbers[i] = procs.items[i].rank;
+		is_all |= numbers[i] == PMIX_RANK_WILDCARD;
+		is_valid = strcmp(procs.items[i].nspace, nspace) == 0 &&
+			   (numbers[i] == PMIX_RANK_WILDCARD || numbers[i] < rank_count);
+	}
+	if (is_valid)
+		*ranks = is_all ? rank_set_range(0, rank_count) : rank_set_of(numbers, procs.count);
+	free(numbers);
+	return is_valid;
 }
 
 /* The sum of each namespace's hash, keyed by the rank. */

@@ -1,20 +1,16 @@
-/* A barrier among ranks of several steps of the family, by the root's head: see
- * head/services/barrier.h. */
+/* A barrier among ranks of several steps of the family: see head/services/barrier.h. Any thread. */
 #ifndef DCONN_AGENT_COLL_CROSS_STEP_H
 #define DCONN_AGENT_COLL_CROSS_STEP_H
 
-#include <pmix_common.h>
+#include "agent/codec/proc_list.h"
+#include "agent/coll/fence.h"
 
-#include "agent/codec/directives.h"
-
-/* Whether a participant is not of this step. */
-bool meeting_is_needed(const pmix_proc_t procs[], size_t count);
 /*
- * As fence_exchange(), but no rank's data travels: ranks fetch it on demand instead. If there is a
- * `token`, then `done` gets that of one node as its data, the same on all nodes.
+ * As fence_exchange() on the main thread, but no rank's data travels: ranks fetch it on demand
+ * instead. `done` gets the token of one node, the same on all.
  */
-void meeting_join(const char *purpose, const pmix_proc_t procs[], size_t count,
-		  struct directives directives, const uint64_t *token, pmix_modex_cbfunc_t done,
-		  void *context);
+void cross_step_barrier(struct agent *agent, const char *purpose, struct proc_list procs,
+			struct directives directives, uint64_t token, fence_done_fn *done,
+			void *context);
 
 #endif

@@ -1,74 +1,72 @@
-/*
- * A fence that can never complete, because a rank has ended or a node is out of reach, is not
- * failed: each rank would then print an error of its own. It stays a wait, and the head ends the
- * step with one line. Only in a step that goes on does it fail, once the loss is decided.
- */
 #include "agent/coll/fence.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <sodium.h>
 
-#include "agent/codec/directives.h"
-#include "agent/core/agent.h"
 #include "agent/core/losses.h"
 #include "agent/core/mesh.h"
 #include "agent/core/ranks.h"
-#include "agent/core/timings.h"
-#include "agent/core/uplink.h"
+#include "agent/core/report.h"
 #include "agent/core/waits.h"
-#include "agent/core/warning.h"
 
-/* One set of participants with one purpose, and its fence if one is under way. Kept to the agent's
- * end. */
-struct circle {
+/* A larger result goes to the main thread, so that libdconn's can pass it on down the tree. */
+#define MOST_BYTES_IN_PLACE (256 << 10)
+
+/* The caller of one exchange, and what it gets. */
+struct result {
+	fence_done_fn *done;
+	void *context;
+	bool on_main;
+	pmix_status_t status;
+	struct writer own; /* all the data, if there is no other node */
+	struct dconn_gathered *gathered;
+};
+
+struct fence {
 	struct fence_group id; /* first: the key of the tree */
+	struct agent *agent;
 	struct rank_set ranks;
 	dconn_node *nodes; /* ascending */
 	uint32_t node_count;
-	_Atomic(struct dconn_group *) group; /* made at first need, if there are other nodes */
 
 	/* Under the lock. */
+	_Atomic(struct dconn_group *) group; /* made at first need, if there are other nodes */
 	uint64_t ended_count;
-	SLIST_ENTRY(circle) untold;
-	LIST_ENTRY(circle) under_way;
-	bool is_untold, busy;
+	SLIST_ENTRY(fence) unreported;
+	LIST_ENTRY(fence) under_way;
+	bool is_unreported;
 
-	/* The fence's, while it is busy. */
+	/* Of the exchange that is under way. */
+	struct result *result; /* NULL if there is none */
 	struct wait wait;
 	struct directives directives;
-	char *data; /* ours to give, until it is sent */
-	size_t size;
-	pmix_modex_cbfunc_t done;
-	void *context;
+	struct writer data; /* until it is sent */
 };
 
-static struct {
+struct fences {
 	pthread_mutex_t lock;
-	void *circles; /* a tsearch() tree */
-	struct circle *whole_job;
-	LIST_HEAD(, circle) under_way;
-	SLIST_HEAD(, circle) untold; /* with fences that the head does not know have ended */
-} fences = { .lock = PTHREAD_MUTEX_INITIALIZER };
+	void *all; /* a tsearch() tree */
+	_Atomic(struct fence *) whole_job;
+	LIST_HEAD(, fence) under_way;
+	SLIST_HEAD(, fence) unreported; /* with exchanges that the head does not know have ended */
+};
 
-static void list_nodes(struct circle *circle)
+static void list_nodes(struct fence *fence, const struct layout *layout)
 {
-	const struct layout *layout = &agent.job.layout;
 	bool *takes_part = must(calloc(layout->node_count, sizeof(*takes_part)));
 	uint32_t count = 0;
 
-	for (uint32_t i = 0; i < circle->ranks.run_count; i++) {
-		const struct rank_run *run = &circle->ranks.runs[i];
-
-		for (uint32_t rank = run->first; rank < run->end; rank++) {
+	for (uint32_t i = 0; i < fence->ranks.run_count; i++) {
+		for (uint32_t rank = fence->ranks.runs[i].first; rank < fence->ranks.runs[i].end;
+		     rank++) {
 			count += !takes_part[layout->node_of[rank]];
 			takes_part[layout->node_of[rank]] = true;
 		}
 	}
-	circle->nodes = must(reallocarray(NULL, count, sizeof(*circle->nodes)));
+	fence->nodes = must(calloc(count + 1, sizeof(*fence->nodes)));
 	for (dconn_node node = 0; node < layout->node_count; node++)
 		if (takes_part[node])
-			circle->nodes[circle->node_count++] = node;
+			fence->nodes[fence->node_count++] = node;
 	free(takes_part);
 }
 
@@ -77,318 +75,284 @@ static int compare_ids(const void *a, const void *b)
 	return memcmp(a, b, sizeof(struct fence_group));
 }
 
-/* Locked. Takes the set. */
-static struct circle *circle_of(const char *purpose, struct rank_set ranks)
+struct fence *fence_find(struct agent *agent, const char *purpose, struct rank_set ranks)
 {
-	struct writer writer = { 0 };
-	struct circle *const *found, *circle;
+	struct fences *fences = agent->fences;
+	const bool is_whole_job = !*purpose && ranks.runs[0].end - ranks.runs[0].first ==
+						       agent->job.layout.rank_count;
+	struct fence *const *found, *fence = is_whole_job ? fences->whole_job : NULL;
+	struct writer name = { 0 };
 	struct fence_group id;
-	struct bytes name;
 
-	write_text(&writer, purpose);
-	rank_set_write(&ranks, &writer);
-	name = must_write(&writer);
-	crypto_generichash(id.bytes, sizeof(id.bytes), name.data, name.size, NULL, 0);
-	writer_free(&writer);
-	found = tfind(&id, &fences.circles, compare_ids);
-	if (found) {
-		rank_set_free(&ranks);
-		return *found;
+	if (!fence) {
+		write_text(&name, purpose);
+		rank_set_write(&ranks, &name);
+		crypto_generichash(id.bytes, sizeof(id.bytes), must_write(&name).data,
+				   must_write(&name).size, NULL, 0);
+		writer_free(&name);
+		pthread_mutex_lock(&fences->lock);
+		found = tfind(&id, &fences->all, compare_ids);
+		fence = found ? *found
+			      : NEW(struct fence, id, agent, .ranks = rank_set_copy(&ranks));
+		if (!found) {
+			list_nodes(fence, &agent->job.layout);
+			must(tsearch(fence, &fences->all, compare_ids));
+		}
+		pthread_mutex_unlock(&fences->lock);
 	}
-	circle = must(calloc(1, sizeof(*circle)));
-	circle->id = id;
-	circle->ranks = ranks;
-	list_nodes(circle);
-	must(tsearch(circle, &fences.circles, compare_ids));
-	return circle;
+	if (is_whole_job)
+		fences->whole_job = fence;
+	rank_set_free(&ranks);
+	return fence;
 }
 
-static struct rank_set all_ranks(void)
+const struct rank_set *fence_ranks(const struct fence *fence)
 {
-	struct rank_run *all = must(malloc(sizeof(*all)));
-
-	*all = (struct rank_run){ 0, agent.job.layout.rank_count };
-	return (struct rank_set){ all, 1 };
+	return &fence->ranks;
 }
 
-/* Locked. That of PMIx_Fence. */
-static struct circle *whole_job(void)
+uint32_t fence_node_count(const struct fence *fence)
 {
-	if (!fences.whole_job)
-		fences.whole_job = circle_of("", all_ranks());
-	return fences.whole_job;
+	return fence->node_count;
 }
 
-/* Locked. NULL if a participant is not of this job. */
-static struct circle *find_circle(const char *purpose, const pmix_proc_t procs[], size_t count)
+static dconn_status need_group(struct fence *fence, struct dconn *dc)
 {
-	bool everyone = false;
-	struct rank_set set;
-	uint32_t *ranks;
-
-	for (size_t i = 0; i < count; i++) {
-		if (strcmp(procs[i].nspace, agent.job.nspace) != 0 ||
-		    (procs[i].rank != PMIX_RANK_WILDCARD &&
-		     procs[i].rank >= agent.job.layout.rank_count))
-			return NULL;
-		everyone |= procs[i].rank == PMIX_RANK_WILDCARD;
-	}
-	if (everyone || !count)
-		return *purpose ? circle_of(purpose, all_ranks()) : whole_job();
-	ranks = must(calloc(count, sizeof(*ranks)));
-	for (size_t i = 0; i < count; i++)
-		ranks[i] = procs[i].rank;
-	must(rank_set_of(&set, ranks, count) ? set.runs : NULL);
-	free(ranks);
-	return circle_of(purpose, set);
-}
-
-static dconn_status need_group(struct circle *circle, struct dconn *dc)
-{
+	dconn_status status = dc ? DCONN_OK : DCONN_EUNREACH;
 	struct dconn_group *group;
-	dconn_status status;
 
-	if (circle->group)
-		return DCONN_OK;
-	status = dconn_group_create(dc, &circle->id, sizeof(circle->id), circle->nodes,
-				    circle->node_count, &group);
-	circle->group = group;
+	pthread_mutex_lock(&fence->agent->fences->lock);
+	if (dc && !fence->group) {
+		status = dconn_group_create(dc, &fence->id, sizeof(fence->id), fence->nodes,
+					    fence->node_count, &group);
+		fence->group = group;
+	}
+	pthread_mutex_unlock(&fence->agent->fences->lock);
 	return status;
 }
 
-void fence_connect_early(struct dconn *dc)
+/* The edges of a fence over the whole job, while the ranks start. */
+static void connect_early(void *argument)
 {
-	struct circle *circle;
+	struct agent *agent = argument;
+	struct dconn *dc = mesh_if_open(agent);
+	struct fence *fence =
+		dc ? fence_find(agent, "", rank_set_range(0, agent->job.layout.rank_count)) : NULL;
 
-	pthread_mutex_lock(&fences.lock);
-	circle = whole_job();
-	pthread_mutex_unlock(&fences.lock);
-	if (need_group(circle, dc) == DCONN_OK)
-		dconn_group_connect(circle->group);
+	if (fence && need_group(fence, dc) == DCONN_OK)
+		dconn_group_connect(fence->group);
 }
 
-/* A loss may have ended the fence first. Its circle then never has another. */
-static void finish(struct circle *circle, pmix_status_t status, struct bytes data,
-		   pmix_release_cbfunc_t release, void *owner)
+void fences_init(struct agent *agent)
 {
-	pmix_modex_cbfunc_t done;
-	void *context;
+	agent->fences = NEW(struct fences, .lock = PTHREAD_MUTEX_INITIALIZER);
+	mesh_defer(agent, connect_early, agent);
+}
 
-	pthread_mutex_lock(&fences.lock);
-	done = circle->busy ? circle->done : NULL;
-	context = circle->context;
-	if (circle->busy) {
-		wait_end(&circle->wait);
-		timings_mark_at(MOMENT_FENCING, circle->wait.since_us);
-		timings_mark(MOMENT_FENCED);
-		LIST_REMOVE(circle, under_way);
-		circle->busy = false;
-		circle->ended_count++;
-		if (!circle->is_untold)
-			SLIST_INSERT_HEAD(&fences.untold, circle, untold);
-		circle->is_untold = true;
+static struct bytes parts_of(struct result *result)
+{
+	struct bytes parts = must_write(&result->own);
+
+	if (result->gathered)
+		parts.data = dconn_gathered_all(result->gathered, &parts.size);
+	return parts;
+}
+
+static void hand_over(void *argument)
+{
+	struct result *result = argument;
+
+	result->done(result->context, result->status, parts_of(result));
+	dconn_gathered_free(result->gathered);
+	writer_free(&result->own);
+	free(result);
+}
+
+static void deliver(struct agent *agent, struct result *result, pmix_status_t status)
+{
+	result->status = status;
+	if (result->on_main || parts_of(result).size > MOST_BYTES_IN_PLACE)
+		agent_post(agent, hand_over, result, 0);
+	else
+		hand_over(result);
+}
+
+/* Takes `gathered`. A loss may have ended the exchange first, and the fence then has no other. */
+static void finish(struct fence *fence, pmix_status_t status, struct dconn_gathered *gathered)
+{
+	struct agent *agent = fence->agent;
+	struct result *result;
+
+	pthread_mutex_lock(&agent->fences->lock);
+	result = fence->result;
+	fence->result = NULL;
+	if (result) {
+		wait_end(agent, &fence->wait);
+		report_mark(agent, MOMENT_FENCING, fence->wait.since_us);
+		report_mark(agent, MOMENT_FENCED, 0);
+		LIST_REMOVE(fence, under_way);
+		fence->ended_count++;
+		if (!fence->is_unreported)
+			SLIST_INSERT_HEAD(&agent->fences->unreported, fence, unreported);
+		fence->is_unreported = true;
+		result->gathered = gathered;
 	}
-	pthread_mutex_unlock(&fences.lock);
-	if (done)
-		done(status, data.size ? (const char *)data.data : NULL, data.size, context,
-		     release, owner);
-	else if (release)
-		release(owner);
+	pthread_mutex_unlock(&agent->fences->lock);
+	if (result)
+		deliver(agent, result, status);
+	else
+		dconn_gathered_free(gathered);
 }
 
-static struct circle *find_doomed(void)
+static struct fence *find_doomed(struct agent *agent)
 {
-	struct circle *circle;
+	struct fence *fence;
 
-	pthread_mutex_lock(&fences.lock);
-	LIST_FOREACH(circle, &fences.under_way, under_way)
-		if (losses_touch(&circle->ranks))
+	pthread_mutex_lock(&agent->fences->lock);
+	LIST_FOREACH(fence, &agent->fences->under_way, under_way)
+		if (losses_touch(agent, &fence->ranks))
 			break;
-	pthread_mutex_unlock(&fences.lock);
-	return circle;
+	pthread_mutex_unlock(&agent->fences->lock);
+	return fence;
 }
 
-void fence_on_losses(void)
+void fences_on_losses(struct agent *agent)
 {
-	struct circle *circle;
-
-	while ((circle = find_doomed()))
-		finish(circle, LOSS_STATUS, (struct bytes){ 0 }, NULL, NULL);
+	for (struct fence *fence; (fence = find_doomed(agent));)
+		finish(fence, LOSS_STATUS, NULL);
 }
 
-static void hold_broken(struct circle *circle)
+static void on_gathered(void *context, dconn_status status, struct dconn_gathered *gathered)
 {
-	pthread_mutex_lock(&fences.lock);
-	if (circle->busy)
-		wait_break(&circle->wait);
-	pthread_mutex_unlock(&fences.lock);
-}
+	struct fence *fence = context;
+	struct agent *agent = fence->agent;
 
-static void on_failure(struct circle *circle, dconn_status status)
-{
-	struct ending ending;
-
-	if (status == DCONN_ETIMEDOUT && circle->directives.has_preset_timeout &&
-	    agent.settings.timeout)
-		warning_raise("a fence has failed after %u s, the limit of SLURM_PMIX_TIMEOUT or "
-			      "PMIxTimeout. Raise that, or set it to 0.",
-			      agent.settings.timeout);
-	if (status == DCONN_ETIMEDOUT) {
-		finish(circle, PMIX_ERR_TIMEOUT, (struct bytes){ 0 }, NULL, NULL);
+	if (status == DCONN_ETIMEDOUT && fence->directives.has_preset_timeout &&
+	    agent->settings.timeout)
+		report_warning(agent,
+			       "a fence has failed after %u s, the limit of SLURM_PMIX_TIMEOUT or "
+			       "PMIxTimeout. Raise that, or set it to 0.",
+			       agent->settings.timeout);
+	if (status == DCONN_OK || status == DCONN_ETIMEDOUT) {
+		finish(fence, status == DCONN_OK ? PMIX_SUCCESS : PMIX_ERR_TIMEOUT, gathered);
 	} else if (status == DCONN_EUNREACH) {
-		hold_broken(circle);
+		pthread_mutex_lock(&agent->fences->lock);
+		if (fence->result)
+			wait_break(agent, &fence->wait);
+		pthread_mutex_unlock(&agent->fences->lock);
 	} else {
-		ending = ending_of("Have the ranks fetch each other's data on demand.",
-				   "a fence failed on %s (%s)", job_host(&agent.job),
-				   dconn_status_text(status));
-		uplink_end_step(&ending);
+		const struct ending ending =
+			ending_of("Have the ranks fetch each other's data on demand.",
+				  "a fence failed on %s (%s)", job_host(&agent->job),
+				  dconn_status_text(status));
+
+		agent_fault(agent, &ending);
 	}
 }
 
-static void release_gathered(void *result)
+/* The next exchange may begin inside the allgather, so the data is taken out first. */
+static void send_data(void *argument)
 {
-	dconn_gathered_free(result);
-}
-
-static void on_gathered(void *context, dconn_status status, struct dconn_gathered *result)
-{
-	struct bytes all;
-
-	if (status != DCONN_OK) {
-		on_failure(context, status);
-		return;
-	}
-	all.data = dconn_gathered_all(result, &all.size);
-	finish(context, PMIX_SUCCESS, all, release_gathered, result);
-}
-
-static void exchange(void *argument)
-{
-	struct circle *circle = argument;
-	char *data = circle->data;
-	struct dconn *dc = mesh_await();
-	dconn_status status = dc ? need_group(circle, dc) : DCONN_EUNREACH;
+	struct fence *fence = argument;
+	struct writer data = fence->data;
+	const struct bytes bytes = must_write(&data);
+	dconn_status status = need_group(fence, mesh_need(fence->agent));
 
 	if (status == DCONN_OK)
-		status = dconn_group_allgather(circle->group, data, circle->size,
-					       circle->directives.timeout_ms, on_gathered, circle);
+		status = dconn_group_allgather(fence->group, bytes.data, bytes.size,
+					       fence->directives.timeout_ms, on_gathered, fence);
 	if (status != DCONN_OK)
-		on_failure(circle, status);
-	free(data);
+		on_gathered(fence, status, NULL);
+	writer_free(&data);
 }
 
-/* The uplink opens the mesh, or fails it, in the same turn of the loop that calls this. */
-static void exchange_next(void *circle)
+static void with_mesh(struct fence *fence, void (*run)(void *fence))
 {
-	agent_post(exchange, circle, 0);
+	if (mesh_if_open(fence->agent))
+		run(fence);
+	else
+		mesh_defer(fence->agent, run, fence);
 }
 
-/* Locked. */
-static pmix_status_t begin(struct circle *circle, pmix_modex_cbfunc_t done, void *context)
+static pmix_status_t begin(struct fence *fence, struct result *result)
 {
-	if (!circle)
-		return PMIX_ERR_BAD_PARAM;
-	if (losses_touch(&circle->ranks))
-		return LOSS_STATUS;
-	if (circle->busy)
-		return PMIX_ERR_RESOURCE_BUSY;
-	circle->busy = true;
-	circle->done = done;
-	circle->context = context;
-	circle->wait = (struct wait){
-		.name = { .group = circle->id, .generation = circle->ended_count },
-		.ranks = &circle->ranks,
-		.group = &circle->group,
-	};
-	LIST_INSERT_HEAD(&fences.under_way, circle, under_way);
-	wait_begin(&circle->wait);
-	return PMIX_SUCCESS;
+	struct agent *agent = fence->agent;
+	pmix_status_t status = PMIX_SUCCESS;
+
+	pthread_mutex_lock(&agent->fences->lock);
+	if (losses_touch(agent, &fence->ranks)) {
+		status = LOSS_STATUS;
+	} else if (fence->result) {
+		status = PMIX_ERR_RESOURCE_BUSY;
+	} else {
+		fence->result = result;
+		fence->wait = (struct wait){
+			.name = { .kind = WAIT_FENCE,
+				  .group = fence->id,
+				  .generation = fence->ended_count },
+			.ranks = fence->ranks,
+			.group = &fence->group,
+		};
+		LIST_INSERT_HEAD(&agent->fences->under_way, fence, under_way);
+		wait_begin(agent, &fence->wait);
+	}
+	pthread_mutex_unlock(&agent->fences->lock);
+	return status;
 }
 
-void fence_exchange(const char *purpose, const pmix_proc_t procs[], size_t proc_count,
-		    struct directives directives, char *data, size_t size, pmix_modex_cbfunc_t done,
-		    void *context)
+void fence_exchange(struct fence *fence, struct directives directives, struct writer *data,
+		    bool on_main, fence_done_fn *done, void *context)
 {
-	struct circle *circle;
+	struct result *result = NEW(struct result, done, context, .on_main = on_main);
+	const bool is_alone = fence->node_count == 1;
 	pmix_status_t status;
 
-	pthread_mutex_lock(&fences.lock);
-	circle = find_circle(purpose, procs, proc_count);
-	status = begin(circle, done, context);
-	pthread_mutex_unlock(&fences.lock);
-	if (status != PMIX_SUCCESS) {
-		done(status, NULL, 0, context, free, data);
-	} else if (directives.incomplete || ranks_any_gone(&circle->ranks)) {
-		free(data);
-	} else if (circle->node_count == 1) {
-		finish(circle, PMIX_SUCCESS, (struct bytes){ (const uint8_t *)data, size }, free,
-		       data);
+	if (is_alone) {
+		result->own = *data;
+		*data = (struct writer){ 0 };
+	}
+	status = begin(fence, result);
+	if (status != PMIX_SUCCESS || directives.incomplete ||
+	    ranks_any_gone(fence->agent, &fence->ranks)) {
+		writer_free(data);
+		if (status != PMIX_SUCCESS)
+			deliver(fence->agent, result, status);
+	} else if (is_alone) {
+		finish(fence, PMIX_SUCCESS, NULL);
 	} else {
-		circle->directives = directives;
-		circle->data = data;
-		circle->size = size;
-		if (mesh_if_open())
-			exchange(circle);
-		else
-			uplink_after_sends(exchange_next, circle);
+		fence->directives = directives;
+		fence->data = *data;
+		with_mesh(fence, send_data);
 	}
 }
 
 static void expire(void *argument)
 {
-	struct circle *circle = argument;
-	struct dconn *dc = mesh_await();
+	struct fence *fence = argument;
 
-	if (dc && need_group(circle, dc) == DCONN_OK)
-		dconn_group_expire(circle->group);
+	if (need_group(fence, mesh_need(fence->agent)) == DCONN_OK)
+		dconn_group_expire(fence->group);
 }
 
-static void expire_next(void *circle)
+bool fence_expire(struct fence *fence)
 {
-	agent_post(expire, circle, 0);
+	if (fence->node_count > 1)
+		with_mesh(fence, expire);
+	return fence->node_count > 1;
 }
 
-bool fence_expire(const char *purpose, const pmix_proc_t procs[], size_t proc_count)
+void fences_report(struct agent *agent)
 {
-	struct circle *circle;
+	struct fences *fences = agent->fences;
+	struct fence *fence;
 
-	pthread_mutex_lock(&fences.lock);
-	circle = find_circle(purpose, procs, proc_count);
-	pthread_mutex_unlock(&fences.lock);
-	if (!circle || circle->node_count == 1)
-		return false;
-	if (mesh_if_open())
-		expire(circle);
-	else
-		uplink_after_sends(expire_next, circle);
-	return true;
-}
-
-const struct rank_set *fence_ranks(const pmix_proc_t procs[], size_t proc_count,
-				   uint32_t *node_count)
-{
-	const struct circle *circle;
-
-	pthread_mutex_lock(&fences.lock);
-	circle = find_circle("", procs, proc_count);
-	pthread_mutex_unlock(&fences.lock);
-	*node_count = circle ? circle->node_count : 0;
-	return circle ? &circle->ranks : NULL;
-}
-
-void fence_tell_head(void)
-{
-	struct circle *circle;
-
-	pthread_mutex_lock(&fences.lock);
-	while ((circle = SLIST_FIRST(&fences.untold))) {
-		struct writer body = { 0 };
-
-		SLIST_REMOVE_HEAD(&fences.untold, untold);
-		circle->is_untold = false;
-		write_raw(&body, &circle->id, sizeof(circle->id));
-		write_u64(&body, circle->ended_count);
-		uplink_send(SIDEBAND_FENCES_DONE, &body);
+	pthread_mutex_lock(&fences->lock);
+	while ((fence = SLIST_FIRST(&fences->unreported))) {
+		SLIST_REMOVE_HEAD(&fences->unreported, unreported);
+		fence->is_unreported = false;
+		report_fact(agent, &(struct fact){ FACT_FENCES_DONE,
+						   .wait = { .group = fence->id,
+							     .generation = fence->ended_count } });
 	}
-	pthread_mutex_unlock(&fences.lock);
+	pthread_mutex_unlock(&fences->lock);
 }

@@ -1,42 +1,48 @@
-/* The exchange of a collective call, as an allgather among the nodes that have a participant. */
+/*
+ * The exchange of a collective call, as an allgather among the nodes that have a participant. Any
+ * thread, and nothing blocks.
+ *
+ * A fence that can never complete, because a rank has ended or a node is out of reach, is not
+ * failed: each rank would then print an error of its own. It stays a wait, and the error manager
+ * ends the step with one line. Only in a step that goes on does it fail, once the loss is decided.
+ */
 #ifndef DCONN_AGENT_COLL_FENCE_H
 #define DCONN_AGENT_COLL_FENCE_H
 
-#include <pmix_server.h>
-
-#include <dconn/dconn.h>
-
 #include "agent/codec/directives.h"
+#include "agent/core/agent.h"
 #include "job/rank_set.h"
 
+/* The fences of one set of ranks with one purpose, which follow each other. Never freed. */
+struct fence;
+
+/* `parts` has the data of all nodes, joined in their order, and lasts for the call. */
+typedef void fence_done_fn(void *context, pmix_status_t status, struct bytes parts);
+
+void fences_init(struct agent *agent);
+/* Takes the set. The purpose of PMIx_Fence is "". */
+struct fence *fence_find(struct agent *agent, const char *purpose, struct rank_set ranks);
+const struct rank_set *fence_ranks(const struct fence *fence);
+uint32_t fence_node_count(const struct fence *fence);
+
 /*
- * A fence among ranks of this step, or among all if `proc_count` is 0. Call it once on each node
- * that has one, when the local ones are in. Fences of different purposes do not meet; that of
- * PMIx_Fence is "". Takes `data`, which is from malloc() or NULL.
- *
- * Any thread; never blocks. Calls `done` once, on any thread, perhaps before it returns. That gets
- * the data of all nodes, joined in their order. It calls the release function
- * that it is given, unless that is NULL.
+ * Call it once on each node, when the local ranks are in. Takes the data. Calls `done` once: on the
+ * main thread if `on_main`, and else on any, perhaps before it returns.
  */
-void fence_exchange(const char *purpose, const pmix_proc_t procs[], size_t proc_count,
-		    struct directives directives, char *data, size_t size, pmix_modex_cbfunc_t done,
-		    void *context);
+void fence_exchange(struct fence *fence, struct directives directives, struct writer *data,
+		    bool on_main, fence_done_fn *done, void *context);
 /*
- * In place of fence_exchange(), if the time limit has passed while local ranks were missing. The
- * other nodes then fail too. True if there are any: every later fence of these ranks then fails.
+ * In place of that, if the time limit has passed while local ranks were missing. The other nodes
+ * then fail too. True if there are any: every later fence of these ranks then fails.
  */
-bool fence_expire(const char *purpose, const pmix_proc_t procs[], size_t proc_count);
-/* The ranks of a PMIx_Fence, which stay valid. NULL, on no nodes, if one is not of this step. */
-const struct rank_set *fence_ranks(const pmix_proc_t procs[], size_t proc_count,
-				   uint32_t *node_count);
-/* Connects the edges of a fence over the whole job. Before any fence can use the mesh. */
-void fence_connect_early(struct dconn *dc);
+bool fence_expire(struct fence *fence);
+
 /*
  * Tells the head which fences have ended here. A rank that took part may then exit without being
  * missed by nodes where they have yet to end.
  */
-void fence_tell_head(void);
+void fences_report(struct agent *agent);
 /* Fails the fences that need a rank that is lost. */
-void fence_on_losses(void);
+void fences_on_losses(struct agent *agent);
 
 #endif

@@ -6,14 +6,13 @@
 #ifndef DCONN_AGENT_COLL_MODEX_H
 #define DCONN_AGENT_COLL_MODEX_H
 
-#include "agent/codec/directives.h"
-#include "agent/codec/proc_list.h"
+#include "agent/coll/fence.h"
 
 /* Called once, on any thread, perhaps before modex_fence() returns. */
 typedef void modex_done_fn(void *context, pmix_status_t status);
 
 /* Within this step, once all local participants are in. An `error` here reaches every node. */
-void modex_fence(struct proc_list procs, struct directives directives, pmix_status_t error,
-		 modex_done_fn *done, void *context);
+void modex_fence(struct agent *agent, struct fence *fence, struct directives directives,
+		 pmix_status_t error, modex_done_fn *done, void *context);
 
 #endif

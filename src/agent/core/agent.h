@@ -1,40 +1,90 @@
 /*
- * The agent: one node's PMIx server, and its end of the direct connections.
+ * An agent: one node's part in a step's control plane and data exchange. It has no PMIx server and
+ * no processes of its own, so a simulation can run many. Each part keeps its state, and its lock,
+ * behind one field here.
  *
- * Three threads meet here. The main thread starts the server, and then talks to the head and the
- * monitor. libpmix's thread makes the upcalls, and sends from inside them. libdconn's thread brings
- * what the peers send. Upcalls carry no context, so each file keeps its own state, and its own
- * lock.
+ * Three threads meet in it. The main thread runs `events`, and talks to the head and the monitor.
+ * libpmix's thread brings the ranks' calls, and sends from inside them. libdconn's thread brings
+ * what the peers send.
  *
- * The agent frees nothing at its end, since under Slurm it is killed with the last task.
+ * An agent frees nothing at its end, since under Slurm it is killed with the last task.
  */
 #ifndef DCONN_AGENT_CORE_AGENT_H
 #define DCONN_AGENT_CORE_AGENT_H
 
-#include <stdnoreturn.h>
+#include <pmix_common.h>
 
-#include "job/ending.h"
+#include "config/limits.h"
 #include "job/job.h"
+#include "job/local.h"
+#include "rpc/rpc.h"
+#include "rpc/topics.h"
+#include "rpc/transport.h"
+#include "util/must.h"
 
-/* Fixed before a second thread starts. */
-struct agent {
-	struct job job;
-	struct settings settings;
-	struct event_base *events; /* the main thread's loop */
+struct agent;
+
+/* If the message is a request, it replies, now or later. `body` lasts for the call. */
+typedef void agent_service_fn(struct agent *agent, struct rpc_sender from, struct reader *body);
+
+struct agent_service {
+	const char *topic;
+	agent_service_fn *serve;
+	agent_service_fn *cancel; /* for a service that holds requests; else NULL */
+	bool any_thread;          /* else it is called on the main thread */
 };
 
-extern struct agent agent;
+/* What an agent runs on: a process with its PMIx server and tasks, or a simulation. */
+struct agent_host {
+	const struct rpc_transport *transport;
+	const struct agent_service *services; /* the last has no topic */
+	void (*tell_monitor)(struct agent *agent, const struct note *note); /* any thread */
 
-/* Returns `pointer`, unless it is NULL: the agent then dies of it, and the monitor says why. */
-void *must(void *pointer) __attribute__((returns_nonnull));
-/* The same for all that a writer holds. */
-struct bytes must_write(struct writer *writer);
+	/* The rest: main thread. */
+	void (*renew_credential)(struct agent *agent); /* may be NULL */
+	void (*signal_tasks)(struct agent *agent, int signal_number);
+	/* Tells the ranks that the step goes on without that one. */
+	void (*on_loss)(struct agent *agent, bool is_node, uint32_t id);
+};
+
+struct agent {
+	/* Fixed before the tasks run. */
+	const struct agent_host *host;
+	struct job job;
+	struct settings settings;
+	struct event_base *events;
+	uint32_t step;      /* our number in the family */
+	pmix_proc_t parent; /* the rank that spawned this step; with no namespace if none did */
+
+	struct rpc rpc;
+	void (*on_fault)(struct agent *agent, const struct ending *ending); /* main thread */
+	struct report *report;
+	struct mesh *mesh;
+	struct uplink *uplink;
+	_Atomic(const struct other_step *) other_steps;
+	struct ranks *ranks;
+	struct losses *losses;
+	struct takeover *takeover;
+	struct waits *waits;
+	struct kvs *kvs;
+	struct dmodex *dmodex;
+	struct fences *fences;
+};
+
+/* All of these: any thread. */
 
 /* Runs a function on the main thread, `delay_ms` from now. Those with no delay keep their order. */
-void agent_post(void (*run)(void *argument), void *argument, unsigned delay_ms);
-/* Has the monitor end the step. For when the head cannot be told. Any thread. */
-void agent_end_by_monitor(const struct ending *ending);
-/* Ends the step over a fault at the start, and exits. The cause follows "NODE cannot ". */
-noreturn void agent_cannot(const char *advice, const char *format, ...) PRINTF_LIKE(2, 3);
+void agent_post(struct agent *agent, void (*run)(void *argument), void *argument,
+		unsigned delay_ms);
+/* Reports that the step cannot go on. The error manager then ends it. */
+void agent_fault(struct agent *agent, const struct ending *ending);
+/* Hands a message to its request or its service. */
+void agent_receive(struct agent *agent, const struct rpc_message *message, bool is_main_thread);
+pmix_status_t pmix_status_of(enum rpc_status status);
+
+static inline uint32_t agent_lost_after_ms(const struct agent *agent)
+{
+	return agent->settings.lost_after * 1000;
+}
 
 #endif

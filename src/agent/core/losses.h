@@ -1,19 +1,17 @@
-/* The ranks that the step goes on without: tells the survivors, and fails what needed them. */
+/* The ranks and nodes that the step goes on without. Any thread, unless said. */
 #ifndef DCONN_AGENT_CORE_LOSSES_H
 #define DCONN_AGENT_CORE_LOSSES_H
 
-#include <pmix_common.h>
-
+#include "agent/core/agent.h"
 #include "job/rank_set.h"
-#include "rpc/docket.h"
 
 /* Of the event, and of a fence or a get that needs a lost rank. */
 #define LOSS_STATUS PMIX_ERR_PROC_TERM_WO_SYNC
 
-/* Main thread. A loss that is known already changes nothing. */
-void losses_apply(const struct decision *decision);
-/* These two: any thread. */
-bool losses_include(uint32_t rank);
-bool losses_touch(const struct rank_set *ranks);
+void losses_init(struct agent *agent);
+/* Main thread. Records it, and tells the ranks. One that is known already changes nothing. */
+void losses_add(struct agent *agent, bool is_node, uint32_t id);
+/* Whether one of these ranks is lost. */
+bool losses_touch(const struct agent *agent, const struct rank_set *ranks);
 
 #endif

@@ -1,158 +1,184 @@
 #include "agent/core/mesh.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-
-#include "agent/coll/fence.h"
-#include "agent/core/agent.h"
-#include "agent/core/timings.h"
-#include "agent/core/uplink.h"
-#include "agent/core/warning.h"
-#include "agent/data/dmodex.h"
+#include "agent/core/report.h"
 #include "config/backend_options.h"
 #include "util/backend_list.h"
+#include "util/clock.h"
+#include "util/log.h"
 #include "util/text.h"
 
-#define FULL_QUEUE_RETRY_MS 5
-/* libpmix's client stops waiting for the answer to PMIx_Finalize after 2 s. */
-#define FLUSH_MS 1500
+/* Wire-up takes less, so a larger sideband message is relayed data. */
+#define RELAYED_SIZE 2048
 
-struct delayed {
+struct deferred {
+	STAILQ_ENTRY(deferred) in_order;
+	struct agent *agent;
+	void (*run)(void *argument);
+	void *argument;
+};
+
+struct outgoing {
+	struct agent *agent;
 	dconn_node node;
+	bool may_drop;
 	struct writer message;
 };
 
-static struct {
+struct mesh {
 	_Atomic(struct dconn *) dc; /* set once */
-	pthread_mutex_t lock;       /* for the rest */
-	pthread_cond_t settled;
-	bool failed, announced;
+
+	/* The main thread's. */
+	bool is_settled;
+	STAILQ_HEAD(, deferred) deferred;
 	struct ending failure;
-} mesh = { .lock = PTHREAD_MUTEX_INITIALIZER, .settled = PTHREAD_COND_INITIALIZER };
+	uint64_t pong_ms; /* when relayed data last had us send one */
+};
 
-static void on_sideband(void *context, dconn_node to, const void *data, size_t size)
+void mesh_init(struct agent *agent)
 {
+	agent->mesh = NEW(struct mesh, .is_settled = false);
+	STAILQ_INIT(&agent->mesh->deferred);
+}
+
+/* The callbacks of libdconn, on its thread. */
+
+static void send_sideband(void *context, dconn_node to, const void *data, size_t size)
+{
+	struct agent *agent = context;
 	struct writer body = { 0 };
 
-	write_u32(&body, to);
 	write_raw(&body, data, size);
-	uplink_send(SIDEBAND_ROUTE, &body);
+	rpc_notify(&agent->rpc, OWN_AGENT(to), TOPIC_SIDEBAND, &body);
 }
 
-static void on_message(void *context, dconn_node from, const void *data, size_t size)
+static void on_message(void *agent, dconn_node from, const void *data, size_t size)
 {
-	struct reader message = reader_of((struct bytes){ data, size });
-	uint8_t type = read_u8(&message);
+	struct rpc_message message;
 
-	if (type == MESH_FETCH)
-		fetch_on_request(from, &message);
-	else if (type == MESH_FETCHED)
-		fetch_on_answer(&message);
+	if (!rpc_message_read(&message, (struct bytes){ data, size }))
+		return;
+	message.from.address = DIRECT_AGENT(from);
+	agent_receive(agent, &message, false);
 }
 
-/* The head decides: it knows whether the node has merely ended, and whether anything waits. */
-static void tell_unreachable(void *context, dconn_node node, const char *why)
+/* The error manager knows whether the node has merely ended, and whether anything waits. */
+static void tell_unreachable(void *agent, dconn_node node, const char *why)
 {
-	struct writer body = { 0 };
-
-	write_u32(&body, node);
-	write_text(&body, why);
-	uplink_send(SIDEBAND_UNREACHABLE, &body);
+	log_info("node %u cannot be reached (%s)", node, why);
+	report_fact(agent, &(struct fact){ FACT_UNREACHABLE, .subject = node, .why = why });
 }
 
 static void warn_of_fallback(void *context, dconn_node node, const char *backend, const char *why)
 {
-	const char *host = job_host(&agent.job);
+	struct agent *agent = context;
+	const char *host = job_host(&agent->job);
 	char instead[128];
 
 	if (strcmp(backend, BACKEND_RELAY) == 0)
 		text_format(instead, sizeof(instead), "relaying through %s",
-			    agent.job.simulated ? "dconn run" : "srun");
+			    agent->job.simulated ? "dconn run" : "srun");
 	else
 		text_format(instead, sizeof(instead), "using %s", backend);
-	if (node == agent.job.auth.node)
-		warning_raise("a backend will not start on %s (%s); %s. Mend that, or leave it out "
-			      "of DCONN_BACKEND.",
-			      host, why, instead);
+	if (node == agent->job.auth.node)
+		report_warning(
+			agent,
+			"a backend will not start on %s (%s); %s. Mend that, or leave it out "
+			"of DCONN_BACKEND.",
+			host, why, instead);
 	else
-		warning_raise("%s and %s cannot connect (%s); %s. Is a firewall blocking "
-			      "SrunPortRange, or is a device down?",
-			      host, agent.job.layout.hosts[node], why, instead);
+		report_warning(agent,
+			       "%s and %s cannot connect (%s); %s. Is a firewall blocking "
+			       "SrunPortRange, or is a device down?",
+			       host, agent->job.layout.hosts[node], why, instead);
 }
 
 static void on_connected(void *context, dconn_node node)
 {
-	if (node < agent.job.auth.node)
-		timings_mark(MOMENT_CONNECTED);
+	struct agent *agent = context;
+
+	log_debug("connected to %s", agent->job.layout.hosts[node]);
+	if (node < agent->job.auth.node)
+		report_mark(agent, MOMENT_CONNECTED, 0);
 }
 
-static void settle(struct dconn *dc, const struct ending *failure)
+static void run_deferred(void *argument)
 {
-	pthread_mutex_lock(&mesh.lock);
-	atomic_store(&mesh.dc, dc);
-	mesh.failed = failure != NULL;
-	if (failure)
-		mesh.failure = *failure;
-	pthread_cond_broadcast(&mesh.settled);
-	pthread_mutex_unlock(&mesh.lock);
+	struct deferred *deferred = argument;
+	struct mesh *mesh = deferred->agent->mesh;
+
+	if (mesh->is_settled) {
+		deferred->run(deferred->argument);
+		free(deferred);
+	} else {
+		STAILQ_INSERT_TAIL(&mesh->deferred, deferred, in_order);
+	}
 }
 
-void mesh_fail(const struct ending *why)
+void mesh_defer(struct agent *agent, void (*run)(void *argument), void *argument)
 {
-	settle(NULL, why);
+	agent_post(agent, run_deferred,
+		   NEW(struct deferred, .agent = agent, .run = run, .argument = argument), 0);
 }
 
-const char *mesh_node_address(void)
+static void settle(struct mesh *mesh)
 {
-	static struct own_address own;
-	static bool is_chosen;
-
-	if (!is_chosen && agent.settings.interfaces[0] && !agent.job.simulated)
-		own_address_choose(&own, &agent.settings, agent.job.node_address, NULL, NULL);
-	is_chosen = true;
-	return own.is_only ? own.address.text : agent.job.node_address;
+	mesh->is_settled = true;
+	for (struct deferred *deferred = STAILQ_FIRST(&mesh->deferred), *next; deferred;
+	     deferred = next) {
+		next = STAILQ_NEXT(deferred, in_order);
+		run_deferred(deferred);
+	}
 }
 
-/* A node that lacks the interface is as one whose backend will not start. False if that is final.
- */
-static bool choose_address(struct own_address *own, const struct in6_addr *local_ip)
+void mesh_fail(struct agent *agent, const struct ending *why)
 {
-	const char *host = job_host(&agent.job);
+	agent->mesh->failure = *why;
+	settle(agent->mesh);
+}
+
+/* With fallback, a node that lacks the interface uses another. False if the mesh has failed. */
+static bool choose_address(struct agent *agent, struct own_address *own,
+			   const struct in6_addr *local_ip)
+{
+	const char *host = job_host(&agent->job);
 	struct dconn_error why;
 
 	*own = (struct own_address){ .address = ip_text(local_ip) };
-	if (agent.job.simulated ||
-	    own_address_choose(own, &agent.settings, agent.job.node_address, local_ip, &why))
+	if (agent->job.simulated ||
+	    own_address_choose(own, &agent->settings, agent->job.node_address, local_ip, &why))
 		return true;
-	if (agent.settings.fallback) {
-		warning_raise("%s has no such interface (%s); using any that connects. Correct the "
-			      "setting, or bring the interface up.",
-			      host, why.text);
+	if (agent->settings.fallback) {
+		report_warning(
+			agent,
+			"%s has no such interface (%s); using any that connects. Correct the "
+			"setting, or bring the interface up.",
+			host, why.text);
 		return true;
 	}
 	const struct ending ending = ending_of("Correct the setting, or bring the interface up.",
 					       "%s has no such interface (%s)", host, why.text);
 
-	mesh_fail(&ending);
+	mesh_fail(agent, &ending);
 	return false;
 }
 
-static dconn_status configure(struct dconn_options *options, const struct own_address *own)
+static dconn_status configure(const struct agent *agent, struct dconn_options *options,
+			      const struct own_address *own)
 {
-	const dconn_status status = backend_options_set(options, &agent.settings, own);
+	const dconn_status status = backend_options_set(options, &agent->settings, own);
 
-	dconn_options_on_sideband(options, on_sideband);
+	dconn_options_on_sideband(options, send_sideband);
 	dconn_options_on_message(options, on_message);
 	dconn_options_on_unreachable(options, tell_unreachable);
 	dconn_options_on_fallback(options, warn_of_fallback);
 	dconn_options_on_connected(options, on_connected);
 	return status != DCONN_OK ? status
-				  : dconn_options_set_ports(options, agent.job.ports.first,
-							    agent.job.ports.last);
+				  : dconn_options_set_ports(options, agent->job.ports.first,
+							    agent->job.ports.last);
 }
 
-void mesh_open(const uint8_t secret[DCONN_SECRET_SIZE], const struct in6_addr *local_ip)
+void mesh_open(struct agent *agent, const uint8_t secret[DCONN_SECRET_SIZE],
+	       struct in6_addr local_ip)
 {
 	struct dconn_options *options;
 	struct dconn_error error = { "" };
@@ -160,124 +186,98 @@ void mesh_open(const uint8_t secret[DCONN_SECRET_SIZE], const struct in6_addr *l
 	struct own_address own;
 	dconn_status status;
 
-	if (agent.job.layout.node_count == 1 || !choose_address(&own, local_ip))
+	if (agent->job.layout.node_count == 1)
+		settle(agent->mesh);
+	if (agent->job.layout.node_count == 1 || !choose_address(agent, &own, &local_ip))
 		return;
-	options = must(dconn_options_create(agent.job.auth.node, agent.job.layout.node_count,
-					    secret, NULL));
-	status = configure(options, &own);
+	options = must(dconn_options_create(agent->job.auth.node, agent->job.layout.node_count,
+					    secret, agent));
+	status = configure(agent, options, &own);
 	if (status == DCONN_OK)
 		status = dconn_open(options, &dc, &error);
 	dconn_options_destroy(options);
 	if (status != DCONN_OK) {
 		struct ending ending =
 			ending_of("Mend that, or name another in DCONN_BACKEND.",
-				  "%s has no usable backend (%s)", job_host(&agent.job),
+				  "%s has no usable backend (%s)", job_host(&agent->job),
 				  error.text[0] ? error.text : dconn_status_text(status));
 
-		mesh_fail(&ending);
+		mesh_fail(agent, &ending);
 		return;
 	}
-	timings_mark(MOMENT_OPENED);
-	fence_connect_early(dc);
-	settle(dc, NULL);
+	report_mark(agent, MOMENT_OPENED, 0);
+	agent->mesh->dc = dc;
+	settle(agent->mesh);
 }
 
-struct dconn *mesh_if_open(void)
+struct dconn *mesh_if_open(const struct agent *agent)
 {
-	return atomic_load(&mesh.dc);
+	return agent->mesh->dc;
 }
 
-struct dconn *mesh_await(void)
+struct dconn *mesh_need(struct agent *agent)
 {
-	struct dconn *dc = mesh_if_open();
-
-	if (dc)
-		return dc;
-	pthread_mutex_lock(&mesh.lock);
-	while (!(dc = atomic_load(&mesh.dc)) && !mesh.failed)
-		pthread_cond_wait(&mesh.settled, &mesh.lock);
-	if (!dc && !mesh.announced)
-		uplink_end_step(&mesh.failure);
-	mesh.announced = true;
-	pthread_mutex_unlock(&mesh.lock);
-	return dc;
+	if (!agent->mesh->dc)
+		agent_fault(agent, &agent->mesh->failure);
+	return agent->mesh->dc;
 }
 
-/* With no backend we cannot answer. Whether that matters, the head knows. */
-void mesh_on_sideband(dconn_node from, struct bytes bytes)
+/* With no backend we cannot answer. Whether that matters, the error manager knows. */
+void mesh_on_sideband(struct agent *agent, struct rpc_sender from, struct reader *body)
 {
-	struct dconn *dc = mesh_if_open();
+	struct mesh *mesh = agent->mesh;
 
-	if (dc)
-		dconn_sideband_input(dc, bytes.data, bytes.size);
+	if (body->rest.size >= RELAYED_SIZE && clock_ms() - mesh->pong_ms >= LIMIT_PONG_MS) {
+		mesh->pong_ms = clock_ms(); /* the head's ping may be queued far behind */
+		rpc_notify(&agent->rpc, OWN_HEAD, TOPIC_PING, NULL);
+	}
+	if (mesh->dc)
+		dconn_sideband_input(mesh->dc, body->rest.data, body->rest.size);
 	else
-		tell_unreachable(NULL, from, mesh.failure.cause);
+		tell_unreachable(agent, from.address.node, mesh->failure.cause);
 }
 
-void mesh_on_node_gone(dconn_node node)
+void mesh_on_node_gone(struct agent *agent, struct rpc_sender from, struct reader *body)
 {
-	struct dconn *dc = mesh_if_open();
+	const dconn_node node = read_u32(body);
 
-	if (dc)
-		dconn_peer_gone(dc, node);
+	if (agent->mesh->dc && reader_done(body))
+		dconn_peer_gone(agent->mesh->dc, node);
 }
 
-static void send_again(void *argument)
+/* An unreachable peer is the error manager's to judge. */
+static void send_now(void *argument)
 {
-	struct delayed *delayed = argument;
+	struct outgoing *outgoing = argument;
+	struct agent *agent = outgoing->agent;
+	struct dconn *dc = mesh_need(agent);
+	const struct bytes bytes = must_write(&outgoing->message);
+	const dconn_status status =
+		dc ? dconn_send(dc, outgoing->node, bytes.data, bytes.size) : DCONN_EUNREACH;
 
-	mesh_send(delayed->node, &delayed->message);
-	free(delayed);
-}
-
-/* An unreachable peer is the head's to judge. */
-void mesh_send(dconn_node node, struct writer *message)
-{
-	struct dconn *dc = mesh_await();
-	struct bytes bytes = must_write(message);
-	dconn_status status = dc ? dconn_send(dc, node, bytes.data, bytes.size) : DCONN_EUNREACH;
-
-	if (status == DCONN_EFULL) {
-		struct delayed *delayed = must(malloc(sizeof(*delayed)));
-
-		*delayed = (struct delayed){ node, *message };
-		agent_post(send_again, delayed, FULL_QUEUE_RETRY_MS);
+	if (status == DCONN_EFULL && !outgoing->may_drop) {
+		agent_post(agent, send_now, outgoing, LIMIT_FULL_QUEUE_MS);
 		return;
 	}
-	writer_free(message);
-	if (status != DCONN_OK && status != DCONN_EUNREACH) {
-		struct ending ending =
-			ending_of("", "%s cannot send to %s (%s)", job_host(&agent.job),
-				  agent.job.layout.hosts[node], dconn_status_text(status));
+	if (status != DCONN_OK && status != DCONN_EUNREACH && status != DCONN_EFULL) {
+		const struct ending ending = ending_of(
+			"", "%s cannot send to %s (%s)", job_host(&agent->job),
+			agent->job.layout.hosts[outgoing->node], dconn_status_text(status));
 
-		uplink_end_step(&ending);
+		agent_fault(agent, &ending);
 	}
+	writer_free(&outgoing->message);
+	free(outgoing);
 }
 
-void mesh_flush(dconn_done_fn *done, void *context)
+void mesh_send(struct agent *agent, const struct rpc_message *message)
 {
-	struct dconn *dc = mesh_if_open();
-	dconn_status status = dc ? dconn_flush(dc, FLUSH_MS, done, context) : DCONN_EUNREACH;
+	struct outgoing *outgoing = NEW(struct outgoing, agent, message->to.node,
+					.may_drop = message->kind == RPC_NOTIFICATION);
 
-	if (status != DCONN_OK)
-		done(context, status);
-}
-
-uint32_t mesh_count_new_connections(const char **backend)
-{
-	static const char **counted; /* by node: the backend that it was counted under */
-	struct dconn *dc = mesh_if_open();
-	uint32_t count = 0;
-
-	if (!counted)
-		counted = must(calloc(agent.job.layout.node_count, sizeof(*counted)));
-	for (dconn_node node = 0; dc && node < agent.job.auth.node; node++) {
-		const char *used = dconn_peer_backend(dc, node);
-
-		if (used != counted[node] && (!count || used == *backend)) {
-			*backend = counted[node] = used;
-			count++;
-		}
-	}
-	return count;
+	rpc_message_write(message, &outgoing->message);
+	if (mesh_if_open(agent))
+		send_now(outgoing);
+	else
+		mesh_defer(agent, send_now, outgoing);
 }

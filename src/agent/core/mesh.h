@@ -1,46 +1,29 @@
-/* The agent's instance of libdconn. A step on one node has none. */
+/* The agent's instance of libdconn: its direct connections. A step on one node has none. */
 #ifndef DCONN_AGENT_CORE_MESH_H
 #define DCONN_AGENT_CORE_MESH_H
 
-#include <netinet/in.h>
+#include "agent/core/agent.h"
 
-#include <dconn/dconn.h>
-
-#include "job/ending.h"
-
-/* The first byte of a message between agents. */
-enum mesh_type {
-	MESH_FETCH,
-	MESH_FETCHED,
-};
-
-/* Main thread. The address that the tasks are told, in NODE_ADDRESS_VARIABLE. It may be empty. */
-const char *mesh_node_address(void);
+void mesh_init(struct agent *agent);
 /* Main thread; one of these two, once. `local_ip` is the address by which we reach the head. */
-void mesh_open(const uint8_t secret[DCONN_SECRET_SIZE], const struct in6_addr *local_ip);
-void mesh_fail(const struct ending *why);
-/* Main thread, after mesh_open(). */
-void mesh_on_sideband(dconn_node from, struct bytes bytes);
-void mesh_on_node_gone(dconn_node node);
+void mesh_open(struct agent *agent, const uint8_t secret[DCONN_SECRET_SIZE],
+	       struct in6_addr local_ip);
+void mesh_fail(struct agent *agent, const struct ending *why);
+/* TOPIC_SIDEBAND and TOPIC_NODE_GONE. */
+agent_service_fn mesh_on_sideband, mesh_on_node_gone;
 
-/* NULL until it is open. Any thread. */
-struct dconn *mesh_if_open(void);
+/* The rest: any thread, and none blocks. */
+
+/* NULL until it is open. */
+struct dconn *mesh_if_open(const struct agent *agent);
+/* Runs a function on the main thread, once the mesh has opened or failed. */
+void mesh_defer(struct agent *agent, void (*run)(void *argument), void *argument);
+/* After that, for a call that needs a peer. If the mesh has failed: NULL, and the step is ended. */
+struct dconn *mesh_need(struct agent *agent);
 /*
- * For a thread that needs a peer, other than the main one. Blocks until the mesh is open, which is
- * rarely later than the first rank. If it cannot open, this ends the step and returns NULL.
+ * To another node. While that peer's queue is full, a notification is dropped, and any other
+ * message waits. Of those there is at most one for each open request.
  */
-struct dconn *mesh_await(void);
-/* Takes the writer. Blocks as mesh_await() does. A full queue delays the message. */
-void mesh_send(dconn_node node, struct writer *message);
-/*
- * Calls `done`, on any thread, once the peers have all that we sent, or a short while
- * has passed.
- */
-void mesh_flush(dconn_done_fn *done, void *context);
-/*
- * Counts connections to nodes with a lower id that no earlier call has counted, all of one backend,
- * and sets *backend if there is one. One thread at a time.
- */
-uint32_t mesh_count_new_connections(const char **backend);
+void mesh_send(struct agent *agent, const struct rpc_message *message);
 
 #endif

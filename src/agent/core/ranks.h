@@ -2,41 +2,33 @@
 #ifndef DCONN_AGENT_CORE_RANKS_H
 #define DCONN_AGENT_CORE_RANKS_H
 
-#include <dconn/dconn.h>
-
+#include "agent/core/agent.h"
 #include "job/rank_set.h"
-#include "rpc/sideband.h"
 
-void ranks_init(void);
+struct rank_state {
+	enum rank_phase phase;
+	enum protocol protocol;
+	unsigned connections; /* a rank's forked child may have one of its own */
+	bool has_ended;       /* its task */
+};
 
-/* These three ignore a rank that is not local. */
-void ranks_on_init(uint32_t number, enum protocol protocol);
-/* Returns whether no rank is active any more. */
-bool ranks_on_finalize(uint32_t number);
-void ranks_on_connection_lost(uint32_t number);
+void ranks_init(struct agent *agent);
+
+/* These ignore a rank that is not local. The second returns whether no rank is active any more. */
+void ranks_on_init(struct agent *agent, uint32_t number, enum protocol protocol);
+bool ranks_on_disconnect(struct agent *agent, uint32_t number, enum rank_phase phase);
+void ranks_on_task_ended(struct agent *agent, uint32_t number);
 /*
- * For the last rank to finalize, which must be held since the agent dies with it. Calls `done`, on
- * any thread, once all that we sent has arrived.
- */
-void ranks_flush(dconn_done_fn *done, void *context);
-/*
- * Ends the step. A PMIx rank should get no answer, so that no exit of its own blurs the cause. A
+ * Reports a fault. A PMIx rank should get no answer, so that no exit of its own blurs the cause. A
  * PMI rank waits for none, and gets time to exit.
  */
-void ranks_on_abort(uint32_t number, int status, const char *message);
+void ranks_on_abort(struct agent *agent, uint32_t number, int status, const char *message);
 
-/* Main thread. Takes the monitor's news of ended tasks, and exits when the monitor closes. */
-void ranks_read_notes(void);
-/* Whether it has ever called Init, and whether its last call was Finalize. */
-bool ranks_has_started(uint32_t number);
-bool ranks_has_finalized(uint32_t number);
-/* Whether no local rank is between Init and Finalize. */
-bool ranks_are_idle(void);
-bool ranks_has_ended(uint32_t number);
-/* Ended, after PMIx_Finalize. */
-bool ranks_has_finished(uint32_t number);
-/* Whether a local rank in the set has ended, or was lost. */
-bool ranks_any_gone(const struct rank_set *set);
-uint32_t ranks_count_gone(void);
+/* All 0 for a rank that is not local. */
+struct rank_state ranks_state(const struct agent *agent, uint32_t number);
+struct progress ranks_progress(const struct agent *agent);
+/* Whether a local rank in the set is gone: it has ended, or was lost. */
+bool ranks_any_gone(const struct agent *agent, const struct rank_set *set);
+uint32_t ranks_count_gone(const struct agent *agent);
 
 #endif

@@ -1,309 +1,154 @@
 #include "agent/core/uplink.h"
 
-#include <stdlib.h>
-#include <sys/queue.h>
-
-#include "agent/core/agent.h"
-#include "agent/core/council.h"
-#include "agent/core/losses.h"
 #include "agent/core/mesh.h"
-#include "agent/core/timings.h"
-#include "agent/data/dmodex.h"
-#include "agent/local/tasks.h"
-#include "agent/services.h"
-#include "job/local.h"
-#include "rpc/line.h"
-#include "util/clock.h"
+#include "agent/core/report.h"
+#include "rpc/client.h"
+#include "util/log.h"
 
-/* Wire-up takes less, so a larger message is relayed data. */
-#define RELAYED_SIZE 2048
-#define PONG_EVERY_MS 200
-#define LAST_WORD_MS 1000
-/* With the flush that follows, within the 2 s that PMIx_Finalize waits. */
-#define HURRY_MS 400
-
-/* A message, or if `run` is set a function to call in its turn. */
-struct outgoing {
-	STAILQ_ENTRY(outgoing) in_order;
-	enum sideband_type type;
-	struct writer body;
-	void (*run)(void *argument);
-	void *argument;
+struct uplink {
+	struct agent *agent;
+	struct client client;
+	bool goes_on;
 };
 
-static struct {
-	struct line line;
-	STAILQ_HEAD(, outgoing) waiting;
-	struct ending loss;
-	bool route_lost, will_hurry;
-	uint64_t pong_ms; /* when the last was sent */
-	bool stranded;
-} uplink = { .waiting = STAILQ_HEAD_INITIALIZER(uplink.waiting) };
+/* A message on its way to the main thread. */
+struct outgoing {
+	struct agent *agent;
+	struct rpc_message message; /* it points into `copy` */
+	char copy[];
+};
 
-static bool is_lost(void)
+static struct agent *agent_of(struct client *client)
 {
-	return uplink.line.state == LINE_LOST;
+	return CONTAINER_OF(client, struct uplink, client)->agent;
 }
 
-/* A function needs no connection, once all before it was written. */
-static bool may_go(const struct outgoing *outgoing)
-{
-	return is_lost() || (outgoing->run && uplink.line.has_joined) || line_need(&uplink.line);
-}
-
-static void drain(void)
-{
-	struct outgoing *outgoing;
-
-	while ((outgoing = STAILQ_FIRST(&uplink.waiting)) && may_go(outgoing)) {
-		STAILQ_REMOVE_HEAD(&uplink.waiting, in_order);
-		if (outgoing->run) {
-			outgoing->run(outgoing->argument);
-		} else {
-			uplink.route_lost |= is_lost() && outgoing->type == SIDEBAND_ROUTE;
-			line_send(&uplink.line, outgoing->type, &outgoing->body);
-		}
-		free(outgoing);
-	}
-}
-
-/* A parked agent may not get through to a head that is stopped, and a rank must not wait for it. */
-static void hurry(void *unused)
-{
-	struct outgoing *outgoing = STAILQ_FIRST(&uplink.waiting), *next;
-
-	uplink.will_hurry = false;
-	STAILQ_INIT(&uplink.waiting);
-	for (; outgoing; outgoing = next) {
-		next = STAILQ_NEXT(outgoing, in_order);
-		if (outgoing->run) {
-			outgoing->run(outgoing->argument);
-			free(outgoing);
-		} else {
-			STAILQ_INSERT_TAIL(&uplink.waiting, outgoing, in_order);
-		}
-	}
-}
-
-static void enqueue(void *argument)
+static void send_to_head(void *argument)
 {
 	struct outgoing *outgoing = argument;
-	const bool may_hurry = outgoing->run && uplink.line.has_joined && !uplink.will_hurry;
+	struct agent *agent = outgoing->agent;
+	struct client *client = &agent->uplink->client;
+	const bool is_request = outgoing->message.kind == RPC_REQUEST;
+	enum rpc_status status = RPC_UNREACHABLE;
 
-	STAILQ_INSERT_TAIL(&uplink.waiting, outgoing, in_order);
-	drain();
-	if (may_hurry && !STAILQ_EMPTY(&uplink.waiting)) {
-		uplink.will_hurry = true;
-		agent_post(hurry, NULL, HURRY_MS);
+	if (!client->is_down || (client->has_joined && !is_request))
+		status = session_send(&client->session, &outgoing->message);
+	if (status != RPC_OK && is_request) {
+		rpc_cancel(&agent->rpc, outgoing->message.from.id, status);
+	} else if (status == RPC_NO_ROOM) {
+		const struct ending ending = ending_of(
+			"Is srun stopped?", "%s has no room for more messages to the launcher",
+			job_host(&agent->job));
+
+		agent_fault(agent, &ending);
 	}
+	free(outgoing);
 }
 
-static void post(struct outgoing outgoing)
+static enum rpc_status route(struct rpc *rpc, const struct rpc_message *message)
 {
-	struct outgoing *copy = must(malloc(sizeof(*copy)));
+	struct agent *agent = CONTAINER_OF(rpc, struct agent, rpc);
+	const size_t topic_size = strlen(message->topic) + 1;
+	struct rpc_message local = *message;
+	struct outgoing *outgoing;
 
-	*copy = outgoing;
-	agent_post(enqueue, copy, 0);
-}
-
-void uplink_send(enum sideband_type type, struct writer *body)
-{
-	must_write(body);
-	post((struct outgoing){ .type = type, .body = *body });
-}
-
-void uplink_after_sends(void (*run)(void *argument), void *argument)
-{
-	post((struct outgoing){ .run = run, .argument = argument });
-}
-
-bool uplink_closes_with_agent(void)
-{
-	return uplink.line.state == LINE_UP && !uplink.line.bell.port;
-}
-
-static void send_ending(void *argument)
-{
-	struct ending *ending = argument;
-	struct writer body = { 0 };
-
-	if (uplink.line.state == LINE_UP) {
-		ending_write(ending, &body);
-		line_send(&uplink.line, SIDEBAND_END, &body);
+	if (rpc_address_equals(message->to, DIRECT_AGENT(agent->job.auth.node))) {
+		local.from.address = message->to;
+		agent_receive(agent, &local, false);
+	} else if (message->to.step == RPC_DIRECT) {
+		mesh_send(agent, message);
 	} else {
-		agent_end_by_monitor(ending);
+		outgoing = must(malloc(sizeof(*outgoing) + topic_size + message->body.size));
+		*outgoing = (struct outgoing){ agent, *message };
+		outgoing->message.topic = memcpy(outgoing->copy, message->topic, topic_size);
+		if (message->body.size)
+			outgoing->message.body.data =
+				memcpy(outgoing->copy + topic_size, message->body.data,
+				       message->body.size);
+		agent_post(agent, send_to_head, outgoing, 0);
 	}
-	free(ending);
+	return RPC_OK;
 }
 
-void uplink_end_step(const struct ending *ending)
+void uplink_init(struct agent *agent)
 {
-	struct ending *copy = must(malloc(sizeof(*copy)));
-
-	*copy = *ending;
-	agent_post(send_ending, copy, 0);
+	agent->uplink = NEW(struct uplink, .agent = agent);
+	rpc_init(&agent->rpc, agent->events, OWN_AGENT(agent->job.auth.node), route);
 }
 
-void uplink_on_waiting(void)
+struct ending uplink_failure(const struct agent *agent)
 {
-	if (uplink.route_lost)
-		agent_end_by_monitor(&uplink.loss);
-	uplink.route_lost = false;
-}
+	const struct client *client = &agent->uplink->client;
 
-static struct ending blame_launcher(const char *why)
-{
-	if (uplink.line.refusal.text[0])
-		return ending_of("Do the two hosts have the same time, and the same key for "
-				 "Slurm's AuthType?",
-				 "the launcher refuses the credential of %s (%s)",
-				 job_host(&agent.job), uplink.line.refusal.text);
+	if (client->refusal.text[0])
+		return ending_of(
+			"Do the two hosts have the same time, and the same key for Slurm's "
+			"AuthType?",
+			"the launcher refuses the credential of %s (%s)", job_host(&agent->job),
+			client->refusal.text);
 	return ending_of("Is a firewall blocking SrunPortRange on the launcher's host?",
-			 "the launcher cannot be reached from %s (%s: %s)", job_host(&agent.job),
-			 endpoint_text(&agent.job.auth.head).text, why);
+			 "the launcher cannot be reached from %s (%s: %s)", job_host(&agent->job),
+			 endpoint_text(&agent->job.auth.head).text,
+			 client->error ? strerror(client->error) : "it would not let this node in");
 }
 
 /* By itself this ends nothing: connections that are up need no head. */
-static void on_lost(struct line *line, const char *why)
+static void on_down(struct client *client)
 {
-	uplink.loss = blame_launcher(why);
-	if (!line->has_joined)
-		mesh_fail(&uplink.loss);
-	drain();
-	post_on_uplink_lost();
-}
+	struct agent *agent = agent_of(client);
+	const struct ending failure = uplink_failure(agent);
 
-static void kill_tasks(void *unused)
-{
-	tasks_kill();
-}
-
-/* If the others have gone on without us, the head ends nothing, and cannot tell us so. */
-static void end_if_stranded(void *unused)
-{
-	if ((!is_lost() && !line_seems_cut(&uplink.line)) || uplink.stranded)
-		return;
-	if (!is_lost())
-		uplink.loss = blame_launcher("no answer");
-	uplink.stranded = true;
-	agent_end_by_monitor(&uplink.loss);
-	agent_post(kill_tasks, NULL, LAST_WORD_MS);
-}
-
-void uplink_on_long_silence(void)
-{
-	agent_post(end_if_stranded, NULL, 0);
-}
-
-static void pong(void)
-{
-	uplink.pong_ms = clock_ms();
-	line_send(&uplink.line, SIDEBAND_PONG, &(struct writer){ 0 });
-}
-
-/* A ping may be queued far behind. */
-static void on_route(dconn_node from, struct bytes bytes)
-{
-	if (bytes.size >= RELAYED_SIZE && clock_ms() - uplink.pong_ms >= PONG_EVERY_MS)
-		pong();
-	mesh_on_sideband(from, bytes);
-}
-
-static void on_up(struct line *line, const uint8_t *secret)
-{
-	timings_mark(MOMENT_JOINED);
-	drain();
-	if (secret) {
-		mesh_open(secret, &line->local.ip);
-		pong();
+	log_warn("%s", failure.cause);
+	if (!client->has_joined) {
+		client_close(client);
+		mesh_fail(agent, &failure);
 	}
+	rpc_cancel_all(&agent->rpc, EVERY_AGENT, RPC_UNREACHABLE);
 }
 
-static bool on_testimony(struct reader *body)
+static void on_joined(struct client *client, const struct welcome *welcome)
 {
-	struct loss loss = loss_read(body, &agent.job.layout);
+	const struct rpc_connection *connection = client->session.connection;
+	struct agent *agent = agent_of(client);
 
-	if (reader_done(body))
-		council_on_testimony(loss);
-	return reader_done(body);
+	agent->uplink->goes_on = welcome->goes_on;
+	agent->host->tell_monitor(agent, &(struct note){ .kind = NOTE_JOINED });
+	report_mark(agent, MOMENT_JOINED, 0);
+	mesh_open(agent, welcome->secret, connection->transport->local_ip(connection));
+	report_fact(agent, &(struct fact){ .kind = FACT_READY });
 }
 
-static bool on_decision(struct reader *body)
+static void on_message(struct session *session, struct rpc_message *message)
 {
-	struct decision decision;
-
-	decision_read(&decision, body, &agent.job.layout);
-	if (!reader_done(body))
-		return false;
-	losses_apply(&decision);
-	council_on_decision(&decision);
-	return true;
+	agent_receive(agent_of(CONTAINER_OF(session, struct client, session)), message, true);
 }
 
-static bool on_post(struct reader *body)
+static void renew_credential(struct client *client)
 {
-	const struct letter letter = letter_read(body);
+	struct agent *agent = agent_of(client);
 
-	if (!body->failed)
-		post_on_letter(&letter);
-	return !body->failed;
+	if (agent->host->renew_credential && auth_is_stale(&agent->job.auth))
+		agent->host->renew_credential(agent);
 }
 
-static bool on_message(struct line *line, enum sideband_type type, struct reader *body)
+void uplink_start(struct agent *agent)
 {
-	uint32_t subject;
-
-	if (type == SIDEBAND_TESTIMONY)
-		return on_testimony(body);
-	if (type == SIDEBAND_DECISION)
-		return on_decision(body);
-	if (type == SIDEBAND_POST)
-		return on_post(body);
-	subject = read_u32(body);
-	if (body->failed)
-		return false;
-	if (type == SIDEBAND_ROUTE)
-		on_route(subject, body->rest);
-	else if (type == SIDEBAND_NODE_GONE)
-		mesh_on_node_gone(subject);
-	else if (type == SIDEBAND_RANK_GONE)
-		fetch_on_rank_gone(subject);
-	else if (type == SIDEBAND_KILL && subject)
-		tasks_terminate();
-	else if (type == SIDEBAND_KILL)
-		tasks_kill();
-	else if (type == SIDEBAND_CONVENE)
-		council_on_convene(subject != 0);
-	else if (type == SIDEBAND_PING)
-		pong();
-	return true;
+	report_mark(agent, MOMENT_DIALLED, 0);
+	client_open(&agent->uplink->client,
+		    &(struct client_plan){ agent->events, agent->host->transport, &agent->job.auth,
+					   ROLE_AGENT, agent->settings.connect_timeout * 1000,
+					   agent_lost_after_ms(agent), renew_credential, on_joined,
+					   on_message, on_down });
 }
 
-/* Only a node that is late gets this far: its tasks were slow to start, or the head to answer. */
-static void renew_auth(void)
+enum uplink_state uplink_state(const struct agent *agent)
 {
-	static uint8_t credential[MAX_CREDENTIAL];
-	struct auth *auth = &agent.job.auth;
-	const size_t size = auth_is_stale(auth) ? credential_fetch(credential) : 0;
-
-	if (size)
-		auth->credential = (struct bytes){ credential, size };
+	if (!agent->uplink->client.has_joined)
+		return UPLINK_JOINING;
+	return agent->uplink->client.is_down ? UPLINK_DOWN : UPLINK_JOINED;
 }
 
-void uplink_start(void)
+bool uplink_step_goes_on(const struct agent *agent)
 {
-	const uint32_t links = agent.settings.head_links;
-	const struct line_plan plan = { .events = agent.events,
-					.auth = &agent.job.auth,
-					.connect_seconds = agent.settings.connect_timeout,
-					.most_links =
-						agent.job.layout.node_count > links ? links : 0,
-					.ports = agent.job.ports,
-					.renew_auth = renew_auth,
-					.on_up = on_up,
-					.on_message = on_message,
-					.on_lost = on_lost };
-
-	timings_mark(MOMENT_DIALLED);
-	line_open(&uplink.line, &plan);
+	return agent->uplink->goes_on;
 }

@@ -1,32 +1,42 @@
 /*
- * The fences and fetches that ranks here are blocked in. One that lasts is reported to the head,
- * which knows whether it can ever end, and the nodes that it waits for are watched. One that is
- * quick costs no message and wakes no thread. Any thread.
+ * The calls that ranks here are blocked in. One that lasts is reported to the error manager, which
+ * knows whether it can ever end, and the nodes that it needs are watched. One that is quick costs
+ * no message. Any thread.
  */
 #ifndef DCONN_AGENT_CORE_WAITS_H
 #define DCONN_AGENT_CORE_WAITS_H
 
-#include <sys/queue.h>
+#include "agent/core/agent.h"
+#include "errmgr/fact.h"
 
-#include <dconn/dconn.h>
-
-#include "job/rank_set.h"
-#include "rpc/sideband.h"
-
-/* Part of its owner, who sets `name`, less the id, `ranks`, and one of the two that follow. */
-struct wait {
-	struct wait_name name;
-	const struct rank_set *ranks;         /* that it needs */
-	const dconn_node *node;               /* of a fetch from another node */
-	_Atomic(struct dconn_group *) *group; /* of a fence; it may be set later */
-	TAILQ_ENTRY(wait) by_age;
-	uint64_t since_us;
-	bool reported;
+/* Ranks of some step of the family, or of every step with RPC_ALL. No ranks means all of them. */
+struct need {
+	uint32_t step;
+	struct rank_set ranks;
 };
 
-void wait_begin(struct wait *wait);
-/* Says that only a decision of the head's can end it now. */
-void wait_break(struct wait *wait);
-void wait_end(struct wait *wait);
+/* Part of its owner, who sets `name`, less the id, and those of the next four that apply. */
+struct wait {
+	struct wait_name name;
+	struct rank_set ranks;                /* of a fence or a get within the step */
+	const dconn_node *node;               /* of a get from another node */
+	_Atomic(struct dconn_group *) *group; /* of a fence; it may be set later */
+	struct need *needs;                   /* of a request, for the steps' heads to watch */
+	size_t need_count;
+
+	TAILQ_ENTRY(wait) by_age;
+	uint64_t since_us, needs_told_ms;
+	bool is_reported;
+};
+
+void waits_init(struct agent *agent);
+void wait_begin(struct agent *agent, struct wait *wait);
+/* Says that only a decision of the error manager's can end it now. */
+void wait_break(struct agent *agent, struct wait *wait);
+void wait_end(struct agent *agent, struct wait *wait);
+
+/* A request to the root's head, as a wait. Takes `needs`, which is from malloc() or NULL. */
+void waits_call_root(struct agent *agent, struct need *needs, size_t need_count, const char *topic,
+		     struct writer *body, unsigned timeout_ms, rpc_reply_fn *done, void *context);
 
 #endif

@@ -1,354 +1,297 @@
 #include "agent/data/dmodex.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-
-#include "agent/core/agent.h"
 #include "agent/core/losses.h"
-#include "agent/core/mesh.h"
-#include "agent/core/post.h"
+#include "agent/core/other_steps.h"
 #include "agent/core/ranks.h"
 #include "agent/core/waits.h"
 #include "agent/data/kvs.h"
+#include "util/clock.h"
 
-/* One call of fetch_rank(). */
+/* One call of dmodex_get(). */
 struct waiter {
 	STAILQ_ENTRY(waiter) in_fetch;
-	uint64_t serial;
-	fetch_done_fn *done;
+	dmodex_done_fn *done;
 	void *context;
 };
-
-STAILQ_HEAD(waiters, waiter);
 
 /* One request to a rank's node, which all that want the same share. */
 struct fetch {
 	TAILQ_ENTRY(fetch) by_age;
-	struct wait wait; /* its id names the fetch */
+	struct agent *agent;
+	const struct other_step *other; /* NULL for a rank of this step */
 	struct rank_run rank;
-	struct rank_set ranks; /* of that one */
+	struct need need;
+	struct wait wait;
 	uint32_t least_version;
-	uint64_t fences_before;
-	struct waiters waiters; /* never empty */
+	uint64_t fences_before, deadline_ms;
+	uint32_t call; /* 0 until the request is sent */
+	STAILQ_HEAD(, waiter) waiters;
 };
 
-struct timer {
-	uint32_t fetch_id;
-	uint64_t waiter_serial;
-};
-
-/* A request for a local rank, from any node. It is held until that has the version, or is done. */
+/* A request for a local rank. It is held until that has the version, or has finished. */
 struct request {
 	LIST_ENTRY(request) held;
-	struct sender from; /* whose id names its fetch */
+	struct rpc_sender from;
 	uint32_t rank, least_version;
 };
 
 LIST_HEAD(requests, request);
 
-static struct {
+struct dmodex {
 	pthread_mutex_t lock;
-	TAILQ_HEAD(, fetch) pending;
+	TAILQ_HEAD(, fetch) fetches;
 	struct requests held;
-	uint64_t waiter_count;
-	atomic_uint_fast64_t fence_count;
-} fetches = { .lock = PTHREAD_MUTEX_INITIALIZER,
-	      .pending = TAILQ_HEAD_INITIALIZER(fetches.pending) };
+	_Atomic uint64_t fence_count;
+};
 
-static bool is_own_node(struct sender from)
+void dmodex_init(struct agent *agent)
 {
-	return from.address.step == POST_OWN_STEP && from.address.node == agent.job.auth.node;
+	agent->dmodex = NEW(struct dmodex, .lock = PTHREAD_MUTEX_INITIALIZER);
+	TAILQ_INIT(&agent->dmodex->fetches);
 }
 
-/* Locked. */
-static struct fetch *find(uint32_t id)
+static bool has_version(struct agent *agent, const struct request *request)
 {
-	struct fetch *fetch;
-
-	TAILQ_FOREACH(fetch, &fetches.pending, by_age)
-		if (fetch->wait.name.id == id)
-			break;
-	return fetch;
+	return kvs_committed_version(agent, request->rank) >= request->least_version;
 }
 
-/* Locked. Frees the fetch, and the request that this node holds for it, if any. */
-static void forget(struct fetch *fetch)
+/* A rank that has ended in any other way is the error manager's to judge. */
+static bool can_answer(struct agent *agent, const struct request *request)
 {
-	struct request *request = NULL;
+	const struct rank_state state = ranks_state(agent, request->rank);
 
-	if (!fetch->wait.node) {
-		LIST_FOREACH(request, &fetches.held, held)
-			if (is_own_node(request->from) && request->from.id == fetch->wait.name.id)
-				break;
-	}
-	if (request)
-		LIST_REMOVE(request, held);
-	free(request);
-	TAILQ_REMOVE(&fetches.pending, fetch, by_age);
-	wait_end(&fetch->wait);
-	free(fetch);
+	return has_version(agent, request) || (state.has_ended && state.phase == RANK_FINALIZED);
 }
 
-/* The answer, the time limits and the head may race. The first finds the fetch. */
-static void finish(uint32_t id, pmix_status_t status)
+static void answer(struct agent *agent, const struct request *request)
 {
-	struct waiters waiters = STAILQ_HEAD_INITIALIZER(waiters);
-	struct waiter *waiter;
-	struct fetch *fetch;
+	const enum rpc_status status = has_version(agent, request) ? RPC_OK : RPC_NOT_FOUND;
+	struct writer record = { 0 };
 
-	pthread_mutex_lock(&fetches.lock);
-	fetch = find(id);
-	if (fetch) {
-		STAILQ_CONCAT(&waiters, &fetch->waiters);
-		forget(fetch);
-	}
-	pthread_mutex_unlock(&fetches.lock);
-	while ((waiter = STAILQ_FIRST(&waiters))) {
-		STAILQ_REMOVE_HEAD(&waiters, in_fetch);
-		waiter->done(waiter->context, status);
-		free(waiter);
-	}
+	if (!rpc_address_equals(request->from.address, DIRECT_AGENT(agent->job.auth.node)))
+		kvs_export(agent, request->rank, &record);
+	rpc_reply(&agent->rpc, request->from, status, &record);
 }
 
-static void answer_other_step(const struct request *request, pmix_status_t status)
+void dmodex_serve(struct agent *agent, struct rpc_sender from, struct reader *body)
 {
-	struct snapshot snapshot = kvs_read(request->rank, SCOPE_REMOTE);
-	const struct bytes entries = must_write(&snapshot.entries);
-	struct writer message = { 0 };
-
-	write_u32(&message, (uint32_t)status);
-	write_raw(&message, entries.data, entries.size);
-	post_reply(request->from, POST_OK, &message);
-	writer_free(&snapshot.entries);
-}
-
-static void answer(const struct request *request)
-{
-	const pmix_status_t status = kvs_committed_version(request->rank) >= request->least_version
-					     ? PMIX_SUCCESS
-					     : PMIX_ERR_NOT_FOUND;
-	struct writer message = { 0 };
-
-	if (is_own_node(request->from)) {
-		finish(request->from.id, status);
-	} else if (request->from.address.step != POST_OWN_STEP) {
-		answer_other_step(request, status);
-	} else {
-		write_u8(&message, MESH_FETCHED);
-		write_u32(&message, request->from.id);
-		write_u32(&message, (uint32_t)status);
-		kvs_export(request->rank, &message);
-		mesh_send(request->from.address.node, &message);
-	}
-}
-
-/* Locked. A rank that has ended in any other way is the head's to judge. */
-static bool can_answer(const struct request *request)
-{
-	return kvs_committed_version(request->rank) >= request->least_version ||
-	       ranks_has_finished(request->rank);
-}
-
-static void serve(struct request request)
-{
+	struct request request = { .from = from,
+				   .rank = read_below(body, agent->job.layout.rank_count) };
 	bool is_held;
 
-	pthread_mutex_lock(&fetches.lock);
-	is_held = !can_answer(&request);
-	if (is_held) {
-		struct request *copy = must(malloc(sizeof(*copy)));
-
-		*copy = request;
-		LIST_INSERT_HEAD(&fetches.held, copy, held);
+	request.least_version = read_u32(body);
+	if (!reader_done(body) || kvs_scope_of(agent, request.rank) != SCOPE_LOCAL) {
+		rpc_reply(&agent->rpc, from, RPC_MALFORMED, NULL);
+		return;
 	}
-	pthread_mutex_unlock(&fetches.lock);
+	pthread_mutex_lock(&agent->dmodex->lock);
+	is_held = !can_answer(agent, &request);
+	if (is_held) {
+		struct request *copy = must_copy(&request, sizeof(request));
+
+		LIST_INSERT_HEAD(&agent->dmodex->held, copy, held);
+	}
+	pthread_mutex_unlock(&agent->dmodex->lock);
 	if (!is_held)
-		answer(&request);
+		answer(agent, &request);
 }
 
-void fetch_on_local_change(uint32_t rank)
+/* Drops the held request of `cancelled`, or if that is NULL answers those for `rank` that can be.
+ */
+static void release(struct agent *agent, const struct rpc_sender *cancelled, uint32_t rank)
 {
-	struct requests ready = LIST_HEAD_INITIALIZER(ready);
+	struct requests taken = LIST_HEAD_INITIALIZER(taken);
 	struct request *request, *next;
 
-	pthread_mutex_lock(&fetches.lock);
-	for (request = LIST_FIRST(&fetches.held); request; request = next) {
+	pthread_mutex_lock(&agent->dmodex->lock);
+	for (request = LIST_FIRST(&agent->dmodex->held); request; request = next) {
 		next = LIST_NEXT(request, held);
-		if (request->rank == rank && can_answer(request)) {
+		if (cancelled ? rpc_sender_equals(request->from, *cancelled)
+			      : request->rank == rank && can_answer(agent, request)) {
 			LIST_REMOVE(request, held);
-			LIST_INSERT_HEAD(&ready, request, held);
+			LIST_INSERT_HEAD(&taken, request, held);
 		}
 	}
-	pthread_mutex_unlock(&fetches.lock);
-	for (request = LIST_FIRST(&ready); request; request = next) {
+	pthread_mutex_unlock(&agent->dmodex->lock);
+	for (request = LIST_FIRST(&taken); request; request = next) {
 		next = LIST_NEXT(request, held);
-		answer(request);
+		if (!cancelled)
+			answer(agent, request);
 		free(request);
 	}
 }
 
-static bool read_request(struct reader *body, struct request *request)
+void dmodex_cancel(struct agent *agent, struct rpc_sender from, struct reader *body)
 {
-	request->rank = read_below(body, agent.job.layout.rank_count);
-	request->least_version = read_u32(body);
-	return reader_done(body) && kvs_scope_of(request->rank) == SCOPE_LOCAL;
+	release(agent, &from, 0);
 }
 
-void fetch_on_request(dconn_node from, struct reader *message)
+void dmodex_on_local_change(struct agent *agent, uint32_t rank)
 {
-	struct request request = { .from = { { POST_OWN_STEP, from }, read_u32(message) } };
-
-	if (read_request(message, &request))
-		serve(request);
+	release(agent, NULL, rank);
 }
 
-void fetch_on_post(struct sender from, struct reader *body)
+void dmodex_on_fence(struct agent *agent)
 {
-	struct request request = { .from = from };
-
-	if (read_request(body, &request))
-		serve(request);
-	else
-		post_reply(from, POST_MALFORMED, NULL);
+	agent->dmodex->fence_count++;
 }
 
-void fetch_on_answer(struct reader *message)
+/* The data of a step that has ended is gone with it. */
+static void on_reply(void *context, enum rpc_status status, struct reader *body)
 {
-	const uint32_t id = read_u32(message);
-	const pmix_status_t status = (pmix_status_t)read_u32(message);
+	struct fetch *fetch = context;
+	struct agent *agent = fetch->agent;
+	const struct bytes entries =
+		fetch->other ? kvs_entries_of(body->rest) : (struct bytes){ 0 };
+	struct waiter *waiter;
 
-	if (message->failed)
-		return;
-	kvs_import(message->rest, false);
-	finish(id, status);
+	if (!fetch->other)
+		kvs_import(agent, body->rest, false);
+	pthread_mutex_lock(&agent->dmodex->lock);
+	TAILQ_REMOVE(&agent->dmodex->fetches, fetch, by_age);
+	pthread_mutex_unlock(&agent->dmodex->lock);
+	wait_end(agent, &fetch->wait);
+	while ((waiter = STAILQ_FIRST(&fetch->waiters))) {
+		STAILQ_REMOVE_HEAD(&fetch->waiters, in_fetch);
+		waiter->done(waiter->context,
+			     pmix_status_of(status == RPC_UNREACHABLE ? RPC_NOT_FOUND : status),
+			     entries);
+		free(waiter);
+	}
+	free(fetch);
 }
 
-void fetch_on_rank_gone(uint32_t id)
+/* Locked. NULL once it has ended. */
+static struct fetch *find(const struct agent *agent, uint32_t wait_id)
 {
-	finish(id, PMIX_ERR_NOT_FOUND);
+	struct fetch *fetch;
+
+	TAILQ_FOREACH(fetch, &agent->dmodex->fetches, by_age)
+		if (fetch->wait.name.id == wait_id)
+			break;
+	return fetch;
 }
 
-void fetch_on_fence(void)
-{
-	fetches.fence_count++;
-}
-
-static bool find_doomed(uint32_t *id)
+void dmodex_on_fail_wait(struct agent *agent, struct rpc_sender from, struct reader *body)
 {
 	const struct fetch *fetch;
+	uint32_t call;
 
-	pthread_mutex_lock(&fetches.lock);
-	TAILQ_FOREACH(fetch, &fetches.pending, by_age)
-		if (losses_include(fetch->rank.first))
-			break;
-	if (fetch)
-		*id = fetch->wait.name.id;
-	pthread_mutex_unlock(&fetches.lock);
-	return fetch != NULL;
+	pthread_mutex_lock(&agent->dmodex->lock);
+	fetch = find(agent, read_u32(body));
+	call = fetch ? fetch->call : 0;
+	pthread_mutex_unlock(&agent->dmodex->lock);
+	rpc_cancel(&agent->rpc, call, RPC_NOT_FOUND);
 }
 
-void fetch_on_losses(void)
+/* The request of a get from a lost rank, which is then forgotten; 0 if there is none. */
+static uint32_t take_doomed(struct agent *agent)
 {
-	uint32_t id;
-
-	while (find_doomed(&id))
-		finish(id, LOSS_STATUS);
-}
-
-static void on_timeout(void *argument)
-{
-	struct timer *timer = argument;
-	struct waiter *waiter = NULL;
 	struct fetch *fetch;
+	uint32_t call = 0;
 
-	pthread_mutex_lock(&fetches.lock);
-	fetch = find(timer->fetch_id);
-	if (fetch) {
-		STAILQ_FOREACH(waiter, &fetch->waiters, in_fetch)
-			if (waiter->serial == timer->waiter_serial)
-				break;
+	pthread_mutex_lock(&agent->dmodex->lock);
+	for (fetch = TAILQ_FIRST(&agent->dmodex->fetches); fetch && !call;
+	     fetch = TAILQ_NEXT(fetch, by_age)) {
+		if (losses_touch(agent, &fetch->wait.ranks)) {
+			call = fetch->call;
+			fetch->call = 0;
+		}
 	}
-	if (waiter) {
-		STAILQ_REMOVE(&fetch->waiters, waiter, waiter, in_fetch);
-		if (STAILQ_EMPTY(&fetch->waiters))
-			forget(fetch);
-	}
-	pthread_mutex_unlock(&fetches.lock);
-	if (waiter)
-		waiter->done(waiter->context, PMIX_ERR_TIMEOUT);
-	free(waiter);
-	free(timer);
+	pthread_mutex_unlock(&agent->dmodex->lock);
+	return call;
 }
 
-/* Locked. */
-static struct fetch *find_same(struct fetch_terms terms)
+void dmodex_on_losses(struct agent *agent)
+{
+	for (uint32_t call; (call = take_doomed(agent));)
+		rpc_cancel(&agent->rpc, call, RPC_LOST);
+}
+
+/* Locked. Gets that come together with the same time limit share a request too. */
+static struct fetch *find_same(const struct agent *agent, const struct fetch *wanted)
 {
 	struct fetch *fetch;
 
-	TAILQ_FOREACH(fetch, &fetches.pending, by_age)
-		if (fetch->rank.first == terms.rank &&
-		    fetch->least_version == terms.least_version &&
-		    fetch->fences_before == fetches.fence_count)
+	TAILQ_FOREACH(fetch, &agent->dmodex->fetches, by_age)
+		if (fetch->rank.first == wanted->rank.first && fetch->other == wanted->other &&
+		    fetch->least_version == wanted->least_version &&
+		    fetch->fences_before == wanted->fences_before &&
+		    wanted->deadline_ms - fetch->deadline_ms < LIMIT_SHARED_GET_MS)
 			break;
 	return fetch;
 }
 
 /* Locked. */
-static struct fetch *begin(struct fetch_terms terms)
+static struct fetch *begin(struct agent *agent, const struct fetch *wanted)
 {
-	struct fetch *fetch = must(malloc(sizeof(*fetch)));
+	struct fetch *fetch = must_copy(wanted, sizeof(*wanted));
+	const struct rank_set ranks = { &fetch->rank, 1 };
 
-	*fetch = (struct fetch){ .wait = { .name.is_fetch = true, .ranks = &fetch->ranks },
-				 .rank = { terms.rank, terms.rank + 1 },
-				 .ranks = { &fetch->rank, 1 },
-				 .least_version = terms.least_version,
-				 .fences_before = fetches.fence_count,
-				 .waiters = STAILQ_HEAD_INITIALIZER(fetch->waiters) };
-	if (kvs_scope_of(terms.rank) == SCOPE_REMOTE)
-		fetch->wait.node = &agent.job.layout.node_of[terms.rank];
-	wait_begin(&fetch->wait);
-	TAILQ_INSERT_TAIL(&fetches.pending, fetch, by_age);
-	return fetch;
-}
-
-static void ask(uint32_t id, struct fetch_terms terms)
-{
-	const dconn_node node = agent.job.layout.node_of[terms.rank];
-	struct writer message = { 0 };
-
-	if (losses_include(terms.rank)) {
-		finish(id, LOSS_STATUS);
-	} else if (node == agent.job.auth.node) {
-		serve((struct request){ .from = { { POST_OWN_STEP, node }, id },
-					.rank = terms.rank,
-					.least_version = terms.least_version });
+	if (fetch->other) {
+		fetch->need = (struct need){ fetch->other->step, ranks };
+		fetch->wait = (struct wait){ .name.kind = WAIT_REQUEST,
+					     .needs = &fetch->need,
+					     .need_count = 1 };
 	} else {
-		write_u8(&message, MESH_FETCH);
-		write_u32(&message, id);
-		write_u32(&message, terms.rank);
-		write_u32(&message, terms.least_version);
-		mesh_send(node, &message);
+		fetch->wait = (struct wait){ .name.kind = WAIT_GET, .ranks = ranks };
+		if (kvs_scope_of(agent, fetch->rank.first) == SCOPE_REMOTE)
+			fetch->wait.node = &agent->job.layout.node_of[fetch->rank.first];
 	}
+	STAILQ_INIT(&fetch->waiters);
+	TAILQ_INSERT_TAIL(&agent->dmodex->fetches, fetch, by_age);
+	wait_begin(agent, &fetch->wait);
+	return fetch;
 }
 
-/* Once the lock is let go, another thread may end the fetch, so only its id is used. */
-void fetch_rank(struct fetch_terms terms, fetch_done_fn *done, void *context)
+/* Another thread may end the fetch as soon as the request is sent, so it is looked up again. */
+static void ask(struct agent *agent, struct fetch *fetch, unsigned timeout_ms)
 {
-	struct waiter *waiter = must(malloc(sizeof(*waiter)));
-	struct fetch *same, *fetch;
-	struct timer timer;
+	const struct other_step *other = fetch->other;
+	const uint32_t wait_id = fetch->wait.name.id;
+	struct rank_run rank = fetch->rank;
+	const struct rpc_address to =
+		other ? (struct rpc_address){ other->step, other->info.layout.node_of[rank.first] }
+		      : DIRECT_AGENT(agent->job.layout.node_of[rank.first]);
+	struct writer body = { 0 };
+	uint32_t call;
 
-	pthread_mutex_lock(&fetches.lock);
-	same = terms.is_fresh ? NULL : find_same(terms);
-	fetch = same ? same : begin(terms);
-	timer = (struct timer){ fetch->wait.name.id, ++fetches.waiter_count };
-	*waiter =
-		(struct waiter){ .serial = timer.waiter_serial, .done = done, .context = context };
+	write_u32(&body, rank.first);
+	write_u32(&body, fetch->least_version);
+	call = rpc_call(&agent->rpc, to, TOPIC_DMODEX, &body, timeout_ms, on_reply, fetch);
+	pthread_mutex_lock(&agent->dmodex->lock);
+	if ((fetch = find(agent, wait_id)))
+		fetch->call = call;
+	pthread_mutex_unlock(&agent->dmodex->lock);
+	if (!other && losses_touch(agent, &(struct rank_set){ &rank, 1 }))
+		rpc_cancel(&agent->rpc, call, RPC_LOST);
+}
+
+void dmodex_get(struct agent *agent, struct dmodex_terms terms, dmodex_done_fn *done, void *context)
+{
+	const struct fetch wanted = { .agent = agent,
+				      .other = other_steps_find(agent, terms.nspace),
+				      .rank = { terms.rank, terms.rank + 1 },
+				      .least_version = terms.least_version,
+				      .fences_before = agent->dmodex->fence_count,
+				      .deadline_ms = terms.timeout_ms
+							     ? clock_ms() + terms.timeout_ms
+							     : 0 };
+	struct fetch *same = NULL, *fetch;
+	struct waiter *waiter;
+
+	if (wanted.other ? terms.rank >= wanted.other->info.layout.rank_count
+			 : strcmp(terms.nspace, agent->job.nspace) != 0) {
+		done(context, PMIX_ERR_NOT_FOUND, (struct bytes){ 0 });
+		return;
+	}
+	waiter = NEW(struct waiter, .done = done, .context = context);
+	pthread_mutex_lock(&agent->dmodex->lock);
+	if (!terms.is_fresh && !wanted.other) /* we do not count the fences across steps */
+		same = find_same(agent, &wanted);
+	fetch = same ? same : begin(agent, &wanted);
 	STAILQ_INSERT_TAIL(&fetch->waiters, waiter, in_fetch);
-	pthread_mutex_unlock(&fetches.lock);
-	if (terms.timeout_ms)
-		agent_post(on_timeout, memcpy(must(malloc(sizeof(timer))), &timer, sizeof(timer)),
-			   terms.timeout_ms);
+	pthread_mutex_unlock(&agent->dmodex->lock);
 	if (!same)
-		ask(timer.fetch_id, terms);
+		ask(agent, fetch, terms.timeout_ms);
 }

@@ -1,10 +1,6 @@
 #include "agent/data/kvs.h"
 
-#include <pthread.h>
-
 #include "agent/codec/entries.h"
-#include "agent/core/agent.h"
-#include "agent/store/ds21.h"
 
 struct record {
 	struct bytes lists[SCOPE_COUNT]; /* from malloc(). A copy has only the remote one */
@@ -18,20 +14,23 @@ struct record {
 	bool is_replaced; /* some node may have a copy with an entry that no longer holds */
 };
 
-static struct {
+struct kvs {
 	pthread_mutex_t lock;   /* also over the shared store */
 	struct record *records; /* by rank. Pages that are never written cost nothing */
 	bool has_copies;
-} kvs = { .lock = PTHREAD_MUTEX_INITIALIZER };
+	const struct shared_store *shared; /* NULL until a client needs it */
+};
 
-void kvs_init(void)
+void kvs_init(struct agent *agent)
 {
-	kvs.records = must(calloc(agent.job.layout.rank_count, sizeof(*kvs.records)));
+	agent->kvs =
+		NEW(struct kvs, PTHREAD_MUTEX_INITIALIZER,
+		    .records = must(calloc(agent->job.layout.rank_count, sizeof(struct record))));
 }
 
-enum scope kvs_scope_of(uint32_t rank)
+enum scope kvs_scope_of(const struct agent *agent, uint32_t rank)
 {
-	return agent.job.layout.node_of[rank] == agent.job.auth.node ? SCOPE_LOCAL : SCOPE_REMOTE;
+	return agent->job.layout.node_of[rank] == agent->job.auth.node ? SCOPE_LOCAL : SCOPE_REMOTE;
 }
 
 static void set_list(struct bytes *list, struct bytes entries)
@@ -39,40 +38,50 @@ static void set_list(struct bytes *list, struct bytes entries)
 	free((uint8_t *)list->data);
 	*list = (struct bytes){ 0 };
 	if (entries.size)
-		*list = (struct bytes){
-			memcpy(must(malloc(entries.size)), entries.data, entries.size), entries.size
-		};
+		*list = (struct bytes){ must_copy(entries.data, entries.size), entries.size };
 }
 
 /* Locked. */
-static void share(uint32_t rank)
+static void reclaim(const struct kvs *kvs)
 {
-	struct record *record = &kvs.records[rank];
-
-	record->is_shared = ds21_publish(rank, record->lists[kvs_scope_of(rank)]);
+	if (kvs->shared)
+		kvs->shared->reclaim();
 }
 
 /* Locked. */
-static void drop_copies(void)
+static void share(const struct agent *agent, uint32_t rank)
 {
-	ds21_reclaim();
-	for (uint32_t rank = 0; kvs.has_copies && rank < agent.job.layout.rank_count; rank++) {
-		if (kvs.records[rank].version && kvs_scope_of(rank) == SCOPE_REMOTE) {
-			set_list(&kvs.records[rank].lists[SCOPE_REMOTE], (struct bytes){ 0 });
-			kvs.records[rank].version = 0;
-			share(rank);
+	struct record *record = &agent->kvs->records[rank];
+
+	record->is_shared =
+		agent->kvs->shared &&
+		agent->kvs->shared->publish(rank, record->lists[kvs_scope_of(agent, rank)]);
+}
+
+/* Locked. */
+static void drop_copies(const struct agent *agent)
+{
+	reclaim(agent->kvs);
+	for (uint32_t rank = 0; agent->kvs->has_copies && rank < agent->job.layout.rank_count;
+	     rank++) {
+		if (agent->kvs->records[rank].version &&
+		    kvs_scope_of(agent, rank) == SCOPE_REMOTE) {
+			set_list(&agent->kvs->records[rank].lists[SCOPE_REMOTE],
+				 (struct bytes){ 0 });
+			agent->kvs->records[rank].version = 0;
+			share(agent, rank);
 		}
 	}
-	kvs.has_copies = false;
+	agent->kvs->has_copies = false;
 }
 
-void kvs_on_next_program(uint32_t rank, bool is_node_idle)
+void kvs_on_next_program(const struct agent *agent, uint32_t rank, bool is_node_idle)
 {
-	pthread_mutex_lock(&kvs.lock);
-	kvs.records[rank].is_of_earlier_program = true;
+	pthread_mutex_lock(&agent->kvs->lock);
+	agent->kvs->records[rank].is_of_earlier_program = true;
 	if (is_node_idle)
-		drop_copies();
-	pthread_mutex_unlock(&kvs.lock);
+		drop_copies(agent);
+	pthread_mutex_unlock(&agent->kvs->lock);
 }
 
 /* A client commits all that it has ever put, so only another process's entries are ever kept. */
@@ -90,9 +99,9 @@ static void merge(struct writer *merged, struct bytes committed, struct bytes ol
 }
 
 /* Locked. */
-static void replace(uint32_t rank, const struct bytes lists[SCOPE_COUNT])
+static void replace(const struct agent *agent, uint32_t rank, const struct bytes lists[SCOPE_COUNT])
 {
-	struct record *record = &kvs.records[rank];
+	struct record *record = &agent->kvs->records[rank];
 
 	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
 		struct bytes *list = &record->lists[scope];
@@ -107,71 +116,72 @@ static void replace(uint32_t rank, const struct bytes lists[SCOPE_COUNT])
 	}
 	record->is_of_earlier_program = false;
 	record->version++;
-	ds21_reclaim();
-	share(rank);
+	reclaim(agent->kvs);
+	share(agent, rank);
 }
 
-void kvs_commit(uint32_t rank, const struct bytes lists[SCOPE_COUNT])
+void kvs_commit(const struct agent *agent, uint32_t rank, const struct bytes lists[SCOPE_COUNT])
 {
-	pthread_mutex_lock(&kvs.lock);
-	replace(rank, lists);
-	kvs.records[rank].is_committed = true;
-	pthread_mutex_unlock(&kvs.lock);
+	pthread_mutex_lock(&agent->kvs->lock);
+	replace(agent, rank, lists);
+	agent->kvs->records[rank].is_committed = true;
+	pthread_mutex_unlock(&agent->kvs->lock);
 }
 
-void kvs_on_collective(uint32_t rank)
+void kvs_on_collective(const struct agent *agent, uint32_t rank)
 {
 	static const struct bytes none[SCOPE_COUNT];
-	struct record *record = &kvs.records[rank];
+	struct record *record = &agent->kvs->records[rank];
 
-	pthread_mutex_lock(&kvs.lock);
+	pthread_mutex_lock(&agent->kvs->lock);
 	if (record->is_of_earlier_program && record->is_committed) {
-		replace(rank, none);
+		replace(agent, rank, none);
 		record->is_committed = false;
 	}
-	pthread_mutex_unlock(&kvs.lock);
+	pthread_mutex_unlock(&agent->kvs->lock);
 }
 
-struct snapshot kvs_read(uint32_t rank, enum scope scope)
+struct snapshot kvs_read(const struct agent *agent, uint32_t rank, enum scope scope)
 {
-	const struct record *record = &kvs.records[rank];
+	const struct record *record = &agent->kvs->records[rank];
 	struct snapshot snapshot;
 
-	pthread_mutex_lock(&kvs.lock);
-	snapshot =
-		(struct snapshot){ .version = record->version,
-				   .is_shared = record->is_shared && scope == kvs_scope_of(rank) };
+	pthread_mutex_lock(&agent->kvs->lock);
+	snapshot = (struct snapshot){ .version = record->version,
+				      .is_shared = record->is_shared &&
+						   scope == kvs_scope_of(agent, rank) };
 	write_raw(&snapshot.entries, record->lists[scope].data, record->lists[scope].size);
-	pthread_mutex_unlock(&kvs.lock);
+	pthread_mutex_unlock(&agent->kvs->lock);
 	return snapshot;
 }
 
-uint32_t kvs_committed_version(uint32_t rank)
+uint32_t kvs_committed_version(const struct agent *agent, uint32_t rank)
 {
 	uint32_t version;
 
-	pthread_mutex_lock(&kvs.lock);
-	version = kvs.records[rank].is_committed ? kvs.records[rank].version : 0;
-	pthread_mutex_unlock(&kvs.lock);
+	pthread_mutex_lock(&agent->kvs->lock);
+	version = agent->kvs->records[rank].is_committed ? agent->kvs->records[rank].version : 0;
+	pthread_mutex_unlock(&agent->kvs->lock);
 	return version;
 }
 
-uint32_t kvs_find_key(const char *key)
+uint32_t kvs_find_key(const struct agent *agent, const char *key)
 {
-	const uint32_t count = agent.job.layout.rank_count;
+	const uint32_t count = agent->job.layout.rank_count;
 	uint32_t rank = 0;
 
-	pthread_mutex_lock(&kvs.lock);
-	while (rank < count && !entries_have(kvs.records[rank].lists[kvs_scope_of(rank)], key))
+	pthread_mutex_lock(&agent->kvs->lock);
+	while (rank < count &&
+	       !entries_have(agent->kvs->records[rank].lists[kvs_scope_of(agent, rank)], key))
 		rank++;
-	pthread_mutex_unlock(&kvs.lock);
+	pthread_mutex_unlock(&agent->kvs->lock);
 	return rank < count ? rank : PMIX_RANK_UNDEF;
 }
 
 /* Locked. */
-static void write_record(uint32_t rank, struct writer *records)
+static void write_record(const struct agent *agent, uint32_t rank, struct writer *records)
 {
-	struct record *record = &kvs.records[rank];
+	struct record *record = &agent->kvs->records[rank];
 
 	write_u32(records, rank);
 	write_u32(records, record->version);
@@ -179,62 +189,72 @@ static void write_record(uint32_t rank, struct writer *records)
 	record->is_exported = true;
 }
 
-void kvs_export(uint32_t rank, struct writer *records)
+void kvs_export(const struct agent *agent, uint32_t rank, struct writer *records)
 {
-	pthread_mutex_lock(&kvs.lock);
-	if (kvs.records[rank].version)
-		write_record(rank, records);
-	pthread_mutex_unlock(&kvs.lock);
+	pthread_mutex_lock(&agent->kvs->lock);
+	if (agent->kvs->records[rank].version)
+		write_record(agent, rank, records);
+	pthread_mutex_unlock(&agent->kvs->lock);
 }
 
-void kvs_export_if_replaced(uint32_t rank, struct writer *records)
+void kvs_export_if_replaced(const struct agent *agent, uint32_t rank, struct writer *records)
 {
-	pthread_mutex_lock(&kvs.lock);
-	if (kvs.records[rank].is_replaced)
-		write_record(rank, records);
-	pthread_mutex_unlock(&kvs.lock);
+	pthread_mutex_lock(&agent->kvs->lock);
+	if (agent->kvs->records[rank].is_replaced)
+		write_record(agent, rank, records);
+	pthread_mutex_unlock(&agent->kvs->lock);
 }
 
 /* Locked. */
-static void import_record(uint32_t rank, uint32_t version, struct bytes entries, bool is_everywhere)
+static void import_record(const struct agent *agent, uint32_t rank, uint32_t version,
+			  struct bytes entries, bool is_everywhere)
 {
-	struct record *record = &kvs.records[rank];
+	struct record *record = &agent->kvs->records[rank];
 
-	if (kvs_scope_of(rank) == SCOPE_LOCAL) {
+	if (kvs_scope_of(agent, rank) == SCOPE_LOCAL) {
 		record->is_replaced &= !is_everywhere || version != record->version;
 	} else if (version > record->version) {
 		set_list(&record->lists[SCOPE_REMOTE], entries);
 		record->version = version;
-		kvs.has_copies = true;
-		share(rank);
+		agent->kvs->has_copies = true;
+		share(agent, rank);
 	}
 }
 
-void kvs_import(struct bytes records, bool is_everywhere)
+void kvs_import(const struct agent *agent, struct bytes records, bool is_everywhere)
 {
 	struct reader reader = reader_of(records);
 
 	if (!records.size)
 		return;
-	pthread_mutex_lock(&kvs.lock);
-	ds21_reclaim();
+	pthread_mutex_lock(&agent->kvs->lock);
+	reclaim(agent->kvs);
 	while (reader.rest.size && !reader.failed) {
-		const uint32_t rank = read_below(&reader, agent.job.layout.rank_count);
+		const uint32_t rank = read_below(&reader, agent->job.layout.rank_count);
 		const uint32_t version = read_u32(&reader);
 		const struct bytes entries = read_bytes(&reader);
 
 		if (!reader.failed)
-			import_record(rank, version, entries, is_everywhere);
+			import_record(agent, rank, version, entries, is_everywhere);
 	}
-	pthread_mutex_unlock(&kvs.lock);
+	pthread_mutex_unlock(&agent->kvs->lock);
 }
 
-void kvs_share(enum encoding encoding)
+struct bytes kvs_entries_of(struct bytes record)
 {
-	pthread_mutex_lock(&kvs.lock);
-	if (ds21_open(encoding))
-		for (uint32_t rank = 0; rank < agent.job.layout.rank_count; rank++)
-			if (kvs.records[rank].version)
-				share(rank);
-	pthread_mutex_unlock(&kvs.lock);
+	struct reader reader = reader_of(record);
+
+	read_u64(&reader); /* the rank and the version */
+	return read_bytes(&reader);
+}
+
+void kvs_share(const struct agent *agent, const struct shared_store *store, enum encoding encoding)
+{
+	pthread_mutex_lock(&agent->kvs->lock);
+	agent->kvs->shared = store;
+	if (store->open(encoding))
+		for (uint32_t rank = 0; rank < agent->job.layout.rank_count; rank++)
+			if (agent->kvs->records[rank].version)
+				share(agent, rank);
+	pthread_mutex_unlock(&agent->kvs->lock);
 }

@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 #include "agent/local/tasks.h"
 #include "util/text.h"
 
@@ -47,7 +47,7 @@ static hwloc_bitmap_t bitmap_of(const struct mask *mask)
 
 void binding_find(void)
 {
-	const uint32_t count = job_local_ranks(&agent.job).count;
+	const uint32_t count = job_local_ranks(&this_agent.job).count;
 	struct mask all = { 0 };
 	int cpu_count;
 
@@ -72,5 +72,5 @@ hwloc_const_bitmap_t binding_of(uint32_t index)
 
 bool binding_is_oversubscribed(void)
 {
-	return agent.job.oversubscribed || is_crowded;
+	return this_agent.job.oversubscribed || is_crowded;
 }

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 #include "agent/local/tasks.h"
 #include "util/text.h"
 
@@ -70,8 +70,8 @@ enum access client_process_access(uint32_t pid)
 	if (!pid)
 		return ACCESS_UNKNOWN;
 	text_format(path.text, sizeof(path.text), "/proc/%u/root%s", pid,
-		    job_ranks_scratch_dir(&agent.job));
-	if (stat(agent.job.scratch_dir, &ours) != 0)
+		    job_ranks_scratch_dir(&this_agent.job));
+	if (stat(this_agent.job.scratch_dir, &ours) != 0)
 		return ACCESS_NONE;
 	if (stat(path.text, &theirs) != 0 || access(path.text, W_OK) != 0)
 		return errno == ENOENT || errno == EROFS ? ACCESS_NONE : ACCESS_UNKNOWN;
@@ -81,7 +81,7 @@ enum access client_process_access(uint32_t pid)
 
 uint32_t client_process_find(uint32_t rank, uint32_t socket_inode)
 {
-	const struct rank_list local = job_local_ranks(&agent.job);
+	const struct rank_list local = job_local_ranks(&this_agent.job);
 	const uint32_t index = rank_list_find(local, rank);
 	struct processes processes = { .count = index < local.count && socket_inode };
 

@@ -5,17 +5,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "agent/core/agent.h"
+#include "agent/control/control.h"
 #include "agent/core/ranks.h"
-#include "agent/pmi/pmi.h"
-#include "agent/pmix/environment.h"
+#include "agent/local/process.h"
 #include "job/local.h"
-#include "util/io.h"
 
 static struct task {
 	pid_t pid;
 	int answer_fd;
 } * tasks; /* as in job_local_ranks() */
+
+static void (*on_task_ended)(void);
 
 static void read_check_ins(struct rank_list local)
 {
@@ -34,17 +34,31 @@ static void read_check_ins(struct rank_list local)
 	}
 }
 
-void tasks_await_check_ins(void)
+bool tasks_read_notes(void)
+{
+	enum receipt receipt;
+	struct note note;
+
+	while ((receipt = note_receive(AGENT_FD_CONTROL, &note)) == RECEIVED) {
+		control_on_task_ended(&this_agent, note.exit);
+		on_task_ended();
+	}
+	return receipt != CLOSED;
+}
+
+void tasks_await_check_ins(void (*on_ended)(void))
 {
 	struct pollfd sources[] = { { AGENT_FD_DOOR, POLLIN, 0 }, { AGENT_FD_CONTROL, POLLIN, 0 } };
-	struct rank_list local = job_local_ranks(&agent.job);
+	struct rank_list local = job_local_ranks(&this_agent.job);
 
+	on_task_ended = on_ended;
 	tasks = must(calloc(local.count, sizeof(*tasks)));
 	for (uint32_t i = 0; i < local.count; i++) {
-		while (!tasks[i].pid && !ranks_has_ended(local.ranks[i])) {
+		while (!tasks[i].pid && !ranks_state(&this_agent, local.ranks[i]).has_ended) {
 			poll(sources, COUNT_OF(sources), -1);
 			read_check_ins(local);
-			ranks_read_notes();
+			if (!tasks_read_notes())
+				_exit(EXIT_SUCCESS);
 		}
 	}
 	close(AGENT_FD_DOOR);
@@ -55,40 +69,17 @@ pid_t tasks_pid(uint32_t index)
 	return tasks[index].pid;
 }
 
-void tasks_release(void)
+int tasks_socket(uint32_t index)
 {
-	struct rank_list local = job_local_ranks(&agent.job);
-
-	for (uint32_t i = 0; i < local.count; i++) {
-		struct writer answer = { 0 };
-
-		if (!tasks[i].pid)
-			continue;
-		environment_write(local.ranks[i], &answer);
-		write_all(tasks[i].answer_fd, must_write(&answer));
-		writer_free(&answer);
-	}
-	for (uint32_t i = 0; i < local.count; i++)
-		if (tasks[i].pid)
-			pmi_serve(local.ranks[i], tasks[i].answer_fd);
+	return tasks[index].answer_fd;
 }
 
-static void signal_all(int signal_number)
+void tasks_signal(struct agent *agent, int signal_number)
 {
-	struct rank_list local = job_local_ranks(&agent.job);
+	const struct rank_list local = job_local_ranks(&agent->job);
 
-	ranks_read_notes(); /* the pid of one that has ended may be another's by now */
+	tasks_read_notes(); /* the pid of one that has ended may be another's by now */
 	for (uint32_t i = 0; i < local.count; i++)
-		if (tasks[i].pid && !ranks_has_ended(local.ranks[i]))
+		if (tasks[i].pid && !ranks_state(agent, local.ranks[i]).has_ended)
 			kill(tasks[i].pid, signal_number);
-}
-
-void tasks_terminate(void)
-{
-	signal_all(SIGTERM);
-}
-
-void tasks_kill(void)
-{
-	signal_all(SIGKILL);
 }

@@ -6,8 +6,8 @@
 #include <pmix.h>
 #include <unistd.h>
 
-#include "agent/core/agent.h"
 #include "agent/local/binding.h"
+#include "agent/local/process.h"
 #include "util/text.h"
 
 #define NO_PACKAGE_RANK UINT16_MAX
@@ -25,9 +25,9 @@ static struct {
 /* A node's only rank gains nothing by it, and may not need the devices, which are slow to read. */
 bool topology_is_shared(void)
 {
-	if (agent.settings.topology_sharing == SHARING_AMONG_SEVERAL)
-		return job_local_ranks(&agent.job).count > 1;
-	return agent.settings.topology_sharing == SHARING_ALWAYS;
+	if (this_agent.settings.topology_sharing == SHARING_AMONG_SEVERAL)
+		return job_local_ranks(&this_agent.job).count > 1;
+	return this_agent.settings.topology_sharing == SHARING_ALWAYS;
 }
 
 /*
@@ -60,7 +60,7 @@ static uint16_t next_package_rank(hwloc_const_bitmap_t cpus, uint16_t *taken)
 
 static void load(void)
 {
-	const uint32_t count = job_local_ranks(&agent.job).count;
+	const uint32_t count = job_local_ranks(&this_agent.job).count;
 	uint16_t *taken;
 	int packages;
 
@@ -139,7 +139,7 @@ void topology_add_xml(struct info_list list)
 /* The caller frees it. */
 static char *file_in(const char *scratch_dir)
 {
-	return must(text_create("%s/topology-%u", scratch_dir, agent.job.auth.node));
+	return must(text_create("%s/topology-%u", scratch_dir, this_agent.job.auth.node));
 }
 
 /*
@@ -148,7 +148,7 @@ static char *file_in(const char *scratch_dir)
  */
 static void write_file(hwloc_topology_t allowed)
 {
-	char *path = file_in(agent.job.scratch_dir);
+	char *path = file_in(this_agent.job.scratch_dir);
 	const uintptr_t address = (uintptr_t)environ / 2 / GIBIBYTE * GIBIBYTE;
 	const int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
 	size_t size;
@@ -167,7 +167,7 @@ static void write_file(hwloc_topology_t allowed)
 
 static bool has_file(void)
 {
-	char *path = file_in(agent.job.scratch_dir);
+	char *path = file_in(this_agent.job.scratch_dir);
 	const bool is_there = access(path, R_OK) == 0;
 
 	free(path);
@@ -183,7 +183,7 @@ void topology_add_file(struct info_list list)
 	topology.has_tried_file = true;
 	if (!topology.size || !has_file()) /* the job may have removed it */
 		return;
-	path = file_in(job_ranks_scratch_dir(&agent.job));
+	path = file_in(job_ranks_scratch_dir(&this_agent.job));
 	info_add_text(list, PMIX_HWLOC_SHMEM_FILE, path);
 	info_add(list, PMIX_HWLOC_SHMEM_ADDR, &topology.address, PMIX_SIZE);
 	info_add(list, PMIX_HWLOC_SHMEM_SIZE, &topology.size, PMIX_SIZE);

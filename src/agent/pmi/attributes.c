@@ -1,7 +1,7 @@
 /* PMI-2's node attributes: keys that a node's ranks share with no barrier, and may wait for. */
-#include "agent/core/agent.h"
 #include "agent/core/ranks.h"
-#include "agent/pmi/commands.h"
+#include "agent/local/process.h"
+#include "agent/pmi/handlers.h"
 #include "agent/pmi/store.h"
 #include "util/text.h"
 
@@ -14,7 +14,7 @@ static struct {
 /* A list that is too long for a value is left out. */
 static void predefine(void)
 {
-	struct rank_list local = job_local_ranks(&agent.job);
+	struct rank_list local = job_local_ranks(&this_agent.job);
 	char list[PMI_MAX_VALUE + 1] = "";
 
 	if (attributes.store.size)
@@ -48,7 +48,8 @@ static void end_waits(bool also_unmet)
 /* Once each of the node's ranks waits or is gone, nobody is left to put anything. */
 void pmi_review_attribute_waits(void)
 {
-	if (attributes.waiting_count + ranks_count_gone() >= job_local_ranks(&agent.job).count)
+	if (attributes.waiting_count + ranks_count_gone(&this_agent) >=
+	    job_local_ranks(&this_agent.job).count)
 		end_waits(true);
 }
 

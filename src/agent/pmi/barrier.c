@@ -6,10 +6,10 @@
 #include <search.h>
 
 #include "agent/coll/fence.h"
-#include "agent/core/agent.h"
 #include "agent/core/ranks.h"
-#include "agent/pmi/commands.h"
+#include "agent/local/process.h"
 #include "agent/pmi/group.h"
+#include "agent/pmi/handlers.h"
 #include "agent/pmi/kvs.h"
 #include "util/text.h"
 
@@ -27,15 +27,6 @@ struct barrier {
 	uint64_t sharing_until;
 
 	struct pmi_calls early; /* from another thread of a rank that has entered */
-};
-
-/* A fence's result, on its way to the main thread. */
-struct outcome {
-	struct barrier *barrier;
-	pmix_status_t status;
-	struct bytes puts;
-	pmix_release_cbfunc_t release;
-	void *owner;
 };
 
 struct ring_key {
@@ -63,7 +54,7 @@ static int compare_groups(const void *a, const void *b)
 static struct barrier *barrier_of(struct pmi_group *group)
 {
 	struct barrier *const *found = tfind(group, &barriers.all, compare_groups), *barrier;
-	const struct rank_list local = job_local_ranks(&agent.job);
+	const struct rank_list local = job_local_ranks(&this_agent.job);
 
 	if (found) {
 		rank_set_free(&group->ranks);
@@ -90,7 +81,7 @@ static struct ring_key ring_key(const char *side, uint32_t rank)
 /* Each rank gets what its neighbours have offered towards it. */
 static void answer_ring(struct pmi_call *call)
 {
-	const uint32_t rank = call->session->rank, size = agent.job.layout.rank_count;
+	const uint32_t rank = call->session->rank, size = this_agent.job.layout.rank_count;
 	const char *left = pmi_kvs_get(ring_key("ring-right", (rank + size - 1) % size).text);
 	const char *right = pmi_kvs_get(ring_key("ring-left", (rank + 1) % size).text);
 
@@ -121,21 +112,17 @@ static void answer_all(struct barrier *barrier, pmix_status_t status)
 
 static void enter(struct barrier *barrier, struct pmi_call *call);
 
-static void finish(void *argument)
+static void on_exchanged(void *context, pmix_status_t status, struct bytes puts)
 {
-	struct outcome *outcome = argument;
-	struct barrier *barrier = outcome->barrier;
+	struct barrier *barrier = context;
 	struct pmi_calls early = TAILQ_HEAD_INITIALIZER(early);
 	struct pmi_call *call;
 
-	if (outcome->status == PMIX_SUCCESS)
+	if (status == PMIX_SUCCESS)
 		barrier->shared_until = barrier->sharing_until;
-	if (outcome->puts.size)
-		pmi_kvs_merge(outcome->puts);
-	if (outcome->release)
-		outcome->release(outcome->owner);
-	answer_all(barrier, outcome->status);
-	free(outcome);
+	if (puts.size)
+		pmi_kvs_merge(puts);
+	answer_all(barrier, status);
 
 	TAILQ_CONCAT(&early, &barrier->early, waiting);
 	while ((call = TAILQ_FIRST(&early))) {
@@ -144,62 +131,23 @@ static void finish(void *argument)
 	}
 }
 
-/* Any thread. */
-static void on_exchanged(pmix_status_t status, const char *data, size_t size, void *barrier,
-			 pmix_release_cbfunc_t release, void *owner)
-{
-	struct outcome *outcome = must(malloc(sizeof(*outcome)));
-
-	*outcome = (struct outcome){
-		barrier, status, { (const uint8_t *)data, size }, release, owner
-	};
-	agent_post(finish, outcome, 0);
-}
-
-/* The caller frees the list. It is empty for the whole job. */
-static pmix_proc_t *list_members(const struct rank_set *ranks, size_t *count)
-{
-	pmix_proc_t *members, *next;
-
-	*count = 0;
-	for (uint32_t i = 0; i < ranks->run_count; i++)
-		*count += ranks->runs[i].end - ranks->runs[i].first;
-	if (*count == agent.job.layout.rank_count)
-		*count = 0;
-	if (!*count)
-		return NULL;
-	members = next = must(calloc(*count, sizeof(*members)));
-	for (uint32_t i = 0; i < ranks->run_count; i++)
-		for (uint32_t rank = ranks->runs[i].first; rank < ranks->runs[i].end;
-		     rank++, next++)
-			PMIX_LOAD_PROCID(next, agent.job.nspace, rank);
-	return members;
-}
-
 static void exchange(struct barrier *barrier)
 {
-	char purpose[sizeof("pmi ") + PMI_MAX_TAG], *copy;
-	struct writer exported = { 0 };
-	struct bytes puts;
-	size_t count;
-	pmix_proc_t *members = list_members(&barrier->group.ranks, &count);
+	char purpose[sizeof("pmi ") + PMI_MAX_TAG];
+	struct writer puts = { 0 };
 
 	barrier->is_exchanging = true;
-	barrier->sharing_until = pmi_kvs_export(barrier->shared_until, &exported);
-	puts = must_write(&exported);
-	copy = puts.size ? memcpy(must(malloc(puts.size)), puts.data, puts.size) : NULL;
-	writer_free(&exported);
+	barrier->sharing_until = pmi_kvs_export(barrier->shared_until, &puts);
 	text_format(purpose, sizeof(purpose), "pmi %s", barrier->group.tag);
-	fence_exchange(purpose, members, count, (struct directives){ 0 }, copy, puts.size,
-		       on_exchanged, barrier);
-	free(members);
+	fence_exchange(fence_find(&this_agent, purpose, rank_set_copy(&barrier->group.ranks)),
+		       (struct directives){ 0 }, &puts, true, on_exchanged, barrier);
 }
 
 /* With a local member gone, the fence begins without it. It is then held, and the head is told. */
 static void review(struct barrier *barrier)
 {
 	if (!barrier->is_exchanging && (barrier->entered_count == barrier->local_count ||
-					ranks_any_gone(&barrier->group.ranks)))
+					ranks_any_gone(&this_agent, &barrier->group.ranks)))
 		exchange(barrier);
 }
 
@@ -240,7 +188,7 @@ static void enter_group(struct pmi_call *call, const char *text)
 	struct dconn_error error;
 	struct pmi_group group;
 
-	if (pmi_group_read(&group, text, &agent.job.layout, call->session->rank, &error))
+	if (pmi_group_read(&group, text, &this_agent.job.layout, call->session->rank, &error))
 		enter(barrier_of(&group), call);
 	else
 		pmi_refuse(call, "%s", error.text);

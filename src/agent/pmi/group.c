@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "util/must.h"
 #include "util/text.h"
 
 const char *pmi_group_tag(const char *text)
@@ -11,58 +12,42 @@ const char *pmi_group_tag(const char *text)
 	return colon ? colon + 1 : "0";
 }
 
-static bool read_world(struct rank_set *set, const struct layout *layout, struct dconn_error *error)
+static struct rank_set set_of(struct rank_list list)
 {
-	*set = (struct rank_set){ malloc(sizeof(*set->runs)), 1 };
-	if (!set->runs)
-		return error_set(error, "out of memory");
-	*set->runs = (struct rank_run){ 0, layout->rank_count };
-	return true;
-}
-
-static bool read_node(struct rank_set *set, struct rank_list local, struct dconn_error *error)
-{
-	uint32_t *ranks = calloc(local.count, sizeof(*ranks));
-	const bool made =
-		ranks && rank_set_of(set, memcpy(ranks, local.ranks, local.count * sizeof(*ranks)),
-				     local.count);
+	uint32_t *ranks = must_copy(list.ranks, list.count * sizeof(*ranks));
+	const struct rank_set set = rank_set_of(ranks, list.count);
 
 	free(ranks);
-	return made || error_set(error, "out of memory");
+	return set;
 }
 
 /* Cuts `list` up. */
 static bool read_list(struct rank_set *set, char *list, const struct layout *layout,
 		      struct dconn_error *error)
 {
-	uint32_t *ranks = calloc(strlen(list) / 2 + 1, sizeof(*ranks));
+	uint32_t *ranks = must(calloc(strlen(list) / 2 + 1, sizeof(*ranks)));
 	const char *item;
 	size_t count = 0;
-	bool made;
 
-	if (!ranks)
-		return error_set(error, "out of memory");
 	while ((item = strsep(&list, ",")) &&
 	       text_to_number(item, 0, layout->rank_count - 1, &ranks[count]))
 		count++;
-	made = item ? error_set(error, "\"%.20s\" is no rank of this job", item)
-		    : rank_set_of(set, ranks, count) || error_set(error, "out of memory");
+	if (!item)
+		*set = rank_set_of(ranks, count);
 	free(ranks);
-	return made;
+	return !item || error_set(error, "\"%.20s\" is no rank of this job", item);
 }
 
 static bool read_members(struct rank_set *set, const char *text, const struct layout *layout,
 			 uint32_t rank, struct dconn_error *error)
 {
-	char *members = strndup(text, strcspn(text, ":"));
-	bool made;
+	char *members = must(strndup(text, strcspn(text, ":")));
+	bool made = true;
 
-	if (!members)
-		made = error_set(error, "out of memory");
-	else if (strcmp(members, "WORLD") == 0)
-		made = read_world(set, layout, error);
+	if (strcmp(members, "WORLD") == 0)
+		*set = rank_set_range(0, layout->rank_count);
 	else if (strcmp(members, "NODE") == 0)
-		made = read_node(set, layout_ranks_on(layout, layout->node_of[rank]), error);
+		*set = set_of(layout_ranks_on(layout, layout->node_of[rank]));
 	else
 		made = read_list(set, members, layout, error);
 	free(members);

@@ -1,6 +1,6 @@
 /* What a PMI rank can ask about its job. */
-#include "agent/core/agent.h"
-#include "agent/pmi/commands.h"
+#include "agent/local/process.h"
+#include "agent/pmi/handlers.h"
 #include "agent/pmi/mapping.h"
 
 void pmi_on_get_maxes(struct pmi_call *call)
@@ -12,7 +12,7 @@ void pmi_on_get_maxes(struct pmi_call *call)
 
 void pmi_on_get_appnum(struct pmi_call *call)
 {
-	uint32_t app = agent.job.layout.app_of[call->session->rank];
+	uint32_t app = this_agent.job.layout.app_of[call->session->rank];
 
 	pmi_answer(call, PMI_FIELDS({ "appnum", pmi_number(app).text }));
 }
@@ -21,7 +21,7 @@ static const char *universe_size(void)
 {
 	static struct pmi_number size;
 
-	size = pmi_number(job_universe_size(&agent.job));
+	size = pmi_number(job_universe_size(&this_agent.job));
 	return size.text;
 }
 
@@ -34,7 +34,7 @@ void pmi_on_get_job_name(struct pmi_call *call)
 {
 	const char *name = call->request.version == PMI_1 ? "kvsname" : "jobid";
 
-	pmi_answer(call, PMI_FIELDS({ name, agent.job.nspace }));
+	pmi_answer(call, PMI_FIELDS({ name, this_agent.job.nspace }));
 }
 
 static const char *process_mapping(void)
@@ -43,7 +43,7 @@ static const char *process_mapping(void)
 	static bool fits;
 
 	if (!text[0])
-		fits = pmi_mapping_of(&agent.job.layout, text);
+		fits = pmi_mapping_of(&this_agent.job.layout, text);
 	return fits ? text : NULL;
 }
 

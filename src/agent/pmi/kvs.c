@@ -1,7 +1,7 @@
 #include "agent/pmi/kvs.h"
 
-#include "agent/core/agent.h"
-#include "agent/pmi/commands.h"
+#include "agent/local/process.h"
+#include "agent/pmi/handlers.h"
 #include "agent/pmi/store.h"
 
 TAILQ_HEAD(entry_list, pmi_entry);
@@ -71,7 +71,7 @@ static bool is_for_this_job(struct pmi_call *call)
 	const char *job =
 		pmi_value(&call->request, call->request.version == PMI_1 ? "kvsname" : "jobid");
 
-	if (!job || !job[0] || strcmp(job, agent.job.nspace) == 0)
+	if (!job || !job[0] || strcmp(job, this_agent.job.nspace) == 0)
 		return true;
 	pmi_refuse(call, "the keys of another job (%s) are not supported", job);
 	return false;

@@ -1,9 +1,10 @@
 /* A PMI rank's init, finalize and abort, which count as those of a PMIx rank do. */
 #include <stdlib.h>
 
-#include "agent/core/agent.h"
+#include "agent/control/control.h"
 #include "agent/core/ranks.h"
-#include "agent/pmi/commands.h"
+#include "agent/local/process.h"
+#include "agent/pmi/handlers.h"
 #include "util/text.h"
 
 /*
@@ -18,9 +19,9 @@ static void begin(const struct pmi_call *call)
 	if (session->active && call->follows_own)
 		return;
 	if (session->active)
-		ranks_on_connection_lost(session->rank);
+		control_on_connection_lost(&this_agent, session->rank);
 	session->active = true;
-	ranks_on_init(session->rank, PROTOCOL_PMI);
+	ranks_on_init(&this_agent, session->rank, PROTOCOL_PMI);
 }
 
 /*
@@ -52,7 +53,7 @@ void pmi_on_init(struct pmi_call *call)
 
 void pmi_on_full_init(struct pmi_call *call)
 {
-	const struct layout *layout = &agent.job.layout;
+	const struct layout *layout = &this_agent.job.layout;
 	const struct pmi_number rank = pmi_number(call->session->rank),
 				size = pmi_number(layout->rank_count),
 				app = pmi_number(layout->app_of[call->session->rank]);
@@ -73,14 +74,14 @@ static void let_go(void *call)
 
 static void on_flushed(void *call, dconn_status status)
 {
-	agent_post(let_go, call, 0);
+	agent_post(&this_agent, let_go, call, 0);
 }
 
 void pmi_on_finalize(struct pmi_call *call)
 {
 	call->session->active = false;
-	if (ranks_on_finalize(call->session->rank))
-		ranks_flush(on_flushed, call);
+	if (control_on_finalize(&this_agent, call->session->rank))
+		control_flush(&this_agent, on_flushed, call);
 	else
 		let_go(call);
 }
@@ -96,7 +97,8 @@ void pmi_on_abort(struct pmi_call *call)
 	text = must(strdup(message ? message : ""));
 	if (call->request.version == PMI_1)
 		pmi_unescape(text);
-	ranks_on_abort(call->session->rank, code ? (int)strtol(code, NULL, 10) : 1, text);
+	ranks_on_abort(&this_agent, call->session->rank, code ? (int)strtol(code, NULL, 10) : 1,
+		       text);
 	free(text);
 	pmi_drop(call);
 }

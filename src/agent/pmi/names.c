@@ -3,7 +3,7 @@
 
 #include <pmix.h>
 
-#include "agent/pmi/commands.h"
+#include "agent/pmi/handlers.h"
 
 static const char *name_of(const struct pmi_call *call)
 {

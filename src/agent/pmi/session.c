@@ -9,11 +9,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "agent/core/agent.h"
-#include "agent/core/ranks.h"
-#include "agent/core/uplink.h"
-#include "agent/pmi/commands.h"
-#include "agent/pmi/pmi.h"
+#include "agent/local/process.h"
 #include "util/text.h"
 
 /* Each thread of a client waits for one answer at a time, so no client comes near these. */
@@ -29,9 +25,9 @@ static void end_step_over(const struct pmi_session *session, const char *why)
 	struct ending ending =
 		ending_of("Does something other than its MPI library write to PMI_FD?",
 			  "rank %u on %s sent a bad PMI message (%s)", session->rank,
-			  job_host(&agent.job), why);
+			  job_host(&this_agent.job), why);
 
-	uplink_end_step(&ending);
+	agent_fault(&this_agent, &ending);
 	event_del(session->reader);
 }
 
@@ -65,7 +61,7 @@ static bool take_message(struct pmi_session *session, pid_t sender)
 	    evbuffer_get_length(bufferevent_get_output(session->stream)) > MOST_UNREAD)
 		pmi_reject(call, "it does not wait for the answers");
 	else
-		pmi_dispatch(call);
+		session->on_call(call);
 	return is_heard(session);
 }
 
@@ -99,10 +95,7 @@ static void close_session(struct pmi_session *session)
 	evbuffer_free(session->input);
 	bufferevent_free(session->stream);
 	session->stream = NULL;
-	if (session->active) {
-		ranks_on_connection_lost(session->rank);
-		pmi_on_rank_gone();
-	}
+	session->on_closed(session);
 }
 
 /* Only a read closes a session. After a failed write, a last request may still be unread. */
@@ -119,24 +112,17 @@ static void on_readable(evutil_socket_t fd, short what, void *argument)
 		close_session(session);
 }
 
-void pmi_serve(uint32_t rank, int fd)
+void pmi_session_open(struct pmi_session *session, int fd)
 {
-	static struct pmi_session *sessions; /* as in job_local_ranks() */
-	struct rank_list local = job_local_ranks(&agent.job);
-	struct pmi_session *session;
-
-	if (!sessions)
-		sessions = must(calloc(local.count, sizeof(*sessions)));
-	session = &sessions[rank_list_find(local, rank)];
-	session->rank = rank;
-	session->stream = must(bufferevent_socket_new(agent.events, fd, BEV_OPT_CLOSE_ON_FREE));
+	session->stream =
+		must(bufferevent_socket_new(this_agent.events, fd, BEV_OPT_CLOSE_ON_FREE));
 	session->reader =
-		must(event_new(agent.events, fd, EV_READ | EV_PERSIST, on_readable, session));
+		must(event_new(this_agent.events, fd, EV_READ | EV_PERSIST, on_readable, session));
 	session->input = must(evbuffer_new());
 	if (evutil_make_socket_nonblocking(fd) != 0 ||
 	    setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) != 0 ||
 	    event_add(session->reader, NULL) != 0)
-		agent_cannot("", "listen to rank %u", rank);
+		agent_cannot("", "listen to rank %u", session->rank);
 }
 
 struct pmi_number pmi_number(uint32_t number)

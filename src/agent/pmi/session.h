@@ -8,9 +8,13 @@
 #include "agent/pmi/message.h"
 #include "util/macros.h"
 
+struct pmi_call;
+
 /* Kept to the agent's end, so a call can outlast the connection. */
 struct pmi_session {
 	uint32_t rank;
+	void (*on_call)(struct pmi_call *call);
+	void (*on_closed)(const struct pmi_session *session);
 	struct bufferevent *stream; /* for writing; NULL once closed */
 	struct event *reader;
 	struct evbuffer *input;
@@ -30,6 +34,9 @@ struct pmi_call {
 };
 
 TAILQ_HEAD(pmi_calls, pmi_call);
+
+/* Takes the socket. The owner has set the first three fields. */
+void pmi_session_open(struct pmi_session *session, int fd);
 
 struct pmi_number {
 	char text[sizeof("4294967295")];

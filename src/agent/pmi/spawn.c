@@ -2,13 +2,13 @@
  * PMI's spawn. The parent's job name, and the keys that it gives its children, reach their agents
  * in one variable: texts as on the wire, in base64.
  */
-#include "agent/spawn/spawn.h"
+#include "agent/pmix/upcalls/spawn.h"
 
 #include <sodium.h>
 #include <unistd.h>
 
-#include "agent/core/agent.h"
-#include "agent/pmi/commands.h"
+#include "agent/local/process.h"
+#include "agent/pmi/handlers.h"
 #include "agent/pmi/pmi.h"
 #include "agent/pmi/spawn_request.h"
 #include "agent/pmi/store.h"
@@ -31,7 +31,7 @@ static char *pack_preput(const struct pmi_spawn_request *order)
 	char *variable;
 	size_t size;
 
-	write_text(&preput, agent.job.nspace);
+	write_text(&preput, this_agent.job.nspace);
 	for (uint32_t i = 0; i < order->preput_count; i++) {
 		write_text(&preput, order->preputs[i].name);
 		write_text(&preput, order->preputs[i].value);

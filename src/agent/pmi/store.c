@@ -3,7 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "agent/core/agent.h"
+#include "util/must.h"
 
 static int compare_keys(const void *a, const void *b)
 {

@@ -3,7 +3,7 @@
 
 #include <pmix.h>
 
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 #include "agent/pmix/compat/cleanup.h"
 #include "agent/pmix/compat/repack.h"
 #include "agent/pmix/requests/barrier.h"

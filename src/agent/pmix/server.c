@@ -4,25 +4,28 @@
 #include <pmix.h>
 #include <sys/stat.h>
 
-#include "agent/core/agent.h"
+#include "agent/control/control.h"
+#include "agent/core/losses.h"
 #include "agent/core/ranks.h"
-#include "agent/data/kin_fetch.h"
+#include "agent/local/process.h"
 #include "agent/local/topology.h"
 #include "agent/pmix/compat/gate.h"
+#include "agent/pmix/compat/shift.h"
 #include "agent/pmix/filter.h"
 #include "agent/pmix/requests/collective.h"
+#include "agent/pmix/upcalls/direct_modex.h"
 #include "agent/pmix/upcalls/job_control.h"
 #include "agent/pmix/upcalls/log.h"
 #include "agent/pmix/upcalls/notify.h"
 #include "agent/pmix/upcalls/publish.h"
 #include "agent/pmix/upcalls/query.h"
+#include "agent/pmix/upcalls/spawn.h"
 #include "agent/pmix/upcalls/tool.h"
-#include "agent/spawn/spawn.h"
 #include "agent/store/stores.h"
 #include "job/dirs.h"
 
 /* A rank that waits in PMIx_Finalize. */
-struct farewell {
+struct finalize {
 	pmix_op_cbfunc_t done;
 	void *context;
 };
@@ -30,51 +33,47 @@ struct farewell {
 /* A client that is no rank is a tool. */
 static bool is_rank(const pmix_proc_t *client)
 {
-	return strcmp(client->nspace, agent.job.nspace) == 0;
+	return strcmp(client->nspace, this_agent.job.nspace) == 0;
 }
 
 static pmix_status_t on_connected(const pmix_proc_t *proc, void *object, pmix_info_t info[],
 				  size_t info_count, pmix_op_cbfunc_t done, void *context)
 {
 	if (is_rank(proc))
-		ranks_on_init(proc->rank, PROTOCOL_PMIX);
+		ranks_on_init(&this_agent, proc->rank, PROTOCOL_PMIX);
 	return PMIX_OPERATION_SUCCEEDED;
 }
 
 static void let_rank_go(pmix_status_t unused, void *context)
 {
-	struct farewell *farewell = context;
+	struct finalize *finalize = context;
 
-	farewell->done(PMIX_SUCCESS, farewell->context);
-	free(farewell);
+	finalize->done(PMIX_SUCCESS, finalize->context);
+	free(finalize);
 }
 
 /*
  * libpmix answers the rank first, and then notes that it has finalized. Unless both happen on its
- * own thread, it may see the rank go in between, and count it as lost. A call that does nothing
- * gets us there.
- */
-static void on_flushed(void *farewell, dconn_status status)
+ * own thread, it may see the rank go in between, and count it as lost. */
+static void on_flushed(void *finalize, dconn_status status)
 {
-	static const pmix_proc_t nobody = { "dconn.nobody", 0 };
-
-	PMIx_server_deregister_client(&nobody, let_rank_go, farewell);
+	shift_to_pmix(let_rank_go, finalize);
 }
 
 /* The agent dies with the last task, so that one is held until all we sent has arrived. */
 static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t done,
 				  void *context)
 {
-	struct farewell *farewell;
+	struct finalize *finalize;
 
 	publish_on_client_gone(proc);
 	if (is_rank(proc))
 		filter_prove();
-	if (!is_rank(proc) || !ranks_on_finalize(proc->rank) || !done)
+	if (!is_rank(proc) || !control_on_finalize(&this_agent, proc->rank) || !done)
 		return PMIX_OPERATION_SUCCEEDED;
-	farewell = must(malloc(sizeof(*farewell)));
-	*farewell = (struct farewell){ done, context };
-	ranks_flush(on_flushed, farewell);
+	finalize = must(malloc(sizeof(*finalize)));
+	*finalize = (struct finalize){ done, context };
+	control_flush(&this_agent, on_flushed, finalize);
 	return PMIX_SUCCESS;
 }
 
@@ -85,7 +84,7 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *object, int status,
 {
 	if (!is_rank(proc))
 		return PMIX_ERR_NOT_SUPPORTED;
-	ranks_on_abort(proc->rank, status, message);
+	ranks_on_abort(&this_agent, proc->rank, status, message);
 	return PMIX_SUCCESS;
 }
 
@@ -123,7 +122,7 @@ static void lose_client(const pmix_proc_t *client)
 	publish_on_client_gone(client);
 	if (!is_rank(client))
 		return;
-	ranks_on_connection_lost(client->rank);
+	control_on_connection_lost(&this_agent, client->rank);
 	collective_on_rank_gone();
 }
 
@@ -142,6 +141,37 @@ static void on_connection_lost(size_t id, pmix_status_t status, const pmix_proc_
 		done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
 }
 
+/* libpmix reads it until it calls back. */
+struct loss_event {
+	pmix_proc_t proc;
+	pmix_info_t info[2];
+};
+
+static void free_event(pmix_status_t status, void *event)
+{
+	free(event);
+}
+
+/* For this node's ranks alone, since every agent does the same. */
+void server_on_loss(struct agent *agent, bool is_node, uint32_t id)
+{
+	const struct layout *layout = &agent->job.layout;
+	char *host = layout->hosts[is_node ? id : layout->node_of[id]];
+	struct loss_event *event =
+		NEW(struct loss_event,
+		    .info = { { PMIX_HOSTNAME, .value = { PMIX_STRING, .data.string = host } },
+			      { PMIX_NODEID, .value = { PMIX_UINT32, .data.uint32 = id } } });
+
+	PMIX_LOAD_PROCID(&event->proc, agent->job.nspace, id);
+	if (!is_node)
+		event->info[1] = (pmix_info_t){ PMIX_EVENT_AFFECTED_PROC,
+						.value = { PMIX_PROC, .data.proc = &event->proc } };
+	if (PMIx_Notify_event(is_node ? PMIX_EVENT_NODE_DOWN : LOSS_STATUS, NULL, PMIX_RANGE_LOCAL,
+			      event->info, COUNT_OF(event->info), free_event,
+			      event) != PMIX_SUCCESS)
+		free(event);
+}
+
 static void init_library(void)
 {
 	static pmix_server_module_t upcalls = {
@@ -149,7 +179,7 @@ static void init_library(void)
 		.client_finalized = on_finalized,
 		.abort = on_abort,
 		.fence_nb = on_fence,
-		.direct_modex = kin_fetch_upcall,
+		.direct_modex = direct_modex_upcall,
 		.spawn = spawn_upcall,
 		.connect = on_connect,
 		.disconnect = on_connect,
@@ -174,11 +204,11 @@ static void init_library(void)
 		{ PMIX_IOF_LOCAL_OUTPUT, .value = { PMIX_BOOL, .data.flag = false } },
 		{ PMIX_HOSTNAME_KEEP_FQDN, .value = { PMIX_BOOL, .data.flag = true } },
 		{ PMIX_HOSTNAME,
-		  .value = { PMIX_STRING, .data.string = (char *)job_host(&agent.job) } },
+		  .value = { PMIX_STRING, .data.string = (char *)job_host(&this_agent.job) } },
 		{ PMIX_SERVER_TMPDIR,
-		  .value = { PMIX_STRING, .data.string = (char *)agent.job.server_dir } },
+		  .value = { PMIX_STRING, .data.string = (char *)this_agent.job.server_dir } },
 		{ PMIX_SYSTEM_TMPDIR,
-		  .value = { PMIX_STRING, .data.string = (char *)agent.job.server_dir } },
+		  .value = { PMIX_STRING, .data.string = (char *)this_agent.job.server_dir } },
 	};
 	pmix_status_t status;
 
@@ -201,9 +231,9 @@ void server_start(void)
 	struct dconn_error error;
 
 	umask(S_IRWXG | S_IRWXO);
-	if (!dir_share(agent.job.scratch_dir, agent.job.auth.node, &error))
+	if (!dir_share(this_agent.job.scratch_dir, this_agent.job.auth.node, &error))
 		agent_cannot("Check TmpFS there, or SLURM_PMIX_TMPDIR.", "use %s (%s)",
-			     agent.job.scratch_dir, error.text);
+			     this_agent.job.scratch_dir, error.text);
 	filter_install();
 	init_library();
 	gate_install();

@@ -2,11 +2,10 @@
 
 #include <pmix.h>
 
-#include "agent/core/agent.h"
 #include "agent/local/binding.h"
+#include "agent/local/process.h"
 #include "agent/local/topology.h"
 #include "agent/pmi/mapping.h"
-#include "agent/spawn/startup.h"
 #include "util/text.h"
 
 struct app {
@@ -66,7 +65,7 @@ void attributes_add_hosts(struct info_list list, const struct layout *layout)
 
 void attributes_add_maps(struct info_list list)
 {
-	const struct layout *layout = &agent.job.layout;
+	const struct layout *layout = &this_agent.job.layout;
 	struct writer hosts = list_hosts(layout), ranks = { 0 };
 
 	for (dconn_node node = 0; node < layout->node_count; node++) {
@@ -91,10 +90,10 @@ void attributes_add_outline(struct info_list list, const char *step_name,
 
 static void add_parent(struct info_list list)
 {
-	if (!birth_parent())
+	if (!this_agent.parent.nspace[0])
 		return;
 	info_add_bool(list, PMIX_SPAWNED, true);
-	info_add(list, PMIX_PARENT_ID, birth_parent(), PMIX_PROC);
+	info_add(list, PMIX_PARENT_ID, &this_agent.parent, PMIX_PROC);
 }
 
 /* Left out if it is too long. Clients then go by the hosts' names. */
@@ -108,7 +107,7 @@ static void add_anl_map(struct info_list list, const struct layout *layout)
 
 void attributes_add_session(struct info_list list)
 {
-	const struct job *job = &agent.job;
+	const struct job *job = &this_agent.job;
 
 	info_add_u32(list, PMIX_SESSION_ID, job->session);
 	info_add_text(list, PMIX_RM_NAME, job->launcher);
@@ -119,7 +118,7 @@ void attributes_add_session(struct info_list list)
 
 void attributes_add_job(struct info_list list)
 {
-	const struct job *job = &agent.job;
+	const struct job *job = &this_agent.job;
 
 	info_add_text(list, PMIX_NSDIR, job_ranks_scratch_dir(job));
 	add_parent(list);
@@ -141,20 +140,20 @@ static void add_local_procs(struct info_list list, const struct job *job)
 
 void attributes_add_node(struct info_list list, dconn_node node)
 {
-	const struct rank_list ranks = layout_ranks_on(&agent.job.layout, node);
+	const struct rank_list ranks = layout_ranks_on(&this_agent.job.layout, node);
 	struct writer peers = { 0 };
 
 	write_ranks(&peers, ranks);
 	info_add_u32(list, PMIX_NODEID, node);
-	info_add_text(list, PMIX_HOSTNAME, agent.job.layout.hosts[node]);
+	info_add_text(list, PMIX_HOSTNAME, this_agent.job.layout.hosts[node]);
 	info_add_u32(list, PMIX_LOCAL_SIZE, ranks.count);
 	info_add_u32(list, PMIX_NODE_SIZE, ranks.count);
 	info_add_text(list, PMIX_LOCAL_PEERS, finish_text(&peers));
 	info_add_rank(list, PMIX_LOCALLDR, ranks.ranks[0]);
 	writer_free(&peers);
-	if (node != agent.job.auth.node)
+	if (node != this_agent.job.auth.node)
 		return;
-	add_local_procs(list, &agent.job);
+	add_local_procs(list, &this_agent.job);
 	info_add_bool(list, PMIX_NODE_OVERSUBSCRIBED, binding_is_oversubscribed());
 }
 
@@ -171,13 +170,14 @@ void attributes_add_place(struct info_list list, const struct layout *layout, ui
 	info_add_u32(list, PMIX_APPNUM, layout->app_of[rank]);
 	info_add_u32(list, PMIX_NODEID, node);
 	info_add_u16(list, PMIX_LOCAL_RANK, local_rank_of(layout, rank));
-	if (layout != &agent.job.layout) /* it has no maps, from which libpmix would take this */
+	if (layout !=
+	    &this_agent.job.layout) /* it has no maps, from which libpmix would take this */
 		info_add_text(list, PMIX_HOSTNAME, layout->hosts[node]);
 }
 
 void attributes_add_local(struct info_list list, uint32_t rank)
 {
-	topology_add_locality(list, local_rank_of(&agent.job.layout, rank));
+	topology_add_locality(list, local_rank_of(&this_agent.job.layout, rank));
 	add_parent(list);
 }
 
@@ -191,7 +191,7 @@ void attributes_add_numbers(struct info_list list, const struct layout *layout, 
 
 static uint32_t own_app(void)
 {
-	return agent.job.layout.app_of[job_local_ranks(&agent.job).ranks[0]];
+	return this_agent.job.layout.app_of[job_local_ranks(&this_agent.job).ranks[0]];
 }
 
 /* The caller frees them. */
@@ -212,8 +212,8 @@ static void add_app(struct info_list list, const struct layout *layout, uint32_t
 	info_add_u32(list, PMIX_APPNUM, number);
 	info_add_u32(list, PMIX_APP_SIZE, apps[number].size);
 	info_add_rank(list, PMIX_APPLDR, apps[number].leader);
-	if (layout == &agent.job.layout && agent.job.command[0] && number == own_app())
-		info_add_text(list, PMIX_APP_ARGV, agent.job.command);
+	if (layout == &this_agent.job.layout && this_agent.job.command[0] && number == own_app())
+		info_add_text(list, PMIX_APP_ARGV, this_agent.job.command);
 }
 
 void attributes_add_apps(struct info_list list, const struct layout *layout)
@@ -231,8 +231,8 @@ void attributes_add_apps(struct info_list list, const struct layout *layout)
 
 void attributes_add_own_app(struct info_list list)
 {
-	struct app *apps = list_apps(&agent.job.layout);
+	struct app *apps = list_apps(&this_agent.job.layout);
 
-	add_app(list, &agent.job.layout, own_app(), apps);
+	add_app(list, &this_agent.job.layout, own_app(), apps);
 	free(apps);
 }

@@ -11,7 +11,7 @@
 #include <pmix.h>
 
 #include "agent/codec/entries.h"
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 #include "agent/local/topology.h"
 #include "agent/store/attributes.h"
 #include "agent/store/ds21_files.h"
@@ -39,7 +39,7 @@ struct block {
 
 uint64_t ds21_estimate_size(void)
 {
-	const struct layout *layout = &agent.job.layout;
+	const struct layout *layout = &this_agent.job.layout;
 
 	return (uint64_t)layout->rank_count * BYTES_PER_RANK +
 	       (uint64_t)layout->node_count * BYTES_PER_NODE + DS21_MAX_BLOCK;
@@ -81,7 +81,7 @@ static void add_entries(struct block *block, struct bytes entries)
 static noreturn void give_up(void)
 {
 	agent_cannot("Is TmpFS full there?", "describe the job to its ranks in %s (%s)",
-		     agent.job.scratch_dir, strerror(errno));
+		     this_agent.job.scratch_dir, strerror(errno));
 }
 
 /* Empties the block. */
@@ -128,10 +128,10 @@ static struct chain describe_job(enum encoding encoding)
 
 	attributes_add_session(list);
 	attributes_add_job(list);
-	attributes_add_node(list, agent.job.auth.node);
-	if (agent.job.layout.app_count == 1)
+	attributes_add_node(list, this_agent.job.auth.node);
+	if (this_agent.job.layout.app_count == 1)
 		attributes_add_own_app(list);
-	attributes_add_hosts(list, &agent.job.layout);
+	attributes_add_hosts(list, &this_agent.job.layout);
 	topology_add_file(list);
 	topology_add_xml(list);
 	return chain_of(list, encoding, (struct chain){ 0 });
@@ -141,10 +141,11 @@ static struct chain describe_node(enum encoding encoding, dconn_node node, struc
 {
 	struct info_list list = info_list_start();
 
-	info_add_text(list, PMIX_HOSTNAME, agent.job.layout.hosts[node]);
+	info_add_text(list, PMIX_HOSTNAME, this_agent.job.layout.hosts[node]);
 	info_add_u32(list, PMIX_NODEID, node);
 	info_add_u32(list, PMIX_APPNUM, 0); /* a rank of another has its own, which comes first */
-	return chain_of(list, encoding, node == agent.job.auth.node ? job : (struct chain){ 0 });
+	return chain_of(list, encoding,
+			node == this_agent.job.auth.node ? job : (struct chain){ 0 });
 }
 
 static void describe_local_ranks(enum encoding encoding, struct rank_list local,
@@ -154,8 +155,8 @@ static void describe_local_ranks(enum encoding encoding, struct rank_list local,
 		const uint32_t rank = local.ranks[i];
 		struct info_list list = info_list_start();
 
-		attributes_add_place(list, &agent.job.layout, rank);
-		attributes_add_numbers(list, &agent.job.layout, rank, app_ranks[rank]);
+		attributes_add_place(list, &this_agent.job.layout, rank);
+		attributes_add_numbers(list, &this_agent.job.layout, rank, app_ranks[rank]);
 		attributes_add_local(list, rank);
 		ranks[encoding][rank].attributes = chain_of(list, encoding, node);
 	}
@@ -181,7 +182,7 @@ static void add_value(struct block *block, const char *key, const char *other_ke
 static void add_remote_rank(struct block *block, uint32_t rank, uint16_t local_rank,
 			    uint32_t app_rank)
 {
-	const uint32_t app = agent.job.layout.app_of[rank];
+	const uint32_t app = this_agent.job.layout.app_of[rank];
 
 	add_value(block, PMIX_LOCAL_RANK, PMIX_NODE_RANK,
 		  (pmix_value_t){ PMIX_UINT16, .data.uint16 = local_rank });
@@ -229,9 +230,9 @@ static uint32_t *list_app_ranks(const struct layout *layout)
 	return app_ranks;
 }
 
-bool ds21_open(enum encoding encoding)
+static bool ds21_open(enum encoding encoding)
 {
-	const struct layout *layout = &agent.job.layout;
+	const struct layout *layout = &this_agent.job.layout;
 	uint32_t *app_ranks;
 	struct chain job;
 
@@ -244,7 +245,7 @@ bool ds21_open(enum encoding encoding)
 	job = describe_job(encoding);
 	ds21_files_point(encoding, PMIX_RANK_WILDCARD, job);
 	for (dconn_node node = 0; node < layout->node_count; node++)
-		(node == agent.job.auth.node ? describe_local_ranks : describe_remote_ranks)(
+		(node == this_agent.job.auth.node ? describe_local_ranks : describe_remote_ranks)(
 			encoding, layout_ranks_on(layout, node), app_ranks,
 			describe_node(encoding, node, job));
 	for (uint32_t rank = 0; rank < layout->rank_count; rank++)
@@ -275,7 +276,7 @@ static bool publish(enum encoding encoding, uint32_t number, struct bytes entrie
 	return offset || !block.count;
 }
 
-bool ds21_publish(uint32_t rank, struct bytes entries)
+static bool ds21_publish(uint32_t rank, struct bytes entries)
 {
 	bool is_whole = true;
 
@@ -285,7 +286,9 @@ bool ds21_publish(uint32_t rank, struct bytes entries)
 	return is_whole;
 }
 
-void ds21_reclaim(void)
+static void ds21_reclaim(void)
 {
 	ds21_files_reclaim();
 }
+
+const struct shared_store ds21_store = { ds21_open, ds21_publish, ds21_reclaim };

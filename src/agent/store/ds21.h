@@ -11,21 +11,15 @@
 #ifndef DCONN_AGENT_STORE_DS21_H
 #define DCONN_AGENT_STORE_DS21_H
 
-#include "agent/codec/message.h"
+#include "agent/data/kvs.h"
 
 /* More than the job's description takes on disk. */
 uint64_t ds21_estimate_size(void);
 /*
- * Describes the job to clients of this encoding. False if that was done before. Ends the step if it
- * fails, since a client cannot go back on its choice of store.
+ * For kvs_share(). Opening describes the job, and ends the step if that fails, since a client
+ * cannot go back on its choice of store. Where a rank's entries do not fit, it has none, and
+ * clients ask.
  */
-bool ds21_open(enum encoding encoding);
-/*
- * Replaces the rank's entries. False if they are too large, or the disk is full: the store then has
- * none of them, and clients ask.
- */
-bool ds21_publish(uint32_t rank, struct bytes entries);
-/* Before some calls of ds21_publish(), so that they can use the space of what others replaced. */
-void ds21_reclaim(void);
+extern const struct shared_store ds21_store;
 
 #endif

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 #include "util/text.h"
 
 /* The names, sizes and structs are the clients'. They are the same from PMIx 2.2 to 4.2. */
@@ -80,7 +80,7 @@ static struct name segment_name(bool is_index, size_t number)
 	struct name name;
 
 	text_format(name.text, sizeof(name.text), is_index ? INDEX_FILE : DATA_FILE,
-		    agent.job.nspace, number);
+		    this_agent.job.nspace, number);
 	return name;
 }
 
@@ -136,7 +136,7 @@ static bool link_into_fixed(const char *name)
 
 static size_t count_index_segments(void)
 {
-	return agent.job.layout.rank_count / SLOTS_PER_SEGMENT + 1;
+	return this_agent.job.layout.rank_count / SLOTS_PER_SEGMENT + 1;
 }
 
 static bool make_directory(void)
@@ -147,20 +147,21 @@ static bool make_directory(void)
 	files.directory->nspace_count = 1;
 	files.directory->index_segments = count_index_segments();
 	text_format(files.directory->nspace, sizeof(files.directory->nspace), "%s",
-		    agent.job.nspace);
+		    this_agent.job.nspace);
 	return link_into_fixed(DIRECTORY_FILE);
 }
 
 /* A mutex of zeroes is a free one. */
 static bool make_locks(void)
 {
-	const size_t ranks = job_local_ranks(&agent.job).count, count = 4 * ranks + SPARE_LOCKS;
+	const size_t ranks = job_local_ranks(&this_agent.job).count,
+		     count = 4 * ranks + SPARE_LOCKS;
 	const size_t start =
 		((sizeof(struct locks) + count * sizeof(int32_t)) / MUTEX_SIZE + 1) * MUTEX_SIZE;
 	const size_t size = start + 2 * count * MUTEX_SIZE;
 	struct name name;
 
-	text_format(name.text, sizeof(name.text), LOCK_FILE, agent.job.nspace);
+	text_format(name.text, sizeof(name.text), LOCK_FILE, this_agent.job.nspace);
 	files.locks = map_file(ENCODING_NATIVE, name.text, size, start + 2 * ranks * MUTEX_SIZE);
 	if (!files.locks)
 		return false;
@@ -171,13 +172,13 @@ static bool make_locks(void)
 /* Nodes may share their scratch directory. */
 static char *top_in(const char *scratch_dir)
 {
-	return must(text_create("%s/store-%u", scratch_dir, agent.job.auth.node));
+	return must(text_create("%s/store-%u", scratch_dir, this_agent.job.auth.node));
 }
 
 bool ds21_files_create(void)
 {
-	const struct rank_list local = job_local_ranks(&agent.job);
-	char *top = top_in(agent.job.scratch_dir);
+	const struct rank_list local = job_local_ranks(&this_agent.job);
+	char *top = top_in(this_agent.job.scratch_dir);
 	bool is_made = (files.top = make_folder(AT_FDCWD, top)) >= 0;
 
 	free(top);
@@ -193,7 +194,7 @@ bool ds21_files_create(void)
 
 char *ds21_files_path(uint32_t rank)
 {
-	char *top = top_in(job_ranks_scratch_dir(&agent.job));
+	char *top = top_in(job_ranks_scratch_dir(&this_agent.job));
 	char *path = must(text_create("%s/%s", top, link_name(rank).text));
 
 	free(top);
@@ -214,7 +215,7 @@ bool ds21_files_direct(uint32_t rank, enum encoding encoding)
 bool ds21_files_open_index(enum encoding encoding)
 {
 	const size_t count = count_index_segments();
-	size_t slots = (size_t)agent.job.layout.rank_count + 1;
+	size_t slots = (size_t)this_agent.job.layout.rank_count + 1;
 
 	files.index[encoding] = must(calloc(count, sizeof(struct slot *)));
 	for (size_t i = 0; i < count; i++) {

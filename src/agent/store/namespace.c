@@ -4,7 +4,8 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "agent/core/agent.h"
+#include "agent/core/other_steps.h"
+#include "agent/local/process.h"
 #include "agent/local/topology.h"
 #include "agent/store/attributes.h"
 
@@ -48,8 +49,8 @@ static void fill_batch(struct batches *batches, struct info_list list)
 	do {
 		const uint32_t rank = batches->next_rank++;
 		const uint32_t app_rank = batches->app_sizes[layout->app_of[rank]]++;
-		const bool is_local =
-			layout == &agent.job.layout && layout->node_of[rank] == agent.job.auth.node;
+		const bool is_local = layout == &this_agent.job.layout &&
+				      layout->node_of[rank] == this_agent.job.auth.node;
 		struct info_list of_rank = info_list_start();
 
 		attributes_add_place(of_rank, layout, rank);
@@ -77,18 +78,18 @@ static bool end_batch(struct batches *batches)
 
 void namespace_register(void)
 {
-	const struct rank_list local = job_local_ranks(&agent.job);
+	const struct rank_list local = job_local_ranks(&this_agent.job);
 	struct info_list list = info_list_start(), node = info_list_start();
 	pmix_data_array_t array;
 	pmix_proc_t proc;
 
 	attributes_add_session(list);
 	attributes_add_job(list);
-	attributes_add_node(node, agent.job.auth.node);
+	attributes_add_node(node, this_agent.job.auth.node);
 	info_add_list(list, PMIX_NODE_INFO_ARRAY, node);
-	attributes_add_apps(list, &agent.job.layout);
+	attributes_add_apps(list, &this_agent.job.layout);
 	array = info_list_finish(list);
-	PMIX_LOAD_NSPACE(nspace, agent.job.nspace);
+	PMIX_LOAD_NSPACE(nspace, this_agent.job.nspace);
 	check(PMIx_server_register_nspace(nspace, (int)local.count, array.array, array.size, NULL,
 					  NULL),
 	      "register a step");
@@ -112,7 +113,7 @@ static void on_own_batch(pmix_status_t status, void *context)
 
 static void send_own_batch(void)
 {
-	check(PMIx_server_register_nspace(nspace, (int)job_local_ranks(&agent.job).count,
+	check(PMIx_server_register_nspace(nspace, (int)job_local_ranks(&this_agent.job).count,
 					  own.batch.array, own.batch.size, on_own_batch, NULL),
 	      "register a step");
 }
@@ -123,12 +124,12 @@ void namespace_complete(bool is_for_shmem2)
 
 	if (own.layout || !is_registered) /* only a tool can come so early */
 		return;
-	own = batches_of(&agent.job.layout);
+	own = batches_of(&this_agent.job.layout);
 	/* There, libpmix takes 1.8 KiB for each attribute of each rank. Clients ask for the rest.
 	 */
 	own.is_brief = is_for_shmem2;
 	list = info_list_start();
-	attributes_add_outline(list, agent.job.step_name, own.layout);
+	attributes_add_outline(list, this_agent.job.step_name, own.layout);
 	attributes_add_maps(list);
 	topology_add_xml(list);
 	if (is_for_shmem2)
@@ -147,7 +148,7 @@ bool namespace_is_completing(void)
  * directories, so its ranks are remote even on this host. Besides, only some of our ranks would be
  * sent the peers, and Open MPI's collectives go wrong if ranks disagree on who is local.
  */
-void namespace_register_kin(const struct step_info *info)
+static void register_other(const struct step_info *info)
 {
 	struct batches batches = batches_of(&info->layout);
 	struct info_list list = info_list_start();
@@ -165,6 +166,15 @@ void namespace_register_kin(const struct step_info *info)
 	while (end_batch(&batches));
 }
 
+void namespace_on_new_step(struct agent *agent, struct rpc_sender from, struct reader *body)
+{
+	const struct other_step *other = other_steps_add(agent, body);
+
+	if (other)
+		register_other(&other->info);
+	rpc_reply(&agent->rpc, from, other ? RPC_OK : RPC_MALFORMED, NULL);
+}
+
 static void exit_now(pmix_status_t status, void *context)
 {
 	_exit(EXIT_SUCCESS);
@@ -175,7 +185,7 @@ void namespace_leave(void)
 {
 	if (nspace[0]) {
 		PMIx_server_deregister_nspace(nspace, exit_now, NULL);
-		sleep(1);
+		usleep(LIMIT_AGENT_EXIT_MS * 1000);
 	}
 	_exit(EXIT_SUCCESS);
 }

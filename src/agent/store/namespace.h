@@ -4,7 +4,7 @@
 
 #include <stdnoreturn.h>
 
-#include "job/step_info.h"
+#include "agent/core/agent.h"
 
 /* Registers the job's outline and this node: what does not grow with the job. */
 void namespace_register(void);
@@ -15,8 +15,8 @@ void namespace_register(void);
  */
 void namespace_complete(bool is_for_shmem2);
 bool namespace_is_completing(void);
-/* Registers another step of the family. */
-void namespace_register_kin(const struct step_info *info);
+/* TOPIC_NEW_STEP: registers another step of the family. */
+agent_service_fn namespace_on_new_step;
 /* After the last task: libpmix removes the job's files, unless we are killed first. Then exits.
  */
 noreturn void namespace_leave(void);

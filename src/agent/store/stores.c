@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/statvfs.h>
 
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 #include "agent/store/ds21.h"
 #include "agent/store/ds21_files.h"
 #include "util/log.h"
@@ -42,7 +42,7 @@ static bool is_allowed(const char *store)
 
 void stores_configure_libpmix(void)
 {
-	const struct job *job = &agent.job;
+	const struct job *job = &this_agent.job;
 
 	offered.ds21 = is_allowed("ds21");
 	/* libpmix makes the files under the path that the ranks are told. */
@@ -55,14 +55,14 @@ static bool has_room(uint64_t bytes)
 {
 	struct statvfs disk;
 
-	return statvfs(agent.job.scratch_dir, &disk) == 0 &&
+	return statvfs(this_agent.job.scratch_dir, &disk) == 0 &&
 	       (uint64_t)disk.f_bavail * disk.f_frsize >= bytes;
 }
 
 /* A client of shmem2 takes itself for one of the first application. */
 void stores_prepare(void)
 {
-	const struct layout *layout = &agent.job.layout;
+	const struct layout *layout = &this_agent.job.layout;
 
 	offered.shmem2 = offered.shmem2 && layout->app_count == 1 &&
 			 has_room((uint64_t)layout->rank_count * SHMEM2_BYTES_PER_RANK);

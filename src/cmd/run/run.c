@@ -9,8 +9,9 @@
 #include <unistd.h>
 
 #include "cmd/run/processes.h"
-#include "head/head.h"
+#include "config/limits.h"
 #include "head/preflight.h"
+#include "head/thread.h"
 #include "job/dirs.h"
 #include "job/ending.h"
 #include "job/host_list.h"
@@ -18,9 +19,6 @@
 #include "util/clock.h"
 #include "util/log.h"
 #include "util/text.h"
-
-#define LEAVING_MS 1000
-#define GRACE_SECONDS 5
 
 struct node {
 	struct job job; /* its layout is borrowed */
@@ -39,14 +37,14 @@ static struct {
 	struct key credential_key; /* never leaves this process */
 	struct in6_addr loopback;
 	struct head_plan head_plan;
-	struct head *head;
+	struct head_thread *head;
 	struct contact contact;
 	char *dir;
 	char *command; /* NULL in a spawned step, which learns its programs from its parent */
 	struct node *nodes;
 } run;
 
-static struct key vouch_for(const char *claim)
+static struct key credential_for(const char *claim)
 {
 	struct key credential;
 
@@ -55,9 +53,10 @@ static struct key vouch_for(const char *claim)
 	return credential;
 }
 
-static bool vouches(struct bytes credential, const char *claim, struct dconn_error *why_not)
+static bool check_credential(struct bytes credential, const char *claim,
+			     struct dconn_error *why_not)
 {
-	struct key expected = vouch_for(claim);
+	struct key expected = credential_for(claim);
 
 	return (credential.size == sizeof(expected) &&
 		sodium_memcmp(credential.data, &expected, sizeof(expected)) == 0) ||
@@ -154,8 +153,8 @@ static enum spawn_fault plan_step(const struct step_request *request, struct com
 
 static bool start_head(struct dconn_error *error)
 {
-	static const struct head_host host = { vouches, signal_step, processes_were_signalled,
-					       plan_step };
+	static const struct head_host host = { check_credential, signal_step,
+					       processes_were_signalled, plan_step };
 
 	if (sodium_init() < 0)
 		return error_set(error, "libsodium would not start");
@@ -169,7 +168,7 @@ static bool start_head(struct dconn_error *error)
 					    .report = run.settings.report,
 					    .goes_on = run.goes_on,
 					    .lineage = run.lineage,
-					    .grace_seconds = GRACE_SECONDS };
+					    .grace_seconds = LIMIT_RUN_GRACE_MS / 1000 };
 	run.head = head_start(&run.head_plan, &run.contact, error);
 	return run.head != NULL;
 }
@@ -187,7 +186,7 @@ static bool describe_node(struct node *node, dconn_node id)
 	static const struct monitor_host host = { .task_pid = processes_pid,
 						  .task_status = processes_status,
 						  .was_signalled = processes_were_signalled,
-						  .end_step = processes_kill };
+						  .kill_step = processes_kill };
 
 	node->server_dir = text_create("%s/server%u", run.dir, id);
 	node->scratch_dir = text_create("%s/scratch%u", run.dir, id);
@@ -204,7 +203,7 @@ static bool describe_node(struct node *node, dconn_node id)
 				  .spawned = run.lineage.step != 0,
 				  .verbosity = run.settings.verbosity,
 				  .simulated = true };
-	node->credential = vouch_for(auth_claim(&node->job.auth).text);
+	node->credential = credential_for(auth_claim(&node->job.auth).text);
 	node->job.auth.credential =
 		(struct bytes){ node->credential.bytes, sizeof(node->credential) };
 	node->plan = (struct monitor_plan){
@@ -265,7 +264,7 @@ static void enter_rank(uint32_t rank)
 /* An agent leaves by itself after its last rank, and libpmix then removes the step's files. */
 static void await_agents(void)
 {
-	const uint64_t deadline_ms = clock_ms() + LEAVING_MS;
+	const uint64_t deadline_ms = clock_ms() + LIMIT_AGENT_EXIT_MS;
 
 	for (dconn_node id = 0; id < run.layout.node_count; id++)
 		monitor_await_agent(run.nodes[id].monitor, deadline_ms);

@@ -2,7 +2,22 @@
 
 #include <inttypes.h>
 
+#include "head/core/router.h"
+#include "head/report/trace.h"
+#include "util/backend_list.h"
 #include "util/text.h"
+
+struct report {
+	struct timeline timeline;
+	bool has_warned;
+	bool heard; /* some node has asked for a report */
+	char asked[128];
+	struct {
+		char name[BACKEND_NAME_SIZE];
+		uint64_t connections;
+	} backends[MAX_BACKENDS];
+	uint32_t agents_decisions, own_decisions; /* on losses */
+};
 
 struct stage {
 	const char *name;
@@ -23,7 +38,7 @@ static void add_connections(struct report *report, const char *backend, uint32_t
 	}
 }
 
-void report_add(struct report *report, const struct timings *timings)
+static void add_timings(struct report *report, const struct timings *timings)
 {
 	if (!timings->asked[0])
 		return;
@@ -114,8 +129,8 @@ static void append_timeline(const struct timeline *timeline, const struct layout
 			    ms_of(span));
 }
 
-void report_say(const struct report *report, const struct timeline *timeline,
-		const struct layout *layout, const char *step_name)
+static void say_report(const struct report *report, const struct timeline *timeline,
+		       const struct layout *layout, const char *step_name)
 {
 	char line[2048] = "";
 
@@ -134,4 +149,54 @@ void report_say(const struct report *report, const struct timeline *timeline,
 	say("step %s: %u rank%s on %u node%s; %s", step_name, layout->rank_count,
 	    layout->rank_count == 1 ? "" : "s", layout->node_count,
 	    layout->node_count == 1 ? "" : "s", line);
+}
+
+struct report *report_create(const struct head_plan *plan)
+{
+	return NEW(struct report, .timeline = timeline_start(plan->layout->node_count));
+}
+
+void report_destroy(struct report *report)
+{
+	timeline_free(&report->timeline);
+	free(report);
+}
+
+void report_on_warning(struct head *head, struct rpc_sender from, struct reader *body)
+{
+	const char *text = read_text(body);
+
+	if (reader_done(body) && !head->report->has_warned)
+		say("%s", text);
+	head->report->has_warned = true;
+}
+
+void report_on_timings(struct head *head, struct rpc_sender from, struct reader *body)
+{
+	const struct timings timings = timings_read(body);
+	const dconn_node node = from.address.node;
+
+	if (!reader_done(body) || from.address.step != head->step ||
+	    node >= head->plan->layout->node_count)
+		return;
+	add_timings(head->report, &timings);
+	timeline_add(&head->report->timeline, node, timings.at_us, router_joined_us(head, node));
+}
+
+void report_on_loss(struct report *report, bool is_by_agents)
+{
+	(*(is_by_agents ? &report->agents_decisions : &report->own_decisions))++;
+}
+
+void report_finish(const struct head *head)
+{
+	const struct head_plan *plan = head->plan;
+	const struct report *report = head->report;
+
+	if (report->heard || (plan->report && (!head_status(head) || report->agents_decisions ||
+					       report->own_decisions)))
+		say_report(report, &report->timeline, plan->layout, plan->step_name);
+	if (plan->trace && plan->trace[0])
+		trace_write(plan->trace, &report->timeline, plan->layout, plan->step_name,
+			    head->step != RPC_ROOT);
 }

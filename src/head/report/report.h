@@ -1,26 +1,16 @@
-/* DCONN_REPORT: sums up the agents' timings in one line. */
+/* What the head tells the user of a step that it does not end: warnings, the report, the trace. */
 #ifndef DCONN_HEAD_REPORT_REPORT_H
 #define DCONN_HEAD_REPORT_REPORT_H
 
-#include "head/report/timeline.h"
-#include "job/layout.h"
-#include "rpc/sideband.h"
-#include "util/backend_list.h"
+#include "head/core/context.h"
 
-/* Starts as { 0 }. */
-struct report {
-	bool heard; /* some node has asked for a report */
-	char asked[128];
-	struct {
-		char name[BACKEND_NAME_SIZE];
-		uint64_t connections;
-	} backends[MAX_BACKENDS];
-	uint32_t agents_decisions, own_decisions; /* on losses */
-};
+struct report *report_create(const struct head_plan *plan);
+void report_destroy(struct report *report);
 
-/* A node may report again, with the connections that it has made since. */
-void report_add(struct report *report, const struct timings *timings);
-void report_say(const struct report *report, const struct timeline *timeline,
-		const struct layout *layout, const char *step_name);
+/* TOPIC_WARNING, and TOPIC_TIMINGS, which a node may send again with its later connections. */
+head_service_fn report_on_warning, report_on_timings;
+void report_on_loss(struct report *report, bool is_by_agents);
+/* Prints DCONN_REPORT's line and writes DCONN_TRACE's file, if they are wanted. */
+void report_finish(const struct head *head);
 
 #endif

@@ -19,17 +19,17 @@ void timeline_free(struct timeline *timeline)
  * A node was seated after it dialled, and before it heard so. A clock that agrees with that is
  * trusted, and any other is moved just so far that it does. The result may wrap.
  */
-static uint64_t correction_us(const uint64_t at_us[MOMENTS], uint64_t seated_us)
+static uint64_t correction_us(const uint64_t at_us[MOMENTS], uint64_t joined_us)
 {
-	if (seated_us < at_us[MOMENT_DIALLED])
-		return seated_us - at_us[MOMENT_DIALLED];
-	if (at_us[MOMENT_JOINED] && seated_us > at_us[MOMENT_JOINED])
-		return seated_us - at_us[MOMENT_JOINED];
+	if (joined_us < at_us[MOMENT_DIALLED])
+		return joined_us - at_us[MOMENT_DIALLED];
+	if (at_us[MOMENT_JOINED] && joined_us > at_us[MOMENT_JOINED])
+		return joined_us - at_us[MOMENT_JOINED];
 	return 0;
 }
 
 bool timeline_add(struct timeline *timeline, dconn_node node, const uint64_t at_us[MOMENTS],
-		  uint64_t seated_us)
+		  uint64_t joined_us)
 {
 	const uint64_t launched_us = timeline->launched_us;
 
@@ -38,7 +38,7 @@ bool timeline_add(struct timeline *timeline, dconn_node node, const uint64_t at_
 	if (!timeline->at_us)
 		return false;
 	for (unsigned moment = 0; moment < MOMENTS; moment++) {
-		const uint64_t when_us = at_us[moment] + correction_us(at_us, seated_us);
+		const uint64_t when_us = at_us[moment] + correction_us(at_us, joined_us);
 
 		if (at_us[moment])
 			timeline->at_us[node][moment] =

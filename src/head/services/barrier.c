@@ -1,199 +1,205 @@
 #include "head/services/barrier.h"
 
-#include <stdlib.h>
-
 #include "head/spawn/children.h"
 #include "head/spawn/job_table.h"
-#include "head/state.h"
 #include "util/clock.h"
 
-struct meeting {
-	LIST_ENTRY(meeting) in_family;
+struct barrier {
+	LIST_ENTRY(barrier) at_root;
 	struct head *head;
 	uint64_t token; /* of the first to arrive */
 	struct event *deadline;
-	struct sender *arrivals;
+	struct rpc_sender *arrivals;
 	uint32_t arrival_count, node_count;
 	size_t name_size;
 	uint8_t name[]; /* its purpose, and each step with its ranks */
 };
 
-static struct bytes name_of(const struct meeting *meeting)
+static struct bytes name_of(const struct barrier *barrier)
 {
-	return (struct bytes){ meeting->name, meeting->name_size };
+	return (struct bytes){ barrier->name, barrier->name_size };
 }
 
-static enum post_status count_nodes_of(const struct member *member, const struct rank_set *ranks,
-				       uint32_t *count)
+static enum rpc_status count_nodes_of(const struct known_step *known, const struct rank_set *ranks,
+				      uint32_t *count)
 {
-	const struct layout *layout = &member->info.layout;
-	bool *takes_part = calloc(layout->node_count, sizeof(*takes_part));
-	enum post_status status = takes_part ? POST_OK : POST_NO_ROOM;
+	const struct layout *layout = &known->info.layout;
+	bool *takes_part = must(calloc(layout->node_count, sizeof(*takes_part)));
+	enum rpc_status status = RPC_OK;
 
-	for (uint32_t i = 0; status == POST_OK && i < ranks->run_count; i++) {
+	for (uint32_t i = 0; status == RPC_OK && i < ranks->run_count; i++) {
 		for (uint32_t rank = ranks->runs[i].first; rank < ranks->runs[i].end; rank++) {
 			*count += !takes_part[layout->node_of[rank]];
 			takes_part[layout->node_of[rank]] = true;
-			if (member->has_ended[rank])
-				status = POST_UNREACHABLE;
+			if (known->has_ended[rank])
+				status = RPC_UNREACHABLE;
 		}
 	}
 	free(takes_part);
 	return status;
 }
 
-/* POST_OK if all participants may still come. */
-static enum post_status count_nodes(const struct head *head, struct bytes name, uint32_t *count)
+/* RPC_OK if all participants may still come. */
+static enum rpc_status count_nodes(const struct head *head, struct bytes name, uint32_t *count)
 {
 	struct reader reader = reader_of(name);
-	enum post_status status = POST_OK;
+	enum rpc_status status = RPC_OK;
 
 	*count = 0;
 	read_text(&reader);
-	while (status == POST_OK && reader.rest.size && !reader.failed) {
-		const struct member *member = roster_find(head, read_u32(&reader));
+	while (status == RPC_OK && reader.rest.size && !reader.failed) {
+		const struct known_step *known = job_table_find(head, read_u32(&reader));
 		struct rank_set ranks;
 
-		if (!member)
-			return POST_UNREACHABLE;
-		rank_set_read(&ranks, &reader, member->info.layout.rank_count);
+		if (!known)
+			return RPC_UNREACHABLE;
+		rank_set_read(&ranks, &reader, known->info.layout.rank_count);
 		if (!reader.failed)
-			status = count_nodes_of(member, &ranks, count);
+			status = count_nodes_of(known, &ranks, count);
 		rank_set_free(&ranks);
 	}
-	return reader.failed || !*count ? POST_MALFORMED : status;
+	return reader.failed || !*count ? RPC_MALFORMED : status;
 }
 
-static bool has_come(const struct meeting *meeting, uint32_t step)
+static bool has_come(const struct barrier *barrier, uint32_t step)
 {
-	for (uint32_t i = 0; i < meeting->arrival_count; i++)
-		if (meeting->arrivals[i].address.step == step)
+	for (uint32_t i = 0; i < barrier->arrival_count; i++)
+		if (barrier->arrivals[i].address.step == step)
 			return true;
 	return false;
 }
 
 /* A step that has disconnected from its parent may fail without taking the family along. */
-static void note_connections(const struct meeting *meeting)
+static void note_connections(const struct barrier *barrier)
 {
-	struct reader reader = reader_of(name_of(meeting));
+	struct reader reader = reader_of(name_of(barrier));
 	const char *purpose = read_text(&reader);
 	const bool connects = strcmp(purpose, PURPOSE_CONNECT) == 0;
 	struct child *child;
 
 	if (!connects && strcmp(purpose, PURPOSE_DISCONNECT) != 0)
 		return;
-	LIST_FOREACH(child, &meeting->head->family.children, in_family)
-		if (has_come(meeting, child->step) &&
-		    (connects || has_come(meeting, child->birth.asker.address.step)))
-			child->connected = connects;
+	LIST_FOREACH(child, &barrier->head->children, of_root)
+		if (has_come(barrier, child->link.step) &&
+		    (connects || has_come(barrier, child->parent_step)))
+			child->is_connected = connects;
 }
 
-static void adjourn(struct meeting *meeting, enum post_status status)
+static void finish(struct barrier *barrier, enum rpc_status status)
 {
-	LIST_REMOVE(meeting, in_family);
-	if (status == POST_OK)
-		note_connections(meeting);
-	for (uint32_t i = 0; i < meeting->arrival_count; i++) {
+	LIST_REMOVE(barrier, at_root);
+	if (status == RPC_OK)
+		note_connections(barrier);
+	for (uint32_t i = 0; i < barrier->arrival_count; i++) {
 		struct writer body = { 0 };
 
-		write_u64(&body, meeting->token);
-		office_reply(meeting->head, meeting->arrivals[i], status, &body);
+		write_u64(&body, barrier->token);
+		rpc_reply(&barrier->head->rpc, barrier->arrivals[i], status, &body);
 	}
-	event_discard(meeting->deadline);
-	free(meeting->arrivals);
-	free(meeting);
+	event_discard(barrier->deadline);
+	free(barrier->arrivals);
+	free(barrier);
 }
 
-static void on_deadline(evutil_socket_t fd, short what, void *meeting)
+static void on_deadline(evutil_socket_t fd, short what, void *barrier)
 {
-	adjourn(meeting, POST_TIMED_OUT);
+	finish(barrier, RPC_TIMED_OUT);
 }
 
-static enum post_status convene(struct head *head, struct bytes name, uint64_t token,
-				struct meeting **result)
+/* NULL, with the reason, unless all participants may still come. */
+static struct barrier *open_barrier(struct head *head, struct bytes name, uint64_t token,
+				    enum rpc_status *status)
 {
+	struct barrier *barrier;
 	uint32_t node_count;
-	const enum post_status status = count_nodes(head, name, &node_count);
-	struct meeting *meeting = status == POST_OK ? malloc(sizeof(*meeting) + name.size) : NULL;
 
-	if (!meeting)
-		return status == POST_OK ? POST_NO_ROOM : status;
-	*meeting = (struct meeting){
+	*status = count_nodes(head, name, &node_count);
+	if (*status != RPC_OK)
+		return NULL;
+	barrier = must(malloc(sizeof(*barrier) + name.size));
+	*barrier = (struct barrier){
 		.head = head,
 		.token = token,
-		.deadline = evtimer_new(head->worker.events, on_deadline, meeting),
-		.arrivals = calloc(node_count, sizeof(*meeting->arrivals)),
+		.deadline = must(evtimer_new(head->system.events, on_deadline, barrier)),
+		.arrivals = must(calloc(node_count, sizeof(*barrier->arrivals))),
 		.node_count = node_count,
 		.name_size = name.size,
 	};
-	memcpy(meeting->name, name.data, name.size);
-	LIST_INSERT_HEAD(&head->family.meetings, meeting, in_family);
-	if (!meeting->deadline || !meeting->arrivals) {
-		adjourn(meeting, POST_NO_ROOM);
-		return POST_NO_ROOM;
-	}
-	*result = meeting;
-	return POST_OK;
+	memcpy(barrier->name, name.data, name.size);
+	LIST_INSERT_HEAD(&head->barriers, barrier, at_root);
+	return barrier;
 }
 
-static struct meeting *find_meeting(const struct head *head, struct bytes name)
+static struct barrier *find_barrier(const struct head *head, struct bytes name)
 {
-	struct meeting *meeting;
+	struct barrier *barrier;
 
-	LIST_FOREACH(meeting, &head->family.meetings, in_family)
-		if (meeting->name_size == name.size &&
-		    memcmp(meeting->name, name.data, name.size) == 0)
+	LIST_FOREACH(barrier, &head->barriers, at_root)
+		if (barrier->name_size == name.size &&
+		    memcmp(barrier->name, name.data, name.size) == 0)
 			break;
-	return meeting;
+	return barrier;
 }
 
 /* A node that is here already gave up waiting, and tries again. */
-static void seat_arrival(struct meeting *meeting, struct sender from)
+static void add_arrival(struct barrier *barrier, struct rpc_sender from)
 {
 	uint32_t place = 0;
 
-	while (place < meeting->arrival_count &&
-	       !address_equals(meeting->arrivals[place].address, from.address))
+	while (place < barrier->arrival_count &&
+	       !rpc_address_equals(barrier->arrivals[place].address, from.address))
 		place++;
-	if (place < meeting->arrival_count)
-		office_reply(meeting->head, meeting->arrivals[place], POST_TIMED_OUT, NULL);
+	if (place < barrier->arrival_count)
+		rpc_reply(&barrier->head->rpc, barrier->arrivals[place], RPC_TIMED_OUT, NULL);
 	else
-		meeting->arrival_count++;
-	meeting->arrivals[place] = from;
+		barrier->arrival_count++;
+	barrier->arrivals[place] = from;
 }
 
-void meetings_on_arrival(struct head *head, struct sender from, struct reader *body)
+void barrier_serve(struct head *head, struct rpc_sender from, struct reader *body)
 {
 	const unsigned timeout_ms = read_u32(body);
 	const uint64_t token = read_u64(body);
 	const bool is_whole = read_u8(body);
-	struct meeting *meeting = body->failed ? NULL : find_meeting(head, body->rest);
-	enum post_status status = body->failed ? POST_MALFORMED : POST_OK;
+	struct barrier *barrier = body->failed ? NULL : find_barrier(head, body->rest);
+	enum rpc_status status = body->failed ? RPC_MALFORMED : RPC_OK;
 
-	if (!meeting && status == POST_OK)
-		status = convene(head, body->rest, token, &meeting);
-	if (!meeting) {
-		office_reply(head, from, status, NULL);
+	if (!barrier && status == RPC_OK)
+		barrier = open_barrier(head, body->rest, token, &status);
+	if (!barrier) {
+		rpc_reply(&head->rpc, from, status, NULL);
 		return;
 	}
-	seat_arrival(meeting, from);
+	add_arrival(barrier, from);
 	if (!is_whole)
-		adjourn(meeting, POST_UNREACHABLE);
-	else if (meeting->arrival_count == meeting->node_count)
-		adjourn(meeting, POST_OK);
-	else if (timeout_ms && !evtimer_pending(meeting->deadline, NULL))
-		timer_start(meeting->deadline, timeout_ms);
+		finish(barrier, RPC_UNREACHABLE);
+	else if (barrier->arrival_count == barrier->node_count)
+		finish(barrier, RPC_OK);
+	else if (timeout_ms && !evtimer_pending(barrier->deadline, NULL))
+		timer_start(barrier->deadline, timeout_ms);
 }
 
-void meetings_fail_doomed(struct head *head)
+void barrier_fail_doomed(struct head *head)
 {
-	for (struct meeting *meeting = LIST_FIRST(&head->family.meetings), *next; meeting;
-	     meeting = next) {
+	for (struct barrier *barrier = LIST_FIRST(&head->barriers), *next; barrier;
+	     barrier = next) {
 		uint32_t count;
-		const enum post_status status = count_nodes(head, name_of(meeting), &count);
+		const enum rpc_status status = count_nodes(head, name_of(barrier), &count);
 
-		next = LIST_NEXT(meeting, in_family);
-		if (status != POST_OK)
-			adjourn(meeting, status);
+		next = LIST_NEXT(barrier, at_root);
+		if (status != RPC_OK)
+			finish(barrier, status);
 	}
+}
+
+void barrier_on_ranks_ended(struct head *head, struct rpc_sender from, struct reader *body)
+{
+	const struct known_step *known = job_table_find(head, from.address.step);
+
+	while (known && body->rest.size && !body->failed) {
+		const uint32_t rank = read_below(body, known->info.layout.rank_count);
+
+		known->has_ended[rank] |= !body->failed;
+	}
+	barrier_fail_doomed(head);
 }

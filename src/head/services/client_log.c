@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "head/office.h"
 #include "util/text.h"
 
 /* Longer lines are broken, so that none is cut. */
@@ -21,7 +20,7 @@ static void print_text(FILE *stream, const char *author, const char *text)
 	}
 }
 
-void logbook_serve(struct head *head, struct sender from, struct reader *body)
+void client_log_serve(struct head *head, struct rpc_sender from, struct reader *body)
 {
 	const char *author = read_text(body);
 
@@ -30,5 +29,5 @@ void logbook_serve(struct head *head, struct sender from, struct reader *body)
 
 		print_text(stream, author, read_text(body));
 	}
-	office_reply(head, from, body->failed ? POST_MALFORMED : POST_OK, NULL);
+	rpc_reply(&head->rpc, from, body->failed ? RPC_MALFORMED : RPC_OK, NULL);
 }

@@ -2,7 +2,6 @@
 
 #include <search.h>
 #include <stdlib.h>
-
 /* The names that share a key. */
 struct shelf {
 	const char *key;
@@ -131,26 +130,26 @@ static struct name *create_name(const struct name_call *call, struct bytes value
 	return name;
 }
 
-static enum post_status add(struct name_store *store, const struct name_call *call,
-			    struct name_item item)
+static enum rpc_status add(struct name_store *store, const struct name_call *call,
+			   struct name_item item)
 {
 	size_t charge = NAME_OVERHEAD + strlen(item.key) + storage_for(&call->caller, item.value);
 	struct name *name;
 
 	if (is_taken(store, call, item.key))
-		return POST_DUPLICATE;
+		return RPC_DUPLICATE;
 	name = charge <= MAX_PUBLISHED - store->size ? create_name(call, item.value) : NULL;
 	if (name)
 		name->shelf = shelf_for(store, item.key);
 	if (!name || !name->shelf) {
 		free(name);
-		return POST_NO_ROOM;
+		return RPC_NO_ROOM;
 	}
 	name->charge = charge;
 	store->size += charge;
 	LIST_INSERT_HEAD(&name->shelf->names, name, on_shelf);
 	LIST_INSERT_HEAD(&store->newest_first, name, in_store);
-	return POST_OK;
+	return RPC_OK;
 }
 
 static void drop_newer(struct name_store *store, const struct name *kept)
@@ -162,16 +161,16 @@ static void drop_newer(struct name_store *store, const struct name *kept)
 	}
 }
 
-enum post_status name_store_publish(struct name_store *store, const struct name_call *call)
+enum rpc_status name_store_publish(struct name_store *store, const struct name_call *call)
 {
 	const struct name *newest = LIST_FIRST(&store->newest_first);
 	struct reader items = reader_of(call->items);
-	enum post_status status = POST_OK;
+	enum rpc_status status = RPC_OK;
 	struct name_item item;
 
-	while (status == POST_OK && name_item_next(&items, &item))
+	while (status == RPC_OK && name_item_next(&items, &item))
 		status = add(store, call, item);
-	if (status != POST_OK)
+	if (status != RPC_OK)
 		drop_newer(store, newest);
 	return status;
 }
@@ -212,7 +211,7 @@ uint32_t name_store_count(const struct name_store *store, const struct name_call
 }
 
 /* A call may repeat a key, and so ask for more than the store holds. */
-static enum post_status foresee_lookup(const struct name_store *store, const struct name_call *call)
+static enum rpc_status foresee_lookup(const struct name_store *store, const struct name_call *call)
 {
 	struct reader items = reader_of(call->items);
 	const struct name *name;
@@ -220,18 +219,18 @@ static enum post_status foresee_lookup(const struct name_store *store, const str
 
 	while ((name = find_next(store, call, &items)))
 		if ((size += name->charge) > MAX_PUBLISHED)
-			return POST_NO_ROOM;
-	return size ? POST_OK : POST_NOT_FOUND;
+			return RPC_NO_ROOM;
+	return size ? RPC_OK : RPC_NOT_FOUND;
 }
 
-enum post_status name_store_lookup(struct name_store *store, const struct name_call *call,
-				   struct writer *answer)
+enum rpc_status name_store_lookup(struct name_store *store, const struct name_call *call,
+				  struct writer *answer)
 {
-	enum post_status status = foresee_lookup(store, call);
+	enum rpc_status status = foresee_lookup(store, call);
 	struct reader items = reader_of(call->items);
 	struct name *name;
 
-	while (status == POST_OK && (name = find_next(store, call, &items))) {
+	while (status == RPC_OK && (name = find_next(store, call, &items))) {
 		name_found_write(&(struct name_found){ { name->shelf->key, name->value },
 						       name->publisher.nspace,
 						       name->publisher.rank },
@@ -273,7 +272,7 @@ static void drop_each(struct name_store *store, const struct name_call *call,
 	}
 }
 
-enum post_status name_store_unpublish(struct name_store *store, const struct name_call *call)
+enum rpc_status name_store_unpublish(struct name_store *store, const struct name_call *call)
 {
 	struct reader items = reader_of(call->items);
 	struct name_item item;
@@ -281,11 +280,11 @@ enum post_status name_store_unpublish(struct name_store *store, const struct nam
 
 	if (!call->items.size) {
 		drop_each(store, call, may_unpublish);
-		return POST_OK;
+		return RPC_OK;
 	}
 	while (name_item_next(&items, &item))
 		found |= unpublish_key(store, call, item.key);
-	return found ? POST_OK : POST_NOT_FOUND;
+	return found ? RPC_OK : RPC_NOT_FOUND;
 }
 
 static bool ends_with_process(const struct name *name, const struct name_call *call)

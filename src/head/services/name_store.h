@@ -7,8 +7,8 @@
 
 #include <sys/queue.h>
 
+#include "rpc/message.h"
 #include "rpc/name_call.h"
-#include "rpc/post.h"
 
 /* What a name is charged beyond its texts and its value. */
 #define NAME_OVERHEAD 256
@@ -21,14 +21,14 @@ struct name_store {
 };
 
 /* Copies all of the call's items, or none. */
-enum post_status name_store_publish(struct name_store *store, const struct name_call *call);
+enum rpc_status name_store_publish(struct name_store *store, const struct name_call *call);
 /* How many of the call's keys it would find. */
 uint32_t name_store_count(const struct name_store *store, const struct name_call *call);
 /* Writes those that it finds. Names that last until they are read are then gone. */
-enum post_status name_store_lookup(struct name_store *store, const struct name_call *call,
-				   struct writer *answer);
-/* Only the caller's own names, within the call's range. Keys that find none are POST_NOT_FOUND. */
-enum post_status name_store_unpublish(struct name_store *store, const struct name_call *call);
+enum rpc_status name_store_lookup(struct name_store *store, const struct name_call *call,
+				  struct writer *answer);
+/* Only the caller's own names, within the call's range. Keys that find none are RPC_NOT_FOUND. */
+enum rpc_status name_store_unpublish(struct name_store *store, const struct name_call *call);
 /* These two drop what was to last no longer. */
 void name_store_end_process(struct name_store *store, const struct name_party *process);
 void name_store_end_step(struct name_store *store, uint32_t step);

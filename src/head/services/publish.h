@@ -1,19 +1,11 @@
-/* Serves the store of names by post, and holds the lookups that wait. The root head's thread. */
+/* Publish, lookup and unpublish, at the root's head. It holds the lookups that wait. */
 #ifndef DCONN_HEAD_SERVICES_PUBLISH_H
 #define DCONN_HEAD_SERVICES_PUBLISH_H
 
-#include "head/services.h"
-#include "head/services/name_store.h"
+#include "head/core/context.h"
 
-/* Starts as { 0 }. */
-struct name_desk {
-	struct name_store store;
-	LIST_HEAD(, name_waiter) waiters; /* oldest first */
-	size_t waiters_size;              /* at most MAX_PUBLISHED */
-};
-
-head_service_fn name_desk_serve;
-void name_desk_on_step_ended(struct name_desk *desk, uint32_t step);
-void name_desk_clear(struct name_desk *desk);
+head_service_fn publish_serve;
+void publish_on_step_ended(struct head *head, uint32_t step);
+void publish_close(struct head *head);
 
 #endif

@@ -1,11 +1,11 @@
 /*
- * Has the agents signal ranks. A letter has the signal, and then the ranks, where POST_ALL is every
+ * Has the agents signal ranks. A message has the signal, and then the ranks, where RPC_ALL is every
  * one. If one does not exist, none is signalled.
  */
 #ifndef DCONN_HEAD_SERVICES_SIGNALS_H
 #define DCONN_HEAD_SERVICES_SIGNALS_H
 
-#include "head/services.h"
+#include "head/core/context.h"
 
 head_service_fn signals_serve;
 

@@ -1,81 +1,36 @@
 #include "head/spawn/job_table.h"
 
-#include <stdlib.h>
-
-#include "head/services/barrier.h"
-#include "head/state.h"
-
-static void free_member(struct member *member)
+struct known_step *job_table_add(struct head *head, uint32_t step, struct bytes info)
 {
-	layout_free(&member->info.layout);
-	free(member->has_ended);
-	free(member);
-}
+	struct known_step *known = NEW(struct known_step, .step = step);
 
-struct member *roster_add(struct head *head, uint32_t step, struct bytes info)
-{
-	struct member *member = calloc(1, sizeof(*member));
-
-	if (!member)
-		return NULL;
-	if (step_info_read(&member->info, info))
-		member->has_ended = calloc(member->info.layout.rank_count, sizeof(bool));
-	if (!member->has_ended) {
-		free_member(member);
+	LIST_INSERT_HEAD(&head->steps, known, in_table);
+	if (!step_info_read(&known->info, info)) {
+		job_table_remove(head, step);
 		return NULL;
 	}
-	member->step = step;
-	LIST_INSERT_HEAD(&head->family.roster, member, in_roster);
-	return member;
+	known->has_ended = must(calloc(known->info.layout.rank_count, sizeof(bool)));
+	return known;
 }
 
-struct member *roster_find(const struct head *head, uint32_t step)
+struct known_step *job_table_find(const struct head *head, uint32_t step)
 {
-	struct member *member;
+	struct known_step *known;
 
-	LIST_FOREACH(member, &head->family.roster, in_roster)
-		if (member->step == step)
+	LIST_FOREACH(known, &head->steps, in_table)
+		if (known->step == step)
 			break;
-	return member;
+	return known;
 }
 
-static void note_earlier_ends(struct head *head)
+void job_table_remove(struct head *head, uint32_t step)
 {
-	const struct layout *layout = head->plan->layout;
+	struct known_step *known = job_table_find(head, step);
 
-	for (uint32_t rank = 0; rank < layout->rank_count; rank++)
-		if (judge_rank_has_ended(head->judge, rank) ||
-		    head->seats[layout->node_of[rank]].left)
-			family_on_rank_ended(head, rank);
-}
-
-struct member *roster_find_parent(struct head *head, uint32_t step, struct bytes info)
-{
-	if (step == POST_ROOT && !roster_find(head, step) && roster_add(head, step, info))
-		note_earlier_ends(head);
-	return roster_find(head, step);
-}
-
-void roster_remove(struct head *head, uint32_t step)
-{
-	struct member *member = roster_find(head, step);
-
-	if (!member)
+	if (!known)
 		return;
-	LIST_REMOVE(member, in_roster);
-	free_member(member);
-	meetings_fail_doomed(head);
-}
-
-void roster_on_ranks_ended(struct head *head, struct sender from, struct reader *body)
-{
-	const struct member *member = roster_find(head, from.address.step);
-
-	while (member && body->rest.size && !body->failed) {
-		const uint32_t rank = read_below(body, member->info.layout.rank_count);
-
-		member->has_ended[rank] |= !body->failed;
-	}
-	meetings_fail_doomed(head);
-	office_reply(head, from, POST_OK, NULL);
+	LIST_REMOVE(known, in_table);
+	layout_free(&known->info.layout);
+	free(known->has_ended);
+	free(known);
 }

@@ -1,239 +1,265 @@
 #include "head/spawn/spawn.h"
 
-#include <stdlib.h>
-
 #include "head/spawn/children.h"
 #include "head/spawn/job_table.h"
-#include "head/state.h"
-#include "job/spawn_request.h"
 #include "util/clock.h"
+#include "util/log.h"
 #include "util/text.h"
 
-static void answer(struct head *head, const struct birth *birth, enum spawn_fault fault,
-		   const char *text)
+enum stage {
+	STAGE_STARTING,
+	STAGE_ANNOUNCING,
+	STAGE_ANSWERED,
+};
+
+/* Freed when its child has ended, or was never started. */
+struct spawn {
+	struct child child;
+	enum stage stage;
+	struct rpc_sender asker;
+	unsigned timeout_ms;
+	struct event *deadline;
+	char program[128], parent_host[256];
+	struct writer packed, info; /* the request, and the new step's step_info */
+	struct spawn_request request;
+	struct rpc_sender *ready; /* the agents that wait for our reply */
+	uint32_t ready_count;
+
+	/* While the launcher plans the step, which may ask Slurm's controller. */
+	struct blocking_call planning;
+	struct command command;
+	enum spawn_fault fault;
+	struct dconn_error error;
+};
+
+/* NULL unless that step is a child whose spawn is in this stage. */
+static struct spawn *find_spawn(const struct head *head, uint32_t step, enum stage stage)
 {
+	struct child *child = child_find(head, step);
+	struct spawn *spawn = child ? CONTAINER_OF(child, struct spawn, child) : NULL;
+
+	return spawn && spawn->stage == stage ? spawn : NULL;
+}
+
+static void answer(struct spawn *spawn, enum spawn_fault fault, const char *text)
+{
+	struct rpc *rpc = &spawn->child.head->rpc;
 	struct writer body = { 0 };
 
-	if (fault != SPAWN_FINE)
-		say("%s cannot spawn%s%s: %s", birth->asker_name, birth->program[0] ? " " : "",
-		    birth->program, text);
-	write_u32(&body, fault);
-	write_text(&body, text);
-	office_reply(head, birth->asker, POST_OK, &body);
+	if (spawn->stage == STAGE_ANSWERED)
+		return;
+	spawn->stage = STAGE_ANSWERED;
+	spawn->child.has_started = fault == SPAWN_FINE;
+	for (uint32_t i = 0; i < spawn->ready_count; i++)
+		rpc_reply(rpc, spawn->ready[i], fault == SPAWN_FINE ? RPC_OK : RPC_FAILED, NULL);
+	if (!spawn->child.is_dismissed) {
+		if (fault != SPAWN_FINE)
+			say("%s cannot spawn%s%s: %s", spawn->child.parent_name,
+			    spawn->program[0] ? " " : "", spawn->program, text);
+		write_u32(&body, fault);
+		write_text(&body, text);
+		rpc_reply(rpc, spawn->asker, RPC_OK, &body);
+	}
+	event_discard(spawn->deadline);
+	free(spawn->ready);
+	spawn_request_free(&spawn->request);
+	writer_free(&spawn->packed);
+	writer_free(&spawn->info);
 }
 
-static bool is_open(const struct child *child)
+static void on_child_ended(struct child *child)
 {
-	return child && child->birth.stage < BIRTH_DONE;
-}
+	struct spawn *spawn = CONTAINER_OF(child, struct spawn, child);
+	char cause[128];
 
-static void conclude(struct child *child, enum spawn_fault fault, const char *text)
-{
-	struct birth *birth = &child->birth;
-
-	birth->stage = fault == SPAWN_FINE ? BIRTH_DONE : BIRTH_REFUSED;
-	event_discard(birth->deadline);
-	birth->deadline = NULL;
-	for (uint32_t i = 0; i < birth->ready_count; i++)
-		office_reply(child->head, birth->ready[i],
-			     fault == SPAWN_FINE ? POST_OK : POST_FAILED, NULL);
-	if (!child->dismissed)
-		answer(child->head, birth, fault, text);
-	free(birth->ready);
-	writer_free(&birth->order);
-	writer_free(&birth->info);
+	text_format(cause, sizeof(cause),
+		    "the launcher of its %u ranks ended with status %d before they ran",
+		    spawn->request.rank_count, child->exit_code);
+	answer(spawn, SPAWN_NOT_LAUNCHED, cause);
+	child->head->on_step_ended(child->head, child->link.step);
+	free(spawn);
 }
 
 static void on_deadline(evutil_socket_t fd, short what, void *argument)
 {
-	conclude(argument, SPAWN_TIMED_OUT, "its step did not start within the time limit");
-	child_dismiss(argument);
-}
+	struct spawn *spawn = argument;
 
-static struct child *start_child(struct head *head, const struct birth *birth,
-				 const struct step_request *request)
-{
-	struct command command = { 0 };
-	struct dconn_error error;
-	const enum spawn_fault fault = head->plan->host->plan_step(request, &command, &error);
-	struct child *child = fault == SPAWN_FINE ? child_start(head, &command, &error) : NULL;
-
-	command_free(&command);
-	if (!child)
-		answer(head, birth, fault == SPAWN_FINE ? SPAWN_NOT_LAUNCHED : fault, error.text);
-	return child;
-}
-
-static void begin(struct head *head, const struct birth *birth, const struct step_request *request,
-		  struct bytes order, unsigned timeout_ms)
-{
-	struct child *child = start_child(head, birth, request);
-
-	if (!child)
-		return;
-	child->birth = *birth;
-	write_raw(&child->birth.order, order.data, order.size);
-	child->birth.deadline = evtimer_new(head->worker.events, on_deadline, child);
-	if (child->birth.order.failed || !child->birth.deadline)
-		head_end_for_memory(head);
-	else if (timeout_ms)
-		timer_start(child->birth.deadline, timeout_ms);
+	answer(spawn, SPAWN_TIMED_OUT, "its step did not start within the time limit");
+	child_dismiss(&spawn->child);
 }
 
 /* Nobody would end a step that began after the others were dismissed. */
-static bool may_spawn(const struct head *head, const struct member *parent, struct address asker)
+static bool may_spawn(const struct head *head, uint32_t step)
 {
-	const struct child *child = child_find(head, asker.step);
+	const struct child *parent = child_find(head, step);
 
-	return head->plan->host->plan_step && !head->status && !(child && child->dismissed) &&
-	       parent && asker.node < parent->info.layout.node_count;
+	return head->plan->host->plan_step && !head_status(head) &&
+	       (step == RPC_ROOT ? !head->is_closing : parent && !parent->is_dismissed);
 }
 
-void births_on_spawn(struct head *head, struct sender from, struct reader *body)
+static void plan(struct blocking_call *call)
+{
+	struct spawn *spawn = CONTAINER_OF(call, struct spawn, planning);
+	const struct step_request request = { &spawn->request, basename(spawn->program),
+					      spawn->parent_host };
+
+	spawn->fault =
+		spawn->child.head->plan->host->plan_step(&request, &spawn->command, &spawn->error);
+}
+
+static void on_planned(struct blocking_call *call)
+{
+	struct spawn *spawn = CONTAINER_OF(call, struct spawn, planning);
+	struct head *head = spawn->child.head;
+
+	if (!may_spawn(head, spawn->asker.address.step)) {
+		rpc_reply(&head->rpc, spawn->asker, RPC_FAILED, NULL);
+		spawn->child.is_dismissed = true;
+		spawn->fault = SPAWN_NOT_LAUNCHED;
+	}
+	if (spawn->fault == SPAWN_FINE &&
+	    !child_start(&spawn->child, &spawn->command, &spawn->error))
+		spawn->fault = SPAWN_NOT_LAUNCHED;
+	command_free(&spawn->command);
+	if (spawn->fault != SPAWN_FINE) {
+		answer(spawn, spawn->fault, spawn->error.text);
+		free(spawn);
+	} else if (spawn->timeout_ms) {
+		spawn->deadline = must(evtimer_new(head->system.events, on_deadline, spawn));
+		timer_start(spawn->deadline, spawn->timeout_ms);
+	}
+}
+
+/* The root's own step enters the job table here, with the step_info of its first spawn. */
+void spawn_serve(struct head *head, struct rpc_sender from, struct reader *body)
 {
 	const unsigned timeout_ms = read_u32(body);
 	const struct bytes info = read_bytes(body);
-	const struct member *parent = roster_find_parent(head, from.address.step, info);
-	struct birth birth = { .asker = from };
-	struct dconn_error error;
-	struct spawn_request order;
-	const bool valid = spawn_request_read(&order, body->rest, &error);
+	const struct known_step *parent = job_table_find(head, from.address.step);
+	const bool is_allowed = !body->failed && may_spawn(head, from.address.step);
+	struct spawn *spawn;
+	bool is_valid;
 
-	if (body->failed || !may_spawn(head, parent, from.address)) {
-		office_reply(head, from, POST_FAILED, NULL);
-		spawn_request_free(&order);
+	if (!parent && is_allowed && from.address.step == RPC_ROOT)
+		parent = job_table_add(head, RPC_ROOT, info);
+	if (!parent || !is_allowed || from.address.node >= parent->info.layout.node_count) {
+		rpc_reply(&head->rpc, from, RPC_FAILED, NULL);
 		return;
 	}
-	text_format(birth.asker_name, sizeof(birth.asker_name), "rank %u of step %s",
-		    order.parent_rank, parent->info.step_name);
-	text_format(birth.program, sizeof(birth.program), "%s",
-		    order.app_count ? order.apps[0].program : "");
-	birth.rank_count = order.rank_count;
-	if (valid)
-		begin(head, &birth,
-		      &(struct step_request){ &order, basename(birth.program),
-					      parent->info.layout.hosts[from.address.node] },
-		      body->rest, timeout_ms);
-	else
-		answer(head, &birth, SPAWN_INVALID, error.text);
-	spawn_request_free(&order);
+	spawn = NEW(struct spawn, .child = { head, from.address.step, .on_ended = on_child_ended },
+		    .asker = from, .timeout_ms = timeout_ms,
+		    .planning = { plan, .done = on_planned });
+	write_raw(&spawn->packed, body->rest.data, body->rest.size);
+	is_valid = spawn_request_read(&spawn->request, must_write(&spawn->packed), &spawn->error);
+	text_format(spawn->child.parent_name, sizeof(spawn->child.parent_name),
+		    "rank %u of step %s", spawn->request.parent_rank, parent->info.step_name);
+	text_format(spawn->parent_host, sizeof(spawn->parent_host), "%s",
+		    parent->info.layout.hosts[from.address.node]);
+	text_format(spawn->program, sizeof(spawn->program), "%s",
+		    spawn->request.app_count ? spawn->request.apps[0].program : "");
+	log_info("%s spawns %s", spawn->child.parent_name, spawn->program);
+	if (is_valid) {
+		head->system.launcher_calls->submit(head->system.launcher_calls, &spawn->planning);
+	} else {
+		answer(spawn, SPAWN_INVALID, spawn->error.text);
+		free(spawn);
+	}
 }
 
 /* Our PATH serves tasks that have none, as with srun --export=NONE. */
-void births_on_order(struct head *head, struct sender from, struct reader *body)
+void spawn_serve_request(struct head *head, struct rpc_sender from, struct reader *body)
 {
-	struct child *child = child_find(head, from.address.step);
+	struct spawn *spawn = find_spawn(head, from.address.step, STAGE_STARTING);
 	const char *search = getenv("PATH");
 	struct writer reply = { 0 };
-	struct bytes order;
 
-	if (!is_open(child)) {
-		office_reply(head, from, POST_FAILED, NULL);
-		return;
+	if (spawn) {
+		const struct bytes packed = must_write(&spawn->packed);
+
+		write_u32(&reply, from.address.step);
+		write_text(&reply, search ? search : "/usr/bin:/bin");
+		write_raw(&reply, packed.data, packed.size);
 	}
-	order = writer_bytes(&child->birth.order);
-	write_u32(&reply, child->step);
-	write_text(&reply, search ? search : "/usr/bin:/bin");
-	write_raw(&reply, order.data, order.size);
-	office_reply(head, from, POST_OK, &reply);
+	rpc_reply(&head->rpc, from, spawn ? RPC_OK : RPC_FAILED, &reply);
 }
 
-/* An agent that has gone needs no introduction, so any reply will do. */
-static void on_introduced(void *context, enum post_status status, struct reader *body)
+/* An agent that has gone needs no announcement, so any reply will do. */
+static void on_announced(void *context, enum rpc_status status, struct reader *body)
 {
 	struct head *head = context;
 	struct child *child;
 
-	if (--head->family.introductions)
+	if (--head->open_announcements)
 		return;
-	LIST_FOREACH(child, &head->family.children, in_family)
-		if (child->birth.stage == BIRTH_INTRODUCING)
-			conclude(child, SPAWN_FINE, roster_find(head, child->step)->info.nspace);
+	LIST_FOREACH(child, &head->children, of_root) {
+		struct spawn *spawn = CONTAINER_OF(child, struct spawn, child);
+
+		if (spawn->stage == STAGE_ANNOUNCING)
+			answer(spawn, SPAWN_FINE,
+			       job_table_find(head, child->link.step)->info.nspace);
+	}
 }
 
-static struct writer introduction_of(const struct member *member)
+static struct writer announcement_of(const struct known_step *known)
 {
-	struct writer body = { 0 }, info = { 0 };
+	struct writer body = { 0 };
 
-	step_info_write(member->info.nspace, member->info.step_name, &member->info.layout, &info);
-	write_u32(&body, member->step);
-	write_bytes(&body, writer_bytes(&info));
-	body.failed |= info.failed;
-	writer_free(&info);
+	write_u32(&body, known->step);
+	step_info_write(known->info.nspace, known->info.step_name, &known->info.layout, &body);
 	return body;
 }
 
-static void introduce_to(struct head *head, const struct member *member, const struct member *other)
+/* The new agents get their news ahead of our reply, so they need not confirm it. */
+static void announce_to(struct head *head, const struct known_step *new,
+			const struct known_step *old)
 {
-	struct writer body = introduction_of(other);
+	struct writer body = announcement_of(old);
 
-	office_tell(head, (struct address){ member->step, POST_ALL }, POST_KIN, &body);
-	for (dconn_node node = 0; node < other->info.layout.node_count; node++) {
-		body = introduction_of(member);
-		head->family.introductions++;
-		office_ask(head, (struct address){ other->step, node }, POST_KIN, &body, 0,
-			   on_introduced, head);
+	rpc_notify(&head->rpc, (struct rpc_address){ new->step, RPC_ALL }, TOPIC_NEW_STEP, &body);
+	for (dconn_node node = 0; node < old->info.layout.node_count; node++) {
+		body = announcement_of(new);
+		head->open_announcements++;
+		rpc_call(&head->rpc, (struct rpc_address){ old->step, node }, TOPIC_NEW_STEP, &body,
+			 0, on_announced, head);
 	}
 }
 
-static void introduce(struct child *child)
+static void announce(struct head *head, struct spawn *spawn)
 {
-	struct head *head = child->head;
-	const struct member *member =
-		roster_add(head, child->step, writer_bytes(&child->birth.info));
-	const struct member *other;
+	const struct known_step *new =
+		job_table_add(head, spawn->child.link.step, must_write(&spawn->info));
+	const struct known_step *old;
 
-	if (!member) {
-		conclude(child, SPAWN_NOT_LAUNCHED, "its step cannot be recorded");
+	if (!new) {
+		answer(spawn, SPAWN_NOT_LAUNCHED, "its step cannot be recorded");
 		return;
 	}
-	text_format(child->step_name, sizeof(child->step_name), "%s", member->info.step_name);
-	child->birth.stage = BIRTH_INTRODUCING;
-	head->family.introductions++; /* ours, since a reply may come at once */
-	LIST_FOREACH(other, &head->family.roster, in_roster)
-		if (other != member)
-			introduce_to(head, member, other);
-	on_introduced(head, POST_OK, NULL);
+	text_format(spawn->child.step_name, sizeof(spawn->child.step_name), "%s",
+		    new->info.step_name);
+	spawn->stage = STAGE_ANNOUNCING;
+	head->open_announcements++; /* our own, in case there is no other step */
+	LIST_FOREACH(old, &head->steps, in_table)
+		if (old != new)
+			announce_to(head, new, old);
+	on_announced(head, RPC_OK, NULL);
 }
 
-static bool hold(struct birth *birth, struct sender agent)
+void spawn_on_ready(struct head *head, struct rpc_sender from, struct reader *body)
 {
-	struct sender *ready = reallocarray(birth->ready, birth->ready_count + 1, sizeof(*ready));
-
-	if (ready) {
-		birth->ready = ready;
-		ready[birth->ready_count++] = agent;
-	}
-	return ready != NULL;
-}
-
-void births_on_ready(struct head *head, struct sender from, struct reader *body)
-{
-	struct child *child = child_find(head, from.address.step);
+	struct spawn *spawn = find_spawn(head, from.address.step, STAGE_STARTING);
 	const enum spawn_fault fault = read_below(body, SPAWN_FAULTS);
 	const char *cause = read_text(body);
 	const uint32_t node_count = read_u32(body);
 
-	if (body->failed || !child || child->birth.stage != BIRTH_STARTING ||
-	    !hold(&child->birth, from)) {
-		office_reply(head, from, POST_FAILED, NULL);
+	if (body->failed || !spawn) {
+		rpc_reply(&head->rpc, from, RPC_FAILED, NULL);
 		return;
 	}
-	write_raw(&child->birth.info, body->rest.data, body->rest.size);
+	spawn->ready = must(reallocarray(spawn->ready, spawn->ready_count + 1, sizeof(from)));
+	spawn->ready[spawn->ready_count++] = from;
+	write_raw(&spawn->info, body->rest.data, body->rest.size); /* only node 0 sends it */
 	if (fault != SPAWN_FINE)
-		conclude(child, fault, cause);
-	else if (child->birth.ready_count == node_count)
-		introduce(child);
-}
-
-void birth_end(struct child *child)
-{
-	char cause[128];
-
-	if (!is_open(child))
-		return;
-	text_format(cause, sizeof(cause),
-		    "the launcher of its %u ranks ended with status %d before they ran",
-		    child->birth.rank_count, child->exit_code);
-	conclude(child, SPAWN_NOT_LAUNCHED, cause);
+		answer(spawn, fault, cause);
+	else if (spawn->ready_count == node_count)
+		announce(head, spawn);
 }

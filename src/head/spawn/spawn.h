@@ -1,34 +1,15 @@
 /*
- * A spawn, at the root's head. It starts a launcher, whose agents ask for the order, check it, and
- * report. If all are ready, the new step and the others are made known to each other. Only then do
- * its tasks run, and the parent hears. A spawn that is refused runs no program on any node.
+ * A spawn, at the root's head. It starts a launcher, whose agents fetch the spawn request, check
+ * it, and say that they are ready. The new step and the others are then announced to each other.
+ * Only then do its tasks run, and the parent gets its reply: a fault, and its cause or the
+ * namespace. A spawn that is refused runs no program on any node.
  */
 #ifndef DCONN_HEAD_SPAWN_SPAWN_H
 #define DCONN_HEAD_SPAWN_SPAWN_H
 
-#include "head/services.h"
+#include "head/core/context.h"
 
-struct child;
-
-struct birth {
-	enum {
-		BIRTH_STARTING,
-		BIRTH_INTRODUCING,
-		BIRTH_DONE,
-		BIRTH_REFUSED
-	} stage;
-	struct sender asker;
-	char asker_name[64], program[128]; /* for the user */
-	uint32_t rank_count;
-	struct writer order, info;
-	struct event *deadline;
-	struct sender *ready; /* the agents that wait for our word */
-	uint32_t ready_count;
-};
-
-/* POST_SPAWN, POST_ORDER and POST_READY. */
-head_service_fn births_on_spawn, births_on_order, births_on_ready;
-/* The child has ended. Fails its spawn if that is still open, and frees what it held. */
-void birth_end(struct child *child);
+/* TOPIC_SPAWN, TOPIC_GET_SPAWN and TOPIC_READY. */
+head_service_fn spawn_serve, spawn_serve_request, spawn_on_ready;
 
 #endif

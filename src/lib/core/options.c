@@ -82,9 +82,9 @@ dconn_status dconn_options_set_needs(struct dconn_options *options, unsigned nee
 
 dconn_status dconn_options_set_device(struct dconn_options *options, const char *device)
 {
-	struct device_wish wish;
+	struct device_spec spec;
 
-	if (!device || !device_wish_parse(device, &wish, NULL))
+	if (!device || !device_spec_parse(device, &spec, NULL))
 		return DCONN_EINVAL;
 	text_format(options->device, sizeof(options->device), "%s", device);
 	return DCONN_OK;

@@ -3,12 +3,12 @@
 #include <pmix.h>
 
 #include "agent/codec/directives.h"
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 #include "util/text.h"
 
 static bool is_scratch_dir(const char *path)
 {
-	const char *scratch = job_ranks_scratch_dir(&agent.job);
+	const char *scratch = job_ranks_scratch_dir(&this_agent.job);
 
 	return path && text_begins_with(path, scratch) &&
 	       !path[strlen(scratch) + strspn(path + strlen(scratch), "/")];
@@ -34,7 +34,7 @@ bool cleanup_on_job_control(struct request *request)
 
 	if (!message.reader.failed && dir && is_scratch_dir(dir->data.string)) {
 		free(dir->data.string);
-		dir->data.string = must(text_create("%s/.none", agent.job.scratch_dir));
+		dir->data.string = must(text_create("%s/.none", this_agent.job.scratch_dir));
 		message_write_as(request->replacement, message.encoding,
 				 &(uint8_t){ COMMAND_JOB_CONTROL }, 1, PMIX_COMMAND);
 		write_list(request, targets.items, targets.count, PMIX_PROC);

@@ -8,14 +8,13 @@
 #include <stdatomic.h>
 #include <sys/socket.h>
 
-#include "agent/core/agent.h"
 #include "agent/local/client_process.h"
+#include "agent/local/process.h"
 
 /* Descriptors are given out from the bottom, and a rank takes two. Untouched pages cost nothing. */
 #define MAX_FDS (8 * (MAX_RANKS_PER_NODE + 1))
 /* How much of a request wants() is shown. If it declines, the rest goes straight to libpmix. */
 #define START_SIZE 1024
-#define FULL_SOCKET_RETRY_MS 5
 
 /* Big-endian. */
 struct header {
@@ -292,7 +291,7 @@ static void flush(struct connection *connection)
 	*later = (struct caller){ .fd = connection->caller.fd,
 				  .connection = connection->caller.connection };
 	connection->will_retry = true;
-	agent_post(retry, later, FULL_SOCKET_RETRY_MS);
+	agent_post(&this_agent, retry, later, LIMIT_FULL_QUEUE_MS);
 }
 
 static void retry(void *argument)

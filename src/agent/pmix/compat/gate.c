@@ -8,14 +8,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "agent/core/agent.h"
-#include "agent/core/warning.h"
+#include "agent/core/report.h"
+#include "agent/local/process.h"
 #include "agent/pmix/compat/connection.h"
 #include "agent/pmix/compat/listener_thread.h"
 #include "agent/pmix/compat/peer_owner.h"
 
-#define SILENCE_SECONDS 10
-#define PROOF_SECONDS 60
 /* A client sends its greeting in one piece, with its namespace well within this. */
 #define GREETING_SIZE 4096
 /* libpmix's listener is among the agent's first few descriptors. */
@@ -66,7 +64,7 @@ static void guard_and_prove(int listener)
 		agent_cannot("Is loopback down there, or behind a firewall?",
 			     "connect to libpmix's port (%s)", strerror(errno));
 	shutdown(closed.fd, SHUT_WR);
-	for (int turn = 0; turn < PROOF_SECONDS && poll(&closed, 1, 1000) <= 0; turn++)
+	for (int turn = 0; turn < LIMIT_GATE_PROOF_MS / 1000 && poll(&closed, 1, 1000) <= 0; turn++)
 		continue;
 	close(closed.fd);
 	if (!atomic_load(&has_refused))
@@ -76,7 +74,7 @@ static void guard_and_prove(int listener)
 
 void gate_install(void)
 {
-	const int seconds = SILENCE_SECONDS;
+	const int seconds = LIMIT_GREETING_MS / 1000;
 	int listener = find_listener();
 
 	setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof(seconds));
@@ -84,10 +82,11 @@ void gate_install(void)
 	listener_thread_init();
 	guard_and_prove(listener);
 	if (!gate_knows_users())
-		warning_raise("the kernel of %s cannot say whose a connection is, so another user "
-			      "there could pose as a rank, and tools are refused. Is the module "
-			      "tcp_diag missing?",
-			      job_host(&agent.job));
+		report_warning(&this_agent,
+			       "the kernel of %s cannot say whose a connection is, so another user "
+			       "there could pose as a rank, and tools are refused. Is the module "
+			       "tcp_diag missing?",
+			       job_host(&this_agent.job));
 }
 
 bool gate_knows_users(void)
@@ -100,8 +99,8 @@ static bool names_this_job(int fd)
 	uint8_t greeting[GREETING_SIZE];
 	ssize_t size = recv(fd, greeting, sizeof(greeting), MSG_PEEK | MSG_DONTWAIT);
 
-	return size > 0 &&
-	       memmem(greeting, (size_t)size, agent.job.nspace, strlen(agent.job.nspace) + 1);
+	return size > 0 && memmem(greeting, (size_t)size, this_agent.job.nspace,
+				  strlen(this_agent.job.nspace) + 1);
 }
 
 /* Otherwise libpmix would block as it reads the rest. */

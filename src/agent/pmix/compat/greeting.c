@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 
 #define KIND_PLAIN_CLIENT 0 /* the other kinds give their ids a second time */
 /* These kinds of tool send no namespace or rank. */
@@ -96,7 +96,7 @@ bool greeting_take(uint8_t *body, size_t size, struct greeting *greeting)
 	const struct bytes ids = take(&reader, kind == KIND_PLAIN_CLIENT ? 0 : sizeof(struct ids));
 	const char *nspace = has_name(kind) ? take_text(&reader) : "";
 
-	greeting->is_tool = strcmp(nspace, agent.job.nspace) != 0;
+	greeting->is_tool = strcmp(nspace, this_agent.job.nspace) != 0;
 	greeting->rank = has_name(kind) ? read_u32(&reader) : PMIX_RANK_UNDEF;
 	greeting->release = release_of(take_text(&reader));
 	greeting->encoding = encoding_of(take_text(&reader));

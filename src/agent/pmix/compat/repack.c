@@ -4,7 +4,7 @@
 
 #include "agent/codec/entries.h"
 #include "agent/codec/packing.h"
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 
 /* A block has a rank, and then its values. */
 static bool repack_block(struct bytes *blocks, struct writer *body)

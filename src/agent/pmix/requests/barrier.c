@@ -1,10 +1,9 @@
 #include "agent/pmix/requests/barrier.h"
 
-#include "agent/core/agent.h"
 #include "agent/data/kvs.h"
+#include "agent/local/process.h"
 #include "agent/pmix/requests/collective.h"
 #include "agent/pmix/requests/group_table.h"
-#include "rpc/post.h"
 
 /*
  * Before PMIx 6, a client names a group's members by the group. After a connect's directives, PMIx
@@ -24,7 +23,7 @@ static bool join(struct request *request, const struct collective_kind *kind, co
 		free(procs.items);
 		return true;
 	}
-	kvs_on_collective(request->caller->client.rank);
+	kvs_on_collective(&this_agent, request->caller->client.rank);
 	group_table_expand(&procs, request->caller->client.rank);
 	call = must(malloc(sizeof(*call)));
 	*call = (struct collective_call){
@@ -38,7 +37,8 @@ static bool join(struct request *request, const struct collective_kind *kind, co
 				   : PMIX_SUCCESS,
 	};
 	if (kind->is_fence)
-		call->directives = directives_of_exchange(info.items, info.count);
+		call->directives =
+			directives_of_exchange(info.items, info.count, this_agent.settings.timeout);
 	info_array_release(&info);
 	collective_join(call);
 	return true;

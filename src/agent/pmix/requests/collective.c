@@ -7,8 +7,8 @@
 #include "agent/coll/cross_step.h"
 #include "agent/coll/fence.h"
 #include "agent/coll/modex.h"
-#include "agent/core/agent.h"
 #include "agent/core/ranks.h"
+#include "agent/local/process.h"
 #include "util/clock.h"
 
 /* A local participant. */
@@ -30,13 +30,6 @@ struct collective {
 	bool is_for_good; /* and so is each later one of its kind, as the nodes' group has failed */
 };
 
-/* How an exchange ended, on its way to the main thread. */
-struct outcome {
-	struct collective *collective;
-	pmix_status_t status;
-	struct writer data;
-};
-
 static struct {
 	pthread_mutex_t lock;
 	TAILQ_HEAD(, collective) gathering; /* those that wait for local ranks */
@@ -55,7 +48,7 @@ static void free_call(struct collective_call *call)
 
 static void free_collective(struct collective *collective)
 {
-	for (uint32_t i = 0; i < job_local_ranks(&agent.job).count; i++)
+	for (uint32_t i = 0; i < job_local_ranks(&this_agent.job).count; i++)
 		if (collective->members[i].call)
 			free_call(collective->members[i].call);
 	free(collective->members);
@@ -69,7 +62,7 @@ static void answer_all(const struct collective *collective, pmix_status_t status
 
 	if (status == PMIX_SUCCESS && kind->on_success)
 		kind->on_success(collective->first, result);
-	for (uint32_t i = 0; i < job_local_ranks(&agent.job).count; i++) {
+	for (uint32_t i = 0; i < job_local_ranks(&this_agent.job).count; i++) {
 		const struct collective_call *call = collective->members[i].call;
 		struct writer body = { 0 };
 
@@ -86,12 +79,10 @@ static void answer_all(const struct collective *collective, pmix_status_t status
  * Each node gives an id, its status and its ranks' shares, and the first node's id counts. A call
  * that spans steps brings the id alone.
  */
-static void conclude(void *argument)
+static void on_exchanged(void *collective, pmix_status_t status, struct bytes parts)
 {
-	struct outcome *outcome = argument;
-	struct reader nodes = reader_of(must_write(&outcome->data));
+	struct reader nodes = reader_of(parts);
 	const uint64_t id = read_u64(&nodes);
-	pmix_status_t status = outcome->status;
 	struct writer shares = { 0 };
 
 	while (status == PMIX_SUCCESS && nodes.rest.size && !nodes.failed) {
@@ -102,24 +93,9 @@ static void conclude(void *argument)
 		write_raw(&shares, part.data, part.size);
 		read_u64(&nodes);
 	}
-	answer_all(outcome->collective, status,
-		   (struct collective_result){ id, must_write(&shares) });
-	free_collective(outcome->collective);
+	answer_all(collective, status, (struct collective_result){ id, must_write(&shares) });
+	free_collective(collective);
 	writer_free(&shares);
-	writer_free(&outcome->data);
-	free(outcome);
-}
-
-static void on_exchanged(pmix_status_t status, const char *data, size_t size, void *context,
-			 pmix_release_cbfunc_t release, void *owner)
-{
-	struct outcome *outcome = must(malloc(sizeof(*outcome)));
-
-	*outcome = (struct outcome){ .collective = context, .status = status };
-	write_raw(&outcome->data, data, size);
-	agent_post(conclude, outcome, 0);
-	if (release)
-		release(owner);
 }
 
 /* Neither 0 nor all ones, which libpmix and Open MPI take for none, even if cut to 32 bits. */
@@ -131,13 +107,13 @@ static uint64_t draw_id(void)
 	return (id | 2) & ~UINT64_C(1);
 }
 
-static void exchange_in_step(struct collective *collective, struct directives directives)
+static void exchange_in_step(struct collective *collective, struct fence *fence,
+			     struct directives directives)
 {
-	const struct collective_call *first = collective->first;
 	struct writer shares = { 0 }, part = { 0 };
 	struct bytes bytes;
 
-	for (uint32_t i = 0; i < job_local_ranks(&agent.job).count; i++) {
+	for (uint32_t i = 0; i < job_local_ranks(&this_agent.job).count; i++) {
 		if (collective->members[i].call) {
 			bytes = must_write(&collective->members[i].call->share);
 			write_raw(&shares, bytes.data, bytes.size);
@@ -146,11 +122,7 @@ static void exchange_in_step(struct collective *collective, struct directives di
 	write_u64(&part, draw_id());
 	write_u32(&part, (uint32_t)collective->error);
 	write_bytes(&part, must_write(&shares));
-	bytes = must_write(&part);
-	fence_exchange(first->purpose, first->procs.items, first->procs.count, directives,
-		       memcpy(must(malloc(bytes.size)), bytes.data, bytes.size), bytes.size,
-		       on_exchanged, collective);
-	writer_free(&part);
+	fence_exchange(fence, directives, &part, true, on_exchanged, collective);
 	writer_free(&shares);
 }
 
@@ -161,9 +133,15 @@ static void on_fenced(void *collective, pmix_status_t status)
 	free_collective(collective);
 }
 
-static bool spans_steps(const struct collective *collective)
+/* NULL unless all participants are ranks of this step. */
+static struct fence *fence_of(const struct collective_call *call)
 {
-	return meeting_is_needed(collective->first->procs.items, collective->first->procs.count);
+	struct rank_set ranks;
+
+	if (!proc_list_ranks(call->procs, this_agent.job.nspace, this_agent.job.layout.rank_count,
+			     &ranks))
+		return NULL;
+	return fence_find(&this_agent, call->purpose, ranks);
 }
 
 static struct directives directives_for(const struct collective *collective)
@@ -185,36 +163,34 @@ static void exchange(struct collective *collective)
 {
 	const struct collective_call *first = collective->first;
 	const struct directives directives = directives_for(collective);
-	uint64_t id;
+	struct fence *fence = fence_of(first);
 
-	if (collective->is_out_of_time) {
+	if (collective->is_out_of_time)
 		free_collective(collective);
-	} else if (!spans_steps(collective) && first->kind->is_fence) {
-		modex_fence(first->procs, directives, collective->error, on_fenced, collective);
-	} else if (!spans_steps(collective)) {
-		exchange_in_step(collective, directives);
-	} else if (collective->error != PMIX_SUCCESS) {
-		on_exchanged(collective->error, NULL, 0, collective, NULL, NULL);
-	} else {
-		id = draw_id();
-		meeting_join(first->purpose, first->procs.items, first->procs.count, directives,
-			     &id, on_exchanged, collective);
-	}
+	else if (fence && first->kind->is_fence)
+		modex_fence(&this_agent, fence, directives, collective->error, on_fenced,
+			    collective);
+	else if (fence)
+		exchange_in_step(collective, fence, directives);
+	else if (collective->error != PMIX_SUCCESS)
+		on_exchanged(collective, collective->error, (struct bytes){ 0 });
+	else
+		cross_step_barrier(&this_agent, first->purpose, first->procs, directives, draw_id(),
+				   on_exchanged, collective);
 }
 
 /* Locked. Across steps, a call may be made again, and the late ranks then meet that one. */
 static void run_out_of_time(struct collective *collective)
 {
-	const struct collective_call *first = collective->first;
+	struct fence *fence = fence_of(collective->first);
 
 	collective->is_out_of_time = true;
 	answer_all(collective, PMIX_ERR_TIMEOUT, (struct collective_result){ 0 });
-	if (spans_steps(collective)) {
+	if (!fence) {
 		TAILQ_REMOVE(&collectives.gathering, collective, by_age);
 		free_collective(collective);
 	} else {
-		collective->is_for_good =
-			fence_expire(first->purpose, first->procs.items, first->procs.count);
+		collective->is_for_good = fence_expire(fence);
 	}
 }
 
@@ -234,15 +210,15 @@ static void on_deadline(void *serial)
 
 static bool awaits_live_rank(const struct collective *collective)
 {
-	const struct rank_list local = job_local_ranks(&agent.job);
+	const struct rank_list local = job_local_ranks(&this_agent.job);
 
-	if (collective->missing > ranks_count_gone())
+	if (collective->missing > ranks_count_gone(&this_agent))
 		return true;
 	for (uint32_t i = 0; collective->missing && i < local.count; i++) {
 		struct rank_run rank = { local.ranks[i], local.ranks[i] + 1 };
 
 		if (collective->members[i].takes_part && !collective->members[i].call &&
-		    !ranks_any_gone(&(struct rank_set){ &rank, 1 }))
+		    !ranks_any_gone(&this_agent, &(struct rank_set){ &rank, 1 }))
 			return true;
 	}
 	return false;
@@ -250,7 +226,7 @@ static bool awaits_live_rank(const struct collective *collective)
 
 /*
  * Locked. True if it is the caller's to exchange. A call that lacks a rank which is gone goes on as
- * a wait, for the head to judge.
+ * a wait, for the error manager to judge.
  */
 static bool take_if_ready(struct collective *collective)
 {
@@ -263,7 +239,7 @@ static bool take_if_ready(struct collective *collective)
 /* This and the next three are locked. */
 static struct collective *open_collective(const struct collective_call *first, uint64_t hash)
 {
-	const struct rank_list local = job_local_ranks(&agent.job);
+	const struct rank_list local = job_local_ranks(&this_agent.job);
 	struct collective *collective = must(malloc(sizeof(*collective)));
 
 	*collective = (struct collective){
@@ -273,7 +249,8 @@ static struct collective *open_collective(const struct collective_call *first, u
 		.members = must(calloc(local.count, sizeof(*collective->members))),
 	};
 	for (uint32_t i = 0; i < local.count; i++) {
-		collective->members[i].takes_part = proc_list_has(first->procs, local.ranks[i]);
+		collective->members[i].takes_part =
+			proc_list_has(first->procs, this_agent.job.nspace, local.ranks[i]);
 		collective->missing += collective->members[i].takes_part;
 	}
 	TAILQ_INSERT_TAIL(&collectives.gathering, collective, by_age);
@@ -298,15 +275,13 @@ static struct collective *collective_for(const struct collective_call *call, uin
 static void keep_limit(struct collective *collective, struct directives directives)
 {
 	const uint64_t deadline_ms = clock_ms() + directives.timeout_ms;
-	uint64_t *serial;
 
 	if (!directives.timeout_ms || directives.has_preset_timeout ||
 	    (collective->deadline_ms && deadline_ms >= collective->deadline_ms))
 		return;
 	collective->deadline_ms = deadline_ms;
-	serial = must(malloc(sizeof(*serial)));
-	*serial = collective->serial;
-	agent_post(on_deadline, serial, directives.timeout_ms);
+	agent_post(&this_agent, on_deadline, NEW(uint64_t, collective->serial),
+		   directives.timeout_ms);
 }
 
 static void add_call(struct collective *collective, struct collective_call *call, uint32_t index)
@@ -335,13 +310,13 @@ static void add_call(struct collective *collective, struct collective_call *call
 
 void collective_join(struct collective_call *call)
 {
-	const struct rank_list local = job_local_ranks(&agent.job);
+	const struct rank_list local = job_local_ranks(&this_agent.job);
 	const uint32_t rank = call->caller.client.rank, index = rank_list_find(local, rank);
 	const uint64_t hash = procs_hash(call->procs.items, call->procs.count);
 	struct collective *collective;
 	bool is_ready;
 
-	if (index == local.count || !proc_list_has(call->procs, rank)) {
+	if (index == local.count || !proc_list_has(call->procs, this_agent.job.nspace, rank)) {
 		connection_reply_status(&call->caller,
 					call->refusal ? call->refusal : PMIX_ERR_BAD_PARAM);
 		free_call(call);
@@ -378,5 +353,5 @@ static void review(void *unused)
 
 void collective_on_rank_gone(void)
 {
-	agent_post(review, NULL, 0);
+	agent_post(&this_agent, review, NULL, 0);
 }

@@ -1,9 +1,9 @@
 #include "agent/pmix/requests/commit.h"
 
 #include "agent/codec/entries.h"
-#include "agent/core/agent.h"
 #include "agent/data/dmodex.h"
 #include "agent/data/kvs.h"
+#include "agent/local/process.h"
 
 /* For each scope that has any: its name, and a buffer of keys and values. */
 static bool read_lists(struct message *message, struct writer lists[SCOPE_COUNT])
@@ -28,10 +28,10 @@ bool commit_on_request(struct request *request)
 	const bool is_read = read_lists(&request->message, lists);
 
 	if (is_read) {
-		kvs_commit(rank,
+		kvs_commit(&this_agent, rank,
 			   (struct bytes[]){ [SCOPE_LOCAL] = must_write(&lists[SCOPE_LOCAL]),
 					     [SCOPE_REMOTE] = must_write(&lists[SCOPE_REMOTE]) });
-		fetch_on_local_change(rank);
+		dmodex_on_local_change(&this_agent, rank);
 	}
 	writer_free(&lists[SCOPE_LOCAL]);
 	writer_free(&lists[SCOPE_REMOTE]);

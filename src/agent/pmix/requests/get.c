@@ -4,7 +4,7 @@
 
 #include "agent/codec/directives.h"
 #include "agent/codec/entries.h"
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 #include "agent/pmix/requests/get_value.h"
 #include "agent/pmix/requests/group_data.h"
 #include "agent/pmix/requests/reply.h"
@@ -23,7 +23,7 @@ struct question {
 /* The node count if the get names none of the step's. */
 static dconn_node node_named(struct info_array info)
 {
-	const struct layout *layout = &agent.job.layout;
+	const struct layout *layout = &this_agent.job.layout;
 	const char *host = directive_text(info.items, info.count, PMIX_HOSTNAME);
 	const long long id = directive_integer(info.items, info.count, PMIX_NODEID);
 	dconn_node node = 0;
@@ -51,7 +51,7 @@ static bool answer_node(const struct caller *caller, const struct question *ques
 	pmix_data_array_t array;
 	bool is_found;
 
-	if (caller->client.store != STORE_DS21 || node == agent.job.layout.node_count)
+	if (caller->client.store != STORE_DS21 || node == this_agent.job.layout.node_count)
 		return false;
 	list = info_list_start();
 	attributes_add_node(list, node);
@@ -131,7 +131,7 @@ static bool answer(const struct caller *caller, const struct question *question)
 	const struct info_array info = question->info;
 	const bool is_any_rank = question->rank == PMIX_RANK_UNDEF;
 
-	if (question->rank < agent.job.layout.rank_count)
+	if (question->rank < this_agent.job.layout.rank_count)
 		return answer_rank(caller, question);
 	if (question->rank <= PMIX_RANK_VALID) /* libpmix would wait for it */
 		return refuse(caller);
@@ -153,7 +153,7 @@ bool get_on_request(struct request *request)
 	question.rank = message_read_rank(&message);
 	question.info = message_read_info(&message);
 	question.key = message.reader.rest.size ? message_read_text(&message) : must(strdup(""));
-	is_taken = !message.reader.failed && strcmp(question.nspace, agent.job.nspace) == 0 &&
+	is_taken = !message.reader.failed && strcmp(question.nspace, this_agent.job.nspace) == 0 &&
 		   answer(request->caller, &question);
 	info_array_release(&question.info);
 	free(question.key);
@@ -165,8 +165,8 @@ bool get_on_refresh(struct request *request)
 {
 	char *nspace = message_read_text(&request->message);
 	const pmix_rank_t rank = message_read_rank(&request->message);
-	const bool is_own = strcmp(nspace, agent.job.nspace) == 0;
-	const bool is_taken = rank < (is_own ? agent.job.layout.rank_count : MAX_RANKS);
+	const bool is_own = strcmp(nspace, this_agent.job.nspace) == 0;
+	const bool is_taken = rank < (is_own ? this_agent.job.layout.rank_count : MAX_RANKS);
 
 	if (is_taken)
 		get_value_refresh(request->caller, nspace, rank);

@@ -4,18 +4,16 @@
 
 #include "agent/codec/directives.h"
 #include "agent/codec/entries.h"
-#include "agent/core/agent.h"
 #include "agent/core/ranks.h"
-#include "agent/core/warning.h"
-#include "agent/data/kin_fetch.h"
+#include "agent/core/report.h"
+#include "agent/data/dmodex.h"
 #include "agent/data/kvs.h"
+#include "agent/local/process.h"
 #include "agent/pmix/requests/reply.h"
 #include "util/clock.h"
 #include "util/text.h"
 
 #define RESERVED_PREFIX "pmix"
-/* How long a get with no limit waits for a key of a local rank that has started, as in libpmix. */
-#define LATE_KEY_MS 2000
 
 struct get {
 	struct caller caller;
@@ -30,7 +28,7 @@ struct get {
 static void look(struct get *get)
 {
 	writer_free(&get->known.entries);
-	get->known = kvs_read(get->rank, get->scope);
+	get->known = kvs_read(&this_agent, get->rank, get->scope);
 }
 
 static void end(struct get *get)
@@ -64,9 +62,10 @@ static void leave_out_shared(const struct greeting *client, struct snapshot *sna
 
 	if (client->store == STORE_DS21 && !snapshot->is_shared &&
 	    client->release < RELEASE(4, 0, 0))
-		warning_raise("a rank has put more data than the shared store on %s can hold, and "
-			      "PMIx 3 reads no other. Set PMIX_MCA_gds=hash.",
-			      job_host(&agent.job));
+		report_warning(&this_agent,
+			       "a rank has put more data than the shared store on %s can hold, and "
+			       "PMIx 3 reads no other. Set PMIX_MCA_gds=hash.",
+			       job_host(&this_agent.job));
 	if (client->store != STORE_DS21 || !snapshot->is_shared || looks_only_in_reply(client))
 		return;
 	while (entries_next(&all, &entry))
@@ -109,24 +108,25 @@ static void conclude(struct get *get)
 
 static bool is_for_other_nodes(const struct get *get)
 {
-	struct snapshot remote = kvs_read(get->rank, SCOPE_REMOTE);
+	struct snapshot remote = kvs_read(&this_agent, get->rank, SCOPE_REMOTE);
 	const bool is_there = entries_have(must_write(&remote.entries), get->key);
 
 	writer_free(&remote.entries);
 	return is_there;
 }
 
-static fetch_done_fn on_fetched;
+static dmodex_done_fn on_fetched;
 
 static void fetch(struct get *get, uint32_t least_version)
 {
 	const uint64_t now_ms = clock_ms();
-	struct fetch_terms terms = { get->rank, least_version, .is_fresh = get->is_refresh };
+	struct dmodex_terms terms = { this_agent.job.nspace, get->rank, least_version,
+				      .is_fresh = get->is_refresh };
 
 	if (get->deadline_ms)
 		terms.timeout_ms =
 			get->deadline_ms > now_ms ? (unsigned)(get->deadline_ms - now_ms) : 1;
-	fetch_rank(terms, on_fetched, get);
+	dmodex_get(&this_agent, terms, on_fetched, get);
 }
 
 /* A local rank may yet commit the key. */
@@ -136,18 +136,18 @@ static void conclude_or_await(struct get *get)
 		conclude(get);
 		return;
 	}
-	if (!get->deadline_ms && ranks_has_started(get->rank))
-		get->deadline_ms = clock_ms() + LATE_KEY_MS;
+	if (!get->deadline_ms && ranks_state(&this_agent, get->rank).phase != RANK_NEW)
+		get->deadline_ms = clock_ms() + LIMIT_LATE_KEY_MS;
 	fetch(get, get->known.version + 1);
 }
 
 /* If the rank's node has finished, the copy that is here is the best that is left. */
-static void on_fetched(void *context, pmix_status_t status)
+static void on_fetched(void *context, pmix_status_t status, struct bytes unused)
 {
 	struct get *get = context;
 
 	look(get);
-	if (status == PMIX_SUCCESS && kvs_scope_of(get->rank) == SCOPE_LOCAL)
+	if (status == PMIX_SUCCESS && kvs_scope_of(&this_agent, get->rank) == SCOPE_LOCAL)
 		conclude_or_await(get);
 	else if (status == PMIX_SUCCESS || status == PMIX_ERR_NOT_FOUND)
 		conclude(get);
@@ -160,15 +160,18 @@ static struct get *get_of(const struct caller *caller, uint32_t rank, const char
 {
 	const pmix_value_t *scope =
 		directive_value(info.items, info.count, PMIX_DATA_SCOPE, PMIX_SCOPE);
-	const unsigned timeout_ms = directives_of_exchange(info.items, info.count).timeout_ms;
+	const unsigned timeout_ms =
+		directives_of_exchange(info.items, info.count, this_agent.settings.timeout)
+			.timeout_ms;
 	struct get *get = must(malloc(sizeof(*get)));
 
 	*get = (struct get){
 		.caller = *caller,
 		.rank = rank,
 		.key = must(strdup(key)),
-		.scope = scope && scope->data.scope == PMIX_REMOTE ? SCOPE_REMOTE
-								   : kvs_scope_of(rank),
+		.scope = scope && scope->data.scope == PMIX_REMOTE
+				 ? SCOPE_REMOTE
+				 : kvs_scope_of(&this_agent, rank),
 		.is_refresh = directive_is_set(info.items, info.count, PMIX_GET_REFRESH_CACHE),
 		.deadline_ms = timeout_ms ? clock_ms() + timeout_ms : 0,
 	};
@@ -189,7 +192,7 @@ bool get_value_of_rank(const struct caller *caller, uint32_t rank, const char *k
 {
 	const bool is_immediate =
 		directive_is_set(directives.items, directives.count, PMIX_IMMEDIATE);
-	const bool is_remote = kvs_scope_of(rank) == SCOPE_REMOTE;
+	const bool is_remote = kvs_scope_of(&this_agent, rank) == SCOPE_REMOTE;
 	struct get *get = get_of(caller, rank, key, directives);
 
 	if (text_begins_with(key, RESERVED_PREFIX) && !has_key(get)) {
@@ -210,15 +213,16 @@ bool get_value_of_rank(const struct caller *caller, uint32_t rank, const char *k
 /* The client then looks through as many ranks as it knows the job to have, in this reply alone. */
 bool get_value_of_any(const struct caller *caller, const char *key)
 {
-	const uint32_t rank = kvs_find_key(key);
+	const uint32_t rank = kvs_find_key(&this_agent, key);
 	struct writer job = { 0 };
 	struct snapshot known;
 
 	if (rank == PMIX_RANK_UNDEF)
 		return false;
-	known = kvs_read(rank, kvs_scope_of(rank));
-	entries_add(&job, PMIX_JOB_SIZE,
-		    &(pmix_value_t){ PMIX_UINT32, .data.uint32 = agent.job.layout.rank_count });
+	known = kvs_read(&this_agent, rank, kvs_scope_of(&this_agent, rank));
+	entries_add(
+		&job, PMIX_JOB_SIZE,
+		&(pmix_value_t){ PMIX_UINT32, .data.uint32 = this_agent.job.layout.rank_count });
 	reply_with_blocks(caller,
 			  (struct reply_block[]){ { PMIX_RANK_WILDCARD, must_write(&job) },
 						  { rank, must_write(&known.entries) } },
@@ -240,11 +244,11 @@ static void end_refresh(void *context, pmix_status_t status, struct bytes entrie
 	end(get);
 }
 
-static void on_refreshed(void *context, pmix_status_t status)
+static void on_refreshed(void *context, pmix_status_t status, struct bytes unused)
 {
 	struct get *get = context;
 
-	get->scope = kvs_scope_of(get->rank);
+	get->scope = kvs_scope_of(&this_agent, get->rank);
 	if (get->rank != get->caller.client.rank) /* whose own values may be later */
 		look(get);
 	end_refresh(get, status, must_write(&get->known.entries));
@@ -253,12 +257,7 @@ static void on_refreshed(void *context, pmix_status_t status)
 /* The request has no directives, and so no time limit. It therefore waits for no commit. */
 void get_value_refresh(const struct caller *caller, const char *nspace, uint32_t rank)
 {
-	const struct fetch_terms terms = { rank, .is_fresh = true };
-	struct get *get = must(malloc(sizeof(*get)));
-
-	*get = (struct get){ .caller = *caller, .rank = rank };
-	if (strcmp(nspace, agent.job.nspace) == 0)
-		fetch_rank(terms, on_refreshed, get);
-	else
-		kin_fetch(nspace, terms, end_refresh, get);
+	dmodex_get(&this_agent, (struct dmodex_terms){ nspace, rank, .is_fresh = true },
+		   strcmp(nspace, this_agent.job.nspace) == 0 ? on_refreshed : end_refresh,
+		   NEW(struct get, .caller = *caller, .rank = rank));
 }

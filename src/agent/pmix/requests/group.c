@@ -14,8 +14,8 @@
 #include <pmix.h>
 
 #include "agent/codec/directives.h"
-#include "agent/core/agent.h"
 #include "agent/data/kvs.h"
+#include "agent/local/process.h"
 #include "agent/pmix/requests/collective.h"
 #include "agent/pmix/requests/group_data.h"
 #include "agent/pmix/requests/group_table.h"
@@ -40,7 +40,7 @@ static bool next_share(struct reader *shares, struct member_data *data)
 {
 	if (!shares->rest.size)
 		return false;
-	data->rank = read_below(shares, agent.job.layout.rank_count);
+	data->rank = read_below(shares, this_agent.job.layout.rank_count);
 	data->info = read_bytes(shares);
 	data->committed = read_bytes(shares);
 	return !shares->failed;
@@ -54,7 +54,7 @@ static void on_constructed(const struct collective_call *call, struct collective
 	group_table_add(call->group, call->procs.items, call->procs.count);
 	while (next_share(&shares, &data)) {
 		group_data_keep(result.id, data.rank, data.info);
-		kvs_import(data.committed, false);
+		kvs_import(&this_agent, data.committed, false);
 	}
 }
 
@@ -68,7 +68,7 @@ static void write_member_info(const struct member_data *data, struct writer *bod
 					.value = { PMIX_DATA_ARRAY, .data.darray = &array } };
 	pmix_proc_t member;
 
-	PMIX_LOAD_PROCID(&member, agent.job.nspace, data->rank);
+	PMIX_LOAD_PROCID(&member, this_agent.job.nspace, data->rank);
 	items[0] = (pmix_info_t){ PMIX_PROCID, .value = { PMIX_PROC, .data.proc = &member } };
 	memcpy(&items[1], given.items, given.count * sizeof(*items));
 	message_write(body, &attribute, 1, PMIX_INFO);
@@ -168,8 +168,8 @@ static void share_committed(struct writer *share, uint32_t rank)
 {
 	struct writer record = { 0 };
 
-	kvs_on_collective(rank);
-	kvs_export(rank, &record);
+	kvs_on_collective(&this_agent, rank);
+	kvs_export(&this_agent, rank, &record);
 	write_bytes(share, must_write(&record));
 	writer_free(&record);
 }

@@ -4,7 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 
 struct record {
 	size_t id;

@@ -4,7 +4,7 @@
 #include <sys/queue.h>
 
 #include "agent/codec/directives.h"
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 
 struct group {
 	LIST_ENTRY(group) newest_first;
@@ -48,7 +48,8 @@ static struct group *find(const char *name, uint32_t rank)
 	struct group *group;
 
 	LIST_FOREACH(group, &table.groups, newest_first)
-		if (strcmp(group->name, name) == 0 && proc_list_has(group->members, rank))
+		if (strcmp(group->name, name) == 0 &&
+		    proc_list_has(group->members, this_agent.job.nspace, rank))
 			break;
 	return group;
 }

@@ -1,12 +1,13 @@
 #include "agent/pmix/requests/init.h"
 
 #include "agent/codec/entries.h"
-#include "agent/core/agent.h"
 #include "agent/core/ranks.h"
 #include "agent/data/kvs.h"
 #include "agent/local/client_process.h"
+#include "agent/local/process.h"
 #include "agent/local/topology.h"
 #include "agent/store/attributes.h"
+#include "agent/store/ds21.h"
 #include "agent/store/ds21_files.h"
 #include "agent/store/namespace.h"
 #include "agent/store/stores.h"
@@ -19,15 +20,16 @@
 static void note_program(const struct caller *caller)
 {
 	static uint32_t *pids; /* as in job_local_ranks(); one more for a rank that is not there */
-	const struct rank_list local = job_local_ranks(&agent.job);
+	const struct rank_list local = job_local_ranks(&this_agent.job);
 	const uint32_t rank = caller->client.rank;
 	uint32_t *last;
 
 	if (!pids)
 		pids = must(calloc(local.count + 1, sizeof(*pids)));
 	last = &pids[rank_list_find(local, rank)];
-	if (ranks_has_finalized(rank) && (!caller->pid || caller->pid != *last))
-		kvs_on_next_program(rank, ranks_are_idle());
+	if (ranks_state(&this_agent, rank).phase == RANK_FINALIZED &&
+	    (!caller->pid || caller->pid != *last))
+		kvs_on_next_program(&this_agent, rank, !ranks_progress(&this_agent).active);
 	*last = caller->pid;
 }
 
@@ -49,11 +51,11 @@ void init_on_greeting(const struct caller *caller)
 		agent_cannot("Mount that in the container, or set PMIX_MCA_gds=hash.",
 			     "share the description of this large step with rank %u, which cannot "
 			     "write to %s",
-			     client->rank, agent.job.scratch_dir);
+			     client->rank, this_agent.job.scratch_dir);
 	if (client->store != STORE_DS21)
 		namespace_complete(client->store == STORE_SHMEM2);
 	else if (stores_offer_ds21() && ds21_files_direct(client->rank, client->encoding))
-		kvs_share(client->encoding);
+		kvs_share(&this_agent, &ds21_store, client->encoding);
 	else
 		agent_cannot(
 			"Does the job change its PMIX_DSTORE_ variables, or empty PMIX_TMPDIR?",
@@ -87,7 +89,7 @@ static void write_attributes(struct writer *body, enum encoding encoding, struct
 /* A get from ds21 cannot name a session, an application or a node, so a client keeps those. */
 static void write_realms(struct writer *body, enum encoding encoding)
 {
-	const struct layout *layout = &agent.job.layout;
+	const struct layout *layout = &this_agent.job.layout;
 	struct info_list list = info_list_start(), inner = info_list_start();
 
 	attributes_add_session(inner);
@@ -95,7 +97,7 @@ static void write_realms(struct writer *body, enum encoding encoding)
 	attributes_add_apps(list, layout);
 	for (dconn_node node = 0;
 	     layout->node_count <= MOST_NODES_SENT && node < layout->node_count; node++) {
-		if (node == agent.job.auth.node)
+		if (node == this_agent.job.auth.node)
 			continue;
 		inner = info_list_start();
 		attributes_add_node(inner, node);
@@ -111,7 +113,7 @@ static struct bytes reply_for_ds21(enum encoding encoding)
 	struct writer *reply = &replies[encoding];
 
 	if (!must_write(reply).size) {
-		message_write_as(reply, encoding, &agent.job.nspace, 1, PMIX_STRING);
+		message_write_as(reply, encoding, &this_agent.job.nspace, 1, PMIX_STRING);
 		write_realms(reply, encoding);
 	}
 	return must_write(reply);

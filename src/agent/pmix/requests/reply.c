@@ -3,7 +3,7 @@
 #include <pmix.h>
 
 #include "agent/codec/entries.h"
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 #include "agent/store/attributes.h"
 
 static void write_block(struct writer *body, enum encoding encoding, struct reply_block block)
@@ -12,7 +12,7 @@ static void write_block(struct writer *body, enum encoding encoding, struct repl
 	struct bytes bytes;
 	pmix_proc_t proc;
 
-	PMIX_LOAD_PROCID(&proc, agent.job.nspace, block.rank);
+	PMIX_LOAD_PROCID(&proc, this_agent.job.nspace, block.rank);
 	message_write_as(&packed, encoding, &proc, 1, PMIX_PROC);
 	entries_pack(&packed, encoding, block.entries);
 	bytes = must_write(&packed);
@@ -48,7 +48,7 @@ static uint32_t app_rank_of(const struct layout *layout, uint32_t rank)
 
 void reply_add_attributes(struct writer *entries, uint32_t rank)
 {
-	const struct layout *layout = &agent.job.layout;
+	const struct layout *layout = &this_agent.job.layout;
 	struct info_list list = info_list_start();
 
 	attributes_add_place(list, layout, rank);

@@ -4,8 +4,8 @@
 #include <signal.h>
 
 #include "agent/codec/directives.h"
-#include "agent/core/agent.h"
 #include "agent/core/ranks.h"
+#include "agent/local/process.h"
 #include "agent/local/tasks.h"
 #include "agent/pmix/compat/shift.h"
 #include "agent/pmix/upcalls/namespaces.h"
@@ -73,7 +73,7 @@ static void reply(pmix_status_t unused, void *context)
 	free(call);
 }
 
-static post_reply_fn on_sent;
+static rpc_reply_fn on_sent;
 
 /* Sends the next run of targets that share a namespace. */
 static void send_next(struct call *call)
@@ -84,17 +84,17 @@ static void send_next(struct call *call)
 	write_u32(&body, (uint32_t)call->signal);
 	for (; call->targets < call->end && strcmp(call->targets->nspace, nspace) == 0;
 	     call->targets++)
-		write_u32(&body, call->targets->rank == PMIX_RANK_WILDCARD ? POST_ALL
+		write_u32(&body, call->targets->rank == PMIX_RANK_WILDCARD ? RPC_ALL
 									   : call->targets->rank);
-	namespaces_ask(nspace, POST_SIGNAL, &body, call->timeout_ms, on_sent, call);
+	namespaces_ask(nspace, TOPIC_SIGNAL, &body, call->timeout_ms, on_sent, call);
 }
 
-static void on_sent(void *context, enum post_status status, struct reader *body)
+static void on_sent(void *context, enum rpc_status status, struct reader *body)
 {
 	struct call *call = context;
 
-	call->status = post_status_to_pmix(status);
-	if (status == POST_OK && call->targets < call->end)
+	call->status = pmix_status_of(status);
+	if (status == RPC_OK && call->targets < call->end)
 		send_next(call);
 	else
 		shift_to_pmix(reply, call);
@@ -141,20 +141,20 @@ static bool is_target(struct reader ranks, uint32_t rank)
 	while (ranks.rest.size && !ranks.failed) {
 		const uint32_t target = read_u32(&ranks);
 
-		if (!ranks.failed && (target == rank || target == POST_ALL))
+		if (!ranks.failed && (target == rank || target == RPC_ALL))
 			return true;
 	}
 	return false;
 }
 
-void job_control_on_signal(struct sender from, struct reader *body)
+void job_control_on_signal(struct agent *agent, struct rpc_sender from, struct reader *body)
 {
-	const struct rank_list local = job_local_ranks(&agent.job);
+	const struct rank_list local = job_local_ranks(&this_agent.job);
 	const int signal = (int)read_below(body, NSIG);
 
-	ranks_read_notes(); /* the pid of one that has ended may be another's by now */
+	tasks_read_notes(); /* the pid of one that has ended may be another's by now */
 	for (uint32_t i = 0; i < local.count; i++)
-		if (tasks_pid(i) && !ranks_has_ended(local.ranks[i]) &&
+		if (tasks_pid(i) && !ranks_state(&this_agent, local.ranks[i]).has_ended &&
 		    is_target(*body, local.ranks[i]))
 			kill(tasks_pid(i), signal);
 }

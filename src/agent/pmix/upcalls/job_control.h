@@ -4,7 +4,7 @@
 
 #include <pmix_server.h>
 
-#include "agent/services.h"
+#include "agent/core/agent.h"
 
 pmix_status_t job_control_upcall(const pmix_proc_t *requester, const pmix_proc_t targets[],
 				 size_t target_count, const pmix_info_t directives[],

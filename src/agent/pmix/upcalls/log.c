@@ -3,8 +3,7 @@
 #include <pmix.h>
 
 #include "agent/codec/directives.h"
-#include "agent/core/agent.h"
-#include "agent/core/post.h"
+#include "agent/local/process.h"
 #include "util/text.h"
 
 #define MAX_LOGGED ((size_t)1 << 20)
@@ -32,11 +31,11 @@ static void answer(void *context)
 	free(pending);
 }
 
-static void on_reply(void *context, enum post_status status, struct reader *body)
+static void on_reply(void *context, enum rpc_status status, struct reader *body)
 {
 	struct pending *pending = context;
 
-	pending->status = post_status_to_pmix(status);
+	pending->status = pmix_status_of(status);
 	answer(pending);
 }
 
@@ -44,7 +43,7 @@ static void write_author(struct writer *body, const pmix_proc_t *client)
 {
 	char author[sizeof("rank 4294967295")] = "tool";
 
-	if (strcmp(client->nspace, agent.job.nspace) == 0)
+	if (strcmp(client->nspace, this_agent.job.nspace) == 0)
 		text_format(author, sizeof(author), "rank %u", client->rank);
 	write_text(body, author);
 }
@@ -87,10 +86,10 @@ void log_upcall(const pmix_proc_t *client, const pmix_info_t data[], size_t data
 			write_entries(&body, data, data_count,
 				      directive_is_set(directives, directive_count, PMIX_LOG_ONCE));
 	if (pending->status == PMIX_SUCCESS) {
-		post_ask(OWN_HEAD, POST_LOG, &body,
+		rpc_call(&this_agent.rpc, OWN_HEAD, TOPIC_CLIENT_LOG, &body,
 			 directives_of(directives, directive_count).timeout_ms, on_reply, pending);
 	} else {
 		writer_free(&body);
-		agent_post(answer, pending, 0);
+		agent_post(&this_agent, answer, pending, 0);
 	}
 }

@@ -2,37 +2,22 @@
 
 #include <stdlib.h>
 
-#include "agent/core/agent.h"
-#include "agent/core/job_table.h"
+#include "agent/core/other_steps.h"
+#include "agent/local/process.h"
 
-struct refusal {
-	post_reply_fn *done;
-	void *context;
-};
-
-static void refuse(void *context)
+void namespaces_ask(const char *nspace, const char *topic, struct writer *body, unsigned timeout_ms,
+		    rpc_reply_fn *done, void *context)
 {
-	struct refusal *refusal = context;
+	const struct other_step *other = other_steps_find(&this_agent, nspace);
 
-	refusal->done(refusal->context, POST_NOT_FOUND, &(struct reader){ 0 });
-	free(refusal);
-}
-
-void namespaces_ask(const char *nspace, enum post_kind kind, struct writer *body,
-		    unsigned timeout_ms, post_reply_fn *done, void *context)
-{
-	const struct kin *kin = kin_find(nspace);
-	struct refusal *refusal;
-
-	if (kin || strcmp(nspace, agent.job.nspace) == 0) {
-		post_ask(kin ? (struct address){ kin->step, POST_HEAD } : OWN_HEAD, kind, body,
-			 timeout_ms, done, context);
-		return;
+	if (other || strcmp(nspace, this_agent.job.nspace) == 0) {
+		rpc_call(&this_agent.rpc,
+			 other ? (struct rpc_address){ other->step, RPC_HEAD } : OWN_HEAD, topic,
+			 body, timeout_ms, done, context);
+	} else {
+		writer_free(body);
+		done(context, RPC_NOT_FOUND, &(struct reader){ 0 });
 	}
-	writer_free(body);
-	refusal = must(malloc(sizeof(*refusal)));
-	*refusal = (struct refusal){ done, context };
-	agent_post(refuse, refusal, 0);
 }
 
 /* The root does not know our own name before a first spawn. */
@@ -40,12 +25,12 @@ struct writer namespaces_list(struct reader steps, const char *wanted)
 {
 	struct writer list = { 0 };
 
-	if (!*wanted || strcmp(wanted, agent.job.nspace) == 0)
-		write_text(&list, agent.job.nspace);
+	if (!*wanted || strcmp(wanted, this_agent.job.nspace) == 0)
+		write_text(&list, this_agent.job.nspace);
 	while (steps.rest.size && !steps.failed) {
 		const char *nspace = read_text(&steps);
 
-		if (!steps.failed && strcmp(nspace, agent.job.nspace) != 0 &&
+		if (!steps.failed && strcmp(nspace, this_agent.job.nspace) != 0 &&
 		    (!*wanted || strcmp(wanted, nspace) == 0))
 			write_text(&list, nspace);
 	}

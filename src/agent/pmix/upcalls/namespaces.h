@@ -3,12 +3,13 @@
 #define DCONN_AGENT_PMIX_UPCALLS_NAMESPACES_H
 
 #include "agent/codec/info_list.h"
-#include "agent/core/post.h"
+#include "rpc/rpc.h"
 
-/* Any thread. As post_ask(), to the head of a namespace. POST_NOT_FOUND if there is none such. */
-void namespaces_ask(const char *nspace, enum post_kind kind, struct writer *body,
-		    unsigned timeout_ms, post_reply_fn *done, void *context);
-/* From the reply to POST_STEPS, our own first. Only the wanted one, unless that is "". */
+/* Any thread. As rpc_call(&this_agent.rpc, ), to the head of a namespace. RPC_NOT_FOUND if there is
+ * none such. */
+void namespaces_ask(const char *nspace, const char *topic, struct writer *body, unsigned timeout_ms,
+		    rpc_reply_fn *done, void *context);
+/* From the reply to TOPIC_NAMESPACES, our own first. Only the wanted one, unless that is "". */
 struct writer namespaces_list(struct reader steps, const char *wanted);
 /* These two add the answer to a query, from such a list that is not empty. */
 void namespaces_add_names(struct info_list list, struct reader steps);

@@ -3,9 +3,8 @@
 #include <pmix.h>
 
 #include "agent/codec/packing.h"
-#include "agent/core/agent.h"
-#include "agent/core/post.h"
-#include "agent/core/warning.h"
+#include "agent/core/report.h"
+#include "agent/local/process.h"
 #include "agent/pmix/requests/group_table.h"
 
 /* The head holds a copy for each node. */
@@ -18,12 +17,13 @@ struct arrival {
 	pmix_info_t info[];
 };
 
-static bool find_audience(const pmix_proc_t *source, pmix_data_range_t range, struct address *to)
+static bool find_audience(const pmix_proc_t *source, pmix_data_range_t range,
+			  struct rpc_address *to)
 {
 	switch (range) {
 	case PMIX_RANGE_NAMESPACE: /* a tool's has no other node */
-		*to = (struct address){ POST_OWN_STEP, POST_ALL };
-		return strcmp(source->nspace, agent.job.nspace) == 0;
+		*to = (struct rpc_address){ RPC_OWN_STEP, RPC_ALL };
+		return strcmp(source->nspace, this_agent.job.nspace) == 0;
 	case PMIX_RANGE_UNDEF:
 	case PMIX_RANGE_SESSION:
 	case PMIX_RANGE_GLOBAL:
@@ -53,25 +53,26 @@ pmix_status_t notify_upcall(pmix_status_t code, const pmix_proc_t *source, pmix_
 {
 	struct writer body = { 0 };
 	pmix_status_t status;
-	struct address to;
+	struct rpc_address to;
 
 	group_table_on_event(code, info, info_count);
 	if (!find_audience(source, range, &to))
 		return PMIX_OPERATION_SUCCEEDED;
-	write_text(&body, agent.job.nspace);
+	write_text(&body, this_agent.job.nspace);
 	write_u32(&body, (uint32_t)code);
 	write_text(&body, source->nspace);
 	write_u32(&body, source->rank);
 	write_u8(&body, range);
 	status = write_info(&body, info, info_count);
 	if (status == PMIX_SUCCESS) {
-		post_tell(to, POST_EVENT, &body);
+		rpc_notify(&this_agent.rpc, to, TOPIC_NOTIFY, &body);
 		return PMIX_OPERATION_SUCCEEDED;
 	}
 	writer_free(&body);
-	warning_raise("event %d of rank %u reaches no node but %s (%s). Is it larger than %d MiB?",
-		      code, source->rank, job_host(&agent.job), PMIx_Error_string(status),
-		      MAX_EVENT_MIB);
+	report_warning(&this_agent,
+		       "event %d of rank %u reaches no node but %s (%s). Is it larger than %d MiB?",
+		       code, source->rank, job_host(&this_agent.job), PMIx_Error_string(status),
+		       MAX_EVENT_MIB);
 	return status;
 }
 
@@ -84,10 +85,10 @@ static void free_arrival(pmix_status_t status, void *context)
 	free(arrival);
 }
 
-/* The sender gets its own letter too. libpmix makes no upcall for an event of another source. */
-void notify_on_message(struct sender from, struct reader *body)
+/* The sender gets its own message too. libpmix makes no upcall for an event of another source. */
+void notify_on_message(struct agent *agent, struct rpc_sender from, struct reader *body)
 {
-	const bool is_own_step = strcmp(read_text(body), agent.job.nspace) == 0;
+	const bool is_own_step = strcmp(read_text(body), this_agent.job.nspace) == 0;
 	const pmix_status_t code = (pmix_status_t)read_u32(body);
 	const char *nspace = read_text(body);
 	const pmix_rank_t rank = read_u32(body);
@@ -97,7 +98,7 @@ void notify_on_message(struct sender from, struct reader *body)
 	struct arrival *arrival;
 	pmix_status_t status;
 
-	if (!reader_done(body) || (is_own_step && from.address.node == agent.job.auth.node))
+	if (!reader_done(body) || (is_own_step && from.address.node == this_agent.job.auth.node))
 		return;
 	arrival = must(calloc(1, sizeof(*arrival) + count * sizeof(pmix_info_t)));
 	arrival->count = count;

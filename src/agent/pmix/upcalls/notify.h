@@ -4,7 +4,7 @@
 
 #include <pmix_server.h>
 
-#include "agent/services.h"
+#include "agent/core/agent.h"
 
 pmix_status_t notify_upcall(pmix_status_t code, const pmix_proc_t *source, pmix_data_range_t range,
 			    pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,

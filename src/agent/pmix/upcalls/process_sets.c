@@ -2,7 +2,7 @@
 
 #include <pmix.h>
 
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 #include "util/text.h"
 
 #define PREFIX "app://"
@@ -26,14 +26,15 @@ static uint32_t count_of(const struct layout *layout)
 
 void process_sets_add_count(struct info_list list)
 {
-	info_add(list, PMIX_QUERY_NUM_PSETS, &(size_t){ count_of(&agent.job.layout) }, PMIX_SIZE);
+	info_add(list, PMIX_QUERY_NUM_PSETS, &(size_t){ count_of(&this_agent.job.layout) },
+		 PMIX_SIZE);
 }
 
 void process_sets_add_names(struct info_list list)
 {
 	struct writer names = { 0 };
 
-	for (uint32_t app = 0; app < count_of(&agent.job.layout); app++) {
+	for (uint32_t app = 0; app < count_of(&this_agent.job.layout); app++) {
 		const struct set_name name = name_of(app);
 
 		if (app)
@@ -47,7 +48,7 @@ void process_sets_add_names(struct info_list list)
 
 pmix_status_t process_sets_add_members(struct info_list list, const char *name)
 {
-	const struct layout *layout = &agent.job.layout;
+	const struct layout *layout = &this_agent.job.layout;
 	pmix_data_array_t array = { .type = PMIX_PROC };
 	pmix_proc_t *members;
 	uint32_t app;
@@ -58,7 +59,7 @@ pmix_status_t process_sets_add_members(struct info_list list, const char *name)
 	array.array = members = must(calloc(layout->rank_count, sizeof(*members)));
 	for (uint32_t rank = 0; rank < layout->rank_count; rank++) {
 		if (layout->app_of[rank] == app) {
-			PMIX_LOAD_PROCID(&members[array.size], agent.job.nspace, rank);
+			PMIX_LOAD_PROCID(&members[array.size], this_agent.job.nspace, rank);
 			array.size++;
 		}
 	}

@@ -4,9 +4,8 @@
 #include <pmix.h>
 #include <unistd.h>
 
-#include "agent/core/agent.h"
-#include "agent/core/post.h"
 #include "agent/core/ranks.h"
+#include "agent/local/process.h"
 #include "agent/local/tasks.h"
 #include "rpc/process_row.h"
 #include "util/text.h"
@@ -17,9 +16,9 @@
 static void write_row(uint32_t rank, pid_t pid, struct writer *rows)
 {
 	char link[sizeof("/proc/4294967295/exe")], program[PATH_MAX] = "";
-	struct process_row row = { rank, PROCESS_ENDED, job_host(&agent.job), 0, program };
+	struct process_row row = { rank, PROCESS_ENDED, job_host(&this_agent.job), 0, program };
 
-	if (pid && !ranks_has_ended(rank)) {
+	if (pid && !ranks_state(&this_agent, rank).has_ended) {
 		row.state = PROCESS_RUNNING;
 		row.pid = (uint32_t)pid;
 		text_format(link, sizeof(link), "/proc/%d/exe", pid);
@@ -29,14 +28,14 @@ static void write_row(uint32_t rank, pid_t pid, struct writer *rows)
 	process_row_write(&row, rows);
 }
 
-void process_table_on_census(struct sender from, struct reader *body)
+void process_table_serve(struct agent *agent, struct rpc_sender from, struct reader *body)
 {
-	const struct rank_list local = job_local_ranks(&agent.job);
+	const struct rank_list local = job_local_ranks(&this_agent.job);
 	struct writer rows = { 0 };
 
 	for (uint32_t i = 0; i < local.count; i++)
 		write_row(local.ranks[i], tasks_pid(i), &rows);
-	post_reply(from, POST_OK, &rows);
+	rpc_reply(&this_agent.rpc, from, RPC_OK, &rows);
 }
 
 /* It points into the row. */

@@ -1,19 +1,15 @@
 #include "agent/pmix/upcalls/publish.h"
 
-#include <limits.h>
 #include <pmix.h>
 #include <sys/queue.h>
 
 #include "agent/codec/directives.h"
 #include "agent/codec/packing.h"
-#include "agent/core/agent.h"
-#include "agent/core/post.h"
+#include "agent/core/waits.h"
+#include "agent/local/process.h"
 #include "agent/pmix/compat/shift.h"
 #include "rpc/name_call.h"
 #include "util/text.h"
-
-/* The head keeps a lookup's time limit. Ours is for a head that has stopped. */
-#define GRACE_MS 1000
 
 /* A call that awaits its reply. One of the three functions is set. */
 struct pending {
@@ -42,7 +38,7 @@ static struct name_call call_by(const char *nspace, uint32_t rank, enum name_ver
 {
 	return (struct name_call){
 		.verb = verb,
-		.caller = { .nspace = nspace, .rank = rank, .host = job_host(&agent.job) },
+		.caller = { .nspace = nspace, .rank = rank, .host = job_host(&this_agent.job) },
 		.range = NAME_RANGE_FAMILY,
 		.life = NAME_WITH_STEP,
 	};
@@ -72,7 +68,7 @@ static void add_publisher(const pmix_proc_t *proc)
 
 void publish_on_client_gone(const pmix_proc_t *client)
 {
-	const struct name_call call = call_by(client->nspace, client->rank, NAME_FAREWELL);
+	const struct name_call call = call_by(client->nspace, client->rank, NAME_CALLER_GONE);
 	struct publisher *publisher = find_publisher(client);
 	struct writer body = { 0 };
 
@@ -81,7 +77,7 @@ void publish_on_client_gone(const pmix_proc_t *client)
 	LIST_REMOVE(publisher, on_node);
 	free(publisher);
 	name_call_write(&call, &body);
-	post_tell(ROOT_HEAD, POST_NAMES, &body);
+	rpc_notify(&this_agent.rpc, ROOT_HEAD, TOPIC_PUBLISH, &body);
 }
 
 static void free_pending(struct pending *pending)
@@ -141,23 +137,14 @@ static void conclude(struct pending *pending, pmix_status_t status)
 {
 	pending->status = status;
 	if (pending->text_done)
-		agent_post(answer_in_text, pending, 0);
+		agent_post(&this_agent, answer_in_text, pending, 0);
 	else
 		shift_to_pmix(answer_client, pending);
 }
 
-static void on_reply(void *pending, enum post_status status, struct reader *body)
+static void on_reply(void *pending, enum rpc_status status, struct reader *body)
 {
-	conclude(pending,
-		 status == POST_OK ? read_names(pending, body) : post_status_to_pmix(status));
-}
-
-static unsigned limit_of(const struct name_call *call)
-{
-	const bool has_grace =
-		call->awaited && call->timeout_ms && call->timeout_ms <= UINT_MAX - GRACE_MS;
-
-	return call->timeout_ms + (has_grace ? GRACE_MS : 0);
+	conclude(pending, status == RPC_OK ? read_names(pending, body) : pmix_status_of(status));
 }
 
 /* Takes the items. Always answers, and never before it returns. */
@@ -172,7 +159,9 @@ static void ask(struct name_call call, struct writer *items, struct pending repl
 		conclude(pending, PMIX_ERR_OUT_OF_RESOURCE);
 	} else {
 		name_call_write(&call, &body);
-		post_ask(ROOT_HEAD, POST_NAMES, &body, limit_of(&call), on_reply, pending);
+		waits_call_root(&this_agent, NULL, 0, TOPIC_PUBLISH, &body,
+				call.awaited ? limit_after_head(call.timeout_ms) : call.timeout_ms,
+				on_reply, pending);
 	}
 	writer_free(items);
 }
@@ -340,7 +329,7 @@ void publish_text(uint32_t rank, const char *name, const char *text, publish_don
 
 	/* Only a lack of memory keeps a string from being packed. */
 	items.failed = write_name(&items, name, &value) != PMIX_SUCCESS || items.failed;
-	ask(call_by(agent.job.nspace, rank, NAME_PUBLISH), &items,
+	ask(call_by(this_agent.job.nspace, rank, NAME_PUBLISH), &items,
 	    (struct pending){ .text_done = done, .context = context });
 }
 
@@ -350,7 +339,7 @@ static void ask_in_text(enum name_verb verb, uint32_t rank, const char *name, pu
 	struct writer items = { 0 };
 
 	name_item_write((struct name_item){ .key = name }, &items);
-	ask(call_by(agent.job.nspace, rank, verb), &items,
+	ask(call_by(this_agent.job.nspace, rank, verb), &items,
 	    (struct pending){ .text_done = done, .context = context });
 }
 

@@ -3,16 +3,15 @@
 #include <pmix.h>
 
 #include "agent/codec/directives.h"
-#include "agent/core/agent.h"
-#include "agent/core/job_table.h"
-#include "agent/core/post.h"
+#include "agent/core/other_steps.h"
+#include "agent/local/process.h"
 #include "agent/pmix/compat/shift.h"
 #include "agent/pmix/upcalls/namespaces.h"
 #include "agent/pmix/upcalls/process_sets.h"
 #include "agent/pmix/upcalls/process_table.h"
 #include "agent/pmix/upcalls/resolve.h"
+#include "agent/pmix/upcalls/spawn.h"
 #include "agent/pmix/upcalls/tool.h"
-#include "agent/spawn/spawn.h"
 #include "util/text.h"
 
 /* One call. libpmix keeps the queries until it is answered. */
@@ -60,7 +59,7 @@ static bool asks_for(const struct call *call, const char *key)
 /* Takes the list. */
 static pmix_status_t describe_steps(struct call *call, struct writer *list)
 {
-	const char *host = qualifier(call, PMIX_HOSTNAME, job_host(&agent.job));
+	const char *host = qualifier(call, PMIX_HOSTNAME, job_host(&this_agent.job));
 	const struct reader steps = reader_of(must_write(list));
 	pmix_status_t status = PMIX_SUCCESS;
 
@@ -78,15 +77,15 @@ static pmix_status_t describe_steps(struct call *call, struct writer *list)
 	return status;
 }
 
-static void on_steps(void *context, enum post_status status, struct reader *steps)
+static void on_steps(void *context, enum rpc_status status, struct reader *steps)
 {
 	struct call *call = context;
 	const char *wanted =
 		asks_for(call, PMIX_QUERY_NAMESPACES) ? "" : qualifier(call, PMIX_NSPACE, "");
 	struct writer list;
 
-	if (status != POST_OK) {
-		resume(call, post_status_to_pmix(status));
+	if (status != RPC_OK) {
+		resume(call, pmix_status_of(status));
 		return;
 	}
 	list = namespaces_list(*steps, wanted);
@@ -95,7 +94,8 @@ static void on_steps(void *context, enum post_status status, struct reader *step
 
 static pmix_status_t answer_namespaces(struct call *call)
 {
-	post_ask(ROOT_HEAD, POST_STEPS, NULL, timeout_of(call), on_steps, call);
+	rpc_call(&this_agent.rpc, ROOT_HEAD, TOPIC_NAMESPACES, NULL, timeout_of(call), on_steps,
+		 call);
 	return PMIX_OPERATION_IN_PROGRESS;
 }
 
@@ -134,24 +134,24 @@ static pmix_status_t answer_debug_support(struct call *call)
 
 static pmix_status_t answer_size(struct call *call)
 {
-	const char *nspace = qualifier(call, PMIX_NSPACE, agent.job.nspace);
-	const struct kin *kin = kin_find(nspace);
+	const char *nspace = qualifier(call, PMIX_NSPACE, this_agent.job.nspace);
+	const struct other_step *other = other_steps_find(&this_agent, nspace);
 
-	if (!kin && strcmp(nspace, agent.job.nspace) != 0)
+	if (!other && strcmp(nspace, this_agent.job.nspace) != 0)
 		return PMIX_ERR_NOT_FOUND;
 	info_add_u32(call->results, PMIX_JOB_SIZE,
-		     kin ? kin->info.layout.rank_count : agent.job.layout.rank_count);
+		     other ? other->info.layout.rank_count : this_agent.job.layout.rank_count);
 	return PMIX_SUCCESS;
 }
 
-static void on_rows(void *context, enum post_status status, struct reader *rows)
+static void on_rows(void *context, enum rpc_status status, struct reader *rows)
 {
 	struct call *call = context;
-	const char *nspace = qualifier(call, PMIX_NSPACE, agent.job.nspace);
+	const char *nspace = qualifier(call, PMIX_NSPACE, this_agent.job.nspace);
 
-	resume(call, status == POST_OK
+	resume(call, status == RPC_OK
 			     ? process_table_add(call->results, key_of(call), nspace, *rows)
-			     : post_status_to_pmix(status));
+			     : pmix_status_of(status));
 }
 
 static pmix_status_t ask_for_rows(struct call *call, const char *host)
@@ -159,7 +159,7 @@ static pmix_status_t ask_for_rows(struct call *call, const char *host)
 	struct writer body = { 0 };
 
 	write_text(&body, host);
-	namespaces_ask(qualifier(call, PMIX_NSPACE, agent.job.nspace), POST_CENSUS, &body,
+	namespaces_ask(qualifier(call, PMIX_NSPACE, this_agent.job.nspace), TOPIC_PROCTABLE, &body,
 		       timeout_of(call), on_rows, call);
 	return PMIX_OPERATION_IN_PROGRESS;
 }
@@ -171,7 +171,7 @@ static pmix_status_t answer_table(struct call *call)
 
 static pmix_status_t answer_local_table(struct call *call)
 {
-	return ask_for_rows(call, qualifier(call, PMIX_HOSTNAME, job_host(&agent.job)));
+	return ask_for_rows(call, qualifier(call, PMIX_HOSTNAME, job_host(&this_agent.job)));
 }
 
 static pmix_status_t answer_set_count(struct call *call)
@@ -196,7 +196,7 @@ static pmix_status_t answer_set_members(struct call *call)
 /* The other nodes' servers listen on their own loopback. */
 static pmix_status_t answer_uri(struct call *call)
 {
-	const char *host = job_host(&agent.job);
+	const char *host = job_host(&this_agent.job);
 	char *uri;
 
 	if (strcmp(qualifier(call, PMIX_HOSTNAME, host), host) != 0)
@@ -322,6 +322,6 @@ pmix_status_t query_upcall(pmix_proc_t *asker, pmix_query_t *queries, size_t que
 			       .failure = PMIX_ERR_BAD_PARAM,
 			       .done = done,
 			       .context = context };
-	agent_post(proceed, call, 0);
+	agent_post(&this_agent, proceed, call, 0);
 	return PMIX_SUCCESS;
 }

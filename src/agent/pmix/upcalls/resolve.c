@@ -2,21 +2,21 @@
 
 #include <pmix.h>
 
-#include "agent/core/agent.h"
-#include "agent/core/job_table.h"
+#include "agent/core/other_steps.h"
+#include "agent/local/process.h"
 
 /* Of the next step that is known, whose name it gives. NULL after the last. */
 static const struct layout *next_layout(struct reader *steps, const char **nspace)
 {
 	while (steps->rest.size && !steps->failed) {
-		const struct kin *kin;
+		const struct other_step *other;
 
 		*nspace = read_text(steps);
-		kin = kin_find(*nspace);
-		if (kin)
-			return &kin->info.layout;
-		if (strcmp(*nspace, agent.job.nspace) == 0)
-			return &agent.job.layout;
+		other = other_steps_find(&this_agent, *nspace);
+		if (other)
+			return &other->info.layout;
+		if (strcmp(*nspace, this_agent.job.nspace) == 0)
+			return &this_agent.job.layout;
 	}
 	return NULL;
 }

@@ -4,15 +4,15 @@
 #include <unistd.h>
 
 #include "agent/codec/directives.h"
-#include "agent/core/agent.h"
+#include "agent/local/process.h"
 #include "agent/pmix/compat/gate.h"
 #include "util/text.h"
 
 /* PMIX_SERVER_TOOL_SUPPORT would write such files too, but opens their directory to all users. */
 char *tool_rendezvous_path(void)
 {
-	return must(text_create("%s/pmix.%s.tool.%d", agent.job.scratch_dir, job_host(&agent.job),
-				getpid()));
+	return must(text_create("%s/pmix.%s.tool.%d", this_agent.job.scratch_dir,
+				job_host(&this_agent.job), getpid()));
 }
 
 char *tool_server_uri(void)
@@ -41,8 +41,8 @@ static pmix_proc_t name_tool(const pmix_info_t *info, size_t count)
 	if (nspace)
 		PMIX_LOAD_NSPACE(tool.nspace, nspace);
 	else
-		text_format(tool.nspace, sizeof(tool.nspace), "%s.tool.%u.%u", agent.job.nspace,
-			    agent.job.auth.node, named++);
+		text_format(tool.nspace, sizeof(tool.nspace), "%s.tool.%u.%u",
+			    this_agent.job.nspace, this_agent.job.auth.node, named++);
 	return tool;
 }
 

@@ -5,26 +5,19 @@
 #include <unistd.h>
 
 #include "cmd/bench/common/world.h"
-#include "net/listener.h"
 #include "net/socket.h"
 #include "util/process.h"
 
 #define JOIN_SIZE (sizeof(uint32_t) + sizeof(struct hub_proof))
 
-struct client {
-	struct pending_connection pending;
-	struct channel channel;
-	bool admitted;
-};
-
 static struct {
-	struct event_base *events;
+	struct port_plan port;
 	const uint8_t *secret;
 	struct listener *listener;
-	struct client **clients; /* by rank; each is set once, and kept until the end */
+	struct rpc_connection **clients; /* by rank; NULL before it is admitted, and once it closes */
 } hub;
 
-struct hub_proof hub_proof_for(const uint8_t secret[DCONN_SECRET_SIZE], enum sideband_type type,
+struct hub_proof hub_proof_for(const uint8_t secret[DCONN_SECRET_SIZE], enum rpc_frame type,
 			       uint32_t rank)
 {
 	const uint32_t claim[] = { htobe32(type), htobe32(rank) };
@@ -43,96 +36,72 @@ bool hub_proof_holds(struct reader *body, struct hub_proof expected)
 	return reader_done(body) && sodium_memcmp(&given, &expected, sizeof(given)) == 0;
 }
 
-static bool admit(struct client *client, uint32_t rank, struct reader *body)
+/* The owner of a connection is its place in hub.clients, once it is admitted. */
+static bool admit(struct rpc_connection *connection, uint32_t rank, struct reader *body)
 {
-	struct hub_proof welcome;
+	const struct hub_proof welcome = hub_proof_for(hub.secret, RPC_FRAME_WELCOME, rank);
 
-	if (!hub_proof_holds(body, hub_proof_for(hub.secret, SIDEBAND_JOIN, rank)) ||
+	if (!hub_proof_holds(body, hub_proof_for(hub.secret, RPC_FRAME_HELLO, rank)) ||
 	    hub.clients[rank])
 		return false;
-	listener_admit(&client->pending);
-	hub.clients[rank] = client;
-	client->admitted = true;
-	client->channel.most_body = MAX_MESSAGE;
-	welcome = hub_proof_for(hub.secret, SIDEBAND_WELCOME, rank);
-	channel_send(&client->channel, SIDEBAND_WELCOME,
-		     (struct bytes){ welcome.bytes, sizeof(welcome.bytes) });
+	hub.clients[rank] = connection;
+	connection->owner = &hub.clients[rank];
+	connection->max_frame = MAX_MESSAGE;
+	tcp_transport.pause(connection, false);
+	tcp_transport.send(connection, RPC_FRAME_WELCOME,
+			   (struct bytes){ welcome.bytes, sizeof(welcome.bytes) });
 	return true;
 }
 
-static bool on_message(struct channel *channel, enum sideband_type type, struct reader *body)
+static bool on_frame(struct rpc_connection *connection, enum rpc_frame type, struct reader *body)
 {
-	struct client *client = CONTAINER_OF(channel, struct client, channel);
 	const uint32_t rank = read_below(body, world.size);
 
-	if (!client->admitted)
-		return type == SIDEBAND_JOIN && admit(client, rank, body);
-	if (type != SIDEBAND_ROUTE || body->failed || !hub.clients[rank])
+	if (!connection->owner)
+		return type == RPC_FRAME_HELLO && admit(connection, rank, body);
+	if (type != RPC_FRAME_MESSAGE || body->failed)
 		return false;
-	channel_send(&hub.clients[rank]->channel, SIDEBAND_ROUTE, body->rest);
+	if (hub.clients[rank])
+		tcp_transport.send(hub.clients[rank], RPC_FRAME_MESSAGE, body->rest);
 	return true;
 }
 
-static void close_client(struct client *client)
+static void on_closed(struct rpc_connection *connection, int error)
 {
-	listener_admit(&client->pending);
-	channel_close(&client->channel);
-	free(client);
+	struct rpc_connection **place = connection->owner;
+
+	if (place)
+		*place = NULL;
 }
 
-static void on_closed(struct channel *channel, const char *why)
+static void on_accept(void *unused, struct rpc_connection *connection)
 {
-	struct client *client = CONTAINER_OF(channel, struct client, channel);
-
-	if (!client->admitted)
-		close_client(client);
-}
-
-static void evict(struct pending_connection *pending)
-{
-	close_client(CONTAINER_OF(pending, struct client, pending));
-}
-
-static struct pending_connection *arrive(void *owner, int fd)
-{
-	struct client *client = calloc(1, sizeof(*client));
-
-	if (!client) {
-		close(fd);
-		return NULL;
-	}
-	client->channel = (struct channel){ NULL, JOIN_SIZE, on_message, on_closed };
-	if (channel_open(&client->channel, hub.events, fd))
-		return &client->pending;
-	free(client);
-	return NULL;
+	*connection = (struct rpc_connection){ &tcp_transport, JOIN_SIZE, on_frame, on_closed, NULL };
 }
 
 uint16_t hub_open(struct event_base *events, const uint8_t secret[DCONN_SECRET_SIZE])
 {
+	static struct in6_addr loopback;
 	struct dconn_error error;
-	struct in6_addr loopback;
 	uint16_t port;
-	int fd;
 
 	allow_all_descriptors();
 	ip_parse("127.0.0.1", &loopback);
-	fd = net_listen(world.simulated ? &loopback : NULL, (struct port_range){ 0 }, &port,
-			&error);
-	if (fd < 0)
-		world_fail("%s", error.text);
-	hub.events = events;
+	hub.port = (struct port_plan){ events, world.simulated ? &loopback : NULL,
+				       .expected = world.size, .on_accept = on_accept };
 	hub.secret = secret;
-	hub.clients = must(calloc(world.size, sizeof(struct client *)));
-	hub.listener = must(listener_open(events, fd, world.size, arrive, evict, NULL));
+	hub.clients = must(calloc(world.size, sizeof(struct rpc_connection *)));
+	hub.listener = tcp_transport.listen(&hub.port, &port, &error);
+	if (!hub.listener)
+		world_fail("%s", error.text);
 	return port;
 }
 
 void hub_close(void)
 {
-	listener_close(hub.listener);
+	tcp_transport.stop_listening(hub.listener);
 	for (uint32_t rank = 0; rank < world.size; rank++)
 		if (hub.clients[rank])
-			close_client(hub.clients[rank]);
+			tcp_transport.close(hub.clients[rank]);
 	free(hub.clients);
 }

@@ -30,29 +30,31 @@ static struct {
 	atomic_bool closing;
 
 	/* Only the worker uses these while it runs. */
-	struct channel channel;
+	struct rpc_connection *connection; /* NULL once it has closed */
 	bool welcomed;
 } star;
 
-static bool on_message(struct channel *channel, enum sideband_type type, struct reader *body)
+static bool on_message(struct rpc_connection *connection, enum rpc_frame type, struct reader *body)
 {
-	if (star.welcomed && type == SIDEBAND_ROUTE) {
+	if (star.welcomed && type == RPC_FRAME_MESSAGE) {
 		star.deliver(body);
 		return true;
 	}
-	if (star.welcomed || type != SIDEBAND_WELCOME ||
-	    !hub_proof_holds(body, hub_proof_for(star_secret(), SIDEBAND_WELCOME, world.rank)))
+	if (star.welcomed || type != RPC_FRAME_WELCOME ||
+	    !hub_proof_holds(body, hub_proof_for(star_secret(), RPC_FRAME_WELCOME, world.rank)))
 		return false;
 	star.welcomed = true;
-	channel->most_body = MAX_MESSAGE;
+	connection->max_frame = MAX_MESSAGE;
 	sem_post(&star.welcome);
 	return true;
 }
 
-static void on_closed(struct channel *channel, const char *why)
+static void on_closed(struct rpc_connection *connection, int error)
 {
+	star.connection = NULL;
 	if (!atomic_load(&star.closing))
-		world_fail("lost the sideband to rank 0: %s", why);
+		world_fail("lost the sideband to rank 0: %s",
+			   error ? strerror(error) : "closed by the peer");
 }
 
 static void invite(struct invitation *invitation)
@@ -108,16 +110,17 @@ static int dial_host(const char *host, uint16_t port)
 
 static void join(const struct invitation *invitation)
 {
-	const struct hub_proof proof = hub_proof_for(invitation->secret, SIDEBAND_JOIN, world.rank);
+	const struct hub_proof proof =
+		hub_proof_for(invitation->secret, RPC_FRAME_HELLO, world.rank);
 	const int fd = dial_host(invitation->host, (uint16_t)load_u32(invitation->port));
 	struct writer body = { 0 };
 
-	star.channel = (struct channel){ NULL, sizeof(proof), on_message, on_closed };
-	if (!channel_open(&star.channel, star.worker.events, fd))
-		world_fail("out of memory");
+	star.connection = tcp_adopt(star.worker.events, fd);
+	*star.connection = (struct rpc_connection){ &tcp_transport, sizeof(proof), on_message,
+						    on_closed, NULL };
 	write_u32(&body, world.rank);
 	write_raw(&body, &proof, sizeof(proof));
-	channel_send_written(&star.channel, SIDEBAND_JOIN, &body);
+	transport_send(star.connection, RPC_FRAME_HELLO, &body);
 }
 
 void star_open(star_message_fn *deliver)
@@ -145,7 +148,8 @@ void star_close(void)
 	atomic_store(&star.closing, true);
 	world_fence();
 	worker_stop(&star.worker);
-	channel_close(&star.channel);
+	if (star.connection)
+		tcp_transport.close(star.connection);
 	if (world.rank == 0)
 		hub_close();
 	worker_free(&star.worker);
@@ -163,7 +167,7 @@ struct event_base *star_events(void)
 
 static void on_posted(evutil_socket_t fd, short what, void *body)
 {
-	channel_send_written(&star.channel, SIDEBAND_ROUTE, body);
+	transport_send(star.connection, RPC_FRAME_MESSAGE, body);
 	free(body);
 }
 

@@ -171,13 +171,6 @@ void world_check(dconn_status status, const char *what)
 		world_fail("cannot %s: %s", what, dconn_status_text(status));
 }
 
-void *must(void *memory)
-{
-	if (!memory)
-		world_fail("out of memory");
-	return memory;
-}
-
 unsigned world_timeout_ms(void)
 {
 	return CONNECTS_PER_TIMEOUT * world.settings.connect_timeout * 1000;

@@ -6,6 +6,7 @@
 #include <stdnoreturn.h>
 
 #include "config/settings.h"
+#include "util/must.h"
 #include "util/text.h"
 #include "util/wire.h"
 
@@ -42,8 +43,6 @@ char *world_host_of(uint32_t rank);
 noreturn void world_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Fails with "cannot WHAT" unless the status is DCONN_OK. */
 void world_check(dconn_status status, const char *what);
-/* Returns `memory`, unless it is NULL. */
-void *must(void *memory);
 /* Longer than any healthy connect, with all its fallbacks. */
 unsigned world_timeout_ms(void);
 /*

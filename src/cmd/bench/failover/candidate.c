@@ -45,11 +45,11 @@ static void post(uint32_t rank, struct writer message)
 {
 	static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 	const struct bytes bytes = writer_bytes(&message);
-	struct writer body = { .failed = !bytes.data }, frame = { 0 };
+	struct writer body = { 0 }, frame = { 0 };
 
 	write_u32(&body, rank);
 	write_raw(&body, bytes.data, bytes.size);
-	frame_write(&frame, SIDEBAND_ROUTE, writer_bytes(&body));
+	tcp_frame_write(&frame, RPC_FRAME_MESSAGE, writer_bytes(&body));
 	pthread_mutex_lock(&one_at_a_time);
 	if (!write_all(CANDIDATE_CHANNEL_FD, writer_bytes(&frame)))
 		_exit(EXIT_FAILURE);
@@ -246,7 +246,8 @@ static void finish(void)
 	pthread_mutex_unlock(&candidate.lock);
 }
 
-static bool on_message(struct channel *channel, enum sideband_type type, struct reader *message)
+static bool on_message(struct rpc_connection *connection, enum rpc_frame type,
+		       struct reader *message)
 {
 	const enum message_kind kind = read_below(message, MESSAGE_KINDS);
 
@@ -262,14 +263,13 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 	return true;
 }
 
-static void on_closed(struct channel *channel, const char *why)
+static void on_closed(struct rpc_connection *connection, int error)
 {
 	_exit(EXIT_FAILURE);
 }
 
 int candidate_main(void)
 {
-	struct channel supervisor = { NULL, MAX_MESSAGE, on_message, on_closed };
 	struct event_base *events;
 
 	prctl(PR_SET_NAME, CANDIDATE_NAME);
@@ -279,8 +279,10 @@ int candidate_main(void)
 	if (candidate.history == MAP_FAILED)
 		give_up("cannot map the history", strerror(errno));
 	events = evthread_use_pthreads() == 0 ? event_base_new() : NULL;
-	if (!events || !channel_open(&supervisor, events, CANDIDATE_CHANNEL_FD))
+	if (!events)
 		give_up("cannot make an event loop", strerror(errno));
+	*tcp_adopt(events, CANDIDATE_CHANNEL_FD) =
+		(struct rpc_connection){ &tcp_transport, MAX_MESSAGE, on_message, on_closed, NULL };
 	event_base_dispatch(events);
 	return EXIT_FAILURE;
 }

@@ -16,13 +16,13 @@
 
 static struct {
 	int history_fd;
-	struct history *_Atomic history; /* made once, and kept */
-	struct channel channel;
+	struct history *_Atomic history;   /* made once, and kept */
+	struct rpc_connection *connection; /* NULL once it has closed */
 	_Atomic pid_t pid;
 	atomic_bool killed; /* we killed it, so its end is expected */
 } supervisor;
 
-static bool on_message(struct channel *channel, enum sideband_type type, struct reader *body)
+static bool on_message(struct rpc_connection *connection, enum rpc_frame type, struct reader *body)
 {
 	const uint32_t rank = read_below(body, world.size);
 	struct writer message = { 0 };
@@ -34,8 +34,9 @@ static bool on_message(struct channel *channel, enum sideband_type type, struct 
 	return true;
 }
 
-static void on_closed(struct channel *channel, const char *why)
+static void on_closed(struct rpc_connection *connection, int error)
 {
+	supervisor.connection = NULL;
 	if (!supervisor.killed)
 		world_fail("the candidate of rank %u ended before its time", world.rank);
 }
@@ -90,9 +91,9 @@ static void start_candidate(void)
 	supervisor.killed = false;
 	supervisor.pid = start_process(ends[1]);
 	close(ends[1]);
-	supervisor.channel = (struct channel){ NULL, MAX_MESSAGE, on_message, on_closed };
-	if (!channel_open(&supervisor.channel, star_events(), ends[0]))
-		world_fail("out of memory");
+	supervisor.connection = tcp_adopt(star_events(), ends[0]);
+	*supervisor.connection =
+		(struct rpc_connection){ &tcp_transport, MAX_MESSAGE, on_message, on_closed, NULL };
 }
 
 static void spawn(uint32_t candidates)
@@ -108,7 +109,7 @@ static void spawn(uint32_t candidates)
 	write_u32(&message, candidates);
 	write_u8(&message, world.simulated);
 	write_raw(&message, star_secret(), DCONN_SECRET_SIZE);
-	channel_send_written(&supervisor.channel, SIDEBAND_ROUTE, &message);
+	transport_send(supervisor.connection, RPC_FRAME_MESSAGE, &message);
 }
 
 static void collect(void)
@@ -119,7 +120,9 @@ static void collect(void)
 	supervisor_signal(SIGKILL);
 	waitpid(supervisor.pid, NULL, 0);
 	supervisor.pid = 0;
-	channel_close(&supervisor.channel);
+	if (supervisor.connection)
+		tcp_transport.close(supervisor.connection);
+	supervisor.connection = NULL;
 	write_u32(&message, world.rank);
 	for (uint32_t i = 0; i < history->count && i < HISTORY_CAPACITY; i++)
 		write_u64(&message, history->ids[i]);
@@ -136,7 +139,7 @@ void supervisor_on_message(enum message_kind kind, struct reader *message)
 		struct writer copy = message_begin(kind);
 
 		write_raw(&copy, message->rest.data, message->rest.size);
-		channel_send_written(&supervisor.channel, SIDEBAND_ROUTE, &copy);
+		transport_send(supervisor.connection, RPC_FRAME_MESSAGE, &copy);
 	}
 }
 

@@ -1,0 +1,85 @@
+/*
+ * Every time limit above libdconn, in milliseconds.
+ *
+ * Only those that derive from DCONN_LOST_AFTER can lead to a verdict on a node that may be alive.
+ * The fixed ones pace messages, let news arrive before a verdict on what has already ended, or
+ * bound a wait whose expiry does no harm.
+ */
+#ifndef DCONN_CONFIG_LIMITS_H
+#define DCONN_CONFIG_LIMITS_H
+
+/* clang-format off */
+
+/* From DCONN_LOST_AFTER, in ms. */
+#define LIMIT_SUSPECT_MS(lost_after)    ((lost_after) / 3) /* silence that is reported */
+#define LIMIT_UNANSWERED_MS(lost_after) ((lost_after) / 2) /* since a ping, for a loss */
+#define LIMIT_TAKEOVER_MS(lost_after)   ((lost_after) / 3) /* the head's silence, for an election */
+#define LIMIT_ALONE_MS(lost_after)      ((lost_after) * 2) /* silence, with no head and no leader */
+#define LIMIT_ROUND_MS(lost_after)      ((lost_after) < 20000 ? (lost_after) / 20 : 1000) /* of a watch */
+
+enum {
+	/* Sessions. */
+	LIMIT_STALL_MS         = 2000,   /* with nothing acknowledged by TCP, a session dials again */
+	LIMIT_REDIAL_MS        = 500,    /* the longest pause between two dials */
+	LIMIT_FULL_QUEUE_MS    = 5,      /* before a full queue or socket is tried again */
+	LIMIT_CREDENTIAL_MS    = 1000,   /* an older credential is renewed; a site may expire them fast */
+	LIMIT_RENEWAL_MS       = 5000,   /* an agent waits for a new one, and then tries the old */
+
+	/* The error manager. */
+	LIMIT_TICK_MS          = 100,
+	LIMIT_REVIEW_MS        = 200,    /* between two looks at all the facts */
+	LIMIT_REPORT_WAIT_MS   = 250,    /* a shorter wait costs no message */
+	LIMIT_PONG_MS          = 200,    /* between signs of life, while relayed data hides pings */
+	LIMIT_CONFIRM_MS       = 500,    /* since a ping, for a warning */
+	LIMIT_FORGET_MS        = 3000,   /* with no more reports of its silence, a node is cleared */
+	LIMIT_SLOW_START_MS    = 10000,  /* a wait for ranks that have not started gets a warning */
+	LIMIT_LOSS_NEWS_MS     = 200,    /* a failed rank, in a step that goes on: was it cancelled? */
+	LIMIT_VERDICT_MS       = 400,    /* a failed rank or link: do all ranks end by themselves? */
+	LIMIT_CLOSED_MS        = 2000,   /* an agent's process has ended: are its exits on the way? */
+	LIMIT_CAUSE_MS         = 5000,   /* an effect is known: is its cause, or a kill, on the way? */
+	LIMIT_CHECKPOINT_MS    = 600000, /* ranks were told to end, and may be saving their state */
+	LIMIT_ABORT_ZERO_MS    = 200,    /* an abort with 0: is a failure on the way? */
+	LIMIT_ABORT_EXIT_MS    = 500,    /* a PMI rank that has aborted flushes its output */
+	LIMIT_ELECTION_MS      = 50,     /* a round of the agents' log */
+
+	/* Services. */
+	LIMIT_HEAD_REPLY_MS    = 250,    /* where the head keeps a call's limit, the agent adds this */
+	LIMIT_PROCTABLE_MS     = 5000,   /* a debugger wants the other ranks even if one node hangs */
+	LIMIT_LATE_KEY_MS      = 2000,   /* a get waits for a key of a started local rank, as in libpmix */
+	LIMIT_SHARED_GET_MS    = 50,     /* gets whose limits end this close together share a request */
+	LIMIT_FINALIZE_MS      = 1500,   /* for peers to confirm; PMIx_Finalize gives up after 2 s */
+	LIMIT_GREETING_MS      = 10000,  /* a client that has connected says who it is */
+	LIMIT_GATE_PROOF_MS    = 60000,  /* libpmix accepts our trial connection */
+
+	/* Monitors, and a step's end. */
+	LIMIT_FAILED_EXIT_MS   = 100,    /* exits are sent in batches, and sooner if one is a failure */
+	LIMIT_CLEAN_EXIT_MS    = 1000,
+	LIMIT_MONITOR_REPLY_MS = 10000,  /* for the head to take a monitor's last news, or its fault */
+	LIMIT_STAGGER_MS       = 500,    /* times its id: a node that is cut off from all others waits */
+	LIMIT_CHILDREN_MS      = 50,     /* between looks at whether children still run */
+	LIMIT_STATUS_MS        = 1000,   /* for the launcher to record a task that it has reaped */
+	LIMIT_AGENT_EXIT_MS    = 1000,   /* for an agent to remove its files and exit */
+	LIMIT_AGENT_DEATH_MS   = 5000,   /* it has died in a step that is ending: will the tasks follow? */
+	LIMIT_TASK_HOLD_MS     = 30000,  /* a task whose agent has failed waits until the user is told */
+	LIMIT_LOG_LINE_MS      = 100,    /* after a burst, one line passes to slurmd's log in this time */
+
+	/* The launchers. */
+	LIMIT_RUN_GRACE_MS     = 5000,   /* from SIGTERM to SIGKILL under dconn run, which has no KillWait */
+	LIMIT_SLURM_CALL_MS    = 2000,   /* at a step's end, for the monitor's call into Slurm to return */
+	LIMIT_NAME_LOOKUP_MS   = 100,    /* for NodeAddr to resolve */
+	LIMIT_OUTPUT_MS        = 1000,   /* for the ranks' last output to reach srun */
+	LIMIT_SLOW_READER_MS   = 60000,  /* and for srun's own reader to take it */
+	LIMIT_OUTPUT_POLL_MS   = 2,
+};
+
+/* clang-format on */
+
+/* The agent's own limit for a call whose limit the head keeps. 0 is none. */
+static inline unsigned limit_after_head(unsigned timeout_ms)
+{
+	return timeout_ms && timeout_ms + LIMIT_HEAD_REPLY_MS > timeout_ms
+		       ? timeout_ms + LIMIT_HEAD_REPLY_MS
+		       : timeout_ms;
+}
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * A monitor's session with the head. It is connected only while there is news. The monitor's thread.
+ *
+ * If the head does not take a fault, the reporter ends the step itself. Where nodes are cut off
+ * from the head before they have met, all may be in that position, and no election is possible. So
+ * each waits a little longer than the one before it, and the first one's kill stops the rest.
+ */
+#ifndef DCONN_MONITOR_REPORTER_H
+#define DCONN_MONITOR_REPORTER_H
+
+#include "errmgr/runner.h"
+#include "monitor/plan.h"
+#include "rpc/client.h"
+#include "rpc/rpc.h"
+
+/* Part of its owner, who may set the first two fields. */
+struct reporter {
+	bool is_known; /* the head has accepted this node's credential, so none is needed */
+	void (*on_fault_settled)(struct reporter *reporter);
+
+	const struct monitor_plan *plan;
+	struct auth auth;         /* the job's, with the latest credential */
+	struct writer credential; /* that one, unless it is the job's */
+	struct rpc rpc;
+	struct client client;
+	const struct rpc_transport *transport;
+	struct event *idle, *turn;
+
+	struct ending fault; /* the first; its status is 0 until then */
+	bool is_fault_open, is_decided;
+	struct runner errors;
+};
+
+void reporter_open(struct reporter *reporter, const struct monitor_plan *plan,
+		   struct event_base *events, const struct rpc_transport *transport);
+/* Takes facts that were written. They are sent again until the head has them. */
+void reporter_send(struct reporter *reporter, struct writer *facts);
+/* Only the first counts. `is_decided`: by the agents' leader, who has waited for the head. */
+void reporter_fault(struct reporter *reporter, const struct ending *ending, bool is_decided);
+/* The node's credential, renewed if it is old. It lasts until the next call. May block a moment. */
+struct bytes reporter_credential(struct reporter *reporter);
+/* Whether a fault is open, or news has yet to leave this process and still may. */
+bool reporter_is_busy(const struct reporter *reporter);
+void reporter_close(struct reporter *reporter);
+
+#endif

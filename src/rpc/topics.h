@@ -1,0 +1,51 @@
+/*
+ * The topics that more than one program knows, and what each message holds. The tables that serve
+ * them are head/services.c and agent/services.c.
+ */
+#ifndef DCONN_RPC_TOPICS_H
+#define DCONN_RPC_TOPICS_H
+
+/* clang-format off */
+
+/* Failure handling. */
+#define TOPIC_FACT        "fact"        /* to a head: a struct fact, for its error manager */
+#define TOPIC_PING        "ping"        /* empty. Any message will do as an agent's answer */
+#define TOPIC_LOSS        "loss"        /* to agents: a FACT_LOSS, in a step that goes on */
+#define TOPIC_FAIL_WAIT   "fail-wait"   /* to an agent: a get's wait id. Its rank has finished */
+#define TOPIC_ENDING      "ending"      /* to agents: a struct ending, for the node's log */
+#define TOPIC_KILL        "kill"        /* to an agent: SIGTERM or SIGKILL, for all of its tasks */
+#define TOPIC_TO_LEADER   "to-leader"   /* up the agents' tree: a node, and its fact */
+#define TOPIC_FROM_LEADER "from-leader" /* down it: a node to ping, or a committed fact */
+
+/* Start-up. */
+#define TOPIC_SIDEBAND    "sideband"    /* between agents: libdconn's wire-up, and relayed data */
+#define TOPIC_NODE_GONE   "node-gone"   /* to an agent: a node that its sideband cannot reach */
+#define TOPIC_WARNING     "warning"     /* to a head: text for the user */
+#define TOPIC_TIMINGS     "timings"     /* to a head: a struct timings */
+
+/* Services for ranks. */
+#define TOPIC_DMODEX      "dmodex"      /* to an agent: a rank and a least version */
+#define TOPIC_PUBLISH     "publish"     /* to the root: a struct name_call */
+#define TOPIC_NOTIFY      "notify"      /* to agents: see agent/pmix/upcalls/notify.c */
+#define TOPIC_CLIENT_LOG  "client-log"  /* to a head: see head/services/client_log.h */
+#define TOPIC_PROCTABLE   "proctable"   /* to a head, and on to its agents: see its proctable.h */
+#define TOPIC_NAMESPACES  "namespaces"  /* to the root: likewise */
+#define TOPIC_SIGNAL      "signal"      /* to a head, and on to its agents: see its signals.h */
+#define TOPIC_BARRIER     "barrier"     /* to the root: see head/services/barrier.h */
+
+/* Spawn: see head/spawn/spawn.h. All but the first go to the root. */
+#define TOPIC_NEW_STEP    "new-step"    /* to agents: a step's number and its step_info */
+#define TOPIC_SPAWN       "spawn"       /* a time limit, a step_info and a spawn_request */
+#define TOPIC_GET_SPAWN   "get-spawn"   /* from a new agent. Reply: its step, PATH, the request */
+#define TOPIC_READY       "ready"       /* next: a fault, its cause, the node count, a step_info */
+#define TOPIC_RANKS_ENDED "ranks-ended" /* from a head: ranks */
+#define TOPIC_STEP_ENDING "step-ending" /* from a head that is ending its step: the status */
+#define TOPIC_STEP_OVER   "step-over"   /* from a head, last: an enum outcome */
+
+/* clang-format on */
+
+/* Of the barriers across steps that decide whether a step is connected to its parent. */
+#define PURPOSE_CONNECT "connect"
+#define PURPOSE_DISCONNECT "disconnect"
+
+#endif

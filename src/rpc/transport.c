@@ -1,0 +1,206 @@
+/* The TCP transport. A frame is its body's size (4), its type (1), and the body. */
+#include "rpc/transport.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <netinet/tcp.h>
+
+#include "config/limits.h"
+#include "net/listener.h"
+#include "util/macros.h"
+#include "util/must.h"
+
+#define PREFIX_SIZE 5
+
+struct tcp_connection {
+	struct rpc_connection base;
+	struct bufferevent *stream;
+	struct pending_connection pending;
+	bool is_connecting, is_paused;
+	int error; /* the first errno */
+};
+
+static struct tcp_connection *tcp_of(const struct rpc_connection *connection)
+{
+	return CONTAINER_OF(connection, struct tcp_connection, base);
+}
+
+static void tcp_close(struct rpc_connection *connection)
+{
+	listener_admit(&tcp_of(connection)->pending);
+	bufferevent_free(tcp_of(connection)->stream);
+	free(tcp_of(connection));
+}
+
+static void drop(struct tcp_connection *tcp, int error)
+{
+	tcp->base.on_closed(&tcp->base, error);
+	tcp_close(&tcp->base);
+}
+
+static void on_readable(struct bufferevent *stream, void *argument)
+{
+	struct evbuffer *input = bufferevent_get_input(stream);
+	struct tcp_connection *tcp = argument;
+	uint8_t prefix[PREFIX_SIZE];
+
+	while (!tcp->is_paused && evbuffer_copyout(input, prefix, PREFIX_SIZE) == PREFIX_SIZE) {
+		const size_t size = load_u32(prefix);
+		const uint8_t *frame;
+		struct reader body;
+
+		if (size > tcp->base.max_frame) {
+			drop(tcp, EMSGSIZE);
+			return;
+		}
+		if (evbuffer_get_length(input) < PREFIX_SIZE + size)
+			return;
+		frame = must(evbuffer_pullup(input, (ev_ssize_t)(PREFIX_SIZE + size)));
+		body = reader_of((struct bytes){ frame + PREFIX_SIZE, size });
+		if (!tcp->base.on_frame(&tcp->base, prefix[PREFIX_SIZE - 1], &body)) {
+			drop(tcp, EPROTO);
+			return;
+		}
+		evbuffer_drain(input, PREFIX_SIZE + size);
+	}
+}
+
+/*
+ * A peer that has gone may have left frames unread, so a failed write ends nothing: the read that
+ * follows does. That read then finds no error, so the write's is kept for it.
+ */
+static void on_event(struct bufferevent *stream, short what, void *argument)
+{
+	struct tcp_connection *tcp = argument;
+
+	if (!tcp->error && (what & BEV_EVENT_ERROR))
+		tcp->error = errno;
+	if (what & BEV_EVENT_CONNECTED) {
+		tcp->is_connecting = false;
+		bufferevent_enable(stream, EV_READ);
+	} else if (tcp->is_connecting || (what & BEV_EVENT_READING)) {
+		drop(tcp, tcp->error);
+	}
+}
+
+static struct tcp_connection *tcp_create(struct event_base *events, int fd)
+{
+	struct tcp_connection *tcp = NEW(struct tcp_connection, .base.transport = &tcp_transport);
+
+	tcp->stream = must(bufferevent_socket_new(events, fd, BEV_OPT_CLOSE_ON_FREE));
+	bufferevent_setcb(tcp->stream, on_readable, NULL, on_event, tcp);
+	return tcp;
+}
+
+struct rpc_connection *tcp_adopt(struct event_base *events, int fd)
+{
+	struct tcp_connection *tcp = tcp_create(events, fd);
+
+	bufferevent_enable(tcp->stream, EV_READ);
+	return &tcp->base;
+}
+
+/* TCP waits ever longer between its retries, so a new connection is the quicker way out of a cut.
+ */
+static struct rpc_connection *tcp_dial(struct event_base *events, const struct endpoint *to)
+{
+	const int fd = net_dial(to), error = errno;
+	struct tcp_connection *tcp = tcp_create(events, fd);
+
+	tcp->is_connecting = true;
+	if (fd < 0) {
+		tcp->error = error;
+		bufferevent_trigger_event(tcp->stream, BEV_EVENT_ERROR, BEV_TRIG_DEFER_CALLBACKS);
+	} else {
+		setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){ LIMIT_STALL_MS },
+			   sizeof(int));
+		bufferevent_socket_connect(tcp->stream, NULL, 0);
+	}
+	return &tcp->base;
+}
+
+static bool tcp_is_flushed(const struct rpc_connection *connection)
+{
+	return !evbuffer_get_length(bufferevent_get_output(tcp_of(connection)->stream));
+}
+
+void transport_send(struct rpc_connection *connection, enum rpc_frame type, struct writer *body)
+{
+	if (connection)
+		connection->transport->send(connection, type, must_write(body));
+	writer_free(body);
+}
+
+void tcp_frame_write(struct writer *frame, enum rpc_frame type, struct bytes body)
+{
+	write_u32(frame, (uint32_t)body.size);
+	write_u8(frame, (uint8_t)type);
+	write_raw(frame, body.data, body.size);
+}
+
+/* Not left to the loop, because an agent may be killed as soon as its ranks have ended. */
+static void tcp_send(struct rpc_connection *connection, enum rpc_frame type, struct bytes body)
+{
+	struct tcp_connection *tcp = tcp_of(connection);
+	struct writer frame = { 0 };
+
+	tcp_frame_write(&frame, type, body);
+	must_write(&frame);
+	if (!tcp->is_connecting && tcp_is_flushed(connection) &&
+	    evbuffer_write(frame.buffer, bufferevent_getfd(tcp->stream)) < 0 && errno != EAGAIN &&
+	    !tcp->error)
+		tcp->error = errno;
+	if (evbuffer_get_length(frame.buffer))
+		must(bufferevent_write_buffer(tcp->stream, frame.buffer) == 0 ? tcp : NULL);
+	writer_free(&frame);
+}
+
+static void tcp_pause(struct rpc_connection *connection, bool is_paused)
+{
+	struct tcp_connection *tcp = tcp_of(connection);
+
+	listener_admit(&tcp->pending);
+	tcp->is_paused = is_paused;
+	(is_paused ? bufferevent_disable : bufferevent_enable)(tcp->stream, EV_READ);
+	if (!is_paused)
+		bufferevent_trigger(tcp->stream, EV_READ, BEV_TRIG_DEFER_CALLBACKS);
+}
+
+static struct in6_addr tcp_local_ip(const struct rpc_connection *connection)
+{
+	struct endpoint local = { 0 };
+
+	endpoint_of_socket(bufferevent_getfd(tcp_of(connection)->stream), &local);
+	return local.ip;
+}
+
+static struct pending_connection *on_accept(void *argument, int fd)
+{
+	struct port_plan *plan = argument;
+	struct rpc_connection *connection = tcp_adopt(plan->events, fd);
+
+	plan->on_accept(plan->owner, connection);
+	return &tcp_of(connection)->pending;
+}
+
+static void on_evicted(struct pending_connection *pending)
+{
+	drop(CONTAINER_OF(pending, struct tcp_connection, pending), ETIMEDOUT);
+}
+
+static struct listener *tcp_listen(struct port_plan *plan, uint16_t *port,
+				   struct dconn_error *error)
+{
+	const int fd = net_listen(plan->ip, plan->range, port, error);
+
+	return fd < 0 ? NULL
+		      : must(listener_open(plan->events, fd, plan->expected, on_accept, on_evicted,
+					   plan));
+}
+
+const struct rpc_transport tcp_transport = {
+	tcp_dial,       tcp_listen, listener_close, tcp_send,
+	tcp_is_flushed, tcp_pause,  tcp_local_ip,   tcp_close
+};
