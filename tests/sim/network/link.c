@@ -110,6 +110,13 @@ void links_close(struct dconn_transport *transport)
 	}
 }
 
+void links_abandon(struct node *node)
+{
+	for (enum medium medium = 0; medium < BACKENDS; medium++)
+		while (node->transports[medium] && !LIST_EMPTY(&node->transports[medium]->links))
+			close_link(LIST_FIRST(&node->transports[medium]->links));
+}
+
 /* Dialling. */
 
 static struct link *create(struct dconn_transport *transport, struct dconn_transport *remote)

@@ -30,6 +30,8 @@ void link_send(struct dconn_link *base, const uint8_t header[DCONN_HEADER_SIZE],
 	       struct dconn_blob *payload);
 void link_hang_up(struct dconn_link *base);
 void links_close(struct dconn_transport *transport);
+/* For a node that has died with its instance open: closes all of its links. */
+void links_abandon(struct node *node);
 
 /* The link that the library has named. Fails the run if it had hung up. */
 struct link *link_of(struct dconn_link *base);

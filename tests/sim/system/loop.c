@@ -26,11 +26,12 @@ struct event {
 	event_callback_fn callback;
 	void *argument;
 	short result;
-	bool persists;
+	bool persists, frees_itself;
 	sim_time interval;
 };
 
 static const struct event_base *dispatching;
+uint64_t loop_chores_run;
 
 static void withdraw(struct event_base *loop, struct chore *chore)
 {
@@ -48,6 +49,7 @@ bool loop_run_one(struct event_base *loop)
 	withdraw(loop, chore);
 	running_node = loop->node;
 	dispatching = loop;
+	loop_chores_run++;
 	chore->run(chore);
 	dispatching = NULL;
 	return true;
@@ -148,6 +150,7 @@ static void call(struct chore *chore)
 {
 	struct event *event = CONTAINER_OF(chore, struct event, call);
 	const short result = event->result;
+	const bool frees_itself = event->frees_itself; /* any other may be freed by its callback */
 
 	event->result = 0;
 	if (event->persists && event->interval)
@@ -155,6 +158,8 @@ static void call(struct chore *chore)
 	else
 		agenda_remove(&event->expiry);
 	event->callback(-1, result, event->argument);
+	if (frees_itself)
+		event_free(event);
 }
 
 REPLACE(event_new);
@@ -214,4 +219,25 @@ void simulated_event_free(struct event *event)
 	simulated_event_del(event);
 	event->loop->event_count--;
 	free(event);
+}
+
+REPLACE(event_pending);
+int simulated_event_pending(const struct event *event, short what, struct timeval *when)
+{
+	return what & (event->result | (event->expiry.place ? EV_TIMEOUT : 0));
+}
+
+/* As in libevent, those with no delay are ready at once, and so keep their order. */
+REPLACE(event_base_once);
+int simulated_event_base_once(struct event_base *loop, evutil_socket_t fd, short what,
+			      event_callback_fn callback, void *argument,
+			      const struct timeval *delay)
+{
+	struct event *event = simulated_event_new(loop, fd, 0, callback, argument);
+
+	event->frees_itself = true;
+	if (delay && (delay->tv_sec || delay->tv_usec))
+		return simulated_event_add(event, delay);
+	simulated_event_active(event, EV_TIMEOUT, 0);
+	return 0;
 }

@@ -16,6 +16,9 @@ struct chore {
 	bool is_ready;
 };
 
+/* Of all loops, so far. */
+extern uint64_t loop_chores_run;
+
 /*
  * From a task. The chore runs after those that are ready, and perhaps before this returns. It runs
  * exactly once, also if the node crashes first.

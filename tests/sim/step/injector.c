@@ -1,0 +1,347 @@
+#include "step/injector.h"
+
+#include <signal.h>
+
+#include "faults.h"
+#include "network/cut.h"
+#include "network/link.h"
+#include "random.h"
+#include "record.h"
+#include "scene.h"
+#include "step/counts.h"
+#include "step/launcher.h"
+#include "step/monitor.h"
+#include "step/ranks.h"
+#include "step/script.h"
+#include "step/tcp.h"
+#include "system/loop.h"
+
+#define MOST_FAULTS 8
+#define MOST_DEATHS 2
+/* A healthy job's outage ends this long before DCONN_LOST_AFTER. */
+#define MARGIN (2 * SECOND)
+/* Faults that are closer together than this make one outage. */
+#define OUTAGE_GAP (5 * SECOND)
+#define SLURMD_TIMEOUT (300 * SECOND)
+/* In units of DCONN_LOST_AFTER. */
+#define SETTLING 3
+#define IDLING 20
+#define ABSENCE 20
+#define TAKEOVER_LIMIT 4
+/* Beyond that, for the rest of the script and for a monitor that acts alone. */
+#define TAKEOVER_EXTRA (40 * SECOND)
+
+/* It waits for the first rank to reach an operation, and then for some packets. */
+static struct fault {
+	void (*strike)(void);
+	uint32_t position;
+	uint64_t packets_left;
+	bool is_armed;
+} faults[MOST_FAULTS + MOST_DEATHS];
+
+static unsigned fault_count;
+static sim_time outage_start, outage_end;
+static bool has_death, is_idling;
+static uint64_t chores_at_rest;
+
+static double seconds_until(sim_time end)
+{
+	return (double)(end - now()) / SECOND;
+}
+
+static void pause_host(struct host *host, sim_time until)
+{
+	process_pause(&host->agent_process, until);
+	process_pause(&host->monitor_process, until);
+}
+
+/* Parts a node, or with the node count the head, from all others. */
+static struct cut *cut_around(dconn_node id, sim_time end)
+{
+	struct cut *cut = cut_create();
+
+	for (dconn_node other = 0; other < scene.node_count; other++)
+		cut->sides[other] = other == id ? SIDE_NEAR : SIDE_FAR;
+	cut->outward = cut->inward = true;
+	cut->media = ALL_MEDIA;
+	cut->end = end;
+	return cut;
+}
+
+/* Short faults. */
+
+/* Returns when the fault must end, which is now if the present outage has no time left. */
+static sim_time begin_disturbance(void)
+{
+	const sim_time longest = cluster.lost_after - MARGIN;
+	const sim_time length = random_one_in(2) ? random_between(longest / 2, 2 * longest)
+						 : random_magnitude(MILLISECOND, longest);
+	sim_time end = now() + length;
+
+	if (!outage_end || now() > outage_end + OUTAGE_GAP)
+		outage_start = now();
+	if (end > outage_start + longest)
+		end = outage_start + longest;
+	if (end <= now())
+		return now();
+	if (end > outage_end)
+		outage_end = end;
+	oracle_on_disturbance(end);
+	return end;
+}
+
+static void pause_some(void)
+{
+	enum {
+		AGENT,
+		NODE,
+		HEAD,
+		ALL_NODES,
+		KINDS
+	} kind = random_below(KINDS);
+	static const char *const names[] = { "an agent", "a node", "the head", "every node" };
+	struct host *victim = cluster_random_host();
+	const sim_time end = begin_disturbance();
+
+	TRACE("FAULT: %s (n%u) pauses for %.3f s", names[kind], victim->id, seconds_until(end));
+	count(COUNT_PAUSES);
+	if (kind == AGENT || kind == HEAD)
+		process_pause(kind == HEAD ? &cluster.head_process : &victim->agent_process, end);
+	FOR_EACH_HOST(host)
+		if (kind == ALL_NODES || (kind == NODE && host == victim))
+			pause_host(host, end);
+}
+
+static void cut_some(void)
+{
+	const dconn_node victim =
+		random_one_in(3) ? cluster.layout.node_count : cluster_random_host()->id;
+	struct cut *cut = cut_around(victim, begin_disturbance());
+	const bool has_camps = random_one_in(3);
+
+	for (dconn_node id = 0; has_camps && id < scene.node_count; id++)
+		if (random_one_in(2))
+			cut->sides[id] = SIDE_NEAR;
+	cut->outward = !random_one_in(6);
+	cut->inward = !cut->outward || !random_one_in(5);
+	if (random_one_in(3))
+		cut->media = random_one_in(2) ? ALL_BACKENDS : 1U << MEDIUM_SIDEBAND;
+	cut_begin(cut, CUT_HOLDS);
+	count(COUNT_CUTS);
+}
+
+static void reset_some(void)
+{
+	const struct host *victim = random_one_in(3) ? NULL : cluster_random_host();
+
+	oracle_on_disturbance(now());
+	count(COUNT_RESETS);
+	FOR_EACH_HOST(host) {
+		if (victim && host != victim)
+			continue;
+		TRACE("FAULT: the sessions of n%u are reset", host->id);
+		tcp_reset_all(&host->agent_process);
+		tcp_reset_all(&host->monitor_process);
+	}
+}
+
+/* Deaths. */
+
+/* The head cannot tell a node that died before it joined from one that is late. Slurm can. */
+static void fail_if_never_met(void *host)
+{
+	if (oracle_head_has_met(host))
+		return;
+	oracle_on_node_failure();
+	running_node = cluster.head_process.node;
+	launcher_signal(SIGKILL);
+}
+
+/* With a head, the node may come back too late. */
+static void silence(struct host *host)
+{
+	enum {
+		VANISHES,
+		PAUSES,
+		IS_CUT_OFF,
+		KINDS
+	} kind = random_below(KINDS);
+	static const char *const names[] = { "vanishes", "pauses", "is cut off" };
+	const bool returns =
+		kind != VANISHES && cluster.scenario != SCENARIO_TAKEOVER && random_one_in(3);
+	const sim_time end = returns ? now() + random_between(1, 4) * cluster.lost_after : FOR_GOOD;
+
+	TRACE("FAULT: n%u %s for %.3f s", host->id, names[kind], seconds_until(end));
+	host->is_silenced = true;
+	if (kind == VANISHES) {
+		process_end(&host->agent_process, LIFE_VANISHED);
+		process_end(&host->monitor_process, LIFE_VANISHED);
+	} else if (kind == PAUSES) {
+		pause_host(host, end);
+	} else {
+		host->is_isolated = !returns;
+		cut_begin(cut_around(host->id, returns ? end : NEVER), CUT_HOLDS);
+	}
+	if (!returns)
+		run_later(fail_if_never_met, host, SLURMD_TIMEOUT);
+	count(COUNT_SILENCED_NODES);
+}
+
+static void kill_something(void)
+{
+	static const enum death deaths[] = { DEATH_CRASH,  DEATH_EXIT,    DEATH_ABORT,
+					     DEATH_AGENT,  DEATH_SILENCE, DEATH_SILENCE,
+					     DEATH_SILENCE };
+	static const char *const names[] = { "crashes", "exits", "aborts", "loses its agent" };
+	const enum death death = deaths[random_below(COUNT_OF(deaths))];
+	struct rank *rank = cluster_random_rank();
+
+	if (rank->has_ended || rank->has_failed || rank->host->is_silenced ||
+	    !node_is_alive(rank->host->agent_process.node) ||
+	    (death == DEATH_ABORT && rank->phase != RANK_ACTIVE))
+		return;
+	has_death = true;
+	oracle_on_death(death, rank);
+	ranks_wake();
+	if (death == DEATH_SILENCE) {
+		silence(rank->host);
+		return;
+	}
+	TRACE("FAULT: rank %u on n%u %s", rank->number, rank->host->id, names[death]);
+	count(death == DEATH_AGENT ? COUNT_AGENT_DEATHS : COUNT_RANK_DEATHS);
+	if (death == DEATH_AGENT)
+		monitor_kill_agent(rank->host);
+	else
+		ranks_strike(rank, death);
+}
+
+/* Idle spells, which the planned faults leave alone. */
+
+static void check_takeover(void *unused)
+{
+	oracle_check_takeover();
+}
+
+static void remove_head(sim_time end)
+{
+	TRACE("FAULT: the head is absent for %.3f s", seconds_until(end));
+	if (random_one_in(2))
+		process_pause(&cluster.head_process, end);
+	else
+		cut_begin(cut_around(cluster.layout.node_count, end), CUT_HOLDS);
+	count(COUNT_ABSENT_HEADS);
+}
+
+static void end_idling(void *unused)
+{
+	CHECK(loop_chores_run == chores_at_rest, "an idle job has sent a message or run a timer");
+	count(COUNT_IDLE_SPELLS);
+	is_idling = false;
+	if (cluster.scenario == SCENARIO_TAKEOVER) {
+		const sim_time end = now() + ABSENCE * cluster.lost_after + TAKEOVER_EXTRA;
+
+		remove_head(end);
+		oracle_on_absent_head(end);
+		run_later(check_takeover, NULL,
+			  TAKEOVER_LIMIT * cluster.lost_after + TAKEOVER_EXTRA);
+	}
+	ranks_wake();
+}
+
+/* Nothing waits, so even an outage of many times DCONN_LOST_AFTER must do no harm. */
+static void begin_idling(void *unused)
+{
+	const sim_time length = IDLING * cluster.lost_after, end = now() + length / 2;
+
+	chores_at_rest = loop_chores_run;
+	if (random_one_in(3))
+		remove_head(end);
+	if (random_one_in(3))
+		pause_host(cluster_random_host(), end);
+	if (random_one_in(3))
+		cut_begin(cut_around(cluster_random_host()->id, end), CUT_HOLDS);
+	run_later(end_idling, NULL, length);
+}
+
+static void on_idle(void)
+{
+	is_idling = !has_death;
+	if (is_idling)
+		run_later(begin_idling, NULL, SETTLING * cluster.lost_after);
+}
+
+/* The moments. */
+
+static void strike(void *argument)
+{
+	const struct fault *fault = argument;
+
+	if (!is_idling)
+		fault->strike();
+}
+
+static void release(void *argument)
+{
+	struct fault *fault = argument;
+
+	if (fault->is_armed)
+		run_later(strike, fault, random_between(0, 2 * delay_typical()));
+	fault->is_armed = false;
+}
+
+void faults_on_packet(struct node *from, struct node *to)
+{
+	for (struct fault *fault = faults; fault < faults + fault_count; fault++)
+		if (fault->is_armed && !fault->packets_left--)
+			release(fault);
+}
+
+bool faults_break_backend(void)
+{
+	return false;
+}
+
+static void arm(uint32_t position)
+{
+	for (struct fault *fault = faults; fault < faults + fault_count; fault++) {
+		if (fault->position != position)
+			continue;
+		fault->is_armed = true;
+		run_later(release, fault, random_magnitude(MILLISECOND, 2 * SECOND));
+	}
+}
+
+/* Position 0 is the launch. */
+static void on_reached(uint32_t position)
+{
+	arm(position + 1);
+}
+
+static void plan(void (*kind)(void), uint32_t first, uint32_t last)
+{
+	struct fault *fault = &faults[fault_count++];
+
+	fault->strike = kind;
+	fault->position = (uint32_t)random_between(first, last);
+	fault->packets_left = random_magnitude(1, 16 * (uint64_t)cluster.layout.node_count) - 1;
+}
+
+/* A takeover's script is idle third, and the head goes as that ends. */
+void injector_plan(void)
+{
+	static void (*const short_faults[])(void) = { pause_some, cut_some, reset_some };
+	const uint32_t after_idle = 4;
+
+	ranks_prepare((struct rank_hooks){ on_reached, on_idle });
+	if (cluster.scenario == SCENARIO_TAKEOVER) {
+		plan(kill_something, after_idle, script.length - 2);
+		return;
+	}
+	for (unsigned left = random_below(MOST_FAULTS + 1); left; left--)
+		plan(short_faults[random_below(COUNT_OF(short_faults))], 0,
+		     script.length - !random_one_in(4));
+	for (unsigned left = 1 + random_below(MOST_DEATHS);
+	     left && cluster.scenario == SCENARIO_DEATHS; left--)
+		plan(kill_something, 0, script.length);
+	arm(0);
+}

@@ -1,0 +1,275 @@
+#include "step/oracle.h"
+
+#include <signal.h>
+#include <stdarg.h>
+
+#include "lib/coll/schedule.h"
+#include "record.h"
+#include "step/counts.h"
+#include "step/tcp.h"
+#include "system/replace.h"
+#include "util/text.h"
+
+/* After a fault, for sessions and links to be made again and to catch up. */
+#define RECOVERY (3 * SECOND)
+
+struct loss {
+	bool is_node;
+	uint32_t id;
+};
+
+static struct {
+	sim_time disturbed_until, head_absent_until; /* 0 if it never was */
+	sim_time first_death;
+	bool has_death;
+	bool has_fatal_death; /* one that may end the step whether or not anything waits */
+	uint64_t failed_ranks, silenced_ranks, orphaned_ranks;
+	bool has_unconfirmed_flush;
+	const struct process *left[2 * MOST_HOSTS];
+	uint32_t left_count;
+} truth;
+
+static struct {
+	unsigned lines, monitor_kills;
+	int last_signal;
+	bool is_ended, is_met[MOST_HOSTS];
+	struct loss losses[MOST_RANKS + MOST_HOSTS]; /* the longest list that any node has heard */
+	uint32_t loss_count, heard[MOST_HOSTS];
+} seen;
+
+static bool was_disturbed_since(sim_time since)
+{
+	return (truth.disturbed_until && truth.disturbed_until + RECOVERY >= since) ||
+	       (truth.head_absent_until && truth.head_absent_until + RECOVERY >= since);
+}
+
+/*
+ * A known gap. An agent is killed with its node's last task, at most LIMIT_FINALIZE_MS after the
+ * last PMIx_Finalize, so a fault at that time can lose the node's final messages for good.
+ */
+static bool may_have_lost_final_messages(void)
+{
+	bool is_lost = truth.has_unconfirmed_flush;
+
+	for (uint32_t i = 0; i < truth.left_count; i++)
+		is_lost |= !tcp_has_delivered_all(truth.left[i]);
+	return is_lost && truth.disturbed_until;
+}
+
+void oracle_on_disturbance(sim_time until)
+{
+	if (until > truth.disturbed_until)
+		truth.disturbed_until = until;
+}
+
+void oracle_on_exit(const struct host *host, const struct process *process)
+{
+	truth.has_unconfirmed_flush |=
+		process == &host->agent_process && !host->has_flushed && was_disturbed_since(now());
+	truth.left[truth.left_count++] = process;
+}
+
+void oracle_on_node_failure(void)
+{
+	seen.is_ended = true;
+}
+
+/* It only looks on. */
+REPLACE(errmgr_handle);
+KEEP_REAL(errmgr_handle);
+void simulated_errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uint64_t now_ms)
+{
+	if (fact->kind == FACT_READY && running_node == cluster.head_process.node)
+		seen.is_met[fact->node] = true;
+	real_errmgr_handle(errmgr, fact, now_ms);
+}
+
+bool oracle_head_has_met(const struct host *host)
+{
+	return seen.is_met[host->id];
+}
+
+void oracle_on_absent_head(sim_time until)
+{
+	truth.head_absent_until = until;
+}
+
+static bool is_orphan(const struct host *host)
+{
+	return truth.orphaned_ranks & host->ranks;
+}
+
+/*
+ * A known gap. The leader's decisions go down the tree, and with no head no new connection can be
+ * made. So the nodes below a silent one, but for the candidates, hear of no loss. They wait for the
+ * head, or end their own ranks.
+ */
+static void find_orphans(dconn_node silent)
+{
+	const uint32_t node_count = cluster.layout.node_count;
+
+	for (dconn_node node = CANDIDATES; node < node_count; node++) {
+		const dconn_node parent = schedule_tree(node, node_count).parent;
+
+		if (parent == silent || is_orphan(&cluster.hosts[parent]))
+			truth.orphaned_ranks |= cluster.hosts[node].ranks;
+	}
+}
+
+/* Even a step that goes on cannot do without an agent, or a rank or node that never started. */
+void oracle_on_death(enum death death, const struct rank *rank)
+{
+	if (!truth.has_death)
+		truth.first_death = now();
+	truth.has_death = true;
+	if (death == DEATH_SILENCE)
+		truth.silenced_ranks |= rank->host->ranks;
+	else
+		truth.failed_ranks |=
+			death == DEATH_AGENT ? rank->host->ranks : RANK_BIT(rank->number);
+	if (death == DEATH_SILENCE && cluster.goes_on && now() < truth.head_absent_until)
+		find_orphans(rank->host->id);
+	truth.has_fatal_death |= death == DEATH_SILENCE && !seen.is_met[rank->host->id];
+	truth.has_fatal_death |=
+		death == DEATH_ABORT || death == DEATH_AGENT ||
+		(death != DEATH_SILENCE && (!cluster.goes_on || rank->phase == RANK_NEW));
+}
+
+bool oracle_may_fail(uint64_t ranks)
+{
+	return seen.is_ended ||
+	       (ranks & (truth.failed_ranks | truth.silenced_ranks | truth.orphaned_ranks));
+}
+
+static bool is_awaited(uint64_t ranks)
+{
+	FOR_EACH_RANK(rank)
+		if (rank->call && !rank->has_ended && (rank->needs & ranks))
+			return true;
+	return false;
+}
+
+/* Whether the head could hear every node, and answer, from the first death on. */
+static bool was_head_there(void)
+{
+	return !was_disturbed_since(truth.first_death);
+}
+
+static void on_ending(const char *who)
+{
+	if (seen.is_ended)
+		return;
+	seen.is_ended = true;
+	if (truth.has_fatal_death || may_have_lost_final_messages())
+		return;
+	CHECK(truth.has_death, "%s ends a healthy step", who);
+	CHECK(!cluster.goes_on, "%s ends a step that should go on", who);
+	CHECK(is_awaited(truth.silenced_ranks),
+	      "%s ends the step over a node that nothing waits for", who);
+}
+
+/* What a node says once it is cut off from everything reaches nobody. */
+REPLACE(say);
+void simulated_say(const char *format, ...)
+{
+	const dconn_node speaker = running_node->id;
+	char line[4096];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(line, sizeof(line), format, arguments);
+	va_end(arguments);
+	TRACE("%s SAYS: %s", process_running()->name, line);
+	if (!strstr(line, "ending step") ||
+	    (speaker < cluster.layout.node_count && cluster.hosts[speaker].is_isolated))
+		return;
+	on_ending(process_running()->name);
+	CHECK(++seen.lines == 1 || !was_head_there(), "a second line ends the step: %s", line);
+}
+
+void oracle_on_head_signal(int signal_number)
+{
+	CHECK(seen.lines, "the head signals the step with no line");
+	CHECK(seen.last_signal != SIGKILL && seen.last_signal != signal_number,
+	      "the head sends signal %d after signal %d", signal_number, seen.last_signal);
+	if (!seen.last_signal)
+		count(COUNT_ENDINGS);
+	seen.last_signal = signal_number;
+}
+
+void oracle_on_monitor_kill(const struct host *host, bool is_decided)
+{
+	on_ending(host->monitor_process.name);
+	CHECK(!was_head_there(), "n%u kills the step, though the head is there", host->id);
+	if (is_decided && !seen.monitor_kills)
+		count(COUNT_LEADER_ENDINGS);
+	seen.monitor_kills++;
+}
+
+void oracle_on_agent_kill(const struct host *host)
+{
+	CHECK(seen.is_ended || host->is_silenced || is_orphan(host) ||
+		      may_have_lost_final_messages(),
+	      "the agent of n%u kills its healthy ranks", host->id);
+}
+
+/* A silenced node is no survivor, so what it hears is free. */
+void oracle_on_loss(const struct host *host, bool is_node, uint32_t id)
+{
+	const char *what = is_node ? "node" : "rank";
+	const uint64_t lost = is_node ? cluster.hosts[id].ranks : RANK_BIT(id);
+	const uint32_t index = seen.heard[host->id]++;
+
+	TRACE("n%u hears of the loss of %s %u", host->id, what, id);
+	if (host->is_silenced)
+		return;
+	count(now() < truth.head_absent_until ? COUNT_LEADER_LOSSES : COUNT_LOSSES);
+	CHECK(cluster.goes_on, "n%u hears of a loss, in a step that does not go on", host->id);
+	CHECK(oracle_may_fail(lost) || may_have_lost_final_messages(),
+	      "n%u hears of the loss of %s %u, which is healthy", host->id, what, id);
+	if (index == seen.loss_count)
+		seen.losses[seen.loss_count++] = (struct loss){ is_node, id };
+	CHECK(seen.losses[index].is_node == is_node && seen.losses[index].id == id,
+	      "n%u hears of the loss of %s %u out of order", host->id, what, id);
+}
+
+void oracle_on_head_exit(int status)
+{
+	TRACE("the head exits with %d", status);
+	CHECK(!status || seen.lines, "the head exits with %d, and no line says why", status);
+	CHECK(status || !seen.last_signal, "the head has ended the step, yet exits with 0");
+}
+
+static void check_ranks_ended(uint64_t excused, const char *when)
+{
+	excused |= truth.silenced_ranks;
+	FOR_EACH_RANK(rank)
+		CHECK(rank->has_ended || rank_is_in(rank, excused) || !rank->call,
+		      "rank %u on n%u still waits in its %s (operation %u), %s", rank->number,
+		      rank->host->id, rank->call, rank->position, when);
+	CHECK(cluster_have_ended(~excused), "a rank still runs, %s", when);
+}
+
+void oracle_check_takeover(void)
+{
+	check_ranks_ended(truth.orphaned_ranks,
+			  "though the agents have had time to act without the head");
+}
+
+/* The same gap, at its worst: the head hears nothing of a node at all, and takes it as late. */
+static bool has_node_left_unheard(void)
+{
+	FOR_EACH_HOST(host)
+		if (!seen.is_met[host->id] && cluster_have_ended(host->ranks) &&
+		    !tcp_has_delivered_all(&host->monitor_process))
+			return may_have_lost_final_messages();
+	return false;
+}
+
+void oracle_check_end(void)
+{
+	if (!has_node_left_unheard())
+		check_ranks_ended(0, "long after the last fault");
+	if (!truth.has_death)
+		count(may_have_lost_final_messages() ? COUNT_EXCUSED_RUNS : COUNT_HEALTHY_RUNS);
+}

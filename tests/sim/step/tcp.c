@@ -1,0 +1,343 @@
+#include "step/tcp.h"
+
+#include <errno.h>
+
+#include "arena.h"
+#include "config/limits.h"
+#include "network/cut.h"
+#include "random.h"
+#include "record.h"
+
+/* A segment that was lost is sent again after this, and then after twice as long each time. */
+#define FIRST_RETRY (200 * MILLISECOND)
+#define LONGEST_RETRY (120 * SECOND)
+
+enum segment_kind {
+	SEGMENT_SYN,
+	SEGMENT_SYN_ACK,
+	SEGMENT_FRAME,
+	SEGMENT_FIN,
+	SEGMENT_RST,
+};
+
+struct segment {
+	STAILQ_ENTRY(segment) in_order;
+	struct socket *from;
+	enum segment_kind kind;
+	bool is_retried; /* a cut has held it up, so it arrives only if its socket is still there */
+	sim_time acknowledged;
+	enum rpc_frame type;
+	size_t size;
+	uint8_t body[];
+};
+
+STAILQ_HEAD(segments, segment);
+
+struct socket {
+	struct rpc_connection base;
+	struct socket *older, *peer;
+	struct process *owner;
+	bool has_dialled;
+
+	/* The process's part. */
+	struct segments unsent; /* until it has seen the connect succeed */
+	bool is_connecting, is_paused, is_closed;
+
+	/* The kernel's part. */
+	struct segments unread;
+	uint64_t frames_sent, frames_delivered;
+	sim_time last_arrival;
+	bool is_aborted; /* it sends nothing more, and answers with a reset */
+	bool is_cut;     /* also what it has sent is lost */
+	bool has_ended;  /* after `unread`, a read gives `error` */
+	int error;
+};
+
+struct listener {
+	struct port_plan *plan; /* NULL once it is closed */
+	struct process *owner;
+};
+
+static struct listener listener;
+static struct socket *newest;
+
+static struct socket *socket_of(const struct rpc_connection *connection)
+{
+	return CONTAINER_OF(connection, struct socket, base);
+}
+
+static struct socket *socket_create(struct process *owner)
+{
+	struct socket *socket = arena_allocate(1, sizeof(*socket));
+
+	*socket = (struct socket){ .base.transport = &simulated_tcp,
+				   .older = newest,
+				   .owner = owner };
+	STAILQ_INIT(&socket->unsent);
+	STAILQ_INIT(&socket->unread);
+	return newest = socket;
+}
+
+static struct segment *segment_create(struct socket *from, enum segment_kind kind, size_t size)
+{
+	struct segment *segment = arena_allocate(1, sizeof(*segment) + size);
+
+	*segment =
+		(struct segment){ .from = from, .kind = kind, .acknowledged = NEVER, .size = size };
+	return segment;
+}
+
+static sim_time arrival_from(const struct socket *socket, size_t size)
+{
+	return trip_arrival((struct trip){ MEDIUM_SIDEBAND, socket->owner->node,
+					   socket->peer->owner->node, size });
+}
+
+/* The kernel. */
+
+static void land(void *argument);
+static void read_all(void *argument);
+static void close_connection(struct rpc_connection *connection);
+
+static void end_reading(struct socket *socket, int error)
+{
+	if (!socket->has_ended)
+		socket->error = error;
+	socket->has_ended = true;
+	socket->is_aborted |= error != 0;
+	process_post(socket->owner, read_all, socket, 0);
+}
+
+static void check_stall(void *argument)
+{
+	const struct segment *segment = argument;
+
+	if (segment->acknowledged > now() && !segment->from->is_aborted)
+		end_reading(segment->from, ETIMEDOUT);
+}
+
+static sim_time first_retry_after(sim_time delay)
+{
+	sim_time total = 0;
+
+	for (sim_time pause = FIRST_RETRY; total < delay;
+	     pause = 2 * pause < LONGEST_RETRY ? 2 * pause : LONGEST_RETRY)
+		total += pause;
+	return total;
+}
+
+static void transmit(struct segment *segment)
+{
+	struct socket *socket = segment->from;
+	sim_time arrival = arrival_from(socket, segment->size);
+
+	if (socket->has_dialled && segment->kind != SEGMENT_RST)
+		run_later(check_stall, segment, LIMIT_STALL_MS * MILLISECOND);
+	if (arrival < FOR_GOOD && arrival > now() + FIRST_RETRY)
+		arrival = now() + first_retry_after(arrival - now());
+	if (arrival < socket->last_arrival)
+		arrival = socket->last_arrival;
+	socket->last_arrival = arrival;
+	segment->is_retried = arrival > now() + FIRST_RETRY;
+	if (arrival < FOR_GOOD)
+		run_later(land, segment, arrival - now());
+}
+
+static void send_reset(struct socket *socket)
+{
+	socket->is_aborted = true;
+	transmit(segment_create(socket, SEGMENT_RST, 0));
+}
+
+static void on_connected(void *argument)
+{
+	struct socket *socket = argument;
+
+	socket->is_connecting = false;
+	for (struct segment *segment; (segment = STAILQ_FIRST(&socket->unsent));) {
+		STAILQ_REMOVE_HEAD(&socket->unsent, in_order);
+		if (!socket->is_closed && !socket->is_aborted)
+			transmit(segment);
+	}
+}
+
+static void on_accepted(void *argument)
+{
+	struct socket *socket = argument;
+
+	if (listener.plan)
+		listener.plan->on_accept(listener.plan->owner, &socket->base);
+	else
+		close_connection(&socket->base);
+}
+
+static void land(void *argument)
+{
+	struct segment *segment = argument;
+	struct socket *from = segment->from, *to = from->peer;
+
+	if (to->owner->node->life == LIFE_VANISHED ||
+	    (segment->is_retried &&
+	     (from->is_aborted || from->owner->node->life == LIFE_VANISHED)) ||
+	    (from->is_cut && segment->kind != SEGMENT_RST))
+		return;
+	if (segment->kind == SEGMENT_RST) {
+		end_reading(to, to->is_connecting ? ECONNREFUSED : ECONNRESET);
+		return;
+	}
+	if (to->is_aborted || (to->is_closed && segment->kind != SEGMENT_FIN)) {
+		send_reset(to);
+		return;
+	}
+	segment->acknowledged = arrival_from(to, 0);
+	if (segment->kind == SEGMENT_SYN) {
+		transmit(segment_create(to, SEGMENT_SYN_ACK, 0));
+		process_post(to->owner, on_accepted, to, 0);
+	} else if (segment->kind == SEGMENT_SYN_ACK) {
+		process_post(to->owner, on_connected, to, 0);
+	} else if (segment->kind == SEGMENT_FIN) {
+		end_reading(to, 0);
+	} else {
+		from->frames_delivered++;
+		STAILQ_INSERT_TAIL(&to->unread, segment, in_order);
+		process_post(to->owner, read_all, to, 0);
+	}
+}
+
+/* The process. */
+
+/* With data unread, the peer gets a reset in place of an orderly end. */
+static void close_connection(struct rpc_connection *connection)
+{
+	struct socket *socket = socket_of(connection);
+
+	CHECK(!socket->is_closed, "%s closes a connection twice", socket->owner->name);
+	socket->is_closed = true;
+	if (socket->is_aborted)
+		return;
+	if (STAILQ_EMPTY(&socket->unread))
+		transmit(segment_create(socket, SEGMENT_FIN, 0));
+	else
+		send_reset(socket);
+}
+
+static void drop(struct socket *socket, int error)
+{
+	socket->base.on_closed(&socket->base, error);
+	close_connection(&socket->base);
+}
+
+static void read_all(void *argument)
+{
+	struct socket *socket = argument;
+
+	while (!socket->is_closed && !socket->is_paused && socket->base.on_frame) {
+		const struct segment *segment = STAILQ_FIRST(&socket->unread);
+		struct reader body;
+
+		if (!segment) {
+			if (socket->has_ended)
+				drop(socket, socket->error);
+			return;
+		}
+		STAILQ_REMOVE_HEAD(&socket->unread, in_order);
+		body = reader_of((struct bytes){ segment->body, segment->size });
+		if (segment->size > socket->base.max_frame)
+			drop(socket, EMSGSIZE);
+		else if (!socket->base.on_frame(&socket->base, segment->type, &body))
+			drop(socket, EPROTO);
+	}
+}
+
+static struct rpc_connection *dial(struct event_base *events, const struct endpoint *to)
+{
+	struct socket *socket = socket_create(process_running());
+
+	socket->peer = socket_create(listener.owner);
+	socket->peer->peer = socket;
+	socket->peer->is_closed = !listener.plan;
+	socket->has_dialled = socket->is_connecting = true;
+	transmit(segment_create(socket, SEGMENT_SYN, 0));
+	return &socket->base;
+}
+
+static struct listener *start_listening(struct port_plan *plan, uint16_t *port,
+					struct dconn_error *error)
+{
+	listener = (struct listener){ plan, process_running() };
+	*port = 1;
+	return &listener;
+}
+
+static void stop_listening(struct listener *stopped)
+{
+	stopped->plan = NULL;
+}
+
+static void send_frame(struct rpc_connection *connection, enum rpc_frame type, struct bytes body)
+{
+	struct socket *socket = socket_of(connection);
+	struct segment *segment = segment_create(socket, SEGMENT_FRAME, body.size);
+
+	CHECK(!socket->is_closed, "%s sends on a connection that it has closed",
+	      socket->owner->name);
+	socket->frames_sent++;
+	segment->type = type;
+	memcpy(segment->body, body.data, body.size);
+	if (socket->is_connecting || socket->is_aborted)
+		STAILQ_INSERT_TAIL(&socket->unsent, segment, in_order);
+	else
+		transmit(segment);
+}
+
+static bool is_flushed(const struct rpc_connection *connection)
+{
+	return STAILQ_EMPTY(&socket_of(connection)->unsent);
+}
+
+static void pause_reading(struct rpc_connection *connection, bool is_paused)
+{
+	struct socket *socket = socket_of(connection);
+
+	socket->is_paused = is_paused;
+	if (!is_paused)
+		process_post(socket->owner, read_all, socket, 0);
+}
+
+static struct in6_addr local_ip(const struct rpc_connection *connection)
+{
+	return in6addr_loopback;
+}
+
+const struct rpc_transport simulated_tcp = { dial,       start_listening, stop_listening,
+					     send_frame, is_flushed,      pause_reading,
+					     local_ip,   close_connection };
+
+void tcp_close_all(const struct process *process)
+{
+	for (struct socket *socket = newest; socket; socket = socket->older)
+		if (socket->owner == process && !socket->is_closed)
+			close_connection(&socket->base);
+}
+
+/* Sometimes the head's end hears nothing, and stays open. */
+void tcp_reset_all(const struct process *process)
+{
+	for (struct socket *socket = newest; socket; socket = socket->older) {
+		if (socket->owner != process || socket->is_closed)
+			continue;
+		socket->is_cut = socket->peer->is_cut = true;
+		end_reading(socket, ECONNRESET);
+		if (!random_one_in(4))
+			end_reading(socket->peer, ECONNRESET);
+	}
+}
+
+bool tcp_has_delivered_all(const struct process *process)
+{
+	const struct socket *socket = newest;
+
+	while (socket && socket->owner != process)
+		socket = socket->older;
+	return socket && !socket->error && socket->frames_delivered == socket->frames_sent;
+}
