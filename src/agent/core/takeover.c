@@ -135,7 +135,10 @@ void takeover_on_order(struct agent *agent, struct rpc_sender from, struct reade
 	rank_set_free(&fact.ranks);
 }
 
-/* libdconn's thread. Every candidate tells the head, since the leader may be the next to go. */
+/*
+ * libdconn's thread. Every candidate tells the head, since the leader may be the next to go. It
+ * tells the other candidates too: its ranks may finish before their logs have heard of the commit.
+ */
 static void on_commit(void *context, uint64_t index, const void *data, size_t size)
 {
 	struct agent *agent = context;
@@ -143,7 +146,7 @@ static void on_commit(void *context, uint64_t index, const void *data, size_t si
 
 	write_raw(&body, data, size);
 	rpc_notify(&agent->rpc, OWN_HEAD, TOPIC_FACT, &body);
-	send_to(agent, self(agent), TOPIC_FROM_LEADER, NO_PING, (struct bytes){ data, size });
+	send_to_candidates(agent, TOPIC_FROM_LEADER, NO_PING, (struct bytes){ data, size });
 }
 
 static void perform(struct runner *runner, const struct action *action)
