@@ -17,6 +17,7 @@
 
 /* Gets whose limits end close together share a request, and its limit. */
 #define EARLIEST (LIMIT_SHARED_GET_MS * MILLISECOND)
+#define REFUSAL PMIX_ERR_BAD_PARAM
 #define MOST_VALUE_SIZE 3000
 /* In units of DCONN_LOST_AFTER: longer than any rank of a healthy job can lag. */
 #define AMPLE_LIMIT (4 * MOST_OPERATIONS)
@@ -135,6 +136,8 @@ static void on_fenced(void *context, pmix_status_t status)
 	const struct local_fence *fence = context;
 	const struct operation *operation = &script.operations[fence->position];
 
+	CHECK(status != PMIX_SUCCESS || !operation->refuser,
+	      "an error of fence %u does not reach n%u", fence->position, fence->host->id);
 	FOR_EACH_RANK(rank) {
 		if (status != PMIX_SUCCESS || !rank_is_in(rank, operation->ranks))
 			continue;
@@ -147,7 +150,7 @@ static void on_fenced(void *context, pmix_status_t status)
 	FOR_EACH_RANK(rank) {
 		if (!rank_is_in(rank, fence->arrived) || rank->has_ended)
 			continue;
-		if (status != PMIX_SUCCESS)
+		if (status != (operation->refuser ? REFUSAL : PMIX_SUCCESS))
 			check_failure(rank, status,
 				      status == LOSS_STATUS && oracle_may_fail(operation->ranks));
 		finish(rank, status, COUNT_FENCES);
@@ -177,7 +180,7 @@ static void begin_if_all_in(struct local_fence *fence)
 	}
 	fence->is_begun = true;
 	modex_fence(agent, fence_find(agent, "", rank_set_of(members, member_count)), directives,
-		    PMIX_SUCCESS, on_fenced, fence);
+		    operation->refuser == fence->host ? REFUSAL : PMIX_SUCCESS, on_fenced, fence);
 }
 
 void call_fence(struct rank *rank)

@@ -52,7 +52,7 @@ struct cluster {
 	bool goes_on;
 	sim_time lost_after;
 	struct host hosts[MOST_HOSTS];
-	struct rank ranks[MOST_RANKS];
+	struct rank ranks[MOST_RANKS]; /* dealt out in turn, so rank N is on node N */
 	struct process head_process;
 };
 

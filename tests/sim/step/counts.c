@@ -11,6 +11,7 @@ static const char *const names[COUNTS] = {
 	[COUNT_PAUSES] = "short pauses",
 	[COUNT_CUTS] = "short cuts",
 	[COUNT_RESETS] = "resets",
+	[COUNT_BLOCKAGES] = "long cuts of the backends alone",
 	[COUNT_RANK_DEATHS] = "ranks that crashed, aborted or exited early",
 	[COUNT_AGENT_DEATHS] = "agents killed",
 	[COUNT_SILENCED_NODES] = "nodes silent for too long",

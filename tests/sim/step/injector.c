@@ -24,7 +24,8 @@
 #define OUTAGE_GAP (5 * SECOND)
 #define SLURMD_TIMEOUT (300 * SECOND)
 /* In units of DCONN_LOST_AFTER. */
-#define SETTLING 3
+#define BLOCKAGE 3
+#define SETTLING (BLOCKAGE + 3)
 #define IDLING 20
 #define ABSENCE 20
 #define TAKEOVER_LIMIT 4
@@ -130,6 +131,18 @@ static void cut_some(void)
 	count(COUNT_CUTS);
 }
 
+/* The node is healthy however long this lasts: it answers the head, and the relay reaches it. */
+static void block_backends(void)
+{
+	struct cut *cut =
+		cut_around(cluster_random_host()->id, now() + BLOCKAGE * cluster.lost_after);
+
+	cut->media = ALL_BACKENDS;
+	cut_begin(cut, CUT_HOLDS);
+	oracle_on_disturbance(cut->end);
+	count(COUNT_BLOCKAGES);
+}
+
 static void reset_some(void)
 {
 	const struct host *victim = random_one_in(3) ? NULL : cluster_random_host();
@@ -142,6 +155,9 @@ static void reset_some(void)
 		TRACE("FAULT: the sessions of n%u are reset", host->id);
 		tcp_reset_all(&host->agent_process);
 		tcp_reset_all(&host->monitor_process);
+		if (scene.fallback && node_is_alive(host->agent_process.node) && random_one_in(2))
+			links_harm(host->agent_process.node,
+				   cluster_random_host()->agent_process.node, HARM_RESET);
 	}
 }
 
@@ -337,7 +353,9 @@ void injector_plan(void)
 		plan(kill_something, after_idle, script.length - 2);
 		return;
 	}
-	for (unsigned left = random_below(MOST_FAULTS + 1); left; left--)
+	if (scene.fallback && random_one_in(4))
+		plan(block_backends, 0, script.length - 1);
+	for (unsigned left = random_below(MOST_FAULTS); left; left--)
 		plan(short_faults[random_below(COUNT_OF(short_faults))], 0,
 		     script.length - !random_one_in(4));
 	for (unsigned left = 1 + random_below(MOST_DEATHS);

@@ -99,6 +99,8 @@ static void post_note(struct process *to, void (*take)(void *note), const struct
 
 void monitor_on_note(struct agent *agent, const struct note *note)
 {
+	if (note->kind == NOTE_FAULT)
+		oracle_on_giving_up(host_of(agent));
 	post_note(&host_of(agent)->monitor_process, take_note, note);
 }
 

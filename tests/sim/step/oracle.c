@@ -32,7 +32,7 @@ static struct {
 static struct {
 	unsigned lines, monitor_kills;
 	int last_signal;
-	bool is_ended, is_met[MOST_HOSTS];
+	bool is_ended, has_node_given_up, is_met[MOST_HOSTS];
 	struct loss losses[MOST_RANKS + MOST_HOSTS]; /* the longest list that any node has heard */
 	uint32_t loss_count, heard[MOST_HOSTS];
 } seen;
@@ -74,6 +74,18 @@ void oracle_on_node_failure(void)
 	seen.is_ended = true;
 }
 
+/*
+ * A known gap. After a cut, the head's TCP may wait as long again before it tries once more, and an
+ * agent with nothing to send does not notice the cut. Its silence can then reach the limit.
+ */
+static bool is_silent_by_backoff(const struct fact *silence)
+{
+	const struct host *host = &cluster.hosts[silence->subject];
+
+	return silence->silent_ms >= silence->limit_ms && !host->is_silenced &&
+	       now() > truth.disturbed_until && tcp_awaits_retry(&host->agent_process);
+}
+
 /* It only looks on. */
 REPLACE(errmgr_handle);
 KEEP_REAL(errmgr_handle);
@@ -81,6 +93,12 @@ void simulated_errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uin
 {
 	if (fact->kind == FACT_READY && running_node == cluster.head_process.node)
 		seen.is_met[fact->node] = true;
+	if (fact->kind == FACT_SILENCE && is_silent_by_backoff(fact)) {
+		TRACE("n%u is silent for too long, because the head's TCP backs off",
+		      fact->subject);
+		cluster.hosts[fact->subject].is_silenced = true;
+		oracle_on_death(DEATH_SILENCE, &cluster.ranks[fact->subject]);
+	}
 	real_errmgr_handle(errmgr, fact, now_ms);
 }
 
@@ -101,8 +119,8 @@ static bool is_orphan(const struct host *host)
 
 /*
  * A known gap. The leader's decisions go down the tree, and with no head no new connection can be
- * made. So the nodes below a silent one, but for the candidates, hear of no loss. They wait for the
- * head, or end their own ranks.
+ * made. So the nodes below one that is silent or gone, but for the candidates, hear of no loss.
+ * They wait for the head, or end their own ranks.
  */
 static void find_orphans(dconn_node silent)
 {
@@ -127,7 +145,8 @@ void oracle_on_death(enum death death, const struct rank *rank)
 	else
 		truth.failed_ranks |=
 			death == DEATH_AGENT ? rank->host->ranks : RANK_BIT(rank->number);
-	if (death == DEATH_SILENCE && cluster.goes_on && now() < truth.head_absent_until)
+	if (cluster.goes_on && now() < truth.head_absent_until &&
+	    (death == DEATH_SILENCE || !(rank->host->ranks & ~truth.failed_ranks)))
 		find_orphans(rank->host->id);
 	truth.has_fatal_death |= death == DEATH_SILENCE && !seen.is_met[rank->host->id];
 	truth.has_fatal_death |=
@@ -137,6 +156,10 @@ void oracle_on_death(enum death death, const struct rank *rank)
 
 bool oracle_may_fail(uint64_t ranks)
 {
+	FOR_EACH_HOST(host)
+		if ((host->ranks & ranks) && cluster_have_ended(host->ranks) &&
+		    may_have_lost_final_messages())
+			return true;
 	return seen.is_ended ||
 	       (ranks & (truth.failed_ranks | truth.silenced_ranks | truth.orphaned_ranks));
 }
@@ -152,7 +175,7 @@ static bool is_awaited(uint64_t ranks)
 /* Whether the head could hear every node, and answer, from the first death on. */
 static bool was_head_there(void)
 {
-	return !was_disturbed_since(truth.first_death);
+	return !was_disturbed_since(truth.first_death) && !seen.has_node_given_up;
 }
 
 static void on_ending(const char *who)
@@ -164,7 +187,7 @@ static void on_ending(const char *who)
 		return;
 	CHECK(truth.has_death, "%s ends a healthy step", who);
 	CHECK(!cluster.goes_on, "%s ends a step that should go on", who);
-	CHECK(is_awaited(truth.silenced_ranks),
+	CHECK(is_awaited(truth.silenced_ranks) || seen.has_node_given_up,
 	      "%s ends the step over a node that nothing waits for", who);
 }
 
@@ -204,6 +227,13 @@ void oracle_on_monitor_kill(const struct host *host, bool is_decided)
 	if (is_decided && !seen.monitor_kills)
 		count(COUNT_LEADER_ENDINGS);
 	seen.monitor_kills++;
+}
+
+/* Nothing may wait for a silenced node, but a wait of its own cannot succeed either. */
+void oracle_on_giving_up(const struct host *host)
+{
+	FOR_EACH_RANK(rank)
+		seen.has_node_given_up |= host->is_silenced && rank->host == host && rank->call;
 }
 
 void oracle_on_agent_kill(const struct host *host)

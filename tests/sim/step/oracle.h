@@ -29,6 +29,8 @@ void oracle_on_node_failure(void);
 
 void oracle_on_head_signal(int signal_number);
 void oracle_on_monitor_kill(const struct host *host, bool is_decided);
+/* Its agent cannot reach the head, and asks its monitor to end the step. */
+void oracle_on_giving_up(const struct host *host);
 void oracle_on_agent_kill(const struct host *host);
 void oracle_on_loss(const struct host *host, bool is_node, uint32_t id);
 void oracle_on_head_exit(int status);

@@ -31,6 +31,10 @@ static void add(enum operation_kind kind, uint64_t ranks)
 	struct operation *operation = &script.operations[script.length++];
 
 	*operation = (struct operation){ kind, ranks, .collects = random_one_in(2) };
+	if (kind == OPERATION_FENCE && random_one_in(8))
+		operation->refuser = cluster_random_host();
+	if (operation->refuser && !(operation->refuser->ranks & ranks))
+		operation->refuser = NULL;
 	operation->longest_delay = choose_delay();
 	TRACE("operation %u: %s, of ranks %#" PRIx64, script.length - 1, operation_name(kind),
 	      ranks);

@@ -20,7 +20,8 @@ struct operation {
 	enum operation_kind kind;
 	uint64_t ranks; /* that take part */
 	bool collects;
-	sim_time longest_delay; /* for which a rank computes before it */
+	const struct host *refuser; /* enters the fence with an error; may be NULL */
+	sim_time longest_delay;     /* for which a rank computes before it */
 };
 
 struct script {

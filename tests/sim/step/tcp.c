@@ -46,7 +46,7 @@ struct socket {
 	/* The kernel's part. */
 	struct segments unread;
 	uint64_t frames_sent, frames_delivered;
-	sim_time last_arrival;
+	sim_time last_arrival, retry_at;
 	bool is_aborted; /* it sends nothing more, and answers with a reset */
 	bool is_cut;     /* also what it has sent is lost */
 	bool has_ended;  /* after `unread`, a read gives `error` */
@@ -139,6 +139,8 @@ static void transmit(struct segment *segment)
 		arrival = socket->last_arrival;
 	socket->last_arrival = arrival;
 	segment->is_retried = arrival > now() + FIRST_RETRY;
+	if (segment->is_retried)
+		socket->retry_at = arrival;
 	if (arrival < FOR_GOOD)
 		run_later(land, segment, arrival - now());
 }
@@ -333,11 +335,25 @@ void tcp_reset_all(const struct process *process)
 	}
 }
 
-bool tcp_has_delivered_all(const struct process *process)
+static const struct socket *newest_of(const struct process *process)
 {
 	const struct socket *socket = newest;
 
 	while (socket && socket->owner != process)
 		socket = socket->older;
+	return socket;
+}
+
+bool tcp_has_delivered_all(const struct process *process)
+{
+	const struct socket *socket = newest_of(process);
+
 	return socket && !socket->error && socket->frames_delivered == socket->frames_sent;
+}
+
+bool tcp_awaits_retry(const struct process *process)
+{
+	const struct socket *socket = newest_of(process);
+
+	return socket && !socket->has_ended && socket->peer->retry_at > now();
 }
