@@ -118,8 +118,8 @@ static bool place_ranks(const struct allocation *allocation, const struct step_r
 	slurm_hosts places = slurm_hostlist_create(NULL);
 	bool placed = all[0] || error_set(error, "slurmctld does not list the job's nodes");
 
-	for (uint32_t i = 0; placed && i < request->order->app_count; i++) {
-		const struct spawn_app *app = &request->order->apps[i];
+	for (uint32_t i = 0; placed && i < request->spawn->app_count; i++) {
+		const struct spawn_app *app = &request->spawn->apps[i];
 		struct host_list hosts;
 
 		placed = host_list_open(&hosts, app->hosts[0] ? app->hosts : all, app->size,
@@ -136,10 +136,10 @@ static bool place_ranks(const struct allocation *allocation, const struct step_r
 }
 
 /* False if no application names one. */
-static bool find_first_host(const struct spawn_request *order, struct host_list *hosts)
+static bool find_first_host(const struct spawn_request *spawn, struct host_list *hosts)
 {
-	for (uint32_t i = 0; i < order->app_count; i++)
-		if (host_list_open(hosts, order->apps[i].hosts, order->apps[i].size, NULL))
+	for (uint32_t i = 0; i < spawn->app_count; i++)
+		if (host_list_open(hosts, spawn->apps[i].hosts, spawn->apps[i].size, NULL))
 			return host_list_next(hosts);
 	return false;
 }
@@ -152,7 +152,7 @@ static void begin_command(const struct spawn_step *step, const struct step_reque
 	command_add(command, "--mpi=pmix_dconn");
 	command_add(command, "--jobid=%u", step->job);
 	command_add(command, "--overlap");
-	command_add(command, "--ntasks=%u", request->order->rank_count);
+	command_add(command, "--ntasks=%u", request->spawn->rank_count);
 	command_add(command, "--job-name=%s", request->name);
 	command_add(command, "--input=none");
 	command_add(command, "--quiet");
@@ -184,7 +184,7 @@ enum spawn_fault spawn_step_plan(const struct spawn_step *step, const struct ste
 				 struct command *command, struct dconn_error *error)
 {
 	struct host_list first;
-	const bool names_hosts = find_first_host(request->order, &first);
+	const bool names_hosts = find_first_host(request->spawn, &first);
 	const struct allocation allocation = load_allocation(
 		step->job, names_hosts ? host_meant(&first, request) : request->parent_host);
 	enum spawn_fault fault = SPAWN_FINE;
@@ -193,7 +193,7 @@ enum spawn_fault spawn_step_plan(const struct spawn_step *step, const struct ste
 	spawn_options_add(allocation.component, command);
 	if (allocation.is_component)
 		command_add(command, "--het-group=%u", allocation.component);
-	if (!step->overcommits && !has_room(&allocation, request->order->rank_count, error))
+	if (!step->overcommits && !has_room(&allocation, request->spawn->rank_count, error))
 		fault = SPAWN_NO_ROOM;
 	else if (names_hosts && !place_ranks(&allocation, request, command, error))
 		fault = SPAWN_NO_HOST;

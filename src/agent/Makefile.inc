@@ -16,6 +16,7 @@ src_libagent_la_SOURCES = \
 	src/agent/codec/info_list.c src/agent/codec/info_list.h \
 	src/agent/codec/message.c src/agent/codec/message.h \
 	src/agent/codec/packing.c src/agent/codec/packing.h \
+	src/agent/codec/pmi_mapping.c src/agent/codec/pmi_mapping.h \
 	src/agent/codec/proc_list.c src/agent/codec/proc_list.h \
 	src/agent/data/dmodex.c src/agent/data/dmodex.h \
 	src/agent/data/kvs.c src/agent/data/kvs.h \
@@ -81,7 +82,6 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmi/job_info.c \
 	src/agent/pmi/kvs.c src/agent/pmi/kvs.h \
 	src/agent/pmi/lifecycle.c \
-	src/agent/pmi/mapping.c src/agent/pmi/mapping.h \
 	src/agent/pmi/message.c src/agent/pmi/message.h \
 	src/agent/pmi/names.c \
 	src/agent/pmi/pmi.c src/agent/pmi/pmi.h \

@@ -71,7 +71,7 @@ void startup_fetch_request(void)
 	startup.search = read_text(&reader);
 	if (!spawn_request_read(&startup.request, reader.rest, &error) ||
 	    startup.request.rank_count != this_agent.job.layout.rank_count)
-		agent_cannot("", "take the order of a spawn (%s)", error.text);
+		agent_cannot("", "read the request of its spawn (%s)", error.text);
 	assign_apps(&this_agent.job.layout, &startup.request);
 	pmi_take_preput(startup.request.apps[0].env);
 	PMIX_LOAD_PROCID(&this_agent.parent, startup.request.parent_nspace,

@@ -52,10 +52,10 @@ static const char *const never_the_users[] = {
 };
 /* clang-format on */
 
-/* A user may set these too. They are not the user's if the environment has `witness`. */
+/* A user may set these too. They are not the user's if the environment has `evidence`. */
 static const struct ambiguous {
-	const char *start, *witness;
-	bool copies_witness; /* and only if the two values are equal */
+	const char *start, *evidence;
+	bool copies_evidence; /* and only if the two values are equal */
 } ambiguous[] = {
 	/* PMIx_Init copies its server's offer. One method alone would have been the user's choice.
 	 */
@@ -86,15 +86,15 @@ const char *variable_find(const char *const *environment, const char *name)
 	return NULL;
 }
 
-static bool is_witnessed(const struct ambiguous *rule, const char *variable,
+static bool has_evidence(const struct ambiguous *rule, const char *variable,
 			 const char *const *environment)
 {
-	const char *witness = begins_with(variable, rule->start)
-				      ? variable_find(environment, rule->witness)
-				      : NULL;
+	const char *evidence = begins_with(variable, rule->start)
+				       ? variable_find(environment, rule->evidence)
+				       : NULL;
 
-	return witness &&
-	       (!rule->copies_witness || strcmp(variable + strlen(rule->start), witness) == 0);
+	return evidence &&
+	       (!rule->copies_evidence || strcmp(variable + strlen(rule->start), evidence) == 0);
 }
 
 static bool is_our_default(const char *variable, const char *const *environment)
@@ -112,7 +112,7 @@ bool describes_outer_job(const char *variable, const char *const *environment)
 		if (begins_with(variable, never_the_users[i]))
 			return true;
 	for (size_t i = 0; i < COUNT_OF(ambiguous); i++)
-		if (is_witnessed(&ambiguous[i], variable, environment))
+		if (has_evidence(&ambiguous[i], variable, environment))
 			return true;
 	return is_our_default(variable, environment);
 }

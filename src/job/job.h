@@ -22,8 +22,8 @@ struct job {
 	const char *mounted_scratch_dir; /* its path in the ranks' container, or NULL */
 	bool oversubscribed;             /* this node has more ranks than CPUs */
 	bool simulated;                  /* all nodes are one machine, under no resource manager */
-	bool spawned;                    /* its tasks wait for an order from the root's head */
-	enum verbosity verbosity;        /* of the agent's log */
+	bool spawned;             /* its tasks wait for a spawn request from the root's head */
+	enum verbosity verbosity; /* of the agent's log */
 	struct port_range ports;
 	const char *site[SETTING_COUNT]; /* mpi.conf; may be NULL */
 };

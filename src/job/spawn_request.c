@@ -24,18 +24,18 @@ static void write_list(struct writer *writer, const char *const *list)
 		write_text(writer, list[i]);
 }
 
-void spawn_request_write(const struct spawn_request *order, struct writer *writer)
+void spawn_request_write(const struct spawn_request *spawn, struct writer *writer)
 {
-	write_text(writer, order->parent_nspace);
-	write_u32(writer, order->parent_rank);
-	write_u32(writer, order->app_count);
-	for (uint32_t i = 0; i < order->app_count; i++) {
-		write_u32(writer, order->apps[i].size);
-		write_text(writer, order->apps[i].program);
-		write_text(writer, order->apps[i].dir);
-		write_list(writer, order->apps[i].argv);
-		write_list(writer, order->apps[i].env);
-		write_text(writer, order->apps[i].hosts);
+	write_text(writer, spawn->parent_nspace);
+	write_u32(writer, spawn->parent_rank);
+	write_u32(writer, spawn->app_count);
+	for (uint32_t i = 0; i < spawn->app_count; i++) {
+		write_u32(writer, spawn->apps[i].size);
+		write_text(writer, spawn->apps[i].program);
+		write_text(writer, spawn->apps[i].dir);
+		write_list(writer, spawn->apps[i].argv);
+		write_list(writer, spawn->apps[i].env);
+		write_text(writer, spawn->apps[i].hosts);
 	}
 }
 
@@ -76,22 +76,22 @@ static bool check_app(const struct spawn_app *app, uint32_t ranks_before, struct
 	return !app->hosts[0] || host_list_open(&hosts, app->hosts, app->size, error);
 }
 
-bool spawn_request_read(struct spawn_request *order, struct bytes bytes, struct dconn_error *error)
+bool spawn_request_read(struct spawn_request *spawn, struct bytes bytes, struct dconn_error *error)
 {
 	struct reader reader = reader_of(bytes);
 	uint32_t count;
 
-	*order = (struct spawn_request){ .parent_nspace = read_text(&reader) };
-	order->parent_rank = read_u32(&reader);
+	*spawn = (struct spawn_request){ .parent_nspace = read_text(&reader) };
+	spawn->parent_rank = read_u32(&reader);
 	count = read_count(&reader, LEAST_APP_SIZE);
 	if (bytes.size > MAX_SPAWN_SIZE)
 		return error_set(error, "its arguments and environment exceed %d MiB",
 				 MAX_SPAWN_SIZE >> 20);
 	if (!count)
 		return error_set(error, "no program is named");
-	order->apps = calloc(count, sizeof(*order->apps));
-	while (order->apps && order->app_count < count && !reader.failed) {
-		struct spawn_app *app = &order->apps[order->app_count++];
+	spawn->apps = calloc(count, sizeof(*spawn->apps));
+	while (spawn->apps && spawn->app_count < count && !reader.failed) {
+		struct spawn_app *app = &spawn->apps[spawn->app_count++];
 
 		app->size = read_u32(&reader);
 		app->program = read_text(&reader);
@@ -99,29 +99,29 @@ bool spawn_request_read(struct spawn_request *order, struct bytes bytes, struct 
 		app->argv = read_list(&reader);
 		app->env = read_list(&reader);
 		app->hosts = read_text(&reader);
-		if (!reader.failed && !check_app(app, order->rank_count, error))
+		if (!reader.failed && !check_app(app, spawn->rank_count, error))
 			return false;
-		order->rank_count += app->size;
+		spawn->rank_count += app->size;
 	}
 	return reader_done(&reader) || error_set(error, "the request is malformed");
 }
 
-void spawn_request_free(struct spawn_request *order)
+void spawn_request_free(struct spawn_request *spawn)
 {
-	for (uint32_t i = 0; i < order->app_count; i++) {
-		free(order->apps[i].argv);
-		free(order->apps[i].env);
+	for (uint32_t i = 0; i < spawn->app_count; i++) {
+		free(spawn->apps[i].argv);
+		free(spawn->apps[i].env);
 	}
-	free(order->apps);
-	*order = (struct spawn_request){ 0 };
+	free(spawn->apps);
+	*spawn = (struct spawn_request){ 0 };
 }
 
-uint32_t spawn_request_app_of(const struct spawn_request *order, uint32_t rank)
+uint32_t spawn_request_app_of(const struct spawn_request *spawn, uint32_t rank)
 {
 	uint32_t number = 0;
 
-	while (rank >= order->apps[number].size)
-		rank -= order->apps[number++].size;
+	while (rank >= spawn->apps[number].size)
+		rank -= spawn->apps[number++].size;
 	return number;
 }
 

@@ -8,10 +8,10 @@
 
 #include "util/wire.h"
 
-/* Of a written order, and of one argument or variable with its NUL. The second is Linux's. */
+/* Of a written request, and of one argument or variable with its NUL. The second is Linux's. */
 #define MAX_SPAWN_SIZE (1 << 20)
 #define MAX_SPAWN_TEXT (128 << 10)
-/* In the PMIx server's directory: the launcher's PATH and the order, or nothing if it is off. */
+/* In the PMIx server's directory: the launcher's PATH and the request, or empty if refused. */
 #define SPAWN_FILE "spawn-order"
 
 enum spawn_fault {
@@ -44,13 +44,13 @@ struct spawn_request {
 	uint32_t rank_count; /* set by spawn_request_read() */
 };
 
-void spawn_request_write(const struct spawn_request *order, struct writer *writer);
-/* The order points into `bytes`. Whatever this returns, spawn_request_free() cleans up. */
-bool spawn_request_read(struct spawn_request *order, struct bytes bytes, struct dconn_error *error);
-void spawn_request_free(struct spawn_request *order);
+void spawn_request_write(const struct spawn_request *spawn, struct writer *writer);
+/* The request points into `bytes`. Whatever this returns, spawn_request_free() cleans up. */
+bool spawn_request_read(struct spawn_request *spawn, struct bytes bytes, struct dconn_error *error);
+void spawn_request_free(struct spawn_request *spawn);
 
-/* The number of the application that has this rank, which must be one of the order's. */
-uint32_t spawn_request_app_of(const struct spawn_request *order, uint32_t rank);
+/* The number of the application that has this rank, which must be one of the request's. */
+uint32_t spawn_request_app_of(const struct spawn_request *spawn, uint32_t rank);
 /*
  * Looks for the directory and the program, as this process sees them. A bare name is sought on the
  * application's PATH, or else on this process's, or else on `search`, and last in the directory.

@@ -70,7 +70,7 @@ static void remove_variable(char **environment, const char *name, size_t length)
 		*kept++ = NULL;
 }
 
-/* Judges by a copy, since one variable that goes may be what tells of another. */
+/* It looks at a copy, since a variable that is removed may be the evidence against another. */
 static bool remove_outer_job(char **environment)
 {
 	const size_t count = count_variables(environment);

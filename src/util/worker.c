@@ -8,7 +8,7 @@
 
 #include "util/text.h"
 
-/* Enough to accept a connection, read its word, and see it close. */
+/* Enough to accept a connection, read its messages, and see it close. */
 #define LAST_ROUNDS 4
 
 static void on_stop(evutil_socket_t fd, short what, void *events)

@@ -1,6 +1,6 @@
 /* The fuzzer of PMI: what a rank writes to its PMI_FD, and the mapping that it is told. */
+#include "agent/codec/pmi_mapping.h"
 #include "agent/pmi/group.h"
-#include "agent/pmi/mapping.h"
 #include "agent/pmi/spawn_request.h"
 #include "common/fuzz.h"
 

@@ -3,8 +3,6 @@
 #include <limits.h>
 #include <pmix.h>
 
-#include "util/macros.h"
-
 static long long whole_part(double number)
 {
 	return number > INT32_MIN && number < INT32_MAX ? (long long)number : 0;

@@ -1,7 +1,7 @@
 /* What a PMI rank can ask about its job. */
+#include "agent/codec/pmi_mapping.h"
 #include "agent/local/process.h"
 #include "agent/pmi/handlers.h"
-#include "agent/pmi/mapping.h"
 
 void pmi_on_get_maxes(struct pmi_call *call)
 {

@@ -1,6 +1,6 @@
 /*
- * PMI-1 and PMI-2, for MPICH and its kin. The socket on which a task checked in is its PMI_FD, and
- * nothing more is set up until it speaks. All of this folder runs on the main thread.
+ * PMI-1 and PMI-2, for MPICH and its derivatives. The socket on which a task checked in is its
+ * PMI_FD, and nothing more is set up until it speaks. All of this folder runs on the main thread.
  */
 #ifndef DCONN_AGENT_PMI_PMI_H
 #define DCONN_AGENT_PMI_PMI_H
@@ -15,7 +15,7 @@
 void pmi_serve(uint32_t rank, int fd);
 /* A local rank has ended or was lost, so what waits for it may wait in vain. */
 void pmi_on_rank_gone(void);
-/* In a spawned step, before its tasks run: looks for that variable among those of the order. */
+/* In a spawned step, before its tasks run: looks for that variable among those of the request. */
 void pmi_take_preput(const char *const *variables);
 bool pmi_was_spawned(void);
 

@@ -52,10 +52,8 @@ static bool take_message(struct pmi_session *session, pid_t sender)
 	if (result != PMI_PARSED)
 		return false;
 	evbuffer_drain(input, size);
-	call = must(malloc(sizeof(*call)));
-	*call = (struct pmi_call){ .session = session,
-				   .request = request,
-				   .follows_own = sender && sender == session->sender };
+	call = NEW(struct pmi_call, .session = session, .request = request,
+		   .follows_own = sender && sender == session->sender);
 	session->sender = sender;
 	if (++session->open_calls > MOST_OPEN_CALLS ||
 	    evbuffer_get_length(bufferevent_get_output(session->stream)) > MOST_UNREAD)

@@ -24,7 +24,7 @@ static struct {
 } parent;
 
 /* NAME=VALUE, which the caller frees. */
-static char *pack_preput(const struct pmi_spawn_request *order)
+static char *pack_preput(const struct pmi_spawn_request *spawn)
 {
 	struct writer preput = { 0 };
 	struct bytes written;
@@ -32,9 +32,9 @@ static char *pack_preput(const struct pmi_spawn_request *order)
 	size_t size;
 
 	write_text(&preput, this_agent.job.nspace);
-	for (uint32_t i = 0; i < order->preput_count; i++) {
-		write_text(&preput, order->preputs[i].name);
-		write_text(&preput, order->preputs[i].value);
+	for (uint32_t i = 0; i < spawn->preput_count; i++) {
+		write_text(&preput, spawn->preputs[i].name);
+		write_text(&preput, spawn->preputs[i].value);
 	}
 	written = must_write(&preput);
 	size = sodium_base64_encoded_len(written.size, BASE64);
@@ -98,14 +98,14 @@ static void on_spawned(void *call, pmix_status_t status, const char *cause, cons
 }
 
 /* A client does not say where it works. We began where the tasks did, and the launcher may not. */
-static void start(struct pmi_call *call, const struct pmi_spawn_request *order)
+static void start(struct pmi_call *call, const struct pmi_spawn_request *spawn)
 {
-	struct spawn_app *apps = must(calloc(order->program_count, sizeof(*apps)));
-	char *preput = pack_preput(order), *own_dir = getcwd(NULL, 0);
+	struct spawn_app *apps = must(calloc(spawn->program_count, sizeof(*apps)));
+	char *preput = pack_preput(spawn), *own_dir = getcwd(NULL, 0);
 	const char *environment[] = { preput, NULL };
 
-	for (uint32_t i = 0; i < order->program_count; i++) {
-		const struct pmi_program *program = &order->programs[i];
+	for (uint32_t i = 0; i < spawn->program_count; i++) {
+		const struct pmi_program *program = &spawn->programs[i];
 
 		apps[i] = (struct spawn_app){ .size = program->rank_count,
 					      .program = program->argv[0],
@@ -114,8 +114,8 @@ static void start(struct pmi_call *call, const struct pmi_spawn_request *order)
 					      .env = environment,
 					      .hosts = program->hosts ? program->hosts : "" };
 	}
-	spawn_start(call->session->rank, apps, order->program_count, 0, on_spawned, call);
-	for (uint32_t i = 0; i < order->program_count; i++)
+	spawn_start(call->session->rank, apps, spawn->program_count, 0, on_spawned, call);
+	for (uint32_t i = 0; i < spawn->program_count; i++)
 		free((char *)apps[i].dir);
 	free(own_dir);
 	free(preput);
@@ -125,11 +125,11 @@ static void start(struct pmi_call *call, const struct pmi_spawn_request *order)
 void pmi_on_spawn(struct pmi_call *call)
 {
 	struct dconn_error error;
-	struct pmi_spawn_request order;
+	struct pmi_spawn_request spawn;
 
-	if (pmi_spawn_request_read(&order, &call->request, &error))
-		start(call, &order);
+	if (pmi_spawn_request_read(&spawn, &call->request, &error))
+		start(call, &spawn);
 	else
 		pmi_refuse(call, "%s", error.text);
-	pmi_spawn_request_free(&order);
+	pmi_spawn_request_free(&spawn);
 }

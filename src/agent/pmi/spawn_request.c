@@ -20,7 +20,7 @@ static const struct dialect dialects[] = {
 
 struct reading {
 	const struct dialect *dialect;
-	struct pmi_spawn_request *order;
+	struct pmi_spawn_request *spawn;
 	struct pmi_program *program; /* the latest; NULL before the first */
 	uint32_t word_count;
 };
@@ -39,8 +39,8 @@ static bool is_numbered(const struct pmi_field *field, const char *prefix)
 static void start_program(struct reading *reading)
 {
 	reading->word_count++; /* leaves the NULL that ends the last */
-	reading->program = &reading->order->programs[reading->order->program_count++];
-	reading->program->argv = &reading->order->words[reading->word_count++];
+	reading->program = &reading->spawn->programs[reading->spawn->program_count++];
+	reading->program->argv = &reading->spawn->words[reading->word_count++];
 }
 
 static void take_hint(struct pmi_program *program, const char *key, const char *value)
@@ -62,7 +62,7 @@ static void read_program_field(struct reading *reading, const struct pmi_field *
 	else if (is_named(field, dialect->rank_count))
 		text_to_number(field->value, 1, INT32_MAX, &program->rank_count);
 	else if (is_numbered(field, dialect->argument))
-		reading->order->words[reading->word_count++] = field->value;
+		reading->spawn->words[reading->word_count++] = field->value;
 	else if (is_numbered(field, dialect->hint_value) &&
 		 is_numbered(field - 1, dialect->hint_key))
 		take_hint(program, field[-1].value, field->value);
@@ -71,7 +71,7 @@ static void read_program_field(struct reading *reading, const struct pmi_field *
 static void read_fields(struct reading *reading, const struct pmi_message *message)
 {
 	const struct dialect *dialect = reading->dialect;
-	struct pmi_spawn_request *order = reading->order;
+	struct pmi_spawn_request *spawn = reading->spawn;
 
 	for (uint32_t i = 0; i < message->field_count; i++) {
 		const struct pmi_field *field = &message->fields[i];
@@ -82,43 +82,43 @@ static void read_fields(struct reading *reading, const struct pmi_message *messa
 			continue;
 		if (is_numbered(field, dialect->preput_value) &&
 		    is_numbered(field - 1, dialect->preput_key))
-			order->preputs[order->preput_count++] =
+			spawn->preputs[spawn->preput_count++] =
 				(struct pmi_field){ field[-1].value, field->value };
 		else if (reading->program)
 			read_program_field(reading, field);
 	}
 }
 
-static bool check(const struct pmi_spawn_request *order, struct dconn_error *error)
+static bool check(const struct pmi_spawn_request *spawn, struct dconn_error *error)
 {
-	for (uint32_t i = 0; i < order->program_count; i++) {
-		if (!order->programs[i].argv[0])
+	for (uint32_t i = 0; i < spawn->program_count; i++) {
+		if (!spawn->programs[i].argv[0])
 			return error_set(error, "program %u of a spawn has no name", i + 1);
-		if (!order->programs[i].rank_count)
+		if (!spawn->programs[i].rank_count)
 			return error_set(error, "program %u of a spawn has no count above 0",
 					 i + 1);
 	}
-	return order->program_count || error_set(error, "a spawn has no program");
+	return spawn->program_count || error_set(error, "a spawn has no program");
 }
 
-bool pmi_spawn_request_read(struct pmi_spawn_request *order, const struct pmi_message *message,
+bool pmi_spawn_request_read(struct pmi_spawn_request *spawn, const struct pmi_message *message,
 			    struct dconn_error *error)
 {
-	*order = (struct pmi_spawn_request){
-		.programs = calloc(message->field_count, sizeof(*order->programs)),
-		.preputs = calloc(message->field_count, sizeof(*order->preputs)),
-		.words = calloc(2 * (size_t)message->field_count + 1, sizeof(*order->words)),
+	*spawn = (struct pmi_spawn_request){
+		.programs = calloc(message->field_count, sizeof(*spawn->programs)),
+		.preputs = calloc(message->field_count, sizeof(*spawn->preputs)),
+		.words = calloc(2 * (size_t)message->field_count + 1, sizeof(*spawn->words)),
 	};
-	if (!order->programs || !order->preputs || !order->words)
+	if (!spawn->programs || !spawn->preputs || !spawn->words)
 		return error_set(error, "out of memory");
-	read_fields(&(struct reading){ .dialect = &dialects[message->version], .order = order },
+	read_fields(&(struct reading){ .dialect = &dialects[message->version], .spawn = spawn },
 		    message);
-	return check(order, error);
+	return check(spawn, error);
 }
 
-void pmi_spawn_request_free(struct pmi_spawn_request *order)
+void pmi_spawn_request_free(struct pmi_spawn_request *spawn)
 {
-	free(order->programs);
-	free(order->preputs);
-	free(order->words);
+	free(spawn->programs);
+	free(spawn->preputs);
+	free(spawn->words);
 }

@@ -18,9 +18,9 @@ struct pmi_spawn_request {
 	const char **words; /* the room of all `argv` */
 };
 
-/* The order points into the message. Whatever this returns, the caller frees the order. */
-bool pmi_spawn_request_read(struct pmi_spawn_request *order, const struct pmi_message *message,
+/* The request points into the message. Whatever this returns, the caller frees it. */
+bool pmi_spawn_request_read(struct pmi_spawn_request *spawn, const struct pmi_message *message,
 			    struct dconn_error *error);
-void pmi_spawn_request_free(struct pmi_spawn_request *order);
+void pmi_spawn_request_free(struct pmi_spawn_request *spawn);
 
 #endif

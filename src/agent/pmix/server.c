@@ -71,8 +71,7 @@ static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op
 		filter_prove();
 	if (!is_rank(proc) || !control_on_finalize(&this_agent, proc->rank) || !done)
 		return PMIX_OPERATION_SUCCEEDED;
-	finalize = must(malloc(sizeof(*finalize)));
-	*finalize = (struct finalize){ done, context };
+	finalize = NEW(struct finalize, done, context);
 	control_flush(&this_agent, on_flushed, finalize);
 	return PMIX_SUCCESS;
 }

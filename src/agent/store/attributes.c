@@ -2,10 +2,10 @@
 
 #include <pmix.h>
 
+#include "agent/codec/pmi_mapping.h"
 #include "agent/local/binding.h"
 #include "agent/local/process.h"
 #include "agent/local/topology.h"
-#include "agent/pmi/mapping.h"
 #include "util/text.h"
 
 struct app {

@@ -322,9 +322,9 @@ size_t ds21_files_store(struct bytes block)
 
 void ds21_files_retire(size_t offset, size_t size)
 {
-	struct block *block = must(malloc(sizeof(*block)));
+	struct block *block =
+		NEW(struct block, .offset = offset, .size_class = class_of_size(size));
 
-	*block = (struct block){ .offset = offset, .size_class = class_of_size(size) };
 	SLIST_INSERT_HEAD(&files.retired, block, next);
 }
 

@@ -112,10 +112,10 @@ static bool is_this_machine(const char *name)
 	return strcmp(name, "localhost") == 0 || strcmp(name, own) == 0;
 }
 
-static bool asks_for_this_machine(const struct spawn_request *order, struct dconn_error *error)
+static bool asks_for_this_machine(const struct spawn_request *spawn, struct dconn_error *error)
 {
-	for (uint32_t i = 0; i < order->app_count; i++) {
-		const struct spawn_app *app = &order->apps[i];
+	for (uint32_t i = 0; i < spawn->app_count; i++) {
+		const struct spawn_app *app = &spawn->apps[i];
 		struct host_list hosts;
 
 		if (!host_list_open(&hosts, app->hosts, app->size, NULL))
@@ -133,14 +133,14 @@ static bool asks_for_this_machine(const struct spawn_request *order, struct dcon
 static enum spawn_fault plan_step(const struct step_request *request, struct command *command,
 				  struct dconn_error *error)
 {
-	const uint32_t rank_count = request->order->rank_count;
+	const uint32_t rank_count = request->spawn->rank_count;
 
 	if (rank_count > MAX_SIMULATED_RANKS) {
 		error_set(error, "%u ranks are more than the %d that dconn run holds", rank_count,
 			  MAX_SIMULATED_RANKS);
 		return SPAWN_NO_ROOM;
 	}
-	if (!asks_for_this_machine(request->order, error))
+	if (!asks_for_this_machine(request->spawn, error))
 		return SPAWN_NO_HOST;
 	command_use_own_program(command, "dconn");
 	command_add(command, "run");

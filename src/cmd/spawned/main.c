@@ -1,7 +1,7 @@
 /*
- * The task of a spawned step. It reads the order that its agent has left, and becomes the program
- * of its rank. So a launcher starts one command for all ranks, and no argument or variable passes
- * through a shell or shows on the launcher's command line.
+ * The task of a spawned step. It reads the spawn request that its agent has left, and becomes the
+ * program of its rank. So a launcher starts one command for all ranks, and no argument or variable
+ * passes through a shell or shows on the launcher's command line.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -90,18 +90,18 @@ static bool carry_out(struct bytes contents, struct dconn_error *error)
 	const char *rank_text = getenv("PMIX_RANK");
 	struct reader reader = reader_of(contents);
 	const char *search = read_text(&reader);
-	struct spawn_request order;
+	struct spawn_request spawn;
 	uint32_t rank;
 
 	if (!contents.size)
 		return true;
-	if (spawn_request_read(&order, reader.rest, error)) {
-		if (rank_text && text_to_number(rank_text, 0, order.rank_count - 1, &rank))
-			become(&order.apps[spawn_request_app_of(&order, rank)], search, error);
+	if (spawn_request_read(&spawn, reader.rest, error)) {
+		if (rank_text && text_to_number(rank_text, 0, spawn.rank_count - 1, &rank))
+			become(&spawn.apps[spawn_request_app_of(&spawn, rank)], search, error);
 		else
 			error_set(error, "PMIX_RANK is not one of the step's");
 	}
-	spawn_request_free(&order);
+	spawn_request_free(&spawn);
 	return false;
 }
 

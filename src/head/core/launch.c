@@ -90,7 +90,7 @@ static int start(const char *program, char *const *argv, char *const *env, int l
 
 pid_t launch_step(struct command *command, uint32_t step, int *link_fd, struct dconn_error *error)
 {
-	static char shim[] = DCONN_SPAWNED_PATH;
+	static char helper[] = DCONN_SPAWNED_PATH;
 	char own[sizeof(STEP_VARIABLE "=4294967295")];
 	char *argv[COUNT_OF(command->words) + 2] = { 0 }, **env;
 	int pair[2], failure;
@@ -102,7 +102,7 @@ pid_t launch_step(struct command *command, uint32_t step, int *link_fd, struct d
 	}
 	for (unsigned i = 0; i < command->word_count; i++)
 		argv[i] = command->words[i];
-	argv[command->word_count] = shim;
+	argv[command->word_count] = helper;
 	text_format(own, sizeof(own), STEP_VARIABLE "=%u", step);
 	env = environment_for(command, own);
 	failure = is_whole(command) ? start(command->program, argv, env, pair[1], &pid) : ENOMEM;

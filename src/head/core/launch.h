@@ -13,7 +13,7 @@
 
 /* What a launcher is to plan a step for. */
 struct step_request {
-	const struct spawn_request *order;
+	const struct spawn_request *spawn;
 	const char *name;        /* describes the step */
 	const char *parent_host; /* what "localhost" stands for */
 };

@@ -16,7 +16,7 @@ void timeline_free(struct timeline *timeline)
 }
 
 /*
- * A node was seated after it dialled, and before it heard so. A clock that agrees with that is
+ * A node was admitted after it dialled, and before it heard so. A clock that agrees with that is
  * trusted, and any other is moved just so far that it does. The result may wrap.
  */
 static uint64_t correction_us(const uint64_t at_us[MOMENTS], uint64_t joined_us)

@@ -287,9 +287,8 @@ static void flush(struct connection *connection)
 	}
 	if (connection->unsent || connection->will_retry || !evbuffer_get_length(output))
 		return;
-	later = must(malloc(sizeof(*later)));
-	*later = (struct caller){ .fd = connection->caller.fd,
-				  .connection = connection->caller.connection };
+	later = NEW(struct caller, .fd = connection->caller.fd,
+		    .connection = connection->caller.connection);
 	connection->will_retry = true;
 	agent_post(&this_agent, retry, later, LIMIT_FULL_QUEUE_MS);
 }

@@ -1,7 +1,7 @@
 /*
  * Fault: libpmix's listener thread wakes from select() every 2 s, so an idle job has OS noise.
  * Releases: 4.2.0 to 4.2.5, and 5.0.0. The others accept on the progress thread.
- * Test: parked.bats, "an idle job wakes no thread of an agent".
+ * Test: sessions.bats, "an idle job wakes no thread of an agent".
  *
  * The descriptor that the thread selects on is replaced by one that is always readable. The thread
  * then goes straight to our accept(), and sleeps there. The agent never asks libpmix to stop it.

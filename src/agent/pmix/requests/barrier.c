@@ -25,17 +25,12 @@ static bool join(struct request *request, const struct collective_kind *kind, co
 	}
 	kvs_on_collective(&this_agent, request->caller->client.rank);
 	group_table_expand(&procs, request->caller->client.rank);
-	call = must(malloc(sizeof(*call)));
-	*call = (struct collective_call){
-		.kind = kind,
-		.caller = *request->caller,
-		.purpose = must(strdup(purpose)),
-		.procs = procs,
-		.directives.timeout_ms = directives_of(info.items, info.count).timeout_ms,
-		.refusal = directives_refused(info.items, info.count, known)
-				   ? PMIX_ERR_NOT_SUPPORTED
-				   : PMIX_SUCCESS,
-	};
+	call = NEW(struct collective_call, .kind = kind, .caller = *request->caller,
+		   .purpose = must(strdup(purpose)), .procs = procs,
+		   .directives.timeout_ms = directives_of(info.items, info.count).timeout_ms,
+		   .refusal = directives_refused(info.items, info.count, known)
+				      ? PMIX_ERR_NOT_SUPPORTED
+				      : PMIX_SUCCESS);
 	if (kind->is_fence)
 		call->directives =
 			directives_of_exchange(info.items, info.count, this_agent.settings.timeout);

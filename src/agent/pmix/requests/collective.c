@@ -240,14 +240,10 @@ static bool take_if_ready(struct collective *collective)
 static struct collective *open_collective(const struct collective_call *first, uint64_t hash)
 {
 	const struct rank_list local = job_local_ranks(&this_agent.job);
-	struct collective *collective = must(malloc(sizeof(*collective)));
+	struct collective *collective =
+		NEW(struct collective, .serial = ++collectives.count, .hash = hash, .first = first,
+		    .members = must(calloc(local.count, sizeof(*collective->members))));
 
-	*collective = (struct collective){
-		.serial = ++collectives.count,
-		.hash = hash,
-		.first = first,
-		.members = must(calloc(local.count, sizeof(*collective->members))),
-	};
 	for (uint32_t i = 0; i < local.count; i++) {
 		collective->members[i].takes_part =
 			proc_list_has(first->procs, this_agent.job.nspace, local.ranks[i]);

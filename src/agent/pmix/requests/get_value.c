@@ -163,18 +163,14 @@ static struct get *get_of(const struct caller *caller, uint32_t rank, const char
 	const unsigned timeout_ms =
 		directives_of_exchange(info.items, info.count, this_agent.settings.timeout)
 			.timeout_ms;
-	struct get *get = must(malloc(sizeof(*get)));
+	struct get *get =
+		NEW(struct get, .caller = *caller, .rank = rank, .key = must(strdup(key)),
+		    .scope = scope && scope->data.scope == PMIX_REMOTE
+				     ? SCOPE_REMOTE
+				     : kvs_scope_of(&this_agent, rank),
+		    .is_refresh = directive_is_set(info.items, info.count, PMIX_GET_REFRESH_CACHE),
+		    .deadline_ms = timeout_ms ? clock_ms() + timeout_ms : 0);
 
-	*get = (struct get){
-		.caller = *caller,
-		.rank = rank,
-		.key = must(strdup(key)),
-		.scope = scope && scope->data.scope == PMIX_REMOTE
-				 ? SCOPE_REMOTE
-				 : kvs_scope_of(&this_agent, rank),
-		.is_refresh = directive_is_set(info.items, info.count, PMIX_GET_REFRESH_CACHE),
-		.deadline_ms = timeout_ms ? clock_ms() + timeout_ms : 0,
-	};
 	look(get);
 	return get;
 }

@@ -7,7 +7,7 @@
  *   6.0      the same             members, a flag, id
  *   6.1      the same             members, a flag, id, each member's PMIX_GROUP_INFO
  *
- * Before 6.1, a client gets a member's PMIX_GROUP_INFO from its server: see data/get.c.
+ * Before 6.1, a client gets a member's PMIX_GROUP_INFO from its server: see get.c.
  */
 #include "agent/pmix/requests/group.h"
 

@@ -41,7 +41,7 @@ void group_data_keep(uint64_t id, uint32_t rank, struct bytes info)
 	if (info.size && !find((size_t)id, rank)) {
 		struct record *record = must(malloc(sizeof(*record)));
 
-		info.data = memcpy(must(malloc(info.size)), info.data, info.size);
+		info.data = must_copy(info.data, info.size);
 		*record = (struct record){ (size_t)id, rank, info };
 		must(tsearch(record, &store.records, compare_records));
 	}

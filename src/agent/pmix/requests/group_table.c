@@ -19,10 +19,9 @@ static struct {
 
 void group_table_add(const char *name, const pmix_proc_t members[], size_t count)
 {
-	struct group *group = must(malloc(sizeof(*group)));
+	struct group *group = NEW(struct group, .name = must(strdup(name)),
+				  .members = proc_list_copy(members, count));
 
-	*group = (struct group){ .name = must(strdup(name)),
-				 .members = proc_list_copy(members, count) };
 	proc_list_sort(group->members);
 	pthread_mutex_lock(&table.lock);
 	LIST_INSERT_HEAD(&table.groups, group, newest_first);
@@ -108,7 +107,7 @@ bool group_table_expand(struct proc_list *procs, uint32_t rank)
 		const struct bytes all = must_write(&expanded);
 
 		free(procs->items);
-		*procs = (struct proc_list){ memcpy(must(malloc(all.size)), all.data, all.size),
+		*procs = (struct proc_list){ must_copy(all.data, all.size),
 					     all.size / sizeof(pmix_proc_t) };
 	}
 	writer_free(&expanded);

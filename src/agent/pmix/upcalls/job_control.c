@@ -124,12 +124,10 @@ pmix_status_t job_control_upcall(const pmix_proc_t *requester, const pmix_proc_t
 	status = read_signal(directives, directive_count, &signal);
 	if (status != PMIX_SUCCESS)
 		return status;
-	call = must(malloc(sizeof(*call)));
-	*call = (struct call){ .targets = target_count ? targets : &call->own_step,
-			       .signal = signal,
-			       .timeout_ms = directives_of(directives, directive_count).timeout_ms,
-			       .done = done,
-			       .context = context };
+	call = NEW(struct call, .signal = signal,
+		   .timeout_ms = directives_of(directives, directive_count).timeout_ms,
+		   .done = done, .context = context);
+	call->targets = target_count ? targets : &call->own_step;
 	call->end = call->targets + (target_count ? target_count : 1);
 	PMIX_LOAD_PROCID(&call->own_step, requester->nspace, PMIX_RANK_WILDCARD);
 	send_next(call);

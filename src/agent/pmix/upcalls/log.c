@@ -75,10 +75,9 @@ void log_upcall(const pmix_proc_t *client, const pmix_info_t data[], size_t data
 		const pmix_info_t directives[], size_t directive_count, pmix_op_cbfunc_t done,
 		void *context)
 {
-	struct pending *pending = must(malloc(sizeof(*pending)));
 	struct writer body = { 0 };
+	struct pending *pending = NEW(struct pending, done, context, PMIX_ERR_NOT_SUPPORTED);
 
-	*pending = (struct pending){ done, context, PMIX_ERR_NOT_SUPPORTED };
 	write_author(&body, client);
 	if (!directives_refused(data, data_count, channel_keys) &&
 	    !directives_refused(directives, directive_count, directive_keys))

@@ -315,13 +315,9 @@ pmix_status_t query_upcall(pmix_proc_t *asker, pmix_query_t *queries, size_t que
 	for (size_t i = 0; i < query_count; i++)
 		if (directives_refused(queries[i].qualifiers, queries[i].nqual, qualifier_keys))
 			return PMIX_ERR_NOT_SUPPORTED;
-	call = must(malloc(sizeof(*call)));
-	*call = (struct call){ .query = queries,
-			       .end = queries + query_count,
-			       .results = info_list_start(),
-			       .failure = PMIX_ERR_BAD_PARAM,
-			       .done = done,
-			       .context = context };
+	call = NEW(struct call, .query = queries, .end = queries + query_count,
+		   .results = info_list_start(), .failure = PMIX_ERR_BAD_PARAM, .done = done,
+		   .context = context);
 	agent_post(&this_agent, proceed, call, 0);
 	return PMIX_SUCCESS;
 }

@@ -48,27 +48,26 @@ static void on_reply(void *context, enum rpc_status status, struct reader *body)
 	free(spawning);
 }
 
-/* The root's head judges the order. Of one that is too large it gets just enough to see that. */
+/* The root's head checks the request. Of one that is too large it gets just enough to see that. */
 void spawn_start(uint32_t parent_rank, struct spawn_app apps[], uint32_t app_count,
 		 unsigned timeout_ms, spawn_done_fn *done, void *context)
 {
-	struct spawning *spawning = must(malloc(sizeof(*spawning)));
-	struct writer body = { 0 }, info = { 0 }, order = { 0 };
+	struct writer body = { 0 }, info = { 0 }, spawn = { 0 };
 	struct bytes written;
+	struct spawning *spawning = NEW(struct spawning, done, context);
 
-	*spawning = (struct spawning){ done, context };
 	step_info_write(this_agent.job.nspace, this_agent.job.step_name, &this_agent.job.layout,
 			&info);
 	spawn_request_write(&(struct spawn_request){ this_agent.job.nspace, parent_rank, app_count,
 						     .apps = apps },
-			    &order);
-	written = must_write(&order);
+			    &spawn);
+	written = must_write(&spawn);
 	write_u32(&body, timeout_ms);
 	write_bytes(&body, must_write(&info));
 	write_raw(&body, written.data,
 		  written.size > MAX_SPAWN_SIZE ? MAX_SPAWN_SIZE + 1 : written.size);
 	writer_free(&info);
-	writer_free(&order);
+	writer_free(&spawn);
 	/* Every agent of the family must hear of the new step. */
 	waits_call_root(&this_agent, NEW(struct need, .step = RPC_ALL), 1, TOPIC_SPAWN, &body,
 			limit_after_head(timeout_ms), on_reply, spawning);
@@ -190,22 +189,21 @@ pmix_status_t spawn_upcall(const pmix_proc_t *parent, const pmix_info_t info[], 
 	pmix_status_t status = strcmp(parent->nspace, this_agent.job.nspace) == 0
 				       ? check_directives(info, info_count)
 				       : PMIX_ERR_NOT_SUPPORTED;
-	struct spawn_app *ordered;
+	struct spawn_app *spawn_apps;
 	struct caller *caller;
 
 	for (size_t i = 0; i < app_count && status == PMIX_SUCCESS; i++)
 		status = check_directives(apps[i].info, apps[i].ninfo);
 	if (status != PMIX_SUCCESS)
 		return status;
-	caller = must(malloc(sizeof(*caller)));
-	*caller = (struct caller){ done, context };
-	ordered = must(calloc(app_count + 1, sizeof(*ordered)));
+	caller = NEW(struct caller, done, context);
+	spawn_apps = must(calloc(app_count + 1, sizeof(*spawn_apps)));
 	for (size_t i = 0; i < app_count; i++)
-		ordered[i] = app_of(&apps[i], info, info_count);
-	spawn_start(parent->rank, ordered, (uint32_t)app_count,
+		spawn_apps[i] = app_of(&apps[i], info, info_count);
+	spawn_start(parent->rank, spawn_apps, (uint32_t)app_count,
 		    directives_of(info, info_count).timeout_ms, on_spawned, caller);
 	for (size_t i = 0; i < app_count; i++)
-		free_app(&ordered[i]);
-	free(ordered);
+		free_app(&spawn_apps[i]);
+	free(spawn_apps);
 	return PMIX_SUCCESS;
 }

@@ -2,8 +2,8 @@
  * PMI_process_mapping: which ranks share a node. It is a list of blocks, each of them
  * (FIRST NODE,NODES,RANKS ON EACH), that repeats until all ranks are placed. Pure.
  */
-#ifndef DCONN_AGENT_PMI_MAPPING_H
-#define DCONN_AGENT_PMI_MAPPING_H
+#ifndef DCONN_AGENT_CODEC_PMI_MAPPING_H
+#define DCONN_AGENT_CODEC_PMI_MAPPING_H
 
 #include "job/layout.h"
 

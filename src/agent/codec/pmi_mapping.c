@@ -1,4 +1,4 @@
-#include "agent/pmi/mapping.h"
+#include "agent/codec/pmi_mapping.h"
 
 #include <stdlib.h>
 
