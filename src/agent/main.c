@@ -78,16 +78,24 @@ static void set_up_heap(void)
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
 }
 
-static void read_notes(void *unused)
-{
-	if (!tasks_read_notes())
-		namespace_leave();
-}
-
-/* In its turn: a PMI rank exits straight after its abort, and the last exit ends the agent. */
 static void on_control(evutil_socket_t fd, short what, void *argument)
 {
-	agent_post(&this_agent, read_notes, NULL, 0);
+	if (!tasks_read_notes())
+		event_base_loopbreak(this_agent.events);
+}
+
+/* The last task's end ends the agent. What the ranks said last, such as an abort, goes out first.
+ */
+static _Noreturn void serve_tasks(void)
+{
+	struct event *control = must(event_new(this_agent.events, AGENT_FD_CONTROL,
+					       EV_READ | EV_PERSIST, on_control, NULL));
+
+	event_add(control, NULL);
+	event_base_dispatch(this_agent.events);
+	event_free(control);
+	event_base_loop(this_agent.events, EVLOOP_NONBLOCK);
+	namespace_leave();
 }
 
 static void on_task_ended(void)
@@ -185,9 +193,5 @@ int main(int argc, char **argv)
 		start_spawned_step();
 	else
 		start_first_step();
-	event_add(must(event_new(this_agent.events, AGENT_FD_CONTROL, EV_READ | EV_PERSIST,
-				 on_control, NULL)),
-		  NULL);
-	event_base_dispatch(this_agent.events);
-	return EXIT_FAILURE;
+	serve_tasks();
 }

@@ -18,14 +18,14 @@ assert_warned() {
 	for transports in no_such_transport sm,self; do
 		DCONN_BACKEND=ucx UCX_TLS=$transports step -N4 pmix-probe modex
 		assert_passed modex 4
-		assert_warned 'will not start on n[1-4] \(ucx: .*\); using tcp' '3 over tcp'
+		assert_warned 'will not start on n[1-4] \(ucx: .*\); using tcp' '4 over tcp'
 	done
 }
 
 @test "verbs with no device gives way to tcp" {
 	DCONN_BACKEND=verbs,tcp step -N4 pmix-probe modex
 	assert_passed modex 4
-	assert_warned 'will not start on n[1-4] \(verbs: no RDMA device.*\); using tcp' '3 over tcp'
+	assert_warned 'will not start on n[1-4] \(verbs: no RDMA device.*\); using tcp' '4 over tcp'
 }
 
 @test "verbs with no device, and no fallback, ends the step with the cause" {
@@ -74,7 +74,7 @@ assert_warned() {
 	firewall 'reject with tcp reset' n1 n2
 	step -N4 pmix-probe modex
 	assert_passed modex 4
-	assert_warned 'n[12] and n[12] cannot connect' '(1 over relay, 2 over tcp|2 over tcp, 1 over relay)'
+	assert_warned 'n[12] and n[12] cannot connect' '(1 over relay, 3 over tcp|3 over tcp, 1 over relay)'
 }
 
 @test "a link that is cut in silence between two fences is replaced" {

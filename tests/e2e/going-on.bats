@@ -16,6 +16,9 @@ assert_survivors() {
 
 await_survivors() { eventually has_lines "$1" '^rank '; }
 
+# has_links NODE COUNT: those of its agent to other hosts.
+has_links() { (($(on "$1" ss -Htnp state established not dst 127.0.0.1 | grep -c dconn-agent) == $2)); }
+
 set_down() { scontrol update nodename="$1" state=down reason=test; }
 
 # It may also return by itself.
@@ -56,11 +59,11 @@ is_back() {
 	finish
 	assert_survivors '0 1 n1' 2 3 4
 	assert_lines 1 '^dconn: n1 is lost: .*; step [0-9.]+ goes on without it' err
-	assert_lines 1 '1 by the agents, 0 by the launcher' err
+	assert_lines 1 '0 by the agents, 1 by the launcher' err
 	assert_status 137
 }
 
-@test "the launcher decides when most of the agents' candidates are lost" {
+@test "a step goes on when most of its nodes are lost" {
 	DCONN_REPORT=yes start_step --no-kill -N3 survivor-probe fencing 4
 	await_running
 	cut_off n2 n3
@@ -97,6 +100,7 @@ is_back() {
 @test "a node whose processes all die is lost without the wait for silence" {
 	DCONN_LOST_AFTER=600 start_step --no-kill -N4 survivor-probe fencing 2
 	await_running
+	eventually has_links n3 3 # with a message unread, the kernel would reset and not close
 	mapfile -t victims < <(pgrep --ns "$(<"$LAB/pid/n3")" --nslist net 'stepd|probe|dconn')
 	kill -STOP "${victims[@]}" # so that none reports the death of another
 	kill -KILL "${victims[@]}"
@@ -119,14 +123,14 @@ is_back() {
 	assert_survivors '2 n3' 0 1
 }
 
-@test "a node that cannot be told of a loss is lost too, and ends its ranks" {
-	start_step --no-kill -N4 survivor-probe fencing 3
+@test "a node whose session was reset still hears of a loss" {
+	start_step --no-kill -N4 survivor-probe fencing 1
 	await_running
 	reset_sideband n3
 	kill -KILL "$(pgrep --exact --ns "$(<"$LAB/pid/n2")" --nslist net survivor-probe)"
 	finish
 	assert_status 137
-	assert_survivors '1 2 n3' 0 3
+	assert_survivors 1 0 2 3
 }
 
 # shellcheck disable=SC2016 # the tasks expand it

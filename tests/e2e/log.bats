@@ -45,6 +45,22 @@ assert_level() {
 	assert_lines 0 . log
 }
 
+@test "the cause of an ending is logged by default" {
+	step -N2 ending-probe abort 42
+	read_log
+	assert_lines 1 'dconn: error: n2: rank 1 on n2 aborted with status 42' log
+	step -N2 ending-probe exit 7
+	read_log
+	grep -E 'dconn: error: .*rank 1 on n2 exited with status 7' log
+}
+
+@test "so is the cause of a fallback" {
+	DCONN_BACKEND=verbs,tcp step -N2 pmix-probe modex
+	assert_passed modex 2
+	read_log
+	assert_lines 2 'dconn: warn[a-z]*: n[12]: a backend will not start on n[12] \(verbs: no RDMA device' log
+}
+
 @test "DCONN_LOG sets the level, and the nodes' lines stay out of the job's output" {
 	for case in ' Info :info' 1:info DEBUG:debug warning:warn no:warn; do
 		DCONN_LOG=${case%:*} step -N2 --export=PATH pmix-probe modex

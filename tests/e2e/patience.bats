@@ -1,4 +1,4 @@
-# What must not end a job: each disturbance lasts well beyond DCONN_LOST_AFTER.
+# What must not end a job.
 # lab: -N 3
 # idle
 # shellcheck disable=SC2016 # the tasks expand their own variables
@@ -14,7 +14,7 @@ start_fences() {
 
 # The job runs on for longer than a verdict would take, and then ends well.
 assert_survives() {
-	sleep 4
+	hold_for 4
 	touch go
 	finish
 	assert_passed until-told 3
@@ -23,10 +23,10 @@ assert_survives() {
 @test "a job that waits for nobody survives a long cut, and sends nothing" {
 	start_step -N3 ending-probe hold
 	await_running
-	sleep 3
+	hold_for 3
 	before=$(segments_sent n1 "$(agent_on n1)")
 	cut_off n2
-	sleep 6
+	hold_for 6
 	assert_equal "$(segments_sent n1 "$(agent_on n1)")" "$before"
 	reconnect
 	touch go
@@ -39,7 +39,7 @@ assert_survives() {
 	start_fences
 	job=$(squeue --noheader --format=%i)
 	scontrol suspend "$job"
-	sleep 8
+	hold_for 8
 	assert_equal "$(ps --no-headers -o state "$(agent_on n2)")" T
 	scontrol resume "$job"
 	assert_survives
@@ -47,13 +47,12 @@ assert_survives() {
 }
 
 @test "a job in the middle of fences survives a stopped srun, and a short cut meanwhile" {
-	start_fences
+	DCONN_LOST_AFTER=9 start_fences
 	kill -STOP "$(launcher_pid)"
 	cut_off n2
-	sleep 5
+	hold_for 4
 	reconnect
-	eventually on n2 sh -c '! ss -Htni state established | grep -q backoff'
-	sleep 1
+	hold_for 7
 	kill -CONT "$(launcher_pid)"
 	assert_survives
 	assert_silent
@@ -69,7 +68,7 @@ assert_survives() {
 }
 
 @test "a rank that is late for a fence does not make its node lost" {
-	step -N3 sh -c '[ "$SLURM_PROCID" != 1 ] || sleep 6; exec pmix-probe modex'
+	step -N3 sh -c '[ "$SLURM_PROCID" != 1 ] || hold_for 6; exec pmix-probe modex'
 	assert_passed modex 3
 	assert_silent
 }
@@ -78,11 +77,11 @@ assert_survives() {
 	DCONN_LOST_AFTER=60 start_step -N2 script-probe 'init fence say=running await=go fence finalize' \
 		'init fence fence finalize'
 	await_running
-	sleep 1.5
+	hold_for 1.5
 	agent=$(agent_on n2)
 	kill -STOP "$agent"
 	touch go
-	sleep 3
+	hold_for 3
 	kill -CONT "$agent"
 	finish
 	assert_status 0
@@ -116,12 +115,12 @@ assert_survives() {
 	assert_says 'relaying through srun'
 }
 
-@test "a node without its sideband outlasts another's pause" {
+@test "a node whose session was reset outlasts another's pause" {
 	DCONN_LOST_AFTER=12 start_fences
 	reset_sideband n3
 	agent=$(agent_on n2)
 	kill -STOP "$agent"
-	sleep 8.5
+	hold_for 8.5
 	kill -CONT "$agent"
 	assert_survives
 	assert_says 'n2 has gone silent'

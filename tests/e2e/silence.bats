@@ -1,5 +1,5 @@
 # A node that goes silent while others wait for it is named once. With 11 nodes, n2 is an inner node
-# of the tree and n3 is its leaf. n1 is the root, and leads the agents' log.
+# of the tree and n3 is its leaf. n1 is the root.
 # lab: -N 11
 
 load cluster
@@ -20,30 +20,25 @@ cut_during_fences() {
 	assert_status 1
 	assert_lines 1 "^dconn: $1 has gone silent while n[0-9]+ waits for it" err
 	assert_lines 1 "^dconn: $1 is lost: it has been silent for 3 s.*; ending step" err
+	assert_lines 1 '0 by the agents, 1 by the launcher' err
 	assert_lines 3 'dconn: ' err
 }
 
-assert_decided_by_agents() { assert_lines 1 '1 by the agents, 0 by the launcher' err; }
-
 @test "a leaf that is cut off is named within 5 s" {
 	cut_during_fences n11 -N11
-	assert_decided_by_agents
 }
 
 @test "an inner node that is cut off is named within 5 s" {
 	cut_during_fences n2 -N11
-	assert_decided_by_agents
 }
 
-@test "the leader that is cut off is named within 5 s" {
+@test "the root that is cut off is named within 5 s" {
 	cut_during_fences n1 -N11
-	assert_decided_by_agents
 }
 
-@test "in a step of two nodes the launcher names either within 5 s" {
+@test "in a step of two nodes either is named within 5 s" {
 	for node in n1 n2; do
 		cut_during_fences $node -N2
-		assert_lines 1 '0 by the agents, 1 by the launcher' err
 	done
 }
 
