@@ -141,14 +141,19 @@ static const struct known_wait *find_broken(const struct evidence *evidence)
 	return wait;
 }
 
-/* A node that is awaited, and whose agent has ended with no word from its monitor. Or NO_NODE. */
+/*
+ * A node that is awaited, and whose agent has ended with no word from its monitor. Or NO_NODE. Once
+ * its ranks have all finalized that is expected, and the monitor may merely be slow.
+ */
 static dconn_node find_closed(const struct evidence *evidence)
 {
 	const struct known_wait *wait;
 
 	for (dconn_node node = 0; node < evidence->layout->node_count; node++) {
 		if (evidence->nodes[node].state != NODE_CLOSED ||
-		    evidence_ranks_ended(evidence, node))
+		    evidence_ranks_ended(evidence, node) ||
+		    evidence->nodes[node].progress.finalized ==
+			    layout_ranks_on(evidence->layout, node).count)
 			continue;
 		TAILQ_FOREACH(wait, &evidence->waits, by_age)
 			if (is_open(evidence, wait) && needs_node(evidence, wait, node))
