@@ -190,10 +190,18 @@ static void on_agent_gone(void *argument)
 		reporter_fault(&monitor->reporter, &ending, false);
 }
 
+/* A step may have gone on without the node. Its ranks then fail for want of their server. */
+static void fail_tasks(void *host)
+{
+	monitor_kill_tasks(host, SIGPIPE);
+}
+
 void monitor_kill_agent(struct host *host)
 {
 	end_agent(host);
 	process_post(&host->monitor_process, on_agent_gone, &monitors[host->id], 0);
+	if (cluster.goes_on)
+		run_later(fail_tasks, host, 2 * cluster.lost_after);
 }
 
 void monitor_start(struct host *host)

@@ -5,6 +5,7 @@
 
 #include "lib/coll/schedule.h"
 #include "record.h"
+#include "scene.h"
 #include "step/counts.h"
 #include "step/tcp.h"
 #include "system/replace.h"
@@ -56,6 +57,30 @@ static bool may_have_lost_final_messages(void)
 	return is_lost && truth.disturbed_until;
 }
 
+static bool is_orphan(const struct host *host)
+{
+	return truth.orphaned_ranks & host->ranks;
+}
+
+/*
+ * A known gap. The leader's decisions go down the tree, and with no head no new connection can be
+ * made. So the nodes below one that is silent or gone, but for the candidates, hear of no loss.
+ * They wait for the head, or end their own ranks.
+ */
+static void find_orphans(dconn_node silent)
+{
+	const uint32_t node_count = cluster.layout.node_count;
+
+	if (!cluster.goes_on || now() >= truth.head_absent_until)
+		return;
+	for (dconn_node node = CANDIDATES; node < node_count; node++) {
+		const dconn_node parent = schedule_tree(node, node_count).parent;
+
+		if (parent == silent || is_orphan(&cluster.hosts[parent]))
+			truth.orphaned_ranks |= cluster.hosts[node].ranks;
+	}
+}
+
 void oracle_on_disturbance(sim_time until)
 {
 	if (until > truth.disturbed_until)
@@ -66,6 +91,8 @@ void oracle_on_exit(const struct host *host, const struct process *process)
 {
 	truth.has_unconfirmed_flush |=
 		process == &host->agent_process && !host->has_flushed && was_disturbed_since(now());
+	if (process == &host->agent_process && (host->ranks & truth.failed_ranks))
+		find_orphans(host->id);
 	truth.left[truth.left_count++] = process;
 }
 
@@ -93,6 +120,10 @@ void simulated_errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uin
 {
 	if (fact->kind == FACT_READY && running_node == cluster.head_process.node)
 		seen.is_met[fact->node] = true;
+	if (fact->kind == FACT_UNREACHABLE &&
+	    !scene.fallback) /* it kills even a step that goes on */
+		truth.has_fatal_death |= cluster.hosts[fact->subject].is_silenced ||
+					 cluster.hosts[fact->node].is_silenced;
 	if (fact->kind == FACT_SILENCE && is_silent_by_backoff(fact)) {
 		TRACE("n%u is silent for too long, because the head's TCP backs off",
 		      fact->subject);
@@ -112,28 +143,6 @@ void oracle_on_absent_head(sim_time until)
 	truth.head_absent_until = until;
 }
 
-static bool is_orphan(const struct host *host)
-{
-	return truth.orphaned_ranks & host->ranks;
-}
-
-/*
- * A known gap. The leader's decisions go down the tree, and with no head no new connection can be
- * made. So the nodes below one that is silent or gone, but for the candidates, hear of no loss.
- * They wait for the head, or end their own ranks.
- */
-static void find_orphans(dconn_node silent)
-{
-	const uint32_t node_count = cluster.layout.node_count;
-
-	for (dconn_node node = CANDIDATES; node < node_count; node++) {
-		const dconn_node parent = schedule_tree(node, node_count).parent;
-
-		if (parent == silent || is_orphan(&cluster.hosts[parent]))
-			truth.orphaned_ranks |= cluster.hosts[node].ranks;
-	}
-}
-
 /* Even a step that goes on cannot do without an agent, or a rank or node that never started. */
 void oracle_on_death(enum death death, const struct rank *rank)
 {
@@ -145,8 +154,7 @@ void oracle_on_death(enum death death, const struct rank *rank)
 	else
 		truth.failed_ranks |=
 			death == DEATH_AGENT ? rank->host->ranks : RANK_BIT(rank->number);
-	if (cluster.goes_on && now() < truth.head_absent_until &&
-	    (death == DEATH_SILENCE || !(rank->host->ranks & ~truth.failed_ranks)))
+	if (death == DEATH_SILENCE)
 		find_orphans(rank->host->id);
 	truth.has_fatal_death |= death == DEATH_SILENCE && !seen.is_met[rank->host->id];
 	truth.has_fatal_death |=
