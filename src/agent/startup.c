@@ -51,7 +51,7 @@ static void assign_apps(struct layout *layout, const struct spawn_request *reque
 	for (uint32_t app = 0; app < request->app_count; app++)
 		for (uint32_t i = 0; i < request->apps[app].size; i++)
 			layout->app_of[rank++] = app;
-	layout->app_count = request->app_count;
+	layout_count_apps(layout);
 }
 
 void startup_fetch_request(void)

@@ -1,8 +1,9 @@
 #include "job/layout.h"
 
-#include <stdlib.h>
+#include <sys/param.h>
 
 #include "job/rank_set.h"
+#include "util/must.h"
 #include "util/text.h"
 
 bool layout_init(struct layout *layout, uint32_t node_count, uint32_t rank_count,
@@ -15,19 +16,34 @@ bool layout_init(struct layout *layout, uint32_t node_count, uint32_t rank_count
 	if (rank_count < node_count || rank_count > MAX_RANKS)
 		return error_set(error, "a step on %u nodes has from %u to %u ranks, not %u",
 				 node_count, node_count, MAX_RANKS, rank_count);
-	layout->hosts = calloc(node_count, sizeof(*layout->hosts));
-	layout->node_of = malloc(rank_count * sizeof(*layout->node_of));
-	layout->app_of = calloc(rank_count, sizeof(*layout->app_of));
-	layout->by_node = calloc(rank_count, sizeof(*layout->by_node));
-	layout->first_of = calloc(node_count + 1, sizeof(*layout->first_of));
-	if (!layout->hosts || !layout->node_of || !layout->app_of || !layout->by_node ||
-	    !layout->first_of)
-		return error_set(error, "out of memory");
+	layout->hosts = must(calloc(node_count, sizeof(*layout->hosts)));
+	layout->node_of = must(malloc(rank_count * sizeof(*layout->node_of)));
+	layout->app_of = must(calloc(rank_count, sizeof(*layout->app_of)));
+	layout->by_node = must(calloc(rank_count, sizeof(*layout->by_node)));
+	layout->first_of = must(calloc(node_count + 1, sizeof(*layout->first_of)));
 	layout->node_count = node_count;
 	layout->rank_count = rank_count;
 	for (uint32_t rank = 0; rank < rank_count; rank++)
 		layout->node_of[rank] = node_count;
 	return true;
+}
+
+void layout_count_apps(struct layout *layout)
+{
+	uint32_t *sizes = must(calloc(layout->rank_count, sizeof(*sizes)));
+
+	for (uint32_t rank = 0; rank < layout->rank_count; rank++)
+		layout->app_count = MAX(layout->app_count, layout->app_of[rank] + 1);
+	if (layout->app_count > 1 && !layout->app_rank_of)
+		layout->app_rank_of = must(malloc(layout->rank_count * sizeof(uint32_t)));
+	for (uint32_t rank = 0; layout->app_rank_of && rank < layout->rank_count; rank++)
+		layout->app_rank_of[rank] = sizes[layout->app_of[rank]]++;
+	free(sizes);
+}
+
+uint32_t layout_app_rank(const struct layout *layout, uint32_t rank)
+{
+	return layout->app_rank_of ? layout->app_rank_of[rank] : rank;
 }
 
 /* A counting sort: `first_of` holds each node's count, then its end, and at last its start. */
@@ -40,8 +56,6 @@ bool layout_finish(struct layout *layout, struct dconn_error *error)
 		    layout->app_of[rank] >= layout->rank_count)
 			return error_set(error, "rank %u has no node or no application", rank);
 		layout->first_of[layout->node_of[rank]]++;
-		if (layout->app_of[rank] >= layout->app_count)
-			layout->app_count = layout->app_of[rank] + 1;
 	}
 	for (dconn_node node = 0; node < layout->node_count; node++) {
 		uint32_t count = layout->first_of[node];
@@ -57,6 +71,7 @@ bool layout_finish(struct layout *layout, struct dconn_error *error)
 	layout->first_of[layout->node_count] = end;
 	for (uint32_t rank = layout->rank_count; rank-- > 0;)
 		layout->by_node[--layout->first_of[layout->node_of[rank]]] = rank;
+	layout_count_apps(layout);
 	return true;
 }
 
@@ -67,6 +82,7 @@ void layout_free(struct layout *layout)
 	free(layout->hosts);
 	free(layout->node_of);
 	free(layout->app_of);
+	free(layout->app_rank_of);
 	free(layout->by_node);
 	free(layout->first_of);
 	*layout = (struct layout){ 0 };

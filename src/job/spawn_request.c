@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "job/host_list.h"
 #include "job/layout.h"
+#include "util/must.h"
 #include "util/text.h"
 
 #define LEAST_APP_SIZE (6 * sizeof(uint32_t))
@@ -42,10 +42,9 @@ void spawn_request_write(const struct spawn_request *spawn, struct writer *write
 static const char **read_list(struct reader *reader)
 {
 	const uint32_t count = read_count(reader, sizeof(uint32_t));
-	const char **list = calloc((size_t)count + 1, sizeof(*list));
+	const char **list = must(calloc((size_t)count + 1, sizeof(*list)));
 
-	reader->failed |= !list;
-	for (uint32_t i = 0; list && i < count; i++)
+	for (uint32_t i = 0; i < count; i++)
 		list[i] = read_text(reader);
 	return list;
 }
@@ -89,8 +88,8 @@ bool spawn_request_read(struct spawn_request *spawn, struct bytes bytes, struct 
 				 MAX_SPAWN_SIZE >> 20);
 	if (!count)
 		return error_set(error, "no program is named");
-	spawn->apps = calloc(count, sizeof(*spawn->apps));
-	while (spawn->apps && spawn->app_count < count && !reader.failed) {
+	spawn->apps = must(calloc(count, sizeof(*spawn->apps)));
+	while (spawn->app_count < count && !reader.failed) {
 		struct spawn_app *app = &spawn->apps[spawn->app_count++];
 
 		app->size = read_u32(&reader);

@@ -152,3 +152,17 @@ void entries_pack(struct writer *body, enum encoding encoding, struct bytes list
 		writer_free(&converted);
 	}
 }
+
+void entries_pack_block(struct writer *body, enum encoding encoding, const pmix_proc_t *proc,
+			struct bytes list)
+{
+	struct writer block = { 0 };
+	struct bytes bytes;
+
+	message_write_as(&block, encoding, proc, 1, PMIX_PROC);
+	entries_pack(&block, encoding, list);
+	bytes = must_write(&block);
+	message_write_as(body, encoding, &(pmix_byte_object_t){ (char *)bytes.data, bytes.size }, 1,
+			 PMIX_BYTE_OBJECT);
+	writer_free(&block);
+}

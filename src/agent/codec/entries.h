@@ -34,5 +34,8 @@ bool entries_include(struct bytes list, struct bytes old);
 bool entry_pack_value(struct writer *body, enum encoding encoding, struct entry entry);
 /* Packs each key with its value, as a client's store takes them. Leaves out what cannot be. */
 void entries_pack(struct writer *body, enum encoding encoding, struct bytes list);
+/* The same after a rank's name, as one block of the reply to a get. */
+void entries_pack_block(struct writer *body, enum encoding encoding, const pmix_proc_t *proc,
+			struct bytes list);
 
 #endif

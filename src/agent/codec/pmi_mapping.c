@@ -1,7 +1,6 @@
 #include "agent/codec/pmi_mapping.h"
 
-#include <stdlib.h>
-
+#include "util/must.h"
 #include "util/text.h"
 
 struct block {
@@ -21,10 +20,10 @@ static uint32_t run_at(const struct layout *layout, uint32_t first)
 /* Clients take node 0 for where a round begins, so nodes are numbered as they first appear. */
 static uint32_t *number_nodes(const struct layout *layout)
 {
-	uint32_t *number_of = calloc(layout->node_count, sizeof(*number_of));
+	uint32_t *number_of = must(calloc(layout->node_count, sizeof(*number_of)));
 	uint32_t count = 0;
 
-	for (uint32_t rank = 0; number_of && rank < layout->rank_count; rank++)
+	for (uint32_t rank = 0; rank < layout->rank_count; rank++)
 		if (layout_ranks_on(layout, layout->node_of[rank]).ranks[0] == rank)
 			number_of[layout->node_of[rank]] = count++;
 	return number_of;
@@ -64,8 +63,6 @@ bool pmi_mapping_of(const struct layout *layout, char text[PMI_MAPPING_SIZE])
 {
 	uint32_t *number_of = number_nodes(layout), period = find_period(layout);
 
-	if (!number_of)
-		return false;
 	text_format(text, PMI_MAPPING_SIZE, "(vector");
 	for (uint32_t rank = 0; rank < period && !is_full(text);) {
 		struct block block = block_at(layout, number_of, rank);

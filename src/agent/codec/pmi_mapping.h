@@ -10,7 +10,7 @@
 /* MPICH 4.0 reads less of a value than it is told that one may have. */
 #define PMI_MAPPING_SIZE 640
 
-/* False if it does not fit, or if out of memory. Clients then compare host names. */
+/* False if it does not fit. Clients then compare host names. */
 bool pmi_mapping_of(const struct layout *layout, char text[PMI_MAPPING_SIZE]);
 
 #endif

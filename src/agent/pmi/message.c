@@ -1,8 +1,8 @@
 #include "agent/pmi/message.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
+#include "util/must.h"
 #include "util/text.h"
 
 #define LENGTH_SIZE 6
@@ -183,10 +183,8 @@ static bool decode(const struct frame *frame, struct pmi_message *message,
 		return error_set(error, "it has a zero byte");
 	for (size_t i = 0; i < frame->body.size; i++)
 		most_fields += frame->body.data[i] == '=';
-	message->text = strndup((const char *)frame->body.data, frame->body.size);
-	message->fields = calloc(most_fields + 1, sizeof(*message->fields));
-	if (!message->text || !message->fields)
-		return error_set(error, "out of memory");
+	message->text = must(strndup((const char *)frame->body.data, frame->body.size));
+	message->fields = must(calloc(most_fields + 1, sizeof(*message->fields)));
 	if (frame->cut != cut_line && !begins_with(frame->body, "cmd="))
 		return error_set(error, "\"%.*s\" does not begin with cmd=", SHOWN, message->text);
 	return split(message, frame->cut, error);

@@ -29,16 +29,16 @@ static void on_done(void *context, pmix_status_t status, const char *port)
 
 void pmi_on_publish(struct pmi_call *call)
 {
-	publish_text(call->session->rank, name_of(call), pmi_value(&call->request, "port"), on_done,
-		     call);
+	publish_in_text(NAME_PUBLISH, call->session->rank, name_of(call),
+			pmi_value(&call->request, "port"), on_done, call);
 }
 
 void pmi_on_lookup(struct pmi_call *call)
 {
-	lookup_text(call->session->rank, name_of(call), on_done, call);
+	publish_in_text(NAME_LOOKUP, call->session->rank, name_of(call), NULL, on_done, call);
 }
 
 void pmi_on_unpublish(struct pmi_call *call)
 {
-	unpublish_text(call->session->rank, name_of(call), on_done, call);
+	publish_in_text(NAME_UNPUBLISH, call->session->rank, name_of(call), NULL, on_done, call);
 }

@@ -1,8 +1,8 @@
 #include "agent/pmi/spawn_request.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
+#include "util/must.h"
 #include "util/text.h"
 
 /* The names of the fields. Those from `argument` on are followed by a number. */
@@ -105,12 +105,10 @@ bool pmi_spawn_request_read(struct pmi_spawn_request *spawn, const struct pmi_me
 			    struct dconn_error *error)
 {
 	*spawn = (struct pmi_spawn_request){
-		.programs = calloc(message->field_count, sizeof(*spawn->programs)),
-		.preputs = calloc(message->field_count, sizeof(*spawn->preputs)),
-		.words = calloc(2 * (size_t)message->field_count + 1, sizeof(*spawn->words)),
+		.programs = must(calloc(message->field_count, sizeof(*spawn->programs))),
+		.preputs = must(calloc(message->field_count, sizeof(*spawn->preputs))),
+		.words = must(calloc(2 * (size_t)message->field_count + 1, sizeof(*spawn->words))),
 	};
-	if (!spawn->programs || !spawn->preputs || !spawn->words)
-		return error_set(error, "out of memory");
 	read_fields(&(struct reading){ .dialect = &dialects[message->version], .spawn = spawn },
 		    message);
 	return check(spawn, error);

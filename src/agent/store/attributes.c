@@ -181,11 +181,10 @@ void attributes_add_local(struct info_list list, uint32_t rank)
 	add_parent(list);
 }
 
-void attributes_add_numbers(struct info_list list, const struct layout *layout, uint32_t rank,
-			    uint32_t app_rank)
+void attributes_add_numbers(struct info_list list, const struct layout *layout, uint32_t rank)
 {
 	info_add_rank(list, PMIX_GLOBAL_RANK, rank);
-	info_add_rank(list, PMIX_APP_RANK, app_rank);
+	info_add_rank(list, PMIX_APP_RANK, layout_app_rank(layout, rank));
 	info_add_u16(list, PMIX_NODE_RANK, local_rank_of(layout, rank));
 }
 

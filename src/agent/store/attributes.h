@@ -17,8 +17,7 @@ void attributes_add_apps(struct info_list list, const struct layout *layout);
 /* Where a rank runs, with its own number first. */
 void attributes_add_place(struct info_list list, const struct layout *layout, uint32_t rank);
 /* The rest of its attributes. */
-void attributes_add_numbers(struct info_list list, const struct layout *layout, uint32_t rank,
-			    uint32_t app_rank);
+void attributes_add_numbers(struct info_list list, const struct layout *layout, uint32_t rank);
 
 /* These are of this step. */
 void attributes_add_session(struct info_list list);

@@ -148,15 +148,14 @@ static struct chain describe_node(enum encoding encoding, dconn_node node, struc
 			node == this_agent.job.auth.node ? job : (struct chain){ 0 });
 }
 
-static void describe_local_ranks(enum encoding encoding, struct rank_list local,
-				 const uint32_t app_ranks[], struct chain node)
+static void describe_local_ranks(enum encoding encoding, struct rank_list local, struct chain node)
 {
 	for (uint32_t i = 0; i < local.count; i++) {
 		const uint32_t rank = local.ranks[i];
 		struct info_list list = info_list_start();
 
 		attributes_add_place(list, &this_agent.job.layout, rank);
-		attributes_add_numbers(list, &this_agent.job.layout, rank, app_ranks[rank]);
+		attributes_add_numbers(list, &this_agent.job.layout, rank);
 		attributes_add_local(list, rank);
 		ranks[encoding][rank].attributes = chain_of(list, encoding, node);
 	}
@@ -179,9 +178,9 @@ static void add_value(struct block *block, const char *key, const char *other_ke
  * What a local rank gets, less its binding and what the node's block has. A list of attributes
  * would take ten times as long, and there may be a million ranks.
  */
-static void add_remote_rank(struct block *block, uint32_t rank, uint16_t local_rank,
-			    uint32_t app_rank)
+static void add_remote_rank(struct block *block, uint32_t rank, uint16_t local_rank)
 {
+	const uint32_t app_rank = layout_app_rank(&this_agent.job.layout, rank);
 	const uint32_t app = this_agent.job.layout.app_of[rank];
 
 	add_value(block, PMIX_LOCAL_RANK, PMIX_NODE_RANK,
@@ -197,8 +196,7 @@ static void add_remote_rank(struct block *block, uint32_t rank, uint16_t local_r
 }
 
 /* Many blocks go into one write. */
-static void describe_remote_ranks(enum encoding encoding, struct rank_list list,
-				  const uint32_t app_ranks[], struct chain node)
+static void describe_remote_ranks(enum encoding encoding, struct rank_list list, struct chain node)
 {
 	struct block blocks = { .encoding = encoding };
 
@@ -208,7 +206,7 @@ static void describe_remote_ranks(enum encoding encoding, struct rank_list list,
 
 		chain->offset = blocks.size;
 		blocks.count = node.count;
-		add_remote_rank(&blocks, rank, (uint16_t)i, app_ranks[rank]);
+		add_remote_rank(&blocks, rank, (uint16_t)i);
 		add_link(&blocks, node);
 		chain->count = blocks.count;
 		if (++i < list.count && blocks.size < BYTES_PER_WRITE)
@@ -218,22 +216,9 @@ static void describe_remote_ranks(enum encoding encoding, struct rank_list list,
 	}
 }
 
-/* By rank. The caller frees them. */
-static uint32_t *list_app_ranks(const struct layout *layout)
-{
-	uint32_t *app_ranks = must(calloc(layout->rank_count, sizeof(*app_ranks)));
-	uint32_t *sizes = must(calloc(layout->app_count, sizeof(*sizes)));
-
-	for (uint32_t rank = 0; rank < layout->rank_count; rank++)
-		app_ranks[rank] = sizes[layout->app_of[rank]]++;
-	free(sizes);
-	return app_ranks;
-}
-
 static bool ds21_open(enum encoding encoding)
 {
 	const struct layout *layout = &this_agent.job.layout;
-	uint32_t *app_ranks;
 	struct chain job;
 
 	if (ranks[encoding])
@@ -241,16 +226,14 @@ static bool ds21_open(enum encoding encoding)
 	if (!ds21_files_open_index(encoding))
 		give_up();
 	ranks[encoding] = must(calloc(layout->rank_count, sizeof(struct rank)));
-	app_ranks = list_app_ranks(layout);
 	job = describe_job(encoding);
 	ds21_files_point(encoding, PMIX_RANK_WILDCARD, job);
 	for (dconn_node node = 0; node < layout->node_count; node++)
 		(node == this_agent.job.auth.node ? describe_local_ranks : describe_remote_ranks)(
-			encoding, layout_ranks_on(layout, node), app_ranks,
+			encoding, layout_ranks_on(layout, node),
 			describe_node(encoding, node, job));
 	for (uint32_t rank = 0; rank < layout->rank_count; rank++)
 		ds21_files_point(encoding, rank, ranks[encoding][rank].attributes);
-	free(app_ranks);
 	return true;
 }
 

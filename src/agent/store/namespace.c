@@ -16,8 +16,8 @@
 struct batches {
 	const struct layout *layout;
 	uint32_t next_rank;
-	uint32_t *app_sizes; /* so far */
-	bool is_brief;       /* remote ranks get only their place */
+	bool is_done;
+	bool is_brief; /* remote ranks get only their place */
 	pmix_data_array_t batch;
 };
 
@@ -32,12 +32,6 @@ static void check(pmix_status_t status, const char *what)
 			     PMIx_Error_string(status));
 }
 
-static struct batches batches_of(const struct layout *layout)
-{
-	return (struct batches){ layout,
-				 .app_sizes = must(calloc(layout->app_count, sizeof(uint32_t))) };
-}
-
 /*
  * Takes the list, adds the next ranks to it, and makes it the batch. Given data for one rank,
  * libpmix no longer derives any for the others from the maps.
@@ -48,7 +42,6 @@ static void fill_batch(struct batches *batches, struct info_list list)
 
 	do {
 		const uint32_t rank = batches->next_rank++;
-		const uint32_t app_rank = batches->app_sizes[layout->app_of[rank]]++;
 		const bool is_local = layout == &this_agent.job.layout &&
 				      layout->node_of[rank] == this_agent.job.auth.node;
 		struct info_list of_rank = info_list_start();
@@ -57,7 +50,7 @@ static void fill_batch(struct batches *batches, struct info_list list)
 		if (is_local)
 			attributes_add_local(of_rank, rank);
 		if (is_local || !batches->is_brief)
-			attributes_add_numbers(of_rank, layout, rank, app_rank);
+			attributes_add_numbers(of_rank, layout, rank);
 		info_add_list(list, PMIX_PROC_DATA, of_rank);
 	} while (batches->next_rank < layout->rank_count && batches->next_rank % RANKS_PER_BATCH);
 	batches->batch = info_list_finish(list);
@@ -71,8 +64,7 @@ static bool end_batch(struct batches *batches)
 		fill_batch(batches, info_list_start());
 		return true;
 	}
-	free(batches->app_sizes);
-	batches->app_sizes = NULL;
+	batches->is_done = true;
 	return false;
 }
 
@@ -124,7 +116,7 @@ void namespace_complete(bool is_for_shmem2)
 
 	if (own.layout || !is_registered) /* only a tool can come so early */
 		return;
-	own = batches_of(&this_agent.job.layout);
+	own = (struct batches){ .layout = &this_agent.job.layout };
 	/* There, libpmix takes 1.8 KiB for each attribute of each rank. Clients ask for the rest.
 	 */
 	own.is_brief = is_for_shmem2;
@@ -140,7 +132,7 @@ void namespace_complete(bool is_for_shmem2)
 
 bool namespace_is_completing(void)
 {
-	return own.app_sizes != NULL;
+	return own.layout && !own.is_done;
 }
 
 /*
@@ -150,7 +142,7 @@ bool namespace_is_completing(void)
  */
 static void register_other(const struct step_info *info)
 {
-	struct batches batches = batches_of(&info->layout);
+	struct batches batches = { .layout = &info->layout };
 	struct info_list list = info_list_start();
 	pmix_nspace_t name;
 

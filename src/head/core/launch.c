@@ -6,11 +6,11 @@
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "util/must.h"
 #include "util/text.h"
 
 #define STEP_VARIABLE "DCONN_FAMILY_STEP"
@@ -23,7 +23,7 @@ void command_add(struct command *command, const char *format, ...)
 
 	va_start(arguments, format);
 	if (vasprintf(word, format, arguments) < 0)
-		*word = NULL;
+		must(NULL);
 	va_end(arguments);
 }
 
@@ -31,14 +31,6 @@ void command_free(struct command *command)
 {
 	while (command->word_count)
 		free(command->words[--command->word_count]);
-}
-
-static bool is_whole(const struct command *command)
-{
-	for (unsigned i = 0; i < command->word_count; i++)
-		if (!command->words[i])
-			return false;
-	return true;
 }
 
 void command_use_own_program(struct command *command, const char *name)
@@ -56,9 +48,7 @@ static char **environment_for(const struct command *command, char *own)
 
 	while (environ[count])
 		count++;
-	list = calloc(count + 2, sizeof(*list));
-	if (!list)
-		return NULL;
+	list = must(calloc(count + 2, sizeof(*list)));
 	list[0] = own;
 	for (size_t from = 0, to = 1; from < count; from++)
 		if (!command->inherits || command->inherits(environ[from]))
@@ -79,7 +69,7 @@ static int start(const char *program, char *const *argv, char *const *env, int l
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 	posix_spawn_file_actions_init(&actions);
-	if (env && posix_spawn_file_actions_adddup2(&actions, link_fd, LINK_FD) == 0 &&
+	if (posix_spawn_file_actions_adddup2(&actions, link_fd, LINK_FD) == 0 &&
 	    posix_spawn_file_actions_addclosefrom_np(&actions, LINK_FD + 1) == 0 &&
 	    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) == 0)
 		error = posix_spawnp(pid, program, &actions, &attributes, argv, env);
@@ -105,7 +95,7 @@ pid_t launch_step(struct command *command, uint32_t step, int *link_fd, struct d
 	argv[command->word_count] = helper;
 	text_format(own, sizeof(own), STEP_VARIABLE "=%u", step);
 	env = environment_for(command, own);
-	failure = is_whole(command) ? start(command->program, argv, env, pair[1], &pid) : ENOMEM;
+	failure = start(command->program, argv, env, pair[1], &pid);
 	free(env);
 	close(pair[1]);
 	if (failure) {

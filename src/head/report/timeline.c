@@ -1,8 +1,7 @@
 #include "head/report/timeline.h"
 
-#include <stdlib.h>
-
 #include "util/clock.h"
+#include "util/must.h"
 
 struct timeline timeline_start(uint32_t node_count)
 {
@@ -28,15 +27,13 @@ static uint64_t correction_us(const uint64_t at_us[MOMENTS], uint64_t joined_us)
 	return 0;
 }
 
-bool timeline_add(struct timeline *timeline, dconn_node node, const uint64_t at_us[MOMENTS],
+void timeline_add(struct timeline *timeline, dconn_node node, const uint64_t at_us[MOMENTS],
 		  uint64_t joined_us)
 {
 	const uint64_t launched_us = timeline->launched_us;
 
 	if (!timeline->at_us)
-		timeline->at_us = calloc(timeline->node_count, sizeof(*timeline->at_us));
-	if (!timeline->at_us)
-		return false;
+		timeline->at_us = must(calloc(timeline->node_count, sizeof(*timeline->at_us)));
 	for (unsigned moment = 0; moment < MOMENTS; moment++) {
 		const uint64_t when_us = at_us[moment] + correction_us(at_us, joined_us);
 
@@ -46,7 +43,6 @@ bool timeline_add(struct timeline *timeline, dconn_node node, const uint64_t at_
 	}
 	if (timeline->at_us[node][MOMENT_FENCING] > timeline->all_fencing_us)
 		timeline->all_fencing_us = timeline->at_us[node][MOMENT_FENCING];
-	return true;
 }
 
 /* A first fence over some of the ranks may end before other nodes begin theirs. */

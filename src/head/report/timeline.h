@@ -26,8 +26,8 @@ struct span {
 
 struct timeline timeline_start(uint32_t node_count);
 void timeline_free(struct timeline *timeline);
-/* `joined_us` is when the head let the node in, by its own wall clock. False if out of memory. */
-bool timeline_add(struct timeline *timeline, dconn_node node, const uint64_t at_us[MOMENTS],
+/* `joined_us` is when the head let the node in, by its own wall clock. */
+void timeline_add(struct timeline *timeline, dconn_node node, const uint64_t at_us[MOMENTS],
 		  uint64_t joined_us);
 /* Between two moments, of either enum. False unless the node has reached both, in that order. */
 bool timeline_span(const struct timeline *timeline, dconn_node node, unsigned from, unsigned to,

@@ -1,17 +1,18 @@
 #include "head/services/name_store.h"
 
 #include <search.h>
-#include <stdlib.h>
+
+#include "util/must.h"
+
 /* The names that share a key. */
-struct shelf {
+struct bucket {
 	const char *key;
 	LIST_HEAD(, name) names;
-	char storage[];
 };
 
 struct name {
-	LIST_ENTRY(name) in_store, on_shelf;
-	struct shelf *shelf;
+	LIST_ENTRY(name) in_store, in_bucket;
+	struct bucket *bucket;
 	struct name_party publisher;
 	enum name_range range;
 	enum name_life life;
@@ -40,58 +41,45 @@ static bool are_within(enum name_range range, const struct name_party *a,
 	}
 }
 
-static int compare_shelves(const void *a, const void *b)
+static int compare_keys(const void *a, const void *b)
 {
-	return strcmp(((const struct shelf *)a)->key, ((const struct shelf *)b)->key);
+	return strcmp(((const struct bucket *)a)->key, ((const struct bucket *)b)->key);
 }
 
-static struct shelf *find_shelf(const struct name_store *store, const char *key)
+static struct bucket *find_bucket(const struct name_store *store, const char *key)
 {
-	struct shelf *const *found =
-		tfind(&(struct shelf){ .key = key }, &store->by_key, compare_shelves);
+	struct bucket *const *found =
+		tfind(&(struct bucket){ .key = key }, &store->by_key, compare_keys);
 
 	return found ? *found : NULL;
 }
 
 static struct name *first_with_key(const struct name_store *store, const char *key)
 {
-	const struct shelf *shelf = find_shelf(store, key);
+	const struct bucket *bucket = find_bucket(store, key);
 
-	return shelf ? LIST_FIRST(&shelf->names) : NULL;
+	return bucket ? LIST_FIRST(&bucket->names) : NULL;
 }
 
-/* Copies a text to *at, and moves that past it. */
-static const char *keep_text(char **at, const char *text)
+static struct bucket *bucket_for(struct name_store *store, const char *key)
 {
-	const char *copy = *at;
+	struct bucket *bucket = find_bucket(store, key);
 
-	*at = stpcpy(*at, text) + 1;
-	return copy;
-}
-
-static struct shelf *shelf_for(struct name_store *store, const char *key)
-{
-	struct shelf *shelf = find_shelf(store, key);
-
-	if (shelf)
-		return shelf;
-	shelf = calloc(1, sizeof(*shelf) + strlen(key) + 1);
-	if (!shelf)
-		return NULL;
-	shelf->key = keep_text(&(char *){ shelf->storage }, key);
-	if (tsearch(shelf, &store->by_key, compare_shelves))
-		return shelf;
-	free(shelf);
-	return NULL;
+	if (!bucket) {
+		bucket = NEW(struct bucket, .key = must(strdup(key)));
+		must(tsearch(bucket, &store->by_key, compare_keys));
+	}
+	return bucket;
 }
 
 static void drop(struct name_store *store, struct name *name)
 {
 	LIST_REMOVE(name, in_store);
-	LIST_REMOVE(name, on_shelf);
-	if (LIST_EMPTY(&name->shelf->names)) {
-		tdelete(name->shelf, &store->by_key, compare_shelves);
-		free(name->shelf);
+	LIST_REMOVE(name, in_bucket);
+	if (LIST_EMPTY(&name->bucket->names)) {
+		tdelete(name->bucket, &store->by_key, compare_keys);
+		free((char *)name->bucket->key);
+		free(name->bucket);
 	}
 	store->size -= name->charge;
 	free(name);
@@ -100,54 +88,41 @@ static void drop(struct name_store *store, struct name *name)
 static bool is_taken(const struct name_store *store, const struct name_call *call, const char *key)
 {
 	for (const struct name *name = first_with_key(store, key); name;
-	     name = LIST_NEXT(name, on_shelf))
+	     name = LIST_NEXT(name, in_bucket))
 		if (name->range == call->range &&
 		    are_within(call->range, &name->publisher, &call->caller))
 			return true;
 	return false;
 }
 
-static size_t storage_for(const struct name_party *publisher, struct bytes value)
-{
-	return strlen(publisher->nspace) + 1 + strlen(publisher->host) + 1 + value.size;
-}
-
-static struct name *create_name(const struct name_call *call, struct bytes value)
-{
-	struct name *name = malloc(sizeof(*name) + storage_for(&call->caller, value));
-	char *at;
-
-	if (!name)
-		return NULL;
-	*name = (struct name){ .publisher = call->caller,
-			       .range = call->range,
-			       .life = call->life };
-	at = name->storage;
-	name->publisher.nspace = keep_text(&at, call->caller.nspace);
-	name->publisher.host = keep_text(&at, call->caller.host);
-	if (value.size)
-		name->value = (struct bytes){ memcpy(at, value.data, value.size), value.size };
-	return name;
-}
-
 static enum rpc_status add(struct name_store *store, const struct name_call *call,
 			   struct name_item item)
 {
-	size_t charge = NAME_OVERHEAD + strlen(item.key) + storage_for(&call->caller, item.value);
+	const struct name_party *caller = &call->caller;
+	const size_t size = strlen(caller->nspace) + 1 + strlen(caller->host) + 1 + item.value.size;
+	const size_t charge = NAME_OVERHEAD + strlen(item.key) + size;
 	struct name *name;
+	char *host, *value;
 
 	if (is_taken(store, call, item.key))
 		return RPC_DUPLICATE;
-	name = charge <= MAX_PUBLISHED - store->size ? create_name(call, item.value) : NULL;
-	if (name)
-		name->shelf = shelf_for(store, item.key);
-	if (!name || !name->shelf) {
-		free(name);
+	if (charge > MAX_PUBLISHED - store->size)
 		return RPC_NO_ROOM;
-	}
-	name->charge = charge;
+	name = must(malloc(sizeof(*name) + size));
+	*name = (struct name){ .bucket = bucket_for(store, item.key),
+			       *caller,
+			       call->range,
+			       call->life,
+			       .charge = charge };
+	host = stpcpy(name->storage, caller->nspace) + 1;
+	value = stpcpy(host, caller->host) + 1;
+	name->publisher.nspace = name->storage;
+	name->publisher.host = host;
+	if (item.value.size)
+		name->value = (struct bytes){ memcpy(value, item.value.data, item.value.size),
+					      item.value.size };
 	store->size += charge;
-	LIST_INSERT_HEAD(&name->shelf->names, name, on_shelf);
+	LIST_INSERT_HEAD(&name->bucket->names, name, in_bucket);
 	LIST_INSERT_HEAD(&store->newest_first, name, in_store);
 	return RPC_OK;
 }
@@ -180,7 +155,8 @@ static struct name *find(const struct name_store *store, const struct name_call 
 {
 	struct name *best = NULL;
 
-	for (struct name *name = first_with_key(store, key); name; name = LIST_NEXT(name, on_shelf))
+	for (struct name *name = first_with_key(store, key); name;
+	     name = LIST_NEXT(name, in_bucket))
 		if (are_within(name->range, &name->publisher, &call->caller) &&
 		    are_within(call->range, &name->publisher, &call->caller) &&
 		    (!best || name->range < best->range))
@@ -231,7 +207,7 @@ enum rpc_status name_store_lookup(struct name_store *store, const struct name_ca
 	struct name *name;
 
 	while (status == RPC_OK && (name = find_next(store, call, &items))) {
-		name_found_write(&(struct name_found){ { name->shelf->key, name->value },
+		name_found_write(&(struct name_found){ { name->bucket->key, name->value },
 						       name->publisher.nspace,
 						       name->publisher.rank },
 				 answer);
@@ -253,7 +229,7 @@ static bool unpublish_key(struct name_store *store, const struct name_call *call
 	bool found = false;
 
 	for (struct name *name = first_with_key(store, key), *next; name; name = next) {
-		next = LIST_NEXT(name, on_shelf);
+		next = LIST_NEXT(name, in_bucket);
 		if (may_unpublish(name, call)) {
 			drop(store, name);
 			found = true;

@@ -10,9 +10,8 @@
 static bool repack_block(struct bytes *blocks, struct writer *body)
 {
 	pmix_byte_object_t native = { 0 };
-	struct writer entries = { 0 }, block = { 0 };
+	struct writer entries = { 0 };
 	struct message message = { .encoding = ENCODING_NATIVE };
-	struct bytes bytes;
 	pmix_proc_t proc = { 0 };
 	const bool is_read = packing_take(blocks, &native, 1, PMIX_BYTE_OBJECT) == PMIX_SUCCESS;
 
@@ -20,13 +19,7 @@ static bool repack_block(struct bytes *blocks, struct writer *body)
 	message.reader.failed =
 		!is_read || packing_take(&message.reader.rest, &proc, 1, PMIX_PROC) != PMIX_SUCCESS;
 	entries_add_packed(&entries, &message);
-	message_write_as(&block, ENCODING_FIXED_WIDTH, &proc, 1, PMIX_PROC);
-	entries_pack(&block, ENCODING_FIXED_WIDTH, must_write(&entries));
-	bytes = must_write(&block);
-	message_write_as(body, ENCODING_FIXED_WIDTH,
-			 &(pmix_byte_object_t){ (char *)bytes.data, bytes.size }, 1,
-			 PMIX_BYTE_OBJECT);
-	writer_free(&block);
+	entries_pack_block(body, ENCODING_FIXED_WIDTH, &proc, must_write(&entries));
 	writer_free(&entries);
 	free(native.bytes);
 	return !message.reader.failed;

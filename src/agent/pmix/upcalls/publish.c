@@ -4,11 +4,11 @@
 #include <sys/queue.h>
 
 #include "agent/codec/directives.h"
+#include "agent/codec/entries.h"
 #include "agent/codec/packing.h"
 #include "agent/core/waits.h"
 #include "agent/local/process.h"
 #include "agent/pmix/compat/shift.h"
-#include "rpc/name_call.h"
 #include "util/text.h"
 
 /* A call that awaits its reply. One of the three functions is set. */
@@ -57,13 +57,11 @@ static struct publisher *find_publisher(const pmix_proc_t *proc)
 
 static void add_publisher(const pmix_proc_t *proc)
 {
-	struct publisher *publisher;
+	if (!find_publisher(proc)) {
+		struct publisher *publisher = NEW(struct publisher, .proc = *proc);
 
-	if (find_publisher(proc))
-		return;
-	publisher = must(malloc(sizeof(*publisher)));
-	publisher->proc = *proc;
-	LIST_INSERT_HEAD(&publishers, publisher, on_node);
+		LIST_INSERT_HEAD(&publishers, publisher, on_node);
+	}
 }
 
 void publish_on_client_gone(const pmix_proc_t *client)
@@ -150,10 +148,9 @@ static void on_reply(void *pending, enum rpc_status status, struct reader *body)
 /* Takes the items. Always answers, and never before it returns. */
 static void ask(struct name_call call, struct writer *items, struct pending reply_to)
 {
-	struct pending *pending = must(malloc(sizeof(*pending)));
+	struct pending *pending = must_copy(&reply_to, sizeof(reply_to));
 	struct writer body = { 0 };
 
-	*pending = reply_to;
 	call.items = must_write(items);
 	if (call.items.size > MAX_PUBLISHED) {
 		conclude(pending, PMIX_ERR_OUT_OF_RESOURCE);
@@ -321,34 +318,16 @@ pmix_status_t unpublish_upcall(const pmix_proc_t *caller, char **keys, const pmi
 	return PMIX_SUCCESS;
 }
 
-void publish_text(uint32_t rank, const char *name, const char *text, publish_done_fn *done,
-		  void *context)
+void publish_in_text(enum name_verb verb, uint32_t rank, const char *name, const char *text,
+		     publish_done_fn *done, void *context)
 {
 	const pmix_value_t value = { PMIX_STRING, .data.string = (char *)text };
 	struct writer items = { 0 };
 
-	/* Only a lack of memory keeps a string from being packed. */
-	items.failed = write_name(&items, name, &value) != PMIX_SUCCESS || items.failed;
-	ask(call_by(this_agent.job.nspace, rank, NAME_PUBLISH), &items,
-	    (struct pending){ .text_done = done, .context = context });
-}
-
-static void ask_in_text(enum name_verb verb, uint32_t rank, const char *name, publish_done_fn *done,
-			void *context)
-{
-	struct writer items = { 0 };
-
-	name_item_write((struct name_item){ .key = name }, &items);
+	if (verb == NAME_PUBLISH)
+		entries_add(&items, name, &value);
+	else
+		name_item_write((struct name_item){ .key = name }, &items);
 	ask(call_by(this_agent.job.nspace, rank, verb), &items,
 	    (struct pending){ .text_done = done, .context = context });
-}
-
-void lookup_text(uint32_t rank, const char *name, publish_done_fn *done, void *context)
-{
-	ask_in_text(NAME_LOOKUP, rank, name, done, context);
-}
-
-void unpublish_text(uint32_t rank, const char *name, publish_done_fn *done, void *context)
-{
-	ask_in_text(NAME_UNPUBLISH, rank, name, done, context);
 }

@@ -4,6 +4,8 @@
 
 #include <pmix_server.h>
 
+#include "rpc/name_call.h"
+
 pmix_status_t publish_upcall(const pmix_proc_t *caller, const pmix_info_t info[], size_t info_count,
 			     pmix_op_cbfunc_t done, void *context);
 pmix_status_t lookup_upcall(const pmix_proc_t *caller, char **keys, const pmix_info_t info[],
@@ -24,9 +26,7 @@ typedef void publish_done_fn(void *context, pmix_status_t status, const char *te
  * For PMI: as the PMIx calls with no directives, and a string for a value. A lookup does not wait
  * for the name. Any thread; the arguments are copied.
  */
-void publish_text(uint32_t rank, const char *name, const char *text, publish_done_fn *done,
-		  void *context);
-void lookup_text(uint32_t rank, const char *name, publish_done_fn *done, void *context);
-void unpublish_text(uint32_t rank, const char *name, publish_done_fn *done, void *context);
+void publish_in_text(enum name_verb verb, uint32_t rank, const char *name, const char *text,
+		     publish_done_fn *done, void *context);
 
 #endif
