@@ -45,7 +45,7 @@ struct ending cause_link(const struct layout *layout, dconn_node from, dconn_nod
 
 struct ending cause_closed(const struct layout *layout, dconn_node node)
 {
-	return ending_of("Has it crashed, or has a firewall reset that connection?",
+	return ending_of("Has it crashed, or run out of memory?",
 			 "%s is lost: its connection to the launcher has closed, while other nodes "
 			 "wait for it",
 			 layout->hosts[node]);
