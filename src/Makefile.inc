@@ -51,12 +51,16 @@ src_libstep_la_SOURCES = \
 	src/rpc/timings.c src/rpc/timings.h \
 	src/rpc/topics.h \
 	src/rpc/transport.c src/rpc/transport.h \
+	src/errmgr/action.h \
 	src/errmgr/causes.c src/errmgr/causes.h \
+	src/errmgr/detector.c src/errmgr/detector.h \
 	src/errmgr/errmgr.c src/errmgr/errmgr.h \
 	src/errmgr/evidence.c src/errmgr/evidence.h \
 	src/errmgr/fact.c src/errmgr/fact.h \
 	src/errmgr/policy.c src/errmgr/policy.h \
-	src/errmgr/runner.c src/errmgr/runner.h
+	src/errmgr/runner.c src/errmgr/runner.h \
+	src/errmgr/shutdown.c src/errmgr/shutdown.h \
+	src/errmgr/state.h
 
 # The part of those that calls libdconn, which the Slurm plugin must not need.
 noinst_LTLIBRARIES += src/libbackend_options.la

@@ -7,35 +7,9 @@
 #ifndef DCONN_ERRMGR_ERRMGR_H
 #define DCONN_ERRMGR_ERRMGR_H
 
-#include "errmgr/evidence.h"
+#include "errmgr/action.h"
 
 struct errmgr;
-
-/* It outlasts the error manager. */
-struct errmgr_plan {
-	const struct layout *layout;
-	const char *step_name;
-	bool goes_on;      /* without the ranks and nodes that are lost */
-	unsigned grace_ms; /* from SIGTERM to SIGKILL; with 0, only SIGKILL is sent */
-};
-
-enum action_kind {
-	ACTION_WARN,      /* print ending.cause */
-	ACTION_PING,      /* node: ask its agent for a sign of life */
-	ACTION_FAIL_WAIT, /* node, id: that get can find nothing */
-	ACTION_LOSE, /* is_node, id, ending: it is given up. node: whose FACT_LOSS, or NO_NODE */
-	ACTION_END,  /* ending, whose cause is empty if it needs no line. Once, and no loss follows
-		      */
-	ACTION_SIGNAL, /* id: after that, send all tasks this signal */
-};
-
-struct action {
-	enum action_kind kind;
-	dconn_node node;
-	uint32_t id;
-	bool is_node;
-	struct ending ending;
-};
 
 struct errmgr *errmgr_create(const struct errmgr_plan *plan);
 void errmgr_destroy(struct errmgr *errmgr);

@@ -1,0 +1,15 @@
+/*
+ * The failure detector. A node is lost only if another node waits for it, and it answers neither
+ * that node nor our ping. We act only as a report arrives, so a step that is suspended as a whole
+ * is left alone. A node that waits across steps has no link of its own, so there our ping must go
+ * unanswered for the whole limit.
+ */
+#ifndef DCONN_ERRMGR_DETECTOR_H
+#define DCONN_ERRMGR_DETECTOR_H
+
+#include "errmgr/state.h"
+
+void detector_on_silence(struct errmgr *errmgr, dconn_node node, const struct fact *report);
+void detector_on_awaited(struct errmgr *errmgr, const struct fact *report);
+
+#endif
