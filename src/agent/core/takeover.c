@@ -104,11 +104,12 @@ static void send_up(struct agent *agent, dconn_node reporter, struct bytes facts
 			send_to(agent, node, TOPIC_TO_LEADER, reporter, facts);
 }
 
-/* A ping, or a decision that is committed. */
+/* A ping, or a committed decision. Every node tells the head, which must know why ranks finish. */
 void takeover_on_order(struct agent *agent, struct rpc_sender from, struct reader *body)
 {
 	const uint32_t pinged = read_u32(body);
 	const struct bytes decision = body->rest;
+	struct writer copy = { 0 };
 	struct ending ending;
 	struct fact fact;
 	dconn_node node;
@@ -122,6 +123,8 @@ void takeover_on_order(struct agent *agent, struct rpc_sender from, struct reade
 		send_up(agent, pinged, (struct bytes){ 0 });
 	if (pinged != NO_PING)
 		return;
+	write_raw(&copy, decision.data, decision.size);
+	rpc_notify(&agent->rpc, OWN_HEAD, TOPIC_FACT, &copy);
 	if (fact_read(&fact, &ending, body, &agent->job.layout) && fact.kind == FACT_FAULT) {
 		report_log_ending(agent, &ending);
 		if (agent->takeover->errors.errmgr)
@@ -135,17 +138,9 @@ void takeover_on_order(struct agent *agent, struct rpc_sender from, struct reade
 	rank_set_free(&fact.ranks);
 }
 
-/*
- * libdconn's thread. Every candidate tells the head, since the leader may be the next to go. It
- * tells the other candidates too: its ranks may finish before their logs have heard of the commit.
- */
-static void on_commit(void *context, uint64_t index, const void *data, size_t size)
+/* libdconn's thread. Our ranks may finish before the other candidates' logs hear of the commit. */
+static void on_commit(void *agent, uint64_t index, const void *data, size_t size)
 {
-	struct agent *agent = context;
-	struct writer body = { 0 };
-
-	write_raw(&body, data, size);
-	rpc_notify(&agent->rpc, OWN_HEAD, TOPIC_FACT, &body);
 	send_to_candidates(agent, TOPIC_FROM_LEADER, NO_PING, (struct bytes){ data, size });
 }
 

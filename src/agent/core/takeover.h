@@ -5,8 +5,8 @@
  * Each such report is followed by a ping. Once that has gone unanswered for a third of
  * DCONN_LOST_AFTER, the agent also sends its reports up the tree, every round. They reach the
  * candidates, which are the first three nodes. Those that cannot hear the head either elect a
- * leader. It runs an error manager, and commits each decision to their log. The candidates pass it
- * down the tree, and on to the head for when that is back.
+ * leader. It runs an error manager, and commits each decision to their log. It is passed down the
+ * tree, and on to the head for when that is back.
  *
  * No new connection can be made without the head, and the leader does not know which nodes have
  * finished. So it hears only what is certain: faults, ranks that ended while active, and the
