@@ -22,6 +22,8 @@
 #define MARGIN (2 * SECOND)
 /* Faults that are closer together than this make one outage. */
 #define OUTAGE_GAP (5 * SECOND)
+/* While its backends are cut, only its answers to the head show that a node lives. */
+#define BLOCKED_DIVISOR 4
 #define SLURMD_TIMEOUT (300 * SECOND)
 /* In units of DCONN_LOST_AFTER. */
 #define BLOCKAGE 3
@@ -42,7 +44,7 @@ static struct fault {
 
 static unsigned fault_count;
 static sim_time outage_start, outage_end;
-static bool has_death, is_idling;
+static bool has_blockage, has_death, is_idling;
 static uint64_t chores_at_rest;
 
 static double seconds_until(sim_time end)
@@ -74,7 +76,8 @@ static struct cut *cut_around(dconn_node id, sim_time end)
 /* Returns when the fault must end, which is now if the present outage has no time left. */
 static sim_time begin_disturbance(void)
 {
-	const sim_time longest = cluster.lost_after - MARGIN;
+	const sim_time longest =
+		(cluster.lost_after - MARGIN) / (has_blockage ? BLOCKED_DIVISOR : 1);
 	const sim_time length = random_one_in(2) ? random_between(longest / 2, 2 * longest)
 						 : random_magnitude(MILLISECOND, longest);
 	sim_time end = now() + length;
@@ -353,7 +356,8 @@ void injector_plan(void)
 		plan(kill_something, after_idle, script.length - 2);
 		return;
 	}
-	if (scene.fallback && random_one_in(4))
+	has_blockage = scene.fallback && random_one_in(4);
+	if (has_blockage)
 		plan(block_backends, 0, script.length - 1);
 	for (unsigned left = random_below(MOST_FAULTS); left; left--)
 		plan(short_faults[random_below(COUNT_OF(short_faults))], 0,

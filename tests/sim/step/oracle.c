@@ -25,6 +25,7 @@ static struct {
 	bool has_death;
 	bool has_fatal_death; /* one that may end the step whether or not anything waits */
 	uint64_t failed_ranks, silenced_ranks, orphaned_ranks;
+	uint64_t absent_hosts; /* whose agents have gone with no news of a loss */
 	bool has_unconfirmed_flush;
 	const struct process *left[2 * MOST_HOSTS];
 	uint32_t left_count;
@@ -93,6 +94,8 @@ void oracle_on_exit(const struct host *host, const struct process *process)
 		process == &host->agent_process && !host->has_flushed && was_disturbed_since(now());
 	if (process == &host->agent_process && (host->ranks & truth.failed_ranks))
 		find_orphans(host->id);
+	if (process == &host->agent_process && !seen.heard[host->id])
+		truth.absent_hosts |= RANK_BIT(host->id);
 	truth.left[truth.left_count++] = process;
 }
 
@@ -110,7 +113,7 @@ static bool is_silent_by_backoff(const struct fact *silence)
 	const struct host *host = &cluster.hosts[silence->subject];
 
 	return silence->silent_ms >= silence->limit_ms && !host->is_silenced &&
-	       now() > truth.disturbed_until && tcp_awaits_retry(&host->agent_process);
+	       tcp_awaits_retry(&host->agent_process);
 }
 
 /* It only looks on. */
@@ -154,6 +157,8 @@ void oracle_on_death(enum death death, const struct rank *rank)
 	else
 		truth.failed_ranks |=
 			death == DEATH_AGENT ? rank->host->ranks : RANK_BIT(rank->number);
+	if (death == DEATH_SILENCE || death == DEATH_AGENT)
+		truth.absent_hosts |= RANK_BIT(rank->host->id);
 	if (death == DEATH_SILENCE)
 		find_orphans(rank->host->id);
 	truth.has_fatal_death |= death == DEATH_SILENCE && !seen.is_met[rank->host->id];
@@ -241,7 +246,8 @@ void oracle_on_monitor_kill(const struct host *host, bool is_decided)
 void oracle_on_giving_up(const struct host *host)
 {
 	FOR_EACH_RANK(rank)
-		seen.has_node_given_up |= host->is_silenced && rank->host == host && rank->call;
+		seen.has_node_given_up |= host->is_silenced && rank->host == host &&
+					  (rank->call || !seen.is_met[host->id]);
 }
 
 void oracle_on_agent_kill(const struct host *host)
@@ -288,10 +294,17 @@ static void check_ranks_ended(uint64_t excused, const char *when)
 	CHECK(cluster_have_ended(~excused), "a rank still runs, %s", when);
 }
 
+/* Candidates that finish before there is anything to decide may leave no majority. */
+static bool can_elect(void)
+{
+	return __builtin_popcountll(truth.absent_hosts % RANK_BIT(CANDIDATES)) <= CANDIDATES / 2;
+}
+
 void oracle_check_takeover(void)
 {
-	check_ranks_ended(truth.orphaned_ranks,
-			  "though the agents have had time to act without the head");
+	if (can_elect() || seen.is_ended)
+		check_ranks_ended(truth.orphaned_ranks,
+				  "though the agents have had time to act without the head");
 }
 
 /* The same gap, at its worst: the head hears nothing of a node at all, and takes it as late. */
