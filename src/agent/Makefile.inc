@@ -63,16 +63,16 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/requests/group_table.c src/agent/pmix/requests/group_table.h \
 	src/agent/pmix/requests/init.c src/agent/pmix/requests/init.h \
 	src/agent/pmix/requests/reply.c src/agent/pmix/requests/reply.h \
+	src/agent/pmix/queries/namespaces.c src/agent/pmix/queries/namespaces.h \
+	src/agent/pmix/queries/process_sets.c src/agent/pmix/queries/process_sets.h \
+	src/agent/pmix/queries/process_table.c src/agent/pmix/queries/process_table.h \
+	src/agent/pmix/queries/resolve.c src/agent/pmix/queries/resolve.h \
 	src/agent/pmix/upcalls/direct_modex.c src/agent/pmix/upcalls/direct_modex.h \
 	src/agent/pmix/upcalls/job_control.c src/agent/pmix/upcalls/job_control.h \
 	src/agent/pmix/upcalls/log.c src/agent/pmix/upcalls/log.h \
-	src/agent/pmix/upcalls/namespaces.c src/agent/pmix/upcalls/namespaces.h \
 	src/agent/pmix/upcalls/notify.c src/agent/pmix/upcalls/notify.h \
-	src/agent/pmix/upcalls/process_sets.c src/agent/pmix/upcalls/process_sets.h \
-	src/agent/pmix/upcalls/process_table.c src/agent/pmix/upcalls/process_table.h \
 	src/agent/pmix/upcalls/publish.c src/agent/pmix/upcalls/publish.h \
 	src/agent/pmix/upcalls/query.c src/agent/pmix/upcalls/query.h \
-	src/agent/pmix/upcalls/resolve.c src/agent/pmix/upcalls/resolve.h \
 	src/agent/pmix/upcalls/spawn.c src/agent/pmix/upcalls/spawn.h \
 	src/agent/pmix/upcalls/tool.c src/agent/pmix/upcalls/tool.h \
 	src/agent/pmi/attributes.c \

@@ -1,9 +1,9 @@
 #include "agent/services.h"
 
 #include "agent/control/control.h"
+#include "agent/pmix/queries/process_table.h"
 #include "agent/pmix/upcalls/job_control.h"
 #include "agent/pmix/upcalls/notify.h"
-#include "agent/pmix/upcalls/process_table.h"
 #include "agent/store/namespace.h"
 
 const struct agent_service agent_services[] = {

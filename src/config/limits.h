@@ -1,5 +1,6 @@
 /*
- * Every time limit above libdconn, in milliseconds.
+ * Every time limit of the control plane, in milliseconds. libdconn has its own, and so has
+ * net/listener.h, which the two share.
  *
  * Only those that derive from DCONN_LOST_AFTER can lead to a verdict on a node that may be alive.
  * The fixed ones pace messages, let news arrive before a verdict on what has already ended, or

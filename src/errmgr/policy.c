@@ -22,7 +22,7 @@ static bool has_active_neighbour(const struct evidence *evidence, const struct r
 	return is_active(evidence, evidence->layout->node_of[exit->rank]);
 }
 
-/* A rank that others wait for in one of the two hidden ways. */
+/* A rank that others are taken to wait for, though no wait is reported: see policy.h. */
 static const struct rank_exit *find_implied(const struct evidence *evidence, bool signalled)
 {
 	bool any_active = false;

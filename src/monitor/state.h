@@ -15,7 +15,7 @@ enum monitor_fd {
 	FD_CONTROL,       /* notes: the monitor's end */
 	FD_CONTROL_AGENT, /* its closing is the news of the agent's death */
 	FD_DOOR,          /* check-ins: the tasks' end */
-	FD_DOOR_AGENT,    /* the monitor holds it until it has told of that death */
+	FD_DOOR_AGENT,    /* held open until the head knows that the agent has died */
 	FD_LOG,           /* the agent's standard error */
 	FD_LOG_AGENT,
 	FD_CREDENTIAL, /* fresh credentials: the monitor's end */
@@ -42,15 +42,15 @@ struct monitor {
 
 	/* The thread's. */
 	struct reporter reporter;
-	pid_t agent_pid;          /* from the kernel; 0 until the agent starts */
-	struct task *tasks;       /* as in job_local_ranks() */
+	pid_t agent_pid;    /* from the kernel; 0 until the agent starts */
+	struct task *tasks; /* as in job_local_ranks() */
 	uint32_t task_count, ended_count, lingering_count;
 	struct event *control, *control_writable, *log, *batch, *death, *lingering;
 	struct agent_log agent_log;
-	bool watching;           /* the tasks are forked */
+	bool watching; /* the tasks are forked */
 	bool batch_urgent;
 	bool agent_gone;
-	};
+};
 
 static inline void monitor_close_fd(struct monitor *monitor, enum monitor_fd which)
 {

@@ -37,7 +37,7 @@
 #define TOPIC_NEW_STEP    "new-step"    /* to agents: a step's number and its step_info */
 #define TOPIC_SPAWN       "spawn"       /* a time limit, a step_info and a spawn_request */
 #define TOPIC_GET_SPAWN   "get-spawn"   /* from a new agent. Reply: its step, PATH, the request */
-#define TOPIC_READY       "ready"       /* next: a fault, its cause, the node count, a step_info */
+#define TOPIC_READY       "ready"       /* from a new agent: a spawn_fault, its cause, the node count, a step_info */
 #define TOPIC_RANKS_ENDED "ranks-ended" /* from a head: ranks */
 #define TOPIC_STEP_ENDING "step-ending" /* from a head that is ending its step: the status */
 #define TOPIC_STEP_OVER   "step-over"   /* from a head, last: an enum outcome */

@@ -1,6 +1,7 @@
 /*
  * The one agent of this process. libpmix has one server in a process, and its upcalls carry no
- * context, so the code around it finds the agent here. Nothing below this folder may.
+ * context, so the code around it finds the agent here. The layers below, such as core, are given
+ * theirs as an argument.
  */
 #ifndef DCONN_AGENT_LOCAL_PROCESS_H
 #define DCONN_AGENT_LOCAL_PROCESS_H

@@ -17,7 +17,7 @@
 #define FIRST_REQUEST_TAG 100
 #define LAST_REQUEST_TAG (FIRST_REQUEST_TAG + (UINT32_MAX - FIRST_REQUEST_TAG) / 2)
 
-void filter_prove(void)
+void filter_assert_in_force(void)
 {
 	if (!connection_has_carried_both())
 		agent_cannot("Build dconn with a release of PMIx that its manual lists.",
@@ -86,7 +86,7 @@ static bool on_request(const struct caller *caller, struct bytes body, struct wr
 	bool is_taken;
 
 	if (command != COMMAND_INIT && !caller->client.is_tool)
-		filter_prove();
+		filter_assert_in_force();
 	is_taken = handler_of(command)(&request);
 	insist_on(&request.message, &caller->client);
 	return is_taken;

@@ -27,6 +27,6 @@ void filter_install(void);
  * For a call that follows a rank's PMIx_Init. Ends the step unless that call's request and its
  * reply went through the filter.
  */
-void filter_prove(void);
+void filter_assert_in_force(void);
 
 #endif

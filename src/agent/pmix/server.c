@@ -68,7 +68,7 @@ static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op
 
 	publish_on_client_gone(proc);
 	if (is_rank(proc))
-		filter_prove();
+		filter_assert_in_force();
 	if (!is_rank(proc) || !control_on_finalize(&this_agent, proc->rank) || !done)
 		return PMIX_OPERATION_SUCCEEDED;
 	finalize = NEW(struct finalize, done, context);
@@ -93,7 +93,7 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
 			      pmix_modex_cbfunc_t done, void *context)
 {
 	if (proc_count && is_rank(&procs[0]))
-		filter_prove();
+		filter_assert_in_force();
 	free(data);
 	done(PMIX_ERR_NOT_SUPPORTED, NULL, 0, context, NULL, NULL);
 	return PMIX_SUCCESS;

@@ -25,9 +25,10 @@ struct collective {
 	struct member *members; /* as in job_local_ranks() */
 	uint32_t missing;
 	pmix_status_t error;
-	uint64_t deadline_ms; /* or 0 */
-	bool is_out_of_time;  /* then each call is answered as it comes */
-	bool is_for_good; /* and so is each later one of its kind, as the nodes' group has failed */
+	uint64_t deadline_ms;   /* or 0 */
+	bool is_out_of_time;    /* then each call is answered as it comes */
+	bool fails_later_calls; /* of the same ranks and purpose, as their nodes' group has failed
+				 */
 };
 
 static struct {
@@ -190,7 +191,7 @@ static void run_out_of_time(struct collective *collective)
 		TAILQ_REMOVE(&collectives.gathering, collective, by_age);
 		free_collective(collective);
 	} else {
-		collective->is_for_good = fence_expire(fence);
+		collective->fails_later_calls = fence_expire(fence);
 	}
 }
 
@@ -230,7 +231,7 @@ static bool awaits_live_rank(const struct collective *collective)
  */
 static bool take_if_ready(struct collective *collective)
 {
-	if (collective->is_for_good || awaits_live_rank(collective))
+	if (collective->fails_later_calls || awaits_live_rank(collective))
 		return false;
 	TAILQ_REMOVE(&collectives.gathering, collective, by_age);
 	return true;
@@ -261,7 +262,7 @@ static struct collective *collective_for(const struct collective_call *call, uin
 
 	TAILQ_FOREACH(collective, &collectives.gathering, by_age)
 		if (collective->hash == hash &&
-		    (collective->is_for_good || !collective->members[index].call) &&
+		    (collective->fails_later_calls || !collective->members[index].call) &&
 		    strcmp(collective->first->purpose, call->purpose) == 0)
 			return collective;
 	return open_collective(call, hash);
@@ -282,7 +283,7 @@ static void keep_limit(struct collective *collective, struct directives directiv
 
 static void add_call(struct collective *collective, struct collective_call *call, uint32_t index)
 {
-	if (collective->is_for_good) {
+	if (collective->fails_later_calls) {
 		connection_reply_status(&call->caller, PMIX_ERR_TIMEOUT);
 		free_call(call);
 		return;

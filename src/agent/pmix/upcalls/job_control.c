@@ -8,7 +8,7 @@
 #include "agent/local/process.h"
 #include "agent/local/tasks.h"
 #include "agent/pmix/compat/shift.h"
-#include "agent/pmix/upcalls/namespaces.h"
+#include "agent/pmix/queries/namespaces.h"
 
 /* One call, which asks the head of each namespace in turn. libpmix keeps the targets. */
 struct call {

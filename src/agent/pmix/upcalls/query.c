@@ -6,10 +6,10 @@
 #include "agent/core/other_steps.h"
 #include "agent/local/process.h"
 #include "agent/pmix/compat/shift.h"
-#include "agent/pmix/upcalls/namespaces.h"
-#include "agent/pmix/upcalls/process_sets.h"
-#include "agent/pmix/upcalls/process_table.h"
-#include "agent/pmix/upcalls/resolve.h"
+#include "agent/pmix/queries/namespaces.h"
+#include "agent/pmix/queries/process_sets.h"
+#include "agent/pmix/queries/process_table.h"
+#include "agent/pmix/queries/resolve.h"
 #include "agent/pmix/upcalls/spawn.h"
 #include "agent/pmix/upcalls/tool.h"
 #include "util/text.h"
@@ -256,7 +256,7 @@ static void release_results(void *results)
 }
 
 /*
- * Some answers are a success, since with any other status libpmix 4.2's client drops them. PMIx 6
+ * A query that is answered in part counts as a success, or libpmix 4.2's client drops all. PMIx 6
  * reads the results after the callback has returned.
  */
 static void reply(pmix_status_t unused, void *context)

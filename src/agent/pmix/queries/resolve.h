@@ -2,8 +2,8 @@
  * Which ranks of the family are on which host. Since 5.0.7 libpmix asks this for
  * PMIx_Resolve_peers and PMIx_Resolve_nodes. By itself it knows no other step's peers.
  */
-#ifndef DCONN_AGENT_PMIX_UPCALLS_RESOLVE_H
-#define DCONN_AGENT_PMIX_UPCALLS_RESOLVE_H
+#ifndef DCONN_AGENT_PMIX_QUERIES_RESOLVE_H
+#define DCONN_AGENT_PMIX_QUERIES_RESOLVE_H
 
 #include "agent/codec/info_list.h"
 #include "util/wire.h"

@@ -1,4 +1,4 @@
-#include "agent/pmix/upcalls/namespaces.h"
+#include "agent/pmix/queries/namespaces.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "agent/pmix/upcalls/resolve.h"
+#include "agent/pmix/queries/resolve.h"
 
 #include <pmix.h>
 

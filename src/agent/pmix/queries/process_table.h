@@ -1,6 +1,6 @@
 /* The table of processes, by which a debugger finds the ranks. Main thread. */
-#ifndef DCONN_AGENT_PMIX_UPCALLS_PROCESS_TABLE_H
-#define DCONN_AGENT_PMIX_UPCALLS_PROCESS_TABLE_H
+#ifndef DCONN_AGENT_PMIX_QUERIES_PROCESS_TABLE_H
+#define DCONN_AGENT_PMIX_QUERIES_PROCESS_TABLE_H
 
 #include "agent/codec/info_list.h"
 #include "agent/core/agent.h"

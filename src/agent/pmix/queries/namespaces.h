@@ -1,12 +1,11 @@
 /* The steps of the family, by namespace. */
-#ifndef DCONN_AGENT_PMIX_UPCALLS_NAMESPACES_H
-#define DCONN_AGENT_PMIX_UPCALLS_NAMESPACES_H
+#ifndef DCONN_AGENT_PMIX_QUERIES_NAMESPACES_H
+#define DCONN_AGENT_PMIX_QUERIES_NAMESPACES_H
 
 #include "agent/codec/info_list.h"
 #include "rpc/rpc.h"
 
-/* Any thread. As rpc_call(&this_agent.rpc, ), to the head of a namespace. RPC_NOT_FOUND if there is
- * none such. */
+/* Any thread. As rpc_call(), to the head of a namespace. An unknown one gives RPC_NOT_FOUND. */
 void namespaces_ask(const char *nspace, const char *topic, struct writer *body, unsigned timeout_ms,
 		    rpc_reply_fn *done, void *context);
 /* From the reply to TOPIC_NAMESPACES, our own first. Only the wanted one, unless that is "". */

@@ -1,4 +1,4 @@
-#include "agent/pmix/upcalls/process_sets.h"
+#include "agent/pmix/queries/process_sets.h"
 
 #include <pmix.h>
 

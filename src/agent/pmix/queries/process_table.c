@@ -1,4 +1,4 @@
-#include "agent/pmix/upcalls/process_table.h"
+#include "agent/pmix/queries/process_table.h"
 
 #include <limits.h>
 #include <pmix.h>

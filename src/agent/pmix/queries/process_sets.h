@@ -1,6 +1,6 @@
 /* Process sets: if a step has several applications, each is one, "app://NUMBER". Any thread. */
-#ifndef DCONN_AGENT_PMIX_UPCALLS_PROCESS_SETS_H
-#define DCONN_AGENT_PMIX_UPCALLS_PROCESS_SETS_H
+#ifndef DCONN_AGENT_PMIX_QUERIES_PROCESS_SETS_H
+#define DCONN_AGENT_PMIX_QUERIES_PROCESS_SETS_H
 
 #include "agent/codec/info_list.h"
 
