@@ -22,6 +22,7 @@ enum {
 	/* Sessions. */
 	LIMIT_STALL_MS         = 2000,   /* with nothing acknowledged by TCP, a session dials again */
 	LIMIT_REDIAL_MS        = 500,    /* the longest pause between two dials */
+	LIMIT_RESUME_MS        = LIMIT_STALL_MS + LIMIT_REDIAL_MS, /* from a cut's end, at most */
 	LIMIT_FULL_QUEUE_MS    = 5,      /* before a full queue or socket is tried again */
 	LIMIT_CREDENTIAL_MS    = 1000,   /* an older credential is renewed; a site may expire them fast */
 	LIMIT_RENEWAL_MS       = 5000,   /* an agent waits for a new one, and then tries the old */

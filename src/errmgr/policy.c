@@ -162,9 +162,14 @@ static dconn_node find_closed(const struct evidence *evidence)
 	return NO_NODE;
 }
 
+/* A finished rank's exit may overtake its agent's word that the fence has ended there. */
 static struct verdict over_rank(const struct evidence *evidence, const struct rank_exit *exit,
 				enum verdict_kind kind, unsigned hold_ms)
 {
+	if (exit->phase == RANK_FINALIZED &&
+	    is_running(evidence, evidence->layout->node_of[exit->rank]) &&
+	    hold_ms < LIMIT_RESUME_MS)
+		hold_ms = LIMIT_RESUME_MS;
 	return (struct verdict){ kind, exit->rank, hold_ms,
 				 cause_rank(evidence->layout, exit, evidence->protocol) };
 }
