@@ -47,7 +47,7 @@ static struct auth auth_for(const struct host *host, const struct contact *conta
 static void set_settings(struct settings *settings)
 {
 	settings->lost_after = (uint32_t)(cluster.lost_after / SECOND);
-	settings->connect_timeout = 2 * settings->lost_after;
+	settings->connect_timeout = 3 * settings->lost_after;
 	settings->fallback = scene.fallback;
 	settings->traffic_class = settings->service_level = DCONN_AUTO;
 	text_format(settings->backends, sizeof(settings->backends), "%s", scene.backends);

@@ -20,7 +20,7 @@
 #define REFUSAL PMIX_ERR_BAD_PARAM
 #define MOST_VALUE_SIZE 3000
 /* In units of DCONN_LOST_AFTER: longer than any rank of a healthy job can lag. */
-#define AMPLE_LIMIT (4 * MOST_OPERATIONS)
+#define AMPLE_LIMIT (UINT64_C(4) * MOST_OPERATIONS)
 
 /* One node's part in one of the script's fences. */
 static struct local_fence {

@@ -58,12 +58,12 @@ struct cluster {
 
 extern struct cluster cluster;
 
-#define FOR_EACH_HOST(host)                                                                       \
-	for (struct host *host = cluster.hosts; host < cluster.hosts + cluster.layout.node_count; \
-	     host++)
-#define FOR_EACH_RANK(rank)                                                                       \
-	for (struct rank *rank = cluster.ranks; rank < cluster.ranks + cluster.layout.rank_count; \
-	     rank++)
+#define FOR_EACH_HOST(each)                        \
+	for (struct host * (each) = cluster.hosts; \
+	     (each) < cluster.hosts + cluster.layout.node_count; (each)++)
+#define FOR_EACH_RANK(each)                        \
+	for (struct rank * (each) = cluster.ranks; \
+	     (each) < cluster.ranks + cluster.layout.rank_count; (each)++)
 
 /* Also sets the scene, whose last node is the head's. Starts no process. */
 void cluster_choose(void);

@@ -11,7 +11,7 @@ struct rank_hooks {
 	void (*on_idle)(void);
 };
 
-void ranks_prepare(struct rank_hooks hooks);
+void ranks_prepare(struct rank_hooks given);
 void ranks_start(struct host *host);
 /* Ends the idle operation, also for ranks that have yet to reach it. */
 void ranks_wake(void);
