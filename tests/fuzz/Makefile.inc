@@ -1,5 +1,5 @@
 # The fuzzers. "make check" links each with replay.c. contrib/fuzz adds libFuzzer, whose main() wins.
-FUZZERS = tests/fuzz/frames tests/fuzz/job tests/fuzz/pmi tests/fuzz/sideband tests/fuzz/wireup
+FUZZERS = tests/fuzz/frames tests/fuzz/job tests/fuzz/pmi tests/fuzz/wireup
 check_PROGRAMS += $(FUZZERS)
 TESTS += $(FUZZERS)
 EXTRA_DIST += tests/fuzz/findings
@@ -55,14 +55,6 @@ FUZZ_CPPFLAGS += -DWITH_OFI $(OFI_CFLAGS)
 tests_fuzz_frames_SOURCES += tests/fuzz/frames_ofi.c plugins/ofi/packet.c
 tests_fuzz_wireup_SOURCES += tests/fuzz/wireup_ofi.c plugins/ofi/fabric/address.c plugins/ofi/fabric/library.c
 endif
-
-tests_fuzz_sideband_SOURCES = tests/fuzz/sideband.c tests/fuzz/sideband_agent.c \
-	tests/fuzz/sideband_head.c tests/fuzz/sideband_monitor.c src/agent/core/agent.c src/agent/core/uplink.c
-tests_fuzz_sideband_CPPFLAGS = $(FUZZ_CPPFLAGS)
-tests_fuzz_sideband_LDADD = $(FUZZ_LIBS)
-tests_fuzz_sideband_LDFLAGS = $(FUZZ_WRAPS) \
-	-Wl,--wrap=channel_open,--wrap=endpoint_of_socket,--wrap=net_dial \
-	-Wl,--wrap=dir_create,--wrap=dir_release,--wrap=dir_remove,--wrap=tell_head
 
 tests_fuzz_job_SOURCES = tests/fuzz/job.c plugins/slurm/multi_prog.c
 tests_fuzz_job_CPPFLAGS = $(FUZZ_CPPFLAGS)

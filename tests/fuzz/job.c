@@ -153,13 +153,14 @@ static void run_rank_set(struct bytes input)
 	size_t count = 0;
 
 	rank_set_read(&set, &reader, RANKS);
-	require(reader.failed == !set.runs);
+	require(!reader.failed || !set.runs);
 	if (reader.failed)
 		return;
 	for (uint32_t rank = RANKS + 1; rank-- > 0;)
 		if (rank_set_has(&set, rank))
 			ranks[count++] = rank;
-	require(count > 0 && ranks[0] < RANKS && rank_set_of(&rebuilt, ranks, count));
+	require(count ? ranks[0] < RANKS : !set.run_count);
+	rebuilt = rank_set_of(ranks, count);
 	rank_set_write(&rebuilt, &output);
 	input.size -= reader.rest.size;
 	require(bytes_equal(input, writer_bytes(&output)));
@@ -174,7 +175,7 @@ static void sow_rank_set(void)
 	struct writer seed = { 0 };
 	struct rank_set set;
 
-	require(rank_set_of(&set, ranks, COUNT_OF(ranks)));
+	set = rank_set_of(ranks, COUNT_OF(ranks));
 	rank_set_write(&set, &seed);
 	sow(&seed);
 	rank_set_free(&set);

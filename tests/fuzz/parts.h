@@ -6,6 +6,5 @@
 
 extern const struct part frames_tcp, frames_verbs, frames_ofi;
 extern const struct part wireup_verbs, wireup_ofi;
-extern const struct part sideband_head, sideband_monitor, sideband_agent;
 
 #endif

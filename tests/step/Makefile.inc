@@ -26,12 +26,6 @@ tests_step_test_dirs_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_dirs_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_dirs_LDADD = $(STEP_TEST_LIBS)
 
-UNIT_TESTS += tests/step/test_docket
-tests_step_test_docket_SOURCES = tests/step/test_docket.c tests/step/blocks.h
-tests_step_test_docket_CPPFLAGS = $(UNIT_CPPFLAGS)
-tests_step_test_docket_CFLAGS = $(UNIT_CFLAGS)
-tests_step_test_docket_LDADD = $(STEP_TEST_LIBS)
-
 UNIT_TESTS += tests/step/test_head
 tests_step_test_head_SOURCES = tests/step/test_head.c tests/step/blocks.h
 tests_step_test_head_CPPFLAGS = $(UNIT_CPPFLAGS)
@@ -45,11 +39,17 @@ tests_step_test_job_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_job_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_job_LDADD = $(STEP_TEST_LIBS)
 
-UNIT_TESTS += tests/step/test_judge
-tests_step_test_judge_SOURCES = tests/step/test_judge.c tests/step/blocks.h
-tests_step_test_judge_CPPFLAGS = $(UNIT_CPPFLAGS)
-tests_step_test_judge_CFLAGS = $(UNIT_CFLAGS)
-tests_step_test_judge_LDADD = $(STEP_TEST_LIBS)
+UNIT_TESTS += tests/step/test_errmgr
+tests_step_test_errmgr_SOURCES = tests/step/test_errmgr.c tests/step/blocks.h
+tests_step_test_errmgr_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_errmgr_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_errmgr_LDADD = $(STEP_TEST_LIBS)
+
+UNIT_TESTS += tests/step/test_errmgr_orders
+tests_step_test_errmgr_orders_SOURCES = tests/step/test_errmgr_orders.c tests/step/blocks.h
+tests_step_test_errmgr_orders_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_errmgr_orders_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_errmgr_orders_LDADD = $(STEP_TEST_LIBS)
 
 UNIT_TESTS += tests/step/test_log
 tests_step_test_log_SOURCES = tests/step/test_log.c
@@ -62,6 +62,24 @@ tests_step_test_monitor_SOURCES = tests/step/test_monitor.c
 tests_step_test_monitor_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_monitor_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_monitor_LDADD = $(STEP_TEST_LIBS)
+
+UNIT_TESTS += tests/step/test_offload
+tests_step_test_offload_SOURCES = tests/step/test_offload.c
+tests_step_test_offload_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_offload_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_offload_LDADD = $(STEP_TEST_LIBS)
+
+UNIT_TESTS += tests/step/test_rpc
+tests_step_test_rpc_SOURCES = tests/step/test_rpc.c
+tests_step_test_rpc_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_rpc_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_rpc_LDADD = $(STEP_TEST_LIBS)
+
+UNIT_TESTS += tests/step/test_session
+tests_step_test_session_SOURCES = tests/step/test_session.c
+tests_step_test_session_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_session_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_session_LDADD = $(STEP_TEST_LIBS)
 
 if WITH_SLURM
 UNIT_TESTS += tests/step/test_slurm_task

@@ -1,14 +1,13 @@
 #include "crowd.h"
 
-#include <event2/bufferevent.h>
 #include <signal.h>
 #include <sodium.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "../unit/unit.h"
-#include "monitor/tell.h"
-#include "rpc/line.h"
+#include "monitor/reporter.h"
+#include "rpc/topics.h"
 #include "util/clock.h"
 #include "util/macros.h"
 #include "util/process.h"
@@ -17,15 +16,14 @@
 #define LIMIT_SECONDS 300
 
 struct member {
-	struct line line;
+	struct client client;
 	struct auth auth;
-	bool is_finalizing;
 };
 
 /* Of one child process. */
 static struct {
 	struct event_base *events;
-	uint32_t awaited; /* joins, messages and farewells */
+	uint32_t awaited; /* joins, messages and replies */
 } own;
 
 /* Not an assertion, which in a child would go on with the next test. */
@@ -37,70 +35,64 @@ static void need(bool holds, const char *what)
 	_exit(EXIT_FAILURE);
 }
 
-struct key crowd_key_of(dconn_node node)
+static void send_message(struct client *client, struct rpc_message message, struct writer *body)
 {
-	struct key key = { { 0 } };
-
-	store_u32(key.bytes, node);
-	return key;
+	message.body = writer_bytes(body);
+	need(session_send(&client->session, &message) == RPC_OK, "room for a message");
+	writer_free(body);
 }
 
-static void send_progress(struct line *line, bool is_active)
-{
-	struct writer body = { 0 };
-
-	progress_write(&(struct progress){ 1, is_active, !is_active, PROTOCOL_PMIX }, &body);
-	line_send(line, SIDEBAND_PROGRESS, &body);
-}
-
-static void greet(struct line *line, dconn_node node)
+static void on_joined(struct client *client, const struct welcome *welcome)
 {
 	static const uint8_t request[128];
+	const dconn_node node = client->plan.auth->node;
 	struct writer body = { 0 };
 
-	line_send(line, SIDEBAND_PONG, &body);
 	if (node) {
-		write_u32(&body, (node - 1) / FANOUT);
 		write_raw(&body, request, sizeof(request));
-		line_send(line, SIDEBAND_ROUTE, &body);
+		send_message(client,
+			     (struct rpc_message){ .to = OWN_AGENT((node - 1) / FANOUT),
+						   .topic = TOPIC_SIDEBAND },
+			     &body);
 	}
-	send_progress(line, true);
+	fact_write(&(struct fact){ .kind = FACT_READY }, &body);
+	fact_write(&(struct fact){ FACT_PROGRESS, .progress = { .started = 1, .active = 1 } },
+		   &body);
+	send_message(client, (struct rpc_message){ .to = OWN_HEAD, .topic = TOPIC_FACT }, &body);
 	own.awaited--;
 }
 
+/* As a request, so that the reply shows that the head has it. */
 static void finalize(struct member *member)
 {
 	struct writer body = { 0 };
 
-	write_raw(&body, &(struct fence_group){ { 0 } }, sizeof(struct fence_group));
-	write_u64(&body, 1);
-	line_send(&member->line, SIDEBAND_FENCES_DONE, &body);
-	send_progress(&member->line, false);
-	member->is_finalizing = false;
+	fact_write(&(struct fact){ FACT_FENCES_DONE, .wait.generation = 1 }, &body);
+	fact_write(&(struct fact){ FACT_PROGRESS, .progress = { .started = 1, .finalized = 1 } },
+		   &body);
+	send_message(
+		&member->client,
+		(struct rpc_message){ RPC_REQUEST, OWN_HEAD, .from.id = 1, .topic = TOPIC_FACT },
+		&body);
+	own.awaited++;
+}
+
+static void on_message(struct session *session, struct rpc_message *message)
+{
+	const struct member *member = CONTAINER_OF(session, struct member, client.session);
+
+	if (message->kind == RPC_REPLY)
+		need(message->status == RPC_OK, "its facts are taken");
+	else
+		need(strcmp(message->topic, TOPIC_SIDEBAND) == 0 &&
+			     (message->from.address.node - 1) / FANOUT == member->auth.node,
+		     "a message from no child");
 	own.awaited--;
 }
 
-static void on_up(struct line *line, const uint8_t *secret)
+static void on_down(struct client *client)
 {
-	struct member *member = CONTAINER_OF(line, struct member, line);
-
-	if (secret)
-		greet(line, member->auth.node);
-	else if (member->is_finalizing)
-		finalize(member);
-}
-
-static bool on_message(struct line *line, enum sideband_type type, struct reader *body)
-{
-	need(type == SIDEBAND_ROUTE && (read_u32(body) - 1) / FANOUT == line->plan.auth->node,
-	     "a message from no child");
-	own.awaited--;
-	return true;
-}
-
-static void on_lost(struct line *line, const char *why)
-{
-	need(false, why);
+	need(false, "the head cannot be reached");
 }
 
 static uint32_t count_children(dconn_node node, uint32_t node_count)
@@ -128,21 +120,32 @@ static void join(const struct crowd *crowd, const struct contact *contact, struc
 
 	ip_parse("127.0.0.1", &loopback);
 	member->auth = auth_create(contact, loopback, node);
-	member->auth.node_key = crowd_key_of(node);
 	own.awaited += 1 + count_children(node, crowd->node_count);
-	line_open(&member->line,
-		  &(struct line_plan){ own.events, &member->auth, LIMIT_SECONDS, crowd->most_links,
-				       .on_up = on_up, .on_message = on_message,
-				       .on_lost = on_lost });
+	client_open(&member->client,
+		    &(struct client_plan){ own.events, &tcp_transport, &member->auth, ROLE_AGENT,
+					   LIMIT_SECONDS * 1000, LIMIT_SECONDS * 1000,
+					   .on_joined = on_joined, .on_message = on_message,
+					   .on_down = on_down });
 }
 
+/* By a monitor's own code, on a second connection. */
 static void tell_exit(const struct member *member)
 {
+	static const struct monitor_host host;
+	const struct job job = { .auth = member->auth };
+	const struct monitor_plan plan = { .host = &host, .job = &job };
+	struct reporter reporter = { .is_known = true };
 	struct writer body = { 0 };
 
-	rank_exit_write(&(struct rank_exit){ member->auth.node, RANK_FINALIZED, 0, false, 0 },
-			&body);
-	need(tell_head(&member->auth, SIDEBAND_EXITS, &body), "a monitor's word");
+	reporter_open(&reporter, &plan, own.events, &tcp_transport);
+	fact_write(
+		&(struct fact){ FACT_EXIT, .exit = { member->auth.node, .phase = RANK_FINALIZED } },
+		&body);
+	reporter_send(&reporter, &body);
+	while (reporter.rpc.call_count)
+		event_base_loop(own.events, EVLOOP_ONCE);
+	need(!reporter.client.is_down, "a monitor's news");
+	reporter_close(&reporter);
 }
 
 static void play(const struct crowd *crowd, dconn_node first, int fd)
@@ -159,23 +162,18 @@ static void play(const struct crowd *crowd, dconn_node first, int fd)
 	need(write(fd, "", 1) == 1, "its answer");
 	event_base_once(own.events, fd, EV_READ, on_order, NULL, NULL);
 	event_base_dispatch(own.events);
-	own.awaited = count;
-	for (uint32_t i = 0; i < count; i++) {
-		members[i].is_finalizing = true;
-		if (line_need(&members[i].line))
-			finalize(&members[i]);
-	}
+	for (uint32_t i = 0; i < count; i++)
+		finalize(&members[i]);
 	await_all();
-	for (uint32_t i = 0; i < count; i++)
-		if (members[i].line.channel.stream) /* as its agent's end would */
-			shutdown(bufferevent_getfd(members[i].line.channel.stream), SHUT_RDWR);
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < count; i++) {
 		tell_exit(&members[i]);
+		client_close(&members[i].client);
+	}
 }
 
-void crowd_fork(struct crowd *crowd, uint32_t node_count, uint32_t most_links)
+void crowd_fork(struct crowd *crowd, uint32_t node_count)
 {
-	*crowd = (struct crowd){ .node_count = node_count, .most_links = most_links };
+	*crowd = (struct crowd){ .node_count = node_count };
 	assert_true(sodium_init() >= 0);
 	for (dconn_node first = 0; first < node_count; first += CROWD_PER_PROCESS) {
 		int pair[2];

@@ -1,6 +1,6 @@
 /*
- * Stand-ins for the agents and monitors of a large step, in child processes. They have an agent's
- * real line, and say on it what an agent says in a step with one fence.
+ * Stand-ins for the agents and monitors of a large step, in child processes. They have real
+ * sessions, and send what a node sends in a step with one fence.
  */
 #ifndef DCONN_TESTS_CROWD_H
 #define DCONN_TESTS_CROWD_H
@@ -13,7 +13,7 @@
 #define CROWD_MOST_NODES 32768
 
 struct crowd {
-	uint32_t node_count, most_links;
+	uint32_t node_count;
 	unsigned process_count;
 	struct {
 		pid_t pid;
@@ -22,11 +22,10 @@ struct crowd {
 };
 
 /* Before any thread starts. */
-void crowd_fork(struct crowd *crowd, uint32_t node_count, uint32_t most_links);
+void crowd_fork(struct crowd *crowd, uint32_t node_count);
 /* Returns once each node has joined, and has had a message from each of its children in a tree. */
 void crowd_start(const struct crowd *crowd, const struct contact *contact);
 /* Returns once each has finalized, and has told of its rank's exit. */
 void crowd_finish(const struct crowd *crowd);
-struct key crowd_key_of(dconn_node node);
 
 #endif

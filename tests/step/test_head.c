@@ -1,28 +1,48 @@
-/* Who gets the step's secret from a real head, over loopback. */
+/* A real head on its thread, over loopback: who gets the secret, and what cannot hold it up. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 
 #include "blocks.h"
-#include "head/head.h"
-#include "job/ending.h"
-#include "monitor/tell.h"
-#include "rpc/channel.h"
+#include "head/thread.h"
 #include "util/io.h"
 #include "util/text.h"
 
-#define WELCOME_SIZE (5 + DCONN_SECRET_SIZE + 16)
+#define PREFIX_SIZE 5
+
+struct frame {
+	enum rpc_frame type;
+	struct bytes body;
+	uint8_t buffer[1024];
+};
+
+/* A call of the launcher's that the test can keep from returning. */
+struct slow_call {
+	atomic_bool is_held;
+	atomic_int count;
+};
 
 static struct layout layout;
 static struct in6_addr loopback;
-static struct head *head;
+static struct head_thread *head;
 static struct contact contact;
+static struct slow_call checks, signals;
 static atomic_int kills;
+static uint64_t hellos;
+
+static void enter(struct slow_call *call)
+{
+	call->count++;
+	while (call->is_held)
+		hold_for_us(1000);
+}
 
 /* Here a credential is the claim itself. */
-static bool vouches(struct bytes credential, const char *claim, struct dconn_error *why_not)
+static bool check_credential(struct bytes credential, const char *claim,
+			     struct dconn_error *why_not)
 {
+	enter(&checks);
 	return (credential.size == strlen(claim) &&
 		memcmp(credential.data, claim, credential.size) == 0) ||
 	       error_set(why_not, "no claim");
@@ -30,16 +50,18 @@ static bool vouches(struct bytes credential, const char *claim, struct dconn_err
 
 static bool signal_step(int signal_number, bool succeeded)
 {
+	enter(&signals);
 	kills += signal_number == SIGTERM;
 	return true;
 }
 
 static int set_up(void **state)
 {
-	static const struct head_host host = { .vouches = vouches, .signal_step = signal_step };
-	static const struct head_plan plan = { &host, "1.0", &layout, .ip = &loopback };
+	static const struct head_host host = { check_credential, .signal_step = signal_step };
+	static const struct head_plan plan = { &host, "1.0", &layout, .ip = &loopback,
+					       .grace_seconds = 600 };
 
-	kills = 0;
+	kills = checks.count = signals.count = 0;
 	layout = layout_in_blocks(2, 1);
 	ip_parse("127.0.0.1", &loopback);
 	head = head_start(&plan, &contact, NULL);
@@ -48,13 +70,14 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
+	checks.is_held = signals.is_held = false;
 	head_stop(head);
 	layout_free(&layout);
 	return 0;
 }
 
 /* The credential lasts until the next call. */
-static struct auth vouched_auth(dconn_node node)
+static struct auth valid_auth(dconn_node node)
 {
 	static struct token claim;
 	struct auth auth = auth_create(&contact, loopback, node);
@@ -64,31 +87,95 @@ static struct auth vouched_auth(dconn_node node)
 	return auth;
 }
 
-/* Returns the socket if the head gave a secret, and -1 if it closed, perhaps with a refusal. */
-static int join(const struct auth *auth, uint8_t secret[DCONN_SECRET_SIZE])
+static void send_frame(int fd, enum rpc_frame type, struct writer *body)
 {
-	struct writer sealed = { 0 }, frame = { 0 };
-	uint8_t answer[WELCOME_SIZE];
-	struct reader body = reader_of((struct bytes){ answer + 5, sizeof(answer) - 5 });
-	int fd = net_dial(&auth->head);
-	ssize_t size;
+	struct writer frame = { 0 };
+
+	tcp_frame_write(&frame, type, writer_bytes(body));
+	assert_true(write_all(fd, writer_bytes(&frame)));
+	writer_free(&frame);
+	writer_free(body);
+}
+
+/* False if the head has closed the connection. */
+static bool receive_frame(int fd, struct frame *frame)
+{
+	uint8_t prefix[PREFIX_SIZE];
+
+	assert_int_equal(poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, PATIENCE_SECONDS * 1000), 1);
+	if (recv(fd, prefix, sizeof(prefix), MSG_WAITALL) <= 0)
+		return false;
+	frame->type = prefix[PREFIX_SIZE - 1];
+	frame->body = (struct bytes){ frame->buffer, load_u32(prefix) };
+	assert_in_range(frame->body.size, 1, sizeof(frame->buffer));
+	assert_int_equal(recv(fd, frame->buffer, frame->body.size, MSG_WAITALL), frame->body.size);
+	return true;
+}
+
+static int say_hello(const struct auth *auth, enum role role, uint64_t number)
+{
+	struct writer sealed = { 0 };
+	const int fd = net_dial(&auth->head);
 
 	assert_int_equal(poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, PATIENCE_SECONDS * 1000), 1);
 	assert_ok(fcntl(fd, F_SETFL, 0));
-	word_seal(auth, SIDEBAND_JOIN, (struct bytes){ 0 }, &sealed);
-	frame_write(&frame, SIDEBAND_WORD, writer_bytes(&sealed));
-	assert_true(write_all(fd, writer_bytes(&frame)));
-	writer_free(&sealed);
-	writer_free(&frame);
-	size = recv(fd, answer, sizeof(answer), MSG_WAITALL);
-	if (size <= 0 || answer[4] == SIDEBAND_REFUSED) {
-		assert_true(size < WELCOME_SIZE);
+	hello_seal(auth, role, number, &sealed);
+	send_frame(fd, RPC_FRAME_HELLO, &sealed);
+	return fd;
+}
+
+/* Returns the socket if the head gave a secret, and -1 if it closed, perhaps with a refusal. */
+static int await_welcome(int fd, const struct auth *auth, enum role role, uint64_t number,
+			 uint8_t secret[DCONN_SECRET_SIZE])
+{
+	struct welcome welcome;
+	struct frame frame;
+
+	if (!receive_frame(fd, &frame) || frame.type == RPC_FRAME_REFUSED) {
+		assert_false(receive_frame(fd, &frame));
 		close(fd);
 		return -1;
 	}
-	assert_true(secret_unwrap(secret, &auth->node_key, &body));
-	assert_null(memmem(answer, sizeof(answer), secret, DCONN_SECRET_SIZE));
+	assert_int_equal(frame.type, RPC_FRAME_WELCOME);
+	assert_true(welcome_open(&welcome, auth, role, number, frame.body));
+	memcpy(secret, welcome.secret, DCONN_SECRET_SIZE);
+	assert_null(memmem(frame.body.data, frame.body.size, secret, DCONN_SECRET_SIZE));
 	return fd;
+}
+
+static int join_as(const struct auth *auth, enum role role, uint8_t secret[DCONN_SECRET_SIZE])
+{
+	hellos++;
+	return await_welcome(say_hello(auth, role, hellos), auth, role, hellos, secret);
+}
+
+static int join(const struct auth *auth, uint8_t secret[DCONN_SECRET_SIZE])
+{
+	return join_as(auth, ROLE_AGENT, secret);
+}
+
+/* As the session's first message. It skips what else the head sends. */
+static enum rpc_status call(int fd, const char *topic, struct bytes body)
+{
+	struct rpc_message message = { RPC_REQUEST, OWN_HEAD, .from.id = 1, .topic = topic,
+				       .body = body };
+	struct writer request = { 0 };
+	struct frame frame;
+
+	write_u64(&request, 0);
+	write_u64(&request, 0);
+	rpc_message_write(&message, &request);
+	send_frame(fd, RPC_FRAME_MESSAGE, &request);
+	while (message.kind != RPC_REPLY) {
+		struct reader reader;
+
+		assert_true(receive_frame(fd, &frame));
+		reader = reader_of(frame.body);
+		read_u64(&reader);
+		read_u64(&reader);
+		assert_true(rpc_message_read(&message, reader.rest));
+	}
+	return message.status;
 }
 
 static void assert_refused(const struct auth *auth)
@@ -98,18 +185,19 @@ static void assert_refused(const struct auth *auth)
 	assert_int_equal(join(auth, secret), -1);
 }
 
-static void each_node_gets_the_same_secret_once(void **state)
+static void each_node_gets_the_same_secret_under_one_key(void **state)
 {
 	uint8_t secrets[2][DCONN_SECRET_SIZE];
 	int fds[2];
 
 	for (dconn_node node = 0; node < 2; node++) {
-		struct auth auth = vouched_auth(node);
+		struct auth auth = valid_auth(node);
 
 		fds[node] = join(&auth, secrets[node]);
 		assert_true(fds[node] >= 0);
-		assert_refused(&auth);
-		auth = vouched_auth(node);
+		hellos--;
+		assert_refused(&auth); /* a copy of that hello */
+		auth = valid_auth(node);
 		assert_refused(&auth);
 	}
 	assert_memory_equal(secrets[0], secrets[1], DCONN_SECRET_SIZE);
@@ -119,12 +207,12 @@ static void each_node_gets_the_same_secret_once(void **state)
 
 static void strangers_get_nothing_and_spoil_nothing(void **state)
 {
-	struct auth auth = vouched_auth(2), other;
+	struct auth auth = valid_auth(2), other;
 	uint8_t secret[DCONN_SECRET_SIZE];
 	int fd;
 
 	assert_refused(&auth); /* no such node */
-	auth = vouched_auth(0);
+	auth = valid_auth(0);
 	other = auth_create(&contact, loopback, 0);
 	assert_refused(&other); /* the contact alone, as read from a log */
 	other.credential = auth.credential;
@@ -141,24 +229,32 @@ static void strangers_get_nothing_and_spoil_nothing(void **state)
 	assert_int_equal(kills, 0);
 }
 
+/* As a monitor does. False if the head refuses the node. */
 static bool tell_ending(const struct auth *auth, int status)
 {
 	struct ending ending = ending_of("", "a test says so");
+	uint8_t secret[DCONN_SECRET_SIZE];
+	const int fd = join_as(auth, ROLE_MONITOR, secret);
 	struct writer body = { 0 };
 
+	if (fd < 0)
+		return false;
 	ending_set_abort_status(&ending, status);
-	ending_write(&ending, &body);
-	return tell_head(auth, SIDEBAND_END, &body);
+	fact_write(&(struct fact){ FACT_FAULT, .ending = &ending }, &body);
+	assert_int_equal(call(fd, TOPIC_FACT, writer_bytes(&body)), RPC_OK);
+	writer_free(&body);
+	close(fd);
+	return true;
 }
 
-static void first_vouched_ending_counts_and_kills_once(void **state)
+static void first_proved_ending_counts_and_kills_once(void **state)
 {
 	struct auth auth = auth_create(&contact, loopback, 0);
 
 	assert_false(tell_ending(&auth, 7));
-	auth = vouched_auth(0);
+	auth = valid_auth(0);
 	assert_true(tell_ending(&auth, 42));
-	auth = vouched_auth(1);
+	auth = valid_auth(1);
 	assert_true(tell_ending(&auth, 43));
 	assert_int_equal(head_stop(head), 42);
 	head = NULL;
@@ -181,11 +277,66 @@ static void only_an_abort_with_0_is_a_success(void **state)
 
 static void an_abort_with_0_counts_if_the_step_is_over_first(void **state)
 {
-	const struct auth auth = vouched_auth(0);
+	const struct auth auth = valid_auth(0);
 
 	assert_true(tell_ending(&auth, 0));
 	assert_int_equal(head_stop(head), ENDED_WITH_ZERO);
 	head = NULL;
+}
+
+static void a_known_node_comes_back_with_no_second_check(void **state)
+{
+	struct auth auth = valid_auth(0);
+	uint8_t secret[DCONN_SECRET_SIZE];
+	struct frame frame;
+	const int first = join(&auth, secret);
+	int second;
+
+	auth.credential.size = 0;
+	second = join(&auth, secret);
+	assert_true(first >= 0 && second >= 0);
+	assert_false(receive_frame(first, &frame));
+	assert_int_equal(call(second, "no such topic", (struct bytes){ 0 }), RPC_UNSUPPORTED);
+	assert_int_equal(checks.count, 1);
+	close(first);
+	close(second);
+}
+
+static void a_slow_credential_check_holds_up_nothing_else(void **state)
+{
+	const struct auth early = valid_auth(0);
+	uint8_t secret[DCONN_SECRET_SIZE];
+	const int early_fd = join(&early, secret);
+	const struct auth late = valid_auth(1);
+	int late_fd;
+
+	checks.is_held = true;
+	late_fd = say_hello(&late, ROLE_AGENT, 1);
+	assert_eventually(checks.count == 2);
+	assert_int_equal(call(early_fd, TOPIC_PING, (struct bytes){ 0 }), RPC_OK);
+	assert_true(tell_ending(&early, 3));
+	assert_eventually(kills == 1);
+	checks.is_held = false;
+	assert_int_equal(await_welcome(late_fd, &late, ROLE_AGENT, 1, secret), late_fd);
+	close(early_fd);
+	close(late_fd);
+}
+
+static void a_slow_launcher_call_holds_up_nothing_else(void **state)
+{
+	struct auth auth = valid_auth(0);
+	uint8_t secret[DCONN_SECRET_SIZE];
+	int fd;
+
+	signals.is_held = true;
+	assert_true(tell_ending(&auth, 3));
+	assert_eventually(signals.count == 1);
+	auth = valid_auth(1);
+	fd = join(&auth, secret);
+	assert_true(fd >= 0);
+	assert_int_equal(call(fd, TOPIC_PING, (struct bytes){ 0 }), RPC_OK);
+	assert_int_equal(kills, 0);
+	close(fd);
 }
 
 static void contact_survives_its_text_and_no_part_of_it_passes(void **state)
@@ -207,11 +358,14 @@ static void contact_survives_its_text_and_no_part_of_it_passes(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(each_node_gets_the_same_secret_once),
+		TEST(each_node_gets_the_same_secret_under_one_key),
 		TEST(strangers_get_nothing_and_spoil_nothing),
-		TEST(first_vouched_ending_counts_and_kills_once),
+		TEST(first_proved_ending_counts_and_kills_once),
 		TEST(only_an_abort_with_0_is_a_success),
 		TEST(an_abort_with_0_counts_if_the_step_is_over_first),
+		TEST(a_known_node_comes_back_with_no_second_check),
+		TEST(a_slow_credential_check_holds_up_nothing_else),
+		TEST(a_slow_launcher_call_holds_up_nothing_else),
 		TEST(contact_survives_its_text_and_no_part_of_it_passes),
 	};
 

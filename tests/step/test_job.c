@@ -84,7 +84,7 @@ static void ranks_in_any_order_make_the_same_runs(void **state)
 	struct rank_set set, copy;
 	struct reader reader;
 
-	assert_true(rank_set_of(&set, ranks, COUNT_OF(ranks)));
+	set = rank_set_of(ranks, COUNT_OF(ranks));
 	rank_set_write(&set, &writer);
 	reader = reader_of(writer_bytes(&writer));
 	rank_set_read(&copy, &reader, 10);
@@ -97,6 +97,24 @@ static void ranks_in_any_order_make_the_same_runs(void **state)
 	reader = reader_of(writer_bytes(&writer));
 	rank_set_read(&copy, &reader, 9);
 	assert_true(reader.failed);
+	rank_set_free(&set);
+	writer_free(&writer);
+}
+
+static void an_empty_set_has_no_rank_and_survives_the_wire(void **state)
+{
+	uint32_t unused = 0;
+	struct rank_set set = rank_set_of(&unused, 0), copy;
+	struct writer writer = { 0 };
+	struct reader reader;
+
+	rank_set_write(&set, &writer);
+	reader = reader_of(writer_bytes(&writer));
+	rank_set_read(&copy, &reader, 10);
+	assert_true(reader_done(&reader));
+	assert_int_equal(copy.run_count, 0);
+	assert_false(rank_set_has(&copy, 0));
+	rank_set_free(&copy);
 	rank_set_free(&set);
 	writer_free(&writer);
 }
@@ -154,6 +172,7 @@ int main(void)
 		cmocka_unit_test(description_survives_the_wire_and_no_part_of_it_passes),
 		cmocka_unit_test(description_of_another_version_names_both),
 		cmocka_unit_test(ranks_in_any_order_make_the_same_runs),
+		cmocka_unit_test(an_empty_set_has_no_rank_and_survives_the_wire),
 		cmocka_unit_test(each_line_of_a_multi_prog_file_that_gets_a_rank_is_an_application),
 		cmocka_unit_test(slots_are_summed_over_nodes_and_components),
 		cmocka_unit_test(a_command_is_its_words_with_spaces),

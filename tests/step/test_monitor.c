@@ -11,7 +11,7 @@
 static void the_kernel_names_a_notes_sender_whatever_the_note_says(void **state)
 {
 	static const int on = 1;
-	struct note note = { .kind = NOTE_AGENT_STARTS, .rank = 1 };
+	struct note note = { .kind = NOTE_AGENT_STARTS, .exit.rank = 1 };
 	pid_t child, sender;
 	int pair[2];
 
