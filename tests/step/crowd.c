@@ -201,10 +201,10 @@ void crowd_start(const struct crowd *crowd, const struct contact *contact)
 	char answer;
 
 	for (unsigned i = 0; i < crowd->process_count; i++)
-		assert_int_equal(write(crowd->processes[i].fd, contact, sizeof(*contact)),
+		assert_int_equal(UNSEEN(write, crowd->processes[i].fd, contact, sizeof(*contact)),
 				 sizeof(*contact));
 	for (unsigned i = 0; i < crowd->process_count; i++)
-		assert_int_equal(read(crowd->processes[i].fd, &answer, 1), 1);
+		assert_int_equal(UNSEEN(read, crowd->processes[i].fd, &answer, 1), 1);
 }
 
 void crowd_finish(const struct crowd *crowd)
@@ -212,11 +212,11 @@ void crowd_finish(const struct crowd *crowd)
 	int status;
 
 	for (unsigned i = 0; i < crowd->process_count; i++)
-		assert_int_equal(write(crowd->processes[i].fd, "", 1), 1);
+		assert_int_equal(UNSEEN(write, crowd->processes[i].fd, "", 1), 1);
 	for (unsigned i = 0; i < crowd->process_count; i++) {
 		assert_int_equal(waitpid(crowd->processes[i].pid, &status, 0),
 				 crowd->processes[i].pid);
 		assert_int_equal(status, 0);
-		close(crowd->processes[i].fd);
+		UNSEEN(close, crowd->processes[i].fd);
 	}
 }

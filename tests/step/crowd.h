@@ -5,12 +5,20 @@
 #ifndef DCONN_TESTS_CROWD_H
 #define DCONN_TESTS_CROWD_H
 
+#include <sys/syscall.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 #include "job/auth.h"
 
 #define CROWD_PER_PROCESS 512
 #define CROWD_MOST_NODES 32768
+
+/*
+ * A system call that ThreadSanitizer does not see, for the launcher's descriptors while a head
+ * runs. It knows a descriptor only by its number, and the head's table has the same numbers.
+ */
+#define UNSEEN(name, ...) ((int)syscall(SYS_##name, __VA_ARGS__))
 
 struct crowd {
 	uint32_t node_count;

@@ -48,7 +48,7 @@ static void every_node_is_served_while_the_launchers_table_is_full(void **state)
 		assert_true((held[count++] = dup(STDERR_FILENO)) >= 0);
 	head = head_start(&plan, &contact, NULL);
 	assert_non_null(head);
-	while ((held[count] = dup(STDERR_FILENO)) >= 0)
+	while ((held[count] = UNSEEN(dup, STDERR_FILENO)) >= 0)
 		count++;
 	assert_int_equal(errno, EMFILE);
 	crowd_start(&crowd, &contact);

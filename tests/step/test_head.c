@@ -1,6 +1,8 @@
 /* A real head on its thread, over loopback: who gets the secret, and what cannot hold it up. */
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -10,6 +12,8 @@
 #include "util/text.h"
 
 #define PREFIX_SIZE 5
+/* Hellos that may wait for their check: one for each agent and monitor, and some to spare. */
+#define MOST_CHECKS (2 * ROLES + 64)
 
 struct frame {
 	enum rpc_frame type;
@@ -30,6 +34,17 @@ static struct contact contact;
 static struct slow_call checks, signals;
 static atomic_int kills;
 static uint64_t hellos;
+
+/*
+ * Refused, as in some containers, so here the head shares the test's descriptors. ThreadSanitizer
+ * would take equal numbers in two tables for one descriptor. test_crowd has the other case.
+ */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int unshare(int flags)
+{
+	errno = EPERM;
+	return -1;
+}
 
 static void enter(struct slow_call *call)
 {
@@ -322,6 +337,39 @@ static void a_slow_credential_check_holds_up_nothing_else(void **state)
 	close(late_fd);
 }
 
+static void a_hello_beyond_the_queue_of_checks_is_closed(void **state)
+{
+	const struct auth stranger = auth_create(&contact, loopback, 0), node = valid_auth(0);
+	struct pollfd fds[MOST_CHECKS + 1];
+	uint8_t secret[DCONN_SECRET_SIZE];
+	int fd;
+
+	checks.is_held = true;
+	for (size_t i = 0; i < COUNT_OF(fds); i++)
+		fds[i] = (struct pollfd){ say_hello(&stranger, ROLE_AGENT, 1), POLLIN, 0 };
+	assert_int_equal(poll(fds, COUNT_OF(fds), PATIENCE_SECONDS * 1000), 1);
+	checks.is_held = false;
+	for (size_t i = 0; i < COUNT_OF(fds); i++)
+		assert_int_equal(await_welcome(fds[i].fd, &stranger, ROLE_AGENT, 1, secret), -1);
+	assert_int_equal(checks.count, MOST_CHECKS);
+	fd = join(&node, secret);
+	assert_true(fd >= 0);
+	close(fd);
+}
+
+static void a_frame_beyond_the_limit_closes_the_connection_unread(void **state)
+{
+	const struct auth auth = valid_auth(0);
+	uint8_t secret[DCONN_SECRET_SIZE], prefix[PREFIX_SIZE] = { [4] = RPC_FRAME_MESSAGE };
+	const int fd = join(&auth, secret);
+	struct frame frame;
+
+	store_u32(prefix, RPC_MAX_FRAME + 1);
+	assert_true(write_all(fd, (struct bytes){ prefix, sizeof(prefix) }));
+	assert_false(receive_frame(fd, &frame));
+	close(fd);
+}
+
 static void a_slow_launcher_call_holds_up_nothing_else(void **state)
 {
 	struct auth auth = valid_auth(0);
@@ -365,6 +413,8 @@ int main(void)
 		TEST(an_abort_with_0_counts_if_the_step_is_over_first),
 		TEST(a_known_node_comes_back_with_no_second_check),
 		TEST(a_slow_credential_check_holds_up_nothing_else),
+		TEST(a_hello_beyond_the_queue_of_checks_is_closed),
+		TEST(a_frame_beyond_the_limit_closes_the_connection_unread),
 		TEST(a_slow_launcher_call_holds_up_nothing_else),
 		TEST(contact_survives_its_text_and_no_part_of_it_passes),
 	};
