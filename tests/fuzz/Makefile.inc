@@ -1,5 +1,5 @@
 # The fuzzers. "make check" links each with replay.c. contrib/fuzz adds libFuzzer, whose main() wins.
-FUZZERS = tests/fuzz/frames tests/fuzz/job tests/fuzz/pmi tests/fuzz/wireup
+FUZZERS = tests/fuzz/frames tests/fuzz/job tests/fuzz/pmi tests/fuzz/rpc tests/fuzz/wireup
 check_PROGRAMS += $(FUZZERS)
 TESTS += $(FUZZERS)
 EXTRA_DIST += tests/fuzz/findings
@@ -10,14 +10,15 @@ FUZZ_CPPFLAGS = $(AM_CPPFLAGS) -DFINDINGS_DIR='"$(abs_srcdir)/tests/fuzz/finding
 check_LTLIBRARIES += tests/fuzz/libcommon.la
 tests_fuzz_libcommon_la_SOURCES = \
 	tests/fuzz/common/fuzz.c tests/fuzz/common/fuzz.h \
+	tests/fuzz/common/heap.c tests/fuzz/common/heap.h \
 	tests/fuzz/common/layouts.h \
 	tests/fuzz/common/replay.c \
 	tests/fuzz/common/world.c tests/fuzz/common/world.h \
 	tests/fuzz/parts.h
 tests_fuzz_libcommon_la_CPPFLAGS = $(FUZZ_CPPFLAGS)
 FUZZ_LIBS = tests/fuzz/libcommon.la src/liblaunch.la
-FUZZ_WRAPS = -Wl,--wrap=malloc,--wrap=net_listen,--wrap=pthread_join \
-	-Wl,--wrap=thread_start,--wrap=thread_start_and_wait
+FUZZ_WRAPS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free \
+	-Wl,--wrap=net_listen,--wrap=pthread_join,--wrap=thread_start,--wrap=thread_start_and_wait
 
 check_LTLIBRARIES += tests/fuzz/librig.la
 tests_fuzz_librig_la_SOURCES = \
@@ -55,6 +56,14 @@ FUZZ_CPPFLAGS += -DWITH_OFI $(OFI_CFLAGS)
 tests_fuzz_frames_SOURCES += tests/fuzz/frames_ofi.c plugins/ofi/packet.c
 tests_fuzz_wireup_SOURCES += tests/fuzz/wireup_ofi.c plugins/ofi/fabric/address.c plugins/ofi/fabric/library.c
 endif
+
+tests_fuzz_rpc_SOURCES = tests/fuzz/rpc.c tests/fuzz/rpc_agent.c tests/fuzz/rpc_errmgr.c \
+	tests/fuzz/rpc_head.c tests/fuzz/rpc_monitor.c
+tests_fuzz_rpc_CPPFLAGS = $(FUZZ_CPPFLAGS)
+tests_fuzz_rpc_LDADD = src/libagent.la src/libbackend_options.la $(FUZZ_LIBS) src/libcore.la \
+	src/libutil.la $(PMIX_LIBS)
+tests_fuzz_rpc_LDFLAGS = $(FUZZ_WRAPS) \
+	-Wl,--wrap=dir_create,--wrap=dir_release,--wrap=dir_remove,--wrap=rpc_call
 
 tests_fuzz_job_SOURCES = tests/fuzz/job.c plugins/slurm/multi_prog.c
 tests_fuzz_job_CPPFLAGS = $(FUZZ_CPPFLAGS)

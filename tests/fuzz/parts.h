@@ -6,5 +6,6 @@
 
 extern const struct part frames_tcp, frames_verbs, frames_ofi;
 extern const struct part wireup_verbs, wireup_ofi;
+extern const struct part rpc_head, rpc_monitor, rpc_agent, rpc_errmgr;
 
 #endif

@@ -12,6 +12,7 @@
 
 #include "config/settings.h"
 #include "fuzz.h"
+#include "heap.h"
 #include "net/socket.h"
 #include "util/thread.h"
 
@@ -53,7 +54,7 @@ int clock_gettime(clockid_t clock, struct timespec *now)
 void *instead_of_malloc(size_t size)
 {
 	if (size <= LARGEST_ALLOCATION || !world.entered)
-		return real_malloc(size);
+		return heap_note(real_malloc(size));
 	errno = ENOMEM;
 	return NULL;
 }

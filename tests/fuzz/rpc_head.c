@@ -1,0 +1,650 @@
+/*
+ * A real head, with its error manager and its services, and a session from each agent and monitor.
+ * An input is a byte that shapes the step, and a script whose subjects are nodes.
+ */
+#include <event2/event.h>
+#include <signal.h>
+#include <sodium.h>
+#include <sys/wait.h>
+
+#include "common/layouts.h"
+#include "common/world.h"
+#include "config/limits.h"
+#include "head/head.h"
+#include "job/spawn_request.h"
+#include "job/step_info.h"
+#include "parts.h"
+#include "rpc/name_call.h"
+#include "rpc/session.h"
+#include "rpc/timings.h"
+#include "util/io.h"
+#include "util/text.h"
+
+#define MOST_NODES 8
+#define RANKS_PER_NODE 2
+#define MONITOR 0x80 /* added to a subject, for the node's monitor in place of its agent */
+
+enum shape {
+	SHAPE_NODES = MOST_NODES - 1, /* a mask: their number, less one */
+	SHAPE_REPORT = 1 << 3,
+	SHAPE_KILL_FAILS = 1 << 4,
+	SHAPE_GOES_ON = 1 << 5,
+};
+
+enum move {
+	SAY,   /* a message, after a hello if there is no connection */
+	SEAL,  /* a new connection, with a hello of these bytes */
+	WRITE, /* bytes, as they are */
+	CLOSE,
+	WAIT, /* so many ticks */
+	MOVES,
+};
+
+/* An agent or a monitor. */
+struct peer {
+	struct session session;
+	int fd; /* of its connection */
+	dconn_node node;
+	enum role role;
+	uint64_t hellos;
+	bool is_refused;  /* its last hello had no welcome */
+	unsigned lost[2]; /* the ranks and nodes that it has heard of, as bits */
+};
+
+static struct {
+	uint8_t shape;
+	struct layout layout;
+	struct event_base *events;
+	struct head *head;
+	struct contact contact;
+	struct port_plan *port;
+	struct offload offload;
+	struct peer peers[MOST_NODES][ROLES];
+	unsigned accepted, welcomed, kills, replies;
+} test;
+
+static bool check_credential(struct bytes credential, const char *claim,
+			     struct dconn_error *why_not)
+{
+	const bool good = bytes_equal(credential, BYTES('o', 'k'));
+
+	test.accepted += good;
+	return good || error_set(why_not, "it is not ok");
+}
+
+static bool signal_step(int signal_number, bool succeeded)
+{
+	require(++test.kills <= 2 && signal_number == (test.kills == 1 ? SIGTERM : SIGKILL));
+	return !(test.shape & SHAPE_KILL_FAILS);
+}
+
+static enum spawn_fault plan_step(const struct step_request *request, struct command *command,
+				  struct dconn_error *error)
+{
+	require(request->spawn->rank_count > 0 && request->spawn->rank_count <= MAX_RANKS);
+	error_set(error, "there is no room for %s on %s", request->name, request->parent_host);
+	return SPAWN_NO_ROOM;
+}
+
+static void run_call(evutil_socket_t fd, short what, void *argument)
+{
+	struct blocking_call *call = argument;
+
+	call->run(call);
+	call->done(call);
+}
+
+static void submit(struct offload *offload, struct blocking_call *call)
+{
+	require(event_base_once(test.events, -1, EV_TIMEOUT, run_call, call, NULL) == 0);
+}
+
+static struct listener *note_port(struct port_plan *plan, uint16_t *port, struct dconn_error *error)
+{
+	test.port = plan;
+	return tcp_transport.listen(plan, port, error);
+}
+
+static void on_loss(struct peer *peer, struct reader *body)
+{
+	struct ending ending;
+	struct fact fact;
+
+	require(fact_read(&fact, &ending, body, &test.layout) && fact.kind == FACT_LOSS);
+	require((test.shape & SHAPE_GOES_ON) && !(peer->lost[fact.is_node] & 1U << fact.subject));
+	peer->lost[fact.is_node] |= 1U << fact.subject;
+}
+
+/* Whatever it is told, the head itself says only what an agent can take. */
+static void on_message(struct session *session, struct rpc_message *message)
+{
+	struct reader body = reader_of(message->body);
+	const char *topic = message->topic;
+
+	test.replies += message->kind == RPC_REPLY;
+	if (message->kind == RPC_REPLY)
+		return;
+	if (message->from.address.node != RPC_HEAD) {
+		require((message->from.address.node & ~RPC_MONITOR) < test.layout.node_count);
+		return;
+	}
+	if (strcmp(topic, TOPIC_LOSS) == 0)
+		on_loss(CONTAINER_OF(session, struct peer, session), &body);
+	else if (strcmp(topic, TOPIC_ENDING) == 0)
+		require(ending_read(&body).cause[0] && head_status(test.head));
+	else if (strcmp(topic, TOPIC_KILL) == 0)
+		require(read_u32(&body) && head_status(test.head));
+	else if (strcmp(topic, TOPIC_NODE_GONE) == 0)
+		read_below(&body, test.layout.node_count);
+	else if (strcmp(topic, TOPIC_FAIL_WAIT) == 0)
+		read_u32(&body);
+	else if (strcmp(topic, TOPIC_SIGNAL) == 0 || strcmp(topic, TOPIC_PROCTABLE) == 0)
+		return;
+	else
+		require(strcmp(topic, TOPIC_PING) == 0);
+	require(reader_done(&body));
+}
+
+static void on_broken(struct session *session, int error)
+{
+}
+
+static bool on_first_frame(struct rpc_connection *connection, enum rpc_frame type,
+			   struct reader *body)
+{
+	if (type == RPC_FRAME_REFUSED) {
+		read_text(body);
+		require(reader_done(body));
+		return false;
+	}
+	require(type == RPC_FRAME_WELCOME && test.accepted);
+	test.welcomed++;
+	CONTAINER_OF(connection->owner, struct peer, session)->is_refused = false;
+	connection->on_frame = session_on_frame;
+	return true;
+}
+
+/* Sends the hello first, unless it is NULL, and frees it. */
+static void dial(struct peer *peer, struct writer *hello)
+{
+	struct rpc_connection *connection;
+	int pair[2];
+
+	world_connect(pair);
+	test.port->on_accept(test.port->owner, tcp_adopt(test.events, pair[0]));
+	peer->fd = pair[1];
+	connection = tcp_adopt(test.events, peer->fd);
+	if (hello)
+		transport_send(connection, RPC_FRAME_HELLO, hello);
+	session_attach(&peer->session, connection);
+	connection->on_frame = on_first_frame;
+}
+
+static struct auth auth_of(dconn_node node, struct key head_key)
+{
+	static const uint8_t credential[] = { 'o', 'k' };
+
+	return (struct auth){ .head_key = head_key,
+			      .node = node,
+			      .node_key = { { (uint8_t)node } },
+			      .credential = { credential, sizeof(credential) } };
+}
+
+/* A hello costs more than all else, so a peer that was refused gives up. */
+static void do_say(struct peer *peer, struct reader *body)
+{
+	const struct auth auth = auth_of(peer->node, test.contact.head_key);
+	struct writer hello = { 0 };
+	struct rpc_message message;
+
+	if (rpc_message_read(&message, body->rest))
+		require(session_send(&peer->session, &message) == RPC_OK);
+	if (peer->session.connection || peer->is_refused)
+		return;
+	peer->is_refused = true;
+	hello_seal(&auth, peer->role, ++peer->hellos, &hello);
+	dial(peer, &hello);
+}
+
+static void do_seal(struct peer *peer, struct reader *body)
+{
+	const size_t size = body->rest.size + crypto_box_SEALBYTES;
+	uint8_t *box = malloc(size);
+	struct writer hello = { 0 };
+
+	require(box && crypto_box_seal(box, body->rest.data, body->rest.size,
+				       test.contact.head_key.bytes) == 0);
+	write_raw(&hello, box, size);
+	dial(peer, &hello);
+	free(box);
+}
+
+static void do_write(struct peer *peer, struct reader *body)
+{
+	if (!peer->session.connection)
+		dial(peer, NULL);
+	write_all(peer->fd, body->rest);
+}
+
+static void do_close(struct peer *peer, struct reader *body)
+{
+	if (peer->session.connection)
+		tcp_transport.close(peer->session.connection);
+	peer->session.connection = NULL;
+}
+
+static void do_wait(struct peer *peer, struct reader *body)
+{
+	for (unsigned ticks = read_u8(body) % 128; ticks > 0; ticks--) {
+		world_pass_ms(LIMIT_TICK_MS);
+		world_turn(test.events);
+	}
+}
+
+static void take(struct step step)
+{
+	static void (*const moves[MOVES])(struct peer * peer, struct reader * body) = {
+		[SAY] = do_say,     [SEAL] = do_seal, [WRITE] = do_write,
+		[CLOSE] = do_close, [WAIT] = do_wait,
+	};
+	const dconn_node node = step.subject % MONITOR % test.layout.node_count;
+
+	moves[step.kind % MOVES](
+		&test.peers[node][step.subject & MONITOR ? ROLE_MONITOR : ROLE_AGENT], &step.body);
+	world_turn(test.events);
+}
+
+/* Returns the step's status. */
+static int close_step(void)
+{
+	int status;
+
+	for (dconn_node node = 0; node < MOST_NODES; node++)
+		for (enum role role = 0; role < ROLES; role++)
+			session_close(&test.peers[node][role].session, NULL);
+	world_turn(test.events);
+	head_close(test.head, 0);
+	world_turn(test.events);
+	status = head_destroy(test.head);
+	require(status || !test.kills);
+	event_base_free(test.events);
+	layout_free(&test.layout);
+	return status;
+}
+
+static int play(uint8_t shape, struct bytes script)
+{
+	static const struct head_host host = { check_credential, signal_step,
+					       .plan_step = plan_step };
+	const uint32_t nodes = 1 + (shape & SHAPE_NODES);
+	const struct head_plan plan = { &host,
+					"17.0",
+					&test.layout,
+					.report = shape & SHAPE_REPORT,
+					.goes_on = shape & SHAPE_GOES_ON,
+					.grace_seconds = 1 };
+	struct rpc_transport transport = tcp_transport;
+
+	memset(&test, 0, sizeof(test));
+	test.shape = shape;
+	test.layout = layout_finished(nodes, nodes * RANKS_PER_NODE);
+	test.events = must(event_base_new());
+	test.offload.submit = submit;
+	transport.listen = note_port;
+	for (dconn_node node = 0; node < nodes; node++)
+		for (enum role role = 0; role < ROLES; role++)
+			test.peers[node][role] = (struct peer){
+				{ on_message, .on_broken = on_broken }, .node = node, .role = role
+			};
+	test.head = head_create(
+		&plan,
+		(struct head_system){ test.events, &transport, &test.offload, &test.offload },
+		&test.contact, NULL);
+	require(test.head);
+	script_play(script, take);
+	return close_step();
+}
+
+static void run(struct bytes input)
+{
+	struct reader reader = reader_of(input);
+	const uint8_t shape = read_u8(&reader);
+
+	play(shape, reader.rest);
+}
+
+/* Seeds, for four nodes. Each is a story that begins with all ranks active. */
+
+#define SEED_NODES 4
+
+static struct writer story;
+
+/* Frees the body. */
+static void add_message(uint8_t subject, struct rpc_message message, struct writer *body)
+{
+	struct writer bytes = { 0 };
+
+	message.body = writer_bytes(body);
+	rpc_message_write(&message, &bytes);
+	script_add_written(&story, SAY, subject, &bytes);
+	writer_free(body);
+}
+
+static void add_notification(uint8_t subject, struct rpc_address to, const char *topic,
+			     struct writer *body)
+{
+	add_message(subject, (struct rpc_message){ .to = to, .topic = topic }, body);
+}
+
+static void add_request(uint8_t node, const char *topic, struct writer *body)
+{
+	add_message(node,
+		    (struct rpc_message){ RPC_REQUEST, ROOT_HEAD, .from.id = 1, .topic = topic },
+		    body);
+}
+
+static void add_fact(uint8_t subject, const struct fact *fact)
+{
+	struct writer body = { 0 };
+
+	fact_write(fact, &body);
+	add_notification(subject, OWN_HEAD, TOPIC_FACT, &body);
+}
+
+#define ADD_FACT(subject, ...) add_fact(subject, &(struct fact){ __VA_ARGS__ })
+
+static void begin(uint8_t joined)
+{
+	for (uint8_t node = 0; node < joined; node++) {
+		ADD_FACT(node, .kind = FACT_READY);
+		ADD_FACT(node, FACT_PROGRESS,
+			 .progress = { RANKS_PER_NODE, .active = RANKS_PER_NODE });
+	}
+}
+
+/* The story is played first, to see that it gets as far as it is meant to. */
+static void end(uint8_t shape, int status)
+{
+	struct writer seed = { 0 };
+	struct bytes script;
+
+	shape |= SEED_NODES - 1;
+	script_add(&story, WAIT, 0, BYTES(110));
+	script = writer_bytes(&story);
+	world_enter();
+	require(play(shape, script) == status);
+	world_leave();
+	write_u8(&seed, shape);
+	write_raw(&seed, script.data, script.size);
+	sow(&seed);
+	writer_free(&story);
+}
+
+static void add_sideband(dconn_node to, const char *text)
+{
+	struct writer body = { 0 };
+
+	write_text(&body, text);
+	add_notification(0, OWN_AGENT(to), TOPIC_SIDEBAND, &body);
+}
+
+static void add_fence(uint8_t node)
+{
+	ADD_FACT(node, FACT_WAIT,
+		 .ranks = { &(struct rank_run){ 0, SEED_NODES * RANKS_PER_NODE }, 1 });
+}
+
+static void add_exit(uint32_t rank, enum rank_phase phase, int status)
+{
+	ADD_FACT(MONITOR | rank % SEED_NODES, FACT_EXIT, .exit = { rank, phase, .status = status });
+}
+
+static void sow_healthy_step(void)
+{
+	struct writer body = { 0 };
+
+	begin(SEED_NODES - 1);
+	add_sideband(1, "for one that has joined");
+	add_sideband(3, "for one that is late");
+	add_fence(0);
+	script_add(&story, WAIT, 0, BYTES(110));
+	write_text(&body, "a warning");
+	add_notification(3, OWN_HEAD, TOPIC_WARNING, &body);
+	ADD_FACT(1, FACT_FENCES_DONE, .wait.generation = 1);
+	script_add(&story, CLOSE, 0, NO_BYTES); /* the session resumes */
+	ADD_FACT(0, .kind = FACT_WAIT_OVER);
+	ADD_FACT(0, FACT_WAIT, .wait.kind = WAIT_GET, .ranks = { &(struct rank_run){ 1, 2 }, 1 });
+	ADD_FACT(1, FACT_PROGRESS, .progress = { RANKS_PER_NODE, 0, RANKS_PER_NODE, PROTOCOL_PMI });
+	timings_write(&(struct timings){ "auto", "tcp", 1, { 1, 2, 3, 4 } }, &body);
+	add_notification(1, OWN_HEAD, TOPIC_TIMINGS, &body);
+	script_add(&story, CLOSE, 1, NO_BYTES);
+	add_exit(1, RANK_FINALIZED, 0);
+	add_exit(1 + SEED_NODES, RANK_FINALIZED, 0);
+	add_sideband(1, "for one that has left");
+	end(SHAPE_REPORT, 0);
+}
+
+static void sow_failures(void)
+{
+	const struct ending ending = ending_of("Advice.", "a cause");
+
+	begin(SEED_NODES);
+	add_fence(0);
+	add_exit(1, RANK_ACTIVE, W_EXITCODE(3, 0));
+	end(SHAPE_KILL_FAILS, 3);
+	require(test.kills == 2);
+
+	begin(SEED_NODES);
+	add_fence(0);
+	ADD_FACT(0, FACT_UNREACHABLE, .subject = 1, .why = "refused");
+	end(0, 1);
+
+	ADD_FACT(0, FACT_FAULT, .ending = &ending);
+	end(0, 1);
+	ADD_FACT(MONITOR, FACT_FAULT, .ending = &ending);
+	end(0, 1);
+}
+
+static void add_silence(dconn_node silent)
+{
+	ADD_FACT(0, FACT_SILENCE, .subject = silent, .silent_ms = 1000, .limit_ms = 1000);
+	script_add(&story, WAIT, 0, BYTES(6));
+}
+
+/* Node 2 answers the ping, and node 3 is lost. The agents' leader decides that, or the head does.
+ */
+static void sow_lost_node(uint8_t shape, bool by_leader)
+{
+	const struct ending ending = ending_of("Advice.", "a cause");
+	struct writer empty = { 0 };
+
+	begin(SEED_NODES);
+	add_fence(0);
+	add_silence(2);
+	add_notification(2, OWN_HEAD, TOPIC_PING, &empty);
+	add_silence(3);
+	if (by_leader)
+		ADD_FACT(0, FACT_LOSS, .subject = 3, .is_node = true, .ending = &ending);
+	else
+		add_silence(3);
+	end(shape, !(shape & SHAPE_GOES_ON));
+	require(test.peers[0][ROLE_AGENT].lost[true] == (shape & SHAPE_GOES_ON ? 1U << 3 : 0));
+}
+
+/* The last node joins after the decision. */
+static void sow_lost_rank(void)
+{
+	begin(SEED_NODES - 1);
+	add_exit(1, RANK_ACTIVE, W_EXITCODE(0, SIGSEGV));
+	script_add(&story, WAIT, 0, BYTES(30));
+	add_fence(SEED_NODES - 1);
+	end(SHAPE_GOES_ON, 0);
+	require(test.peers[SEED_NODES - 1][ROLE_AGENT].lost[false] == 1U << 1);
+}
+
+/* The bytes inside a hello are had by opening one. */
+static void sow_raw_bytes(void)
+{
+	struct writer sealed = { 0 }, frame = { 0 }, message = { 0 };
+	uint8_t plain[MAX_HELLO];
+	struct key public_key, secret_key;
+	struct hello hello;
+	struct auth auth;
+
+	crypto_box_keypair(public_key.bytes, secret_key.bytes);
+	auth = auth_of(0, public_key);
+	hello_seal(&auth, ROLE_AGENT, 1, &sealed);
+	require(hello_open(&hello, &public_key, &secret_key, writer_bytes(&sealed), plain));
+	script_add(&story, SEAL, 0,
+		   (struct bytes){ plain, writer_bytes(&sealed).size - crypto_box_SEALBYTES });
+	write_u64(&message, 0);
+	tcp_frame_write(&frame, RPC_FRAME_ACK, writer_bytes(&message));
+	write_u64(&message, 0);
+	rpc_message_write(&(struct rpc_message){ .to = OWN_HEAD, .topic = TOPIC_PING }, &message);
+	tcp_frame_write(&frame, RPC_FRAME_MESSAGE, writer_bytes(&message));
+	script_add_written(&story, WRITE, 0, &frame);
+	tcp_frame_write(&frame, RPC_FRAME_HELLO, writer_bytes(&sealed));
+	script_add_written(&story, WRITE, 1, &frame);
+	writer_free(&message);
+	writer_free(&sealed);
+	end(0, 0);
+	require(test.welcomed == 1);
+}
+
+/* Of two requests that the head passes on, one is answered and one is cancelled. */
+static void sow_forwarding(void)
+{
+	struct writer empty = { 0 };
+
+	begin(SEED_NODES);
+	for (uint32_t id = 1; id <= 2; id++)
+		add_message(0,
+			    (struct rpc_message){ RPC_REQUEST, OWN_AGENT(1), .from.id = id,
+						  .topic = TOPIC_DMODEX },
+			    &empty);
+	add_message(1, (struct rpc_message){ RPC_REPLY, OWN_AGENT(0), .from.id = 1, .topic = "" },
+		    &empty);
+	add_message(0,
+		    (struct rpc_message){ RPC_CANCEL, OWN_AGENT(1), .from.id = 2,
+					  .topic = TOPIC_DMODEX },
+		    &empty);
+	add_notification(0, EVERY_AGENT, TOPIC_NOTIFY, &empty);
+	end(0, 0);
+	require(test.replies == 2);
+}
+
+/* Every lookup waits, and the last one runs into its limit. */
+static void sow_names(void)
+{
+	static const enum name_verb verbs[] = { NAME_LOOKUP, NAME_PUBLISH,     NAME_UNPUBLISH,
+						NAME_LOOKUP, NAME_CALLER_GONE, NAME_LOOKUP };
+	struct writer items = { 0 }, request = { 0 };
+
+	begin(SEED_NODES);
+	name_item_write((struct name_item){ "key", BYTES(1, 2) }, &items);
+	for (size_t i = 0; i < COUNT_OF(verbs); i++) {
+		name_call_write(&(struct name_call){ verbs[i],
+						     { 0, "nspace", 0, "host" },
+						     NAME_RANGE_FAMILY,
+						     NAME_WITH_PROCESS,
+						     1,
+						     1000,
+						     writer_bytes(&items) },
+				&request);
+		add_request(0, TOPIC_PUBLISH, &request);
+	}
+	writer_free(&items);
+	end(0, 0);
+}
+
+static void sow_services(void)
+{
+	struct writer request = { 0 };
+
+	begin(SEED_NODES);
+	write_text(&request, "rank 0");
+	write_u8(&request, 1);
+	write_text(&request, "two\nlines");
+	add_request(0, TOPIC_CLIENT_LOG, &request);
+	write_u32(&request, SIGUSR1);
+	write_u32(&request, 1);
+	add_request(1, TOPIC_SIGNAL, &request);
+	write_text(&request, "");
+	add_request(2, TOPIC_PROCTABLE, &request);
+	add_request(2, TOPIC_NAMESPACES, &request);
+	script_add(&story, CLOSE, 3, NO_BYTES);
+	end(0, 0);
+}
+
+static void add_arrival(uint8_t node, unsigned timeout_ms, struct rank_run ranks)
+{
+	struct writer request = { 0 };
+
+	write_u32(&request, timeout_ms);
+	write_u64(&request, node);
+	write_u8(&request, true);
+	write_text(&request, PURPOSE_CONNECT);
+	write_u32(&request, RPC_ROOT);
+	rank_set_write(&(struct rank_set){ &ranks, 1 }, &request);
+	add_request(node, TOPIC_BARRIER, &request);
+}
+
+/* The spawn is refused, but starts the job table. One barrier ends, one is late, one is left open.
+ */
+static void sow_family(void)
+{
+	const char *argv[] = { "a", "b", NULL }, *env[] = { "A=1", NULL };
+	struct spawn_app app = { 2, "a", "/", argv, env, "n1:2,n2" };
+	struct layout layout = layout_finished(SEED_NODES, SEED_NODES * RANKS_PER_NODE);
+	struct writer request = { 0 }, info = { 0 };
+
+	begin(SEED_NODES);
+	step_info_write("slurm.17.0", "17.0", &layout, &info);
+	write_u32(&request, 0);
+	write_bytes(&request, writer_bytes(&info));
+	spawn_request_write(&(struct spawn_request){ "slurm.17.0", 0, 1, .apps = &app }, &request);
+	add_request(0, TOPIC_SPAWN, &request);
+	add_arrival(0, 0, (struct rank_run){ 0, 2 });
+	add_arrival(1, 0, (struct rank_run){ 0, 2 });
+	add_arrival(2, LIMIT_TICK_MS, (struct rank_run){ 2, 4 });
+	add_arrival(3, 0, (struct rank_run){ 0, 4 });
+	end(0, 0);
+	writer_free(&info);
+	layout_free(&layout);
+}
+
+/* What only a spawned step has reason to say. Each request is answered all the same. */
+static void sow_child_topics(void)
+{
+	static const char *const requests[] = { TOPIC_GET_SPAWN, TOPIC_READY };
+	static const char *const notifications[] = { TOPIC_RANKS_ENDED, TOPIC_STEP_ENDING,
+						     TOPIC_STEP_OVER };
+	struct writer body = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(requests); i++)
+		add_request(0, requests[i], &body);
+	for (size_t i = 0; i < COUNT_OF(notifications); i++) {
+		write_u32(&body, 1);
+		add_notification(0, ROOT_HEAD, notifications[i], &body);
+	}
+	end(0, 0);
+	require(test.replies == COUNT_OF(requests));
+}
+
+static void make_seeds(void)
+{
+	sow_names();
+	sow_services();
+	sow_family();
+	sow_healthy_step();
+	sow_failures();
+	sow_lost_node(0, true);
+	sow_lost_node(SHAPE_GOES_ON, true);
+	sow_lost_node(SHAPE_GOES_ON, false);
+	sow_lost_rank();
+	sow_raw_bytes();
+	sow_forwarding();
+	sow_child_topics();
+}
+
+const struct part rpc_head = { .run = run, .make_seeds = make_seeds };
