@@ -63,7 +63,7 @@ tests_fuzz_rpc_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_rpc_LDADD = src/libagent.la src/libbackend_options.la $(FUZZ_LIBS) src/libcore.la \
 	src/libutil.la $(PMIX_LIBS)
 tests_fuzz_rpc_LDFLAGS = $(FUZZ_WRAPS) \
-	-Wl,--wrap=dir_create,--wrap=dir_release,--wrap=dir_remove,--wrap=rpc_call
+	-Wl,--wrap=dir_create,--wrap=dir_release,--wrap=dir_remove,--wrap=rpc_call,--wrap=tsearch
 
 tests_fuzz_job_SOURCES = tests/fuzz/job.c plugins/slurm/multi_prog.c
 tests_fuzz_job_CPPFLAGS = $(FUZZ_CPPFLAGS)

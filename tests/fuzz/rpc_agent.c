@@ -4,6 +4,7 @@
  */
 #include <event2/event.h>
 #include <event2/thread.h>
+#include <search.h>
 #include <signal.h>
 
 #include "agent/control/control.h"
@@ -27,14 +28,27 @@ enum move {
 	MOVES,
 };
 
+INSTEAD_OF(tsearch);
+REAL(tsearch);
+
 static struct {
 	struct agent agent;
+	bool is_joining;
+	void **fence_tree;
 	struct rpc_connection connection;
 	uint64_t sent, received;
 	unsigned lost[2]; /* ranks and nodes, as bits */
 	unsigned open_gets, endings;
 	unsigned effects; /* all that came out of the agent */
 } test;
+
+/* heap.c does not see the nodes of a tree. The first that joining fills is that of the fences. */
+void *instead_of_tsearch(const void *key, void **root, int (*compare)(const void *, const void *))
+{
+	if (test.is_joining && !test.fence_tree)
+		test.fence_tree = root;
+	return real_tsearch(key, root, compare);
+}
 
 /* The agent says only what the head can take, in order. */
 static void take_frame(struct rpc_connection *connection, enum rpc_frame type, struct bytes bytes)
@@ -161,7 +175,9 @@ static void join(uint8_t shape)
 	world_turn(agent->events);
 	welcome_seal(&(struct welcome){ .goes_on = (shape & GOES_ON) != 0 },
 		     &(struct hello){ .auth = agent->job.auth, .number = 1 }, &welcome);
+	test.is_joining = true;
 	require(give_frame(RPC_FRAME_WELCOME, &welcome) && mesh_if_open(agent));
+	test.is_joining = false;
 	ranks_on_init(agent, agent->job.auth.node, PROTOCOL_PMIX);
 	world_turn(agent->events);
 	test.effects = 0;
@@ -181,6 +197,8 @@ static void run(struct bytes input)
 	dconn_close(mesh_if_open(&test.agent));
 	layout_free(&test.agent.job.layout);
 	event_base_free(test.agent.events);
+	if (test.fence_tree)
+		tdestroy(*test.fence_tree, free);
 	heap_free_tracked();
 }
 
