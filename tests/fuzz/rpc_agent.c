@@ -25,6 +25,8 @@ enum move {
 	MESSAGE, /* from the head, or from a peer if its sender's step is RPC_DIRECT */
 	GET,     /* a local rank wants that rank's data */
 	WAIT,    /* so many ticks */
+	CRASH,   /* a local rank does */
+	ABORT,   /* likewise, with that status */
 	MOVES,
 };
 
@@ -146,6 +148,12 @@ static void take(struct step step)
 								(unsigned)LIMIT_TICK_MS },
 			   on_got, NULL);
 	}
+	if (move == CRASH)
+		control_on_task_ended(&test.agent,
+				      (struct rank_exit){ test.agent.job.auth.node, RANK_ACTIVE,
+							  .status = SIGSEGV });
+	if (move == ABORT)
+		ranks_on_abort(&test.agent, test.agent.job.auth.node, step.subject, "a reason");
 	if (move == WAIT)
 		world_pass_ms(step.subject * (unsigned)LIMIT_TICK_MS);
 	world_turn(test.agent.events);
@@ -219,6 +227,21 @@ static void sow_message(struct rpc_message message, struct writer *body, bool ha
 	sow(&seed);
 }
 
+/* The head never answers, so the agent stands for election, and at last tells its monitor. */
+static void sow_silent_head(void)
+{
+	struct writer seed = { 0 };
+
+	write_u8(&seed, 0);
+	script_add(&seed, CRASH, 0, NO_BYTES);
+	script_add(&seed, ABORT, 3, NO_BYTES);
+	for (int second = 0; second < 100; second++)
+		script_add(&seed, WAIT, 1000 / LIMIT_TICK_MS, NO_BYTES);
+	run(writer_bytes(&seed));
+	require(test.endings == 1);
+	sow(&seed);
+}
+
 static void make_seeds(void)
 {
 	static const char *const plain[] = { TOPIC_FAIL_WAIT, TOPIC_SIDEBAND, TOPIC_NODE_GONE,
@@ -253,6 +276,7 @@ static void make_seeds(void)
 	write_u32(&body, 1);
 	write_bytes(&body, BYTES(1, 2, 3));
 	sow_message((struct rpc_message){ RPC_REPLY, .from = peer, .topic = "" }, &body, true);
+	sow_silent_head();
 }
 
 /* libdconn would do this within an input, and libevent's own locks would be freed with it. */

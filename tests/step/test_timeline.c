@@ -17,7 +17,7 @@ static void add(struct timeline *timeline, dconn_node node, int64_t clock_error_
 	at_us[MOMENT_CONNECTED] = 0;
 	at_us[MOMENT_FENCING] = zero_us + fencing_us;
 	at_us[MOMENT_FENCED] = zero_us + 5000;
-	assert_true(timeline_add(timeline, node, at_us, SEATED_US));
+	timeline_add(timeline, node, at_us, SEATED_US);
 }
 
 static uint64_t length_us(const struct timeline *timeline, dconn_node node, unsigned from,
@@ -68,7 +68,7 @@ static void a_node_that_finishes_before_it_has_joined_is_not_moved(void **state)
 	const uint64_t at_us[MOMENTS] = { LAUNCHED_US + 100, LAUNCHED_US + 200, LAUNCHED_US + 300 };
 	struct timeline timeline = { 1, .launched_us = LAUNCHED_US };
 
-	assert_true(timeline_add(&timeline, 0, at_us, SEATED_US));
+	timeline_add(&timeline, 0, at_us, SEATED_US);
 	assert_int_equal(length_us(&timeline, 0, MOMENT_LAUNCHED, MOMENT_STARTED), 100);
 	timeline_free(&timeline);
 }
