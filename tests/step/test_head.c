@@ -175,7 +175,7 @@ static enum rpc_status call(int fd, const char *topic, struct bytes body)
 	struct rpc_message message = { RPC_REQUEST, OWN_HEAD, .from.id = 1, .topic = topic,
 				       .body = body };
 	struct writer request = { 0 };
-	struct frame frame;
+	struct frame frame = { 0 };
 
 	write_u64(&request, 0);
 	write_u64(&request, 0);
