@@ -10,8 +10,8 @@
 #include "common/world.h"
 #include "job/dirs.h"
 #include "job/local.h"
+#include "monitor/monitor.h"
 #include "monitor/state.h"
-#include "monitor/tell.h"
 #include "parts.h"
 
 #define NODES 2
@@ -21,18 +21,19 @@
 /* Each of the first bits says that one of the node's tasks has ended. */
 #define SIGNALLED 0x80
 
-enum action {
+enum move {
 	NOTE,
 	PRINT,
 	DIE,
 	WAIT,
-	ACTIONS,
+	MOVES,
 };
 
 INSTEAD_OF(dir_create);
 INSTEAD_OF(dir_remove);
 INSTEAD_OF(dir_release);
-INSTEAD_OF(tell_head);
+INSTEAD_OF(rpc_call);
+REAL(rpc_call);
 
 static struct {
 	uint8_t flags;
@@ -58,20 +59,29 @@ void instead_of_dir_release(const char *path, uid_t uid, dconn_node node)
 }
 
 /* The monitor says only what the head can take, and only of its own node. */
-bool instead_of_tell_head(const struct auth *auth, enum sideband_type type, struct writer *body)
+uint32_t instead_of_rpc_call(struct rpc *rpc, struct rpc_address to, const char *topic,
+			     struct writer *body, unsigned timeout_ms, rpc_reply_fn *done,
+			     void *context)
 {
-	struct reader reader = reader_of(writer_bytes(body));
+	struct reader facts;
 
-	require(reader.rest.size + MAX_CREDENTIAL < MAX_SEALED_WORD);
-	if (type == SIDEBAND_END) {
-		require(++test.endings == 1);
-		ending_read(&reader);
+	if (!test.monitor)
+		return real_rpc_call(rpc, to, topic, body, timeout_ms, done, context);
+	for (facts = reader_of(writer_bytes(body)); facts.rest.size;) {
+		struct ending ending;
+		struct fact fact;
+
+		require(fact_read(&fact, &ending, &facts, &test.job.layout));
+		if (fact.kind == FACT_FAULT)
+			require(++test.endings == 1);
+		else
+			require(fact.kind == FACT_EXIT &&
+				test.job.layout.node_of[fact.exit.rank] == test.job.auth.node);
+		test.exits += fact.kind == FACT_EXIT;
 	}
-	for (; type == SIDEBAND_EXITS && reader.rest.size && !reader.failed; test.exits++)
-		require(test.job.layout.node_of[rank_exit_read(&reader, RANKS).rank] == auth->node);
-	require(reader_done(&reader));
 	writer_free(body);
-	return true;
+	done(context, RPC_OK, &facts);
+	return 1;
 }
 
 /* A task that runs on is played by this process. */
@@ -92,7 +102,7 @@ static bool was_signalled(void)
 	return test.flags & SIGNALLED;
 }
 
-static bool end_step(void)
+static bool kill_step(void)
 {
 	violated("an ending goes to the head, which hears it", __FILE__, __LINE__);
 }
@@ -109,12 +119,12 @@ static void die(void)
 /* A write may fail, as a real agent's may. */
 static void take(struct step step)
 {
-	const enum action action = step.kind % ACTIONS;
-	const int fd = action == NOTE ? test.control : test.log;
+	const enum move move = step.kind % MOVES;
+	const int fd = move == NOTE ? test.control : test.log;
 
-	if (action == DIE)
+	if (move == DIE)
 		die();
-	else if (action == WAIT)
+	else if (move == WAIT)
 		world_pass_ms(step.subject * 100U);
 	else if (fd >= 0 && write(fd, step.body.rest.data, step.body.rest.size) < 0)
 		return;
@@ -124,7 +134,7 @@ static void take(struct step step)
 static void run(struct bytes input)
 {
 	static const struct monitor_host host = { task_pid, task_status, was_signalled,
-						  .end_step = end_step };
+						  .kill_step = kill_step };
 	static const struct monitor_plan plan = { .host = &host, .job = &test.job };
 	struct reader reader = reader_of(input);
 
@@ -144,6 +154,7 @@ static void run(struct bytes input)
 	require(fcntl(test.control, F_SETFL, O_NONBLOCK) == 0);
 	script_play(reader.rest, take);
 	monitor_close(test.monitor);
+	test.monitor = NULL;
 	die();
 	layout_free(&test.job.layout);
 }
@@ -171,14 +182,15 @@ static void sow_story(bool agent_dies)
 	add_note(&seed, (struct note){ .kind = NOTE_TASKS_FORKED });
 	add_note(&seed, (struct note){ .kind = NOTE_AGENT_STARTS });
 	add_note(&seed, (struct note){ .kind = NOTE_CREDENTIAL_WANTED });
-	add_note(&seed, (struct note){ .kind = NOTE_PHASE, .rank = 2, .phase = RANK_LOST });
-	add_note(&seed, (struct note){ .kind = NOTE_HEAD_TOLD });
+	add_note(&seed,
+		 (struct note){ .kind = NOTE_PHASE, .exit = { .rank = 2, .phase = RANK_LOST } });
+	add_note(&seed, (struct note){ .kind = NOTE_JOINED });
 	script_add(&seed, WAIT, 20, NO_BYTES);
 	script_add(&seed, PRINT, 0, BYTES('a', '\n', 'b', '\n'));
 	if (agent_dies)
 		script_add(&seed, DIE, 0, NO_BYTES);
 	else
-		add_note(&seed, (struct note){ NOTE_END, .ending = ending_of("", "a cause") });
+		add_note(&seed, (struct note){ NOTE_FAULT, .ending = ending_of("", "a cause") });
 	run(writer_bytes(&seed));
 	require(test.exits == 2 && test.endings == 1);
 	sow(&seed);
@@ -190,4 +202,4 @@ static void make_seeds(void)
 	sow_story(true);
 }
 
-const struct part sideband_monitor = { .run = run, .make_seeds = make_seeds };
+const struct part rpc_monitor = { .run = run, .make_seeds = make_seeds };
