@@ -2,7 +2,8 @@
  * Every time limit of the control plane, in milliseconds. libdconn has its own, and so has
  * net/listener.h, which the two share.
  *
- * Only those that derive from DCONN_LOST_AFTER can lead to a verdict on a node that may be alive.
+ * Only DCONN_CONNECT_TIMEOUT, and those that derive from DCONN_LOST_AFTER, can lead to a verdict
+ * on a node that may be alive.
  * The fixed ones pace messages, let news arrive before a verdict on what has already ended, or
  * bound a wait whose expiry does no harm.
  */
@@ -22,7 +23,6 @@ enum {
 	/* Sessions. */
 	LIMIT_STALL_MS         = 2000,   /* with nothing acknowledged by TCP, a session dials again */
 	LIMIT_REDIAL_MS        = 500,    /* the longest pause between two dials */
-	LIMIT_RESUME_MS        = LIMIT_STALL_MS + LIMIT_REDIAL_MS, /* from a cut's end, at most */
 	LIMIT_FULL_QUEUE_MS    = 5,      /* before a full queue or socket is tried again */
 	LIMIT_CREDENTIAL_MS    = 1000,   /* an older credential is renewed; a site may expire them fast */
 	LIMIT_RENEWAL_MS       = 5000,   /* an agent waits for a new one, and then tries the old */
@@ -57,6 +57,7 @@ enum {
 	LIMIT_FAILED_EXIT_MS   = 100,    /* exits are sent in batches, and sooner if one is a failure */
 	LIMIT_CLEAN_EXIT_MS    = 1000,
 	LIMIT_MONITOR_REPLY_MS = 10000,  /* for the head to take a monitor's last news, or its fault */
+	LIMIT_MONITOR_END_MS   = 20000,  /* for all of that, whatever the head does */
 	LIMIT_STAGGER_MS       = 500,    /* times its id: a node that is cut off from all others waits */
 	LIMIT_CHILDREN_MS      = 50,     /* between looks at whether children still run */
 	LIMIT_STATUS_MS        = 1000,   /* for the launcher to record a task that it has reaped */

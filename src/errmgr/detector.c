@@ -58,3 +58,17 @@ void detector_on_awaited(struct errmgr *errmgr, const struct fact *report)
 		for (uint32_t rank = ranks.runs[run].first; rank < ranks.runs[run].end; rank++)
 			detector_on_silence(errmgr, layout->node_of[rank], report);
 }
+
+void detector_ask(struct errmgr *errmgr, dconn_node node)
+{
+	if (node == NO_NODE || errmgr->suspicions[node].is_asked)
+		return;
+	errmgr->suspicions[node].is_asked = true;
+	act(errmgr, &(struct action){ ACTION_PING, .node = node });
+}
+
+void detector_on_alive(struct errmgr *errmgr, dconn_node node)
+{
+	errmgr->suspicions[node].pinged_ms = 0;
+	errmgr->suspicions[node].is_asked = false;
+}

@@ -11,5 +11,8 @@
 
 void detector_on_silence(struct errmgr *errmgr, dconn_node node, const struct fact *report);
 void detector_on_awaited(struct errmgr *errmgr, const struct fact *report);
+/* Pings the node, unless it is NO_NODE, or has yet to answer. */
+void detector_ask(struct errmgr *errmgr, dconn_node node);
+void detector_on_alive(struct errmgr *errmgr, dconn_node node);
 
 #endif

@@ -53,6 +53,7 @@ static void review_waits(struct errmgr *errmgr)
 
 	for (struct known_wait *wait = TAILQ_FIRST(&evidence->waits), *next; wait; wait = next) {
 		next = TAILQ_NEXT(wait, by_age);
+		detector_ask(errmgr, policy_witness(evidence, wait));
 		if (policy_is_futile(evidence, wait)) {
 			act(errmgr,
 			    &(struct action){ ACTION_FAIL_WAIT, wait->node, .id = wait->name.id });
@@ -122,11 +123,12 @@ void errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uint64_t now_
 	evidence_add(&errmgr->evidence, fact, now_ms);
 	if (fact->kind == FACT_TICK)
 		on_tick(errmgr);
-	else if (fact->kind != FACT_ALIVE || state != NODE_UP)
+	else if (fact->kind != FACT_ALIVE || state != NODE_UP ||
+		 (is_of_node && errmgr->suspicions[fact->node].is_asked))
 		review_soon(errmgr);
 
 	if (fact->kind == FACT_ALIVE && is_of_node)
-		errmgr->suspicions[fact->node].pinged_ms = 0;
+		detector_on_alive(errmgr, fact->node);
 	else if (fact->kind == FACT_READY && is_of_node)
 		errmgr->suspicions[fact->node].ready_ms = now_ms;
 	else if (fact->kind == FACT_SILENCE && may_suspect)
@@ -137,7 +139,7 @@ void errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uint64_t now_
 		shutdown_on_exit(errmgr, &fact->exit);
 	else if (fact->kind == FACT_FAULT)
 		shutdown_on_fault(errmgr, fact->node, fact->ending);
-	else if (fact->kind == FACT_LOSS)
+	else if (fact->kind == FACT_LOSS && may_suspect)
 		give_up(errmgr, fact->node, fact->is_node, fact->subject, fact->ending);
 	else if (fact->kind == FACT_TASKS_ENDED)
 		shutdown_on_tasks_ended(errmgr);

@@ -132,6 +132,7 @@ void evidence_add(struct evidence *evidence, const struct fact *fact, uint64_t n
 		return;
 	if (fact->kind == FACT_ALIVE || fact->kind == FACT_CLOSED) {
 		node->state = fact->kind == FACT_ALIVE ? NODE_UP : NODE_CLOSED;
+		node->exits_when_heard = evidence->exit_count;
 	} else if (fact->kind == FACT_PROGRESS) {
 		node->progress = fact->progress;
 		evidence->protocol = fact->progress.protocol;

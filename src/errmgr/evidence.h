@@ -32,6 +32,7 @@ struct known_node {
 	enum node_state state;
 	struct progress progress;
 	uint32_t ended_ranks, ended_tasks;
+	uint32_t exits_when_heard; /* the step's `exit_count` at its agent's last message */
 	LIST_HEAD(, known_wait) waits;
 };
 

@@ -83,6 +83,26 @@ bool policy_is_futile(const struct evidence *evidence, const struct known_wait *
 	       evidence_ranks_ended(evidence, evidence->layout->node_of[exit->rank]);
 }
 
+static bool may_know_more(const struct evidence *evidence, dconn_node node,
+			  const struct rank_exit *exit)
+{
+	return is_running(evidence, node) &&
+	       evidence->nodes[node].exits_when_heard <= exit - evidence->exits;
+}
+
+dconn_node policy_witness(const struct evidence *evidence, const struct known_wait *wait)
+{
+	const struct rank_exit *exit = is_open(evidence, wait) ? find_missed(evidence, wait) : NULL;
+	dconn_node own;
+
+	if (!exit || exit->phase != RANK_FINALIZED || wait->name.kind != WAIT_FENCE)
+		return NO_NODE;
+	own = evidence->layout->node_of[exit->rank];
+	if (may_know_more(evidence, wait->node, exit))
+		return wait->node;
+	return may_know_more(evidence, own, exit) ? own : NO_NODE;
+}
+
 /* The agent itself fails a wait that needs a rank which was given up. */
 static const struct rank_exit *find_awaited(const struct evidence *evidence)
 {
@@ -91,7 +111,8 @@ static const struct rank_exit *find_awaited(const struct evidence *evidence)
 
 	for (; wait && !exit; wait = TAILQ_NEXT(wait, by_age)) {
 		exit = is_open(evidence, wait) ? find_missed(evidence, wait) : NULL;
-		if (exit && (is_answerable(wait, exit) || evidence->is_given_up[exit->rank]))
+		if (exit && (is_answerable(wait, exit) || evidence->is_given_up[exit->rank] ||
+			     policy_witness(evidence, wait) != NO_NODE))
 			exit = NULL;
 	}
 	return exit;
@@ -162,14 +183,9 @@ static dconn_node find_closed(const struct evidence *evidence)
 	return NO_NODE;
 }
 
-/* A finished rank's exit may overtake its agent's word that the fence has ended there. */
 static struct verdict over_rank(const struct evidence *evidence, const struct rank_exit *exit,
 				enum verdict_kind kind, unsigned hold_ms)
 {
-	if (exit->phase == RANK_FINALIZED &&
-	    is_running(evidence, evidence->layout->node_of[exit->rank]) &&
-	    hold_ms < LIMIT_RESUME_MS)
-		hold_ms = LIMIT_RESUME_MS;
 	return (struct verdict){ kind, exit->rank, hold_ms,
 				 cause_rank(evidence->layout, exit, evidence->protocol) };
 }

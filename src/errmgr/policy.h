@@ -30,6 +30,12 @@ struct verdict {
 };
 
 struct verdict policy_verdict(const struct evidence *evidence, bool goes_on);
+/*
+ * A finished rank's exit may overtake the news that a fence has ended, on its node or on the one
+ * that waited. So the wait counts only once both have been heard since. This is one that has not,
+ * or NO_NODE.
+ */
+dconn_node policy_witness(const struct evidence *evidence, const struct known_wait *wait);
 /* Whether it is a get from a rank that has finished, and whose data has gone with its node. */
 bool policy_is_futile(const struct evidence *evidence, const struct known_wait *wait);
 /* Names the nodes that the wait needs, and whose ranks have not all started. False if none. */

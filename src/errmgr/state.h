@@ -11,6 +11,7 @@ struct suspicion {
 	uint64_t ready_ms;    /* when its agent opened a backend, on the real clock; 0 before */
 	uint64_t reported_ms; /* when another node last said that it waits for this one */
 	uint64_t pinged_ms;   /* 0 unless a ping is unanswered */
+	bool is_asked;        /* a verdict waits for its next message */
 };
 
 enum stage {

@@ -8,6 +8,7 @@ src_liblaunch_la_SOURCES = \
 	src/head/core/admission.c src/head/core/admission.h \
 	src/head/core/context.h \
 	src/head/core/launch.c src/head/core/launch.h \
+	src/head/core/output.c src/head/core/output.h \
 	src/head/core/router.c src/head/core/router.h \
 	src/head/spawn/children.c src/head/spawn/children.h \
 	src/head/spawn/job_table.c src/head/spawn/job_table.h \

@@ -2,6 +2,7 @@
 
 #include "config/limits.h"
 #include "head/core/admission.h"
+#include "head/core/output.h"
 #include "head/core/router.h"
 #include "head/report/report.h"
 #include "head/services.h"
@@ -13,25 +14,12 @@
 #include "util/log.h"
 #include "util/text.h"
 
-/* The head, with what only this file needs. */
-struct whole_head {
-	struct head head;
-	struct link to_root;   /* unless we are the root */
-	uint32_t exits_told;   /* to the root */
-	struct event *closing; /* looks whether the head may go */
-};
-
 struct signal_call {
 	struct blocking_call call;
 	struct head *head;
 	int signal_number;
 	bool succeeded, was_sent;
 };
-
-static struct whole_head *whole_of(struct head *head)
-{
-	return CONTAINER_OF(head, struct whole_head, head);
-}
 
 static void send_signal(struct blocking_call *call)
 {
@@ -60,13 +48,14 @@ static void on_signal_sent(struct blocking_call *call)
 static void tell_root_of_exits(struct head *head)
 {
 	const struct evidence *evidence = head_evidence(head);
-	uint32_t *told = &whole_of(head)->exits_told;
+
 	struct writer body = { 0 };
 
-	if (*told == evidence->exit_count || (head->step == RPC_ROOT && LIST_EMPTY(&head->steps)))
+	if (head->exits_told == evidence->exit_count ||
+	    (head->step == RPC_ROOT && LIST_EMPTY(&head->steps)))
 		return;
-	while (*told < evidence->exit_count)
-		write_u32(&body, evidence->exits[(*told)++].rank);
+	while (head->exits_told < evidence->exit_count)
+		write_u32(&body, evidence->exits[head->exits_told++].rank);
 	rpc_notify(&head->rpc, ROOT_HEAD, TOPIC_RANKS_ENDED, &body);
 }
 
@@ -76,7 +65,7 @@ static void announce_end(struct head *head, const struct ending *ending)
 	struct writer body = { 0 };
 
 	if (ending->cause[0]) {
-		ending_say(ending, head->plan->step_name);
+		head_say(head, ENDING_FORMAT, ENDING_WORDS(ending, head->plan->step_name));
 		ending_write(ending, &body);
 		rpc_notify(&head->rpc, head_agent(head, RPC_ALL), TOPIC_ENDING, &body);
 	}
@@ -111,7 +100,7 @@ static void perform(struct runner *runner, const struct action *action)
 
 	switch (action->kind) {
 	case ACTION_WARN:
-		say("%s", action->ending.cause);
+		head_say(head, "%s", action->ending.cause);
 		break;
 	case ACTION_PING:
 		rpc_notify(&head->rpc, head_agent(head, action->node), TOPIC_PING, NULL);
@@ -142,13 +131,13 @@ static void serve(struct head *head, const struct rpc_message *message)
 
 static void check_closed(evutil_socket_t fd, short what, void *argument)
 {
-	struct whole_head *whole = argument;
-	const struct session *to_root = &whole->to_root.session;
+	struct head *head = argument;
 
-	if (to_root->connection && !session_is_flushed(to_root))
-		timer_start(whole->closing, LIMIT_FULL_QUEUE_MS);
-	else if (LIST_EMPTY(&whole->head.children))
-		event_base_loopbreak(whole->head.system.events);
+	if (head->to_root && head->to_root->session.connection &&
+	    !session_is_flushed(&head->to_root->session))
+		timer_start(head->closing, LIMIT_FULL_QUEUE_MS);
+	else if (LIST_EMPTY(&head->children))
+		event_base_loopbreak(head->system.events);
 }
 
 /* At the root. Its own step may end before the others. */
@@ -158,21 +147,19 @@ static void on_step_ended(struct head *head, uint32_t step)
 	job_table_remove(head, step);
 	barrier_fail_doomed(head);
 	if (head->is_closing)
-		timer_start(whole_of(head)->closing, 0);
+		timer_start(head->closing, 0);
 }
 
 /* The root has gone, or has dismissed us. Either way the user has had the reason. */
 static void on_root_gone(struct link *link)
 {
-	head_fault(&CONTAINER_OF(link, struct whole_head, to_root)->head,
-		   &(struct ending){ .status = 1 });
+	head_fault(link->head, &(struct ending){ .status = 1 });
 }
 
 struct head *head_create(const struct head_plan *plan, struct head_system system,
 			 struct contact *contact, struct dconn_error *error)
 {
-	struct whole_head *whole = NEW(struct whole_head, .to_root.on_closed = on_root_gone);
-	struct head *head = &whole->head;
+	struct head *head = must(malloc(sizeof(*head)));
 
 	*head = (struct head){
 		plan,
@@ -185,11 +172,13 @@ struct head *head_create(const struct head_plan *plan, struct head_system system
 		.on_step_ended = on_step_ended,
 		.report = report_create(plan),
 	};
-	whole->closing = must(evtimer_new(system.events, check_closed, whole));
+	head->closing = must(evtimer_new(system.events, check_closed, head));
 	runner_start(&head->errors, system.events);
 	router_open(head);
-	if (head->step != RPC_ROOT)
-		router_add_link(head, &whole->to_root, plan->lineage.link_fd);
+	if (head->step != RPC_ROOT) {
+		head->to_root = NEW(struct link, .on_closed = on_root_gone);
+		router_add_link(head, head->to_root, plan->lineage.link_fd);
+	}
 	if (admission_open(head, contact, error))
 		return head;
 	head_destroy(head);
@@ -242,12 +231,14 @@ int head_destroy(struct head *head)
 	if (head->children_status && (!status || status == ENDED_WITH_ZERO))
 		status = head->children_status;
 	publish_close(head);
-	router_remove_link(&whole_of(head)->to_root);
+	if (head->to_root)
+		router_remove_link(head->to_root);
+	free(head->to_root);
 	admission_close(head);
 	router_close(head);
 	runner_stop(&head->errors);
 	report_destroy(head->report);
-	event_free(whole_of(head)->closing);
-	free(whole_of(head));
+	event_free(head->closing);
+	free(head);
 	return status;
 }

@@ -26,36 +26,39 @@ static void serve_ping(struct head *head, struct rpc_sender from, struct reader 
 static const struct {
 	const char *topic;
 	head_service_fn *serve;
+	head_service_fn *cancel; /* for a service that holds requests */
 } services[] = {
-	{ TOPIC_FACT, serve_facts },
-	{ TOPIC_PING, serve_ping },
-	{ TOPIC_WARNING, report_on_warning },
-	{ TOPIC_TIMINGS, report_on_timings },
-	{ TOPIC_PUBLISH, publish_serve },
-	{ TOPIC_CLIENT_LOG, client_log_serve },
-	{ TOPIC_PROCTABLE, proctable_serve },
-	{ TOPIC_NAMESPACES, proctable_serve_namespaces },
-	{ TOPIC_SIGNAL, signals_serve },
-	{ TOPIC_BARRIER, barrier_serve },
-	{ TOPIC_RANKS_ENDED, barrier_on_ranks_ended },
-	{ TOPIC_SPAWN, spawn_serve },
-	{ TOPIC_GET_SPAWN, spawn_serve_request },
-	{ TOPIC_READY, spawn_on_ready },
-	{ TOPIC_STEP_ENDING, children_on_ending },
-	{ TOPIC_STEP_OVER, children_on_over },
+	{ TOPIC_FACT, .serve = serve_facts },
+	{ TOPIC_PING, .serve = serve_ping },
+	{ TOPIC_WARNING, .serve = report_on_warning },
+	{ TOPIC_TIMINGS, .serve = report_on_timings },
+	{ TOPIC_PUBLISH, .serve = publish_serve, .cancel = publish_cancel },
+	{ TOPIC_CLIENT_LOG, .serve = client_log_serve },
+	{ TOPIC_PROCTABLE, .serve = proctable_serve },
+	{ TOPIC_NAMESPACES, .serve = proctable_serve_namespaces },
+	{ TOPIC_SIGNAL, .serve = signals_serve },
+	{ TOPIC_BARRIER, .serve = barrier_serve, .cancel = barrier_cancel },
+	{ TOPIC_RANKS_ENDED, .serve = barrier_on_ranks_ended },
+	{ TOPIC_SPAWN, .serve = spawn_serve, .cancel = spawn_cancel },
+	{ TOPIC_GET_SPAWN, .serve = spawn_serve_request },
+	{ TOPIC_READY, .serve = spawn_on_ready },
+	{ TOPIC_STEP_ENDING, .serve = children_on_ending },
+	{ TOPIC_STEP_OVER, .serve = children_on_over },
 };
 
 void services_dispatch(struct head *head, const struct rpc_message *message)
 {
 	struct reader body = reader_of(message->body);
+	head_service_fn *serve = NULL;
 
 	log_debug("%.40s from node %d of step %u", message->topic,
 		  (int)(message->from.address.node & ~RPC_MONITOR), message->from.address.step);
-	for (size_t i = 0; i < COUNT_OF(services); i++) {
-		if (strcmp(message->topic, services[i].topic) == 0) {
-			services[i].serve(head, message->from, &body);
-			return;
-		}
-	}
-	rpc_reply(&head->rpc, message->from, RPC_UNSUPPORTED, NULL);
+	for (size_t i = 0; i < COUNT_OF(services) && !serve; i++)
+		if (strcmp(message->topic, services[i].topic) == 0)
+			serve = message->kind == RPC_CANCEL ? services[i].cancel
+							    : services[i].serve;
+	if (serve)
+		serve(head, message->from, &body);
+	else if (message->kind == RPC_REQUEST)
+		rpc_reply(&head->rpc, message->from, RPC_UNSUPPORTED, NULL);
 }

@@ -14,10 +14,11 @@
 
 /* Enough to accept a connection, read its messages, and see it close. */
 #define LAST_ROUNDS 6
+#define OFFLOADS 3
 
 struct head_thread {
 	const struct head_plan *plan;
-	struct offload auth_calls, launcher_calls;
+	struct offload offloads[OFFLOADS]; /* as in struct head_system */
 	pthread_t id;
 	int stop_fd; /* an eventfd: the launcher calls */
 	_Atomic int signal_number;
@@ -31,23 +32,29 @@ struct head_thread {
 	int status;
 };
 
+static bool is_ours(const struct head_thread *thread, int fd)
+{
+	for (unsigned i = 0; i < OFFLOADS; i++)
+		if (fd == thread->offloads[i].done_fd)
+			return true;
+	return fd == thread->stop_fd || fd == thread->plan->lineage.link_fd;
+}
+
 /*
  * The limit on open files counts for each table of descriptors, and srun holds one for each node
  * already. With a table of its own, the head has room for any step that srun itself can run.
  */
 static void take_own_descriptors(const struct head_thread *thread)
 {
-	const int kept[] = { thread->stop_fd, thread->auth_calls.done_fd,
-			     thread->launcher_calls.done_fd, thread->plan->lineage.link_fd };
-	int highest = STDERR_FILENO;
+	int highest = MAX(thread->stop_fd, thread->plan->lineage.link_fd);
 
 	if (unshare(CLONE_FILES) != 0)
 		return;
-	for (size_t i = 0; i < COUNT_OF(kept); i++)
-		highest = MAX(highest, kept[i]);
+	for (unsigned i = 0; i < OFFLOADS; i++)
+		highest = MAX(highest, thread->offloads[i].done_fd);
 	closefrom(highest + 1);
 	for (int fd = STDERR_FILENO + 1; fd < highest; fd++)
-		if (fd != kept[0] && fd != kept[1] && fd != kept[2] && fd != kept[3])
+		if (!is_ours(thread, fd))
 			close(fd);
 }
 
@@ -69,15 +76,15 @@ static void serve(struct head_thread *thread)
 		event_new(thread->events, thread->stop_fd, EV_READ | EV_PERSIST, on_stop, thread));
 
 	event_add(stop, NULL);
-	offload_attach(&thread->auth_calls, thread->events);
-	offload_attach(&thread->launcher_calls, thread->events);
+	for (unsigned i = 0; i < OFFLOADS; i++)
+		offload_attach(&thread->offloads[i], thread->events);
 	event_base_dispatch(thread->events);
 	for (int round = 0; round < LAST_ROUNDS; round++) /* for what has arrived already */
 		event_base_loop(thread->events, EVLOOP_NONBLOCK | EVLOOP_ONCE);
 	head_close(thread->head, thread->signal_number);
 	event_base_dispatch(thread->events);
-	offload_detach(&thread->auth_calls);
-	offload_detach(&thread->launcher_calls);
+	for (unsigned i = 0; i < OFFLOADS; i++) /* the output last, as the others may add to it */
+		offload_detach(&thread->offloads[i]);
 	event_free(stop);
 	thread->status = head_destroy(thread->head);
 }
@@ -85,14 +92,15 @@ static void serve(struct head_thread *thread)
 static void *run(void *argument)
 {
 	struct head_thread *thread = argument;
+	struct offload *offloads = thread->offloads;
 
 	take_own_descriptors(thread);
 	thread->events = event_base_new();
 	if (thread->events)
 		thread->head = head_create(thread->plan,
 					   (struct head_system){ thread->events, &tcp_transport,
-								 &thread->auth_calls,
-								 &thread->launcher_calls },
+								 &offloads[0], &offloads[1],
+								 &offloads[2] },
 					   thread->contact, thread->error);
 	else
 		error_set(thread->error, "cannot make an event loop: %s", strerror(errno));
@@ -108,10 +116,8 @@ static int destroy(struct head_thread *thread, unsigned opened)
 {
 	const int status = thread->status;
 
-	if (opened > 0)
-		offload_close(&thread->auth_calls);
-	if (opened > 1)
-		offload_close(&thread->launcher_calls);
+	while (opened)
+		offload_close(&thread->offloads[--opened]);
 	if (thread->stop_fd >= 0)
 		close(thread->stop_fd);
 	free(thread);
@@ -121,6 +127,8 @@ static int destroy(struct head_thread *thread, unsigned opened)
 struct head_thread *head_start(const struct head_plan *plan, struct contact *contact,
 			       struct dconn_error *error)
 {
+	static const char *const names[OFFLOADS] = { "dconn-auth", "dconn-launcher",
+						     "dconn-output" };
 	struct head_thread *thread =
 		NEW(struct head_thread, plan, .stop_fd = eventfd(0, EFD_CLOEXEC),
 		    .contact = contact, .error = error);
@@ -129,9 +137,10 @@ struct head_thread *head_start(const struct head_plan *plan, struct contact *con
 	sem_init(&thread->has_started, 0, 0);
 	if (thread->stop_fd < 0)
 		error_set(error, "cannot start a thread: %s", strerror(errno));
-	else if ((opened += offload_open(&thread->auth_calls, "dconn-auth", error)) == 1)
-		opened += offload_open(&thread->launcher_calls, "dconn-launcher", error);
-	if (opened == 2 && thread_start(&thread->id, "dconn-head", run, thread, error)) {
+	while (thread->stop_fd >= 0 && opened < OFFLOADS &&
+	       offload_open(&thread->offloads[opened], names[opened], error))
+		opened++;
+	if (opened == OFFLOADS && thread_start(&thread->id, "dconn-head", run, thread, error)) {
 		TEMP_FAILURE_RETRY(sem_wait(&thread->has_started));
 		if (thread->head)
 			return thread;
@@ -170,6 +179,6 @@ int head_stop(struct head_thread *thread)
 						(long)(until_ms % 1000) * 1000000 };
 
 		if (pthread_timedjoin_np(thread->id, NULL, &until) == 0)
-			return destroy(thread, 2);
+			return destroy(thread, OFFLOADS);
 	}
 }

@@ -34,8 +34,7 @@ void ending_set_abort_status(struct ending *ending, int code)
 
 void ending_say(const struct ending *ending, const char *step_name)
 {
-	say("%s; ending step %s%s%s", ending->cause, step_name, ending->advice[0] ? ". " : "",
-	    ending->advice);
+	say(ENDING_FORMAT, ENDING_WORDS(ending, step_name));
 }
 
 void ending_log(const struct ending *ending, const char *step_name)

@@ -34,4 +34,9 @@ void ending_log(const struct ending *ending, const char *step_name);
 void ending_write(const struct ending *ending, struct writer *writer);
 struct ending ending_read(struct reader *reader);
 
+/* That line, for printf(). */
+#define ENDING_FORMAT "%s; ending step %s%s%s"
+#define ENDING_WORDS(ending, step_name) \
+	(ending)->cause, step_name, (ending)->advice[0] ? ". " : "", (ending)->advice
+
 #endif

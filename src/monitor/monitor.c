@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "config/limits.h"
 #include "job/dirs.h"
 #include "monitor/watch.h"
 #include "util/clock.h"
@@ -93,12 +94,14 @@ struct monitor *monitor_open(const struct monitor_plan *plan)
 /* On the closing thread, which need not block SIGPIPE as the monitor's does. */
 static void finish_reporting(struct monitor *monitor)
 {
+	const struct timeval limit = timeval_of_ms(LIMIT_MONITOR_END_MS);
 	sigset_t pipe_signal, before;
 
 	sigemptyset(&pipe_signal);
 	sigaddset(&pipe_signal, SIGPIPE);
 	pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
-	while (reporter_is_busy(&monitor->reporter))
+	event_base_loopexit(monitor->worker.events, &limit);
+	while (reporter_is_busy(&monitor->reporter) && !event_base_got_exit(monitor->worker.events))
 		event_base_loop(monitor->worker.events, EVLOOP_ONCE);
 	reporter_close(&monitor->reporter);
 	sigtimedwait(&pipe_signal, NULL, &(struct timespec){ 0 });

@@ -32,6 +32,7 @@ struct task {
 	struct event *watch; /* on a pidfd, until it has ended */
 	char *cgroup_procs;  /* if the launcher waits for its children; else NULL */
 	bool lingers;        /* its first process has ended, but others run */
+	bool was_lost;       /* that is news only once */
 	bool untold_head, untold_agent;
 };
 

@@ -258,8 +258,9 @@ static void on_phase(struct monitor *monitor, const struct note *note)
 	if (index == monitor->task_count || note->exit.phase >= RANK_PHASES)
 		return;
 	monitor->tasks[index].exit.phase = note->exit.phase;
-	if (note->exit.phase == RANK_LOST)
+	if (note->exit.phase == RANK_LOST && !monitor->tasks[index].was_lost)
 		add_to_batch(monitor, &monitor->tasks[index]);
+	monitor->tasks[index].was_lost |= note->exit.phase == RANK_LOST;
 }
 
 /* The first such note is sent before any code of the user's can reach the socket. */

@@ -19,7 +19,10 @@ static struct client *client_of(struct session *session)
 	return CONTAINER_OF(session, struct client, session);
 }
 
-/* Only a head that has proved itself may send more than this one small frame. */
+/*
+ * Only a head that has proved itself may send more than this one frame. A monitor is root, and the
+ * head is the user's, so it never takes a large one.
+ */
 static bool on_first_frame(struct rpc_connection *connection, enum rpc_frame type,
 			   struct reader *body)
 {
@@ -34,7 +37,8 @@ static bool on_first_frame(struct rpc_connection *connection, enum rpc_frame typ
 			  body->rest))
 		return false;
 	log_info("%s the head", is_first ? "joined" : "resumed the session with");
-	connection->max_frame = RPC_MAX_FRAME;
+	if (client->plan.role == ROLE_AGENT)
+		connection->max_frame = RPC_MAX_FRAME;
 	connection->on_frame = session_on_frame;
 	client->has_joined = client->is_welcome = true;
 	client->is_down = false;

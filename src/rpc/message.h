@@ -3,7 +3,7 @@
  *
  * A family is a step that the user started, its root, with all the steps that were spawned from it.
  * They form a star: each agent and monitor has a session with its step's head, and each head with
- * the root's. Messages from one sender to one address keep their order.
+ * the root's. On these, messages from one sender to one address keep their order.
  */
 #ifndef DCONN_RPC_MESSAGE_H
 #define DCONN_RPC_MESSAGE_H

@@ -87,11 +87,10 @@ void rpc_cancel(struct rpc *rpc, uint32_t id, enum rpc_status status)
 
 	if (!call)
 		return;
-	if (status != RPC_UNREACHABLE && status != RPC_NO_ROOM)
-		rpc->route(rpc, &(struct rpc_message){ RPC_CANCEL,
-						       call->to,
-						       { call->origin.address, id },
-						       .topic = call->topic });
+	rpc->route(rpc, &(struct rpc_message){ RPC_CANCEL,
+					       call->to,
+					       { call->origin.address, id },
+					       .topic = call->topic });
 	finish(call, status, (struct bytes){ 0 });
 }
 

@@ -296,10 +296,10 @@ static int play(uint8_t shape, struct bytes script)
 			test.peers[node][role] = (struct peer){
 				{ on_message, .on_broken = on_broken }, .node = node, .role = role
 			};
-	test.head = head_create(
-		&plan,
-		(struct head_system){ test.events, &transport, &test.offload, &test.offload },
-		&test.contact, NULL);
+	test.head = head_create(&plan,
+				(struct head_system){ test.events, &transport, &test.offload,
+						      &test.offload, &test.offload },
+				&test.contact, NULL);
 	require(test.head);
 	script_play(script, take);
 	return close_step();

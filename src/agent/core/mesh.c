@@ -20,7 +20,7 @@ struct deferred {
 struct outgoing {
 	struct agent *agent;
 	dconn_node node;
-	bool may_drop;
+	bool may_drop; /* it is sent again every round */
 	struct writer message;
 };
 
@@ -245,7 +245,10 @@ void mesh_on_node_gone(struct agent *agent, struct rpc_sender from, struct reade
 		dconn_peer_gone(agent->mesh->dc, node);
 }
 
-/* An unreachable peer is the error manager's to judge. */
+/*
+ * An unreachable peer is the error manager's to judge. What waits for room in a full queue is
+ * bounded by the open requests, and may be overtaken.
+ */
 static void send_now(void *argument)
 {
 	struct outgoing *outgoing = argument;
@@ -273,7 +276,7 @@ static void send_now(void *argument)
 void mesh_send(struct agent *agent, const struct rpc_message *message)
 {
 	struct outgoing *outgoing = NEW(struct outgoing, agent, message->to.node,
-					.may_drop = message->kind == RPC_NOTIFICATION);
+					.may_drop = strcmp(message->topic, TOPIC_TO_LEADER) == 0);
 
 	rpc_message_write(message, &outgoing->message);
 	if (mesh_if_open(agent))

@@ -55,17 +55,24 @@ static bool has_version(struct agent *agent, const struct request *request)
 	return kvs_committed_version(agent, request->rank) >= request->least_version;
 }
 
+static bool is_lost(const struct agent *agent, uint32_t rank)
+{
+	return losses_touch(agent, &(struct rank_set){ &(struct rank_run){ rank, rank + 1 }, 1 });
+}
+
 /* A rank that has ended in any other way is the error manager's to judge. */
 static bool can_answer(struct agent *agent, const struct request *request)
 {
 	const struct rank_state state = ranks_state(agent, request->rank);
 
-	return has_version(agent, request) || (state.has_ended && state.phase == RANK_FINALIZED);
+	return has_version(agent, request) || (state.has_ended && state.phase == RANK_FINALIZED) ||
+	       is_lost(agent, request->rank);
 }
 
 static void answer(struct agent *agent, const struct request *request)
 {
-	const enum rpc_status status = has_version(agent, request) ? RPC_OK : RPC_NOT_FOUND;
+	const enum rpc_status failure = is_lost(agent, request->rank) ? RPC_LOST : RPC_NOT_FOUND;
+	const enum rpc_status status = has_version(agent, request) ? RPC_OK : failure;
 	struct writer record = { 0 };
 
 	if (!rpc_address_equals(request->from.address, DIRECT_AGENT(agent->job.auth.node)))
@@ -96,7 +103,7 @@ void dmodex_serve(struct agent *agent, struct rpc_sender from, struct reader *bo
 		answer(agent, &request);
 }
 
-/* Drops the held request of `cancelled`, or if that is NULL answers those for `rank` that can be.
+/* Drops the request of `cancelled`, or with NULL answers those for `rank`, or RPC_ALL, if it can.
  */
 static void release(struct agent *agent, const struct rpc_sender *cancelled, uint32_t rank)
 {
@@ -107,7 +114,8 @@ static void release(struct agent *agent, const struct rpc_sender *cancelled, uin
 	for (request = LIST_FIRST(&agent->dmodex->held); request; request = next) {
 		next = LIST_NEXT(request, held);
 		if (cancelled ? rpc_sender_equals(request->from, *cancelled)
-			      : request->rank == rank && can_answer(agent, request)) {
+			      : (request->rank == rank || rank == RPC_ALL) &&
+					can_answer(agent, request)) {
 			LIST_REMOVE(request, held);
 			LIST_INSERT_HEAD(&taken, request, held);
 		}
@@ -206,6 +214,7 @@ void dmodex_on_losses(struct agent *agent)
 {
 	for (uint32_t call; (call = take_doomed(agent));)
 		rpc_cancel(&agent->rpc, call, RPC_LOST);
+	release(agent, NULL, RPC_ALL); /* other steps do not hear of our losses */
 }
 
 /* Locked. Gets that come together with the same time limit share a request too. */
@@ -249,21 +258,21 @@ static void ask(struct agent *agent, struct fetch *fetch, unsigned timeout_ms)
 {
 	const struct other_step *other = fetch->other;
 	const uint32_t wait_id = fetch->wait.name.id;
-	struct rank_run rank = fetch->rank;
+	const uint32_t rank = fetch->rank.first;
 	const struct rpc_address to =
-		other ? (struct rpc_address){ other->step, other->info.layout.node_of[rank.first] }
-		      : DIRECT_AGENT(agent->job.layout.node_of[rank.first]);
+		other ? (struct rpc_address){ other->step, other->info.layout.node_of[rank] }
+		      : DIRECT_AGENT(agent->job.layout.node_of[rank]);
 	struct writer body = { 0 };
 	uint32_t call;
 
-	write_u32(&body, rank.first);
+	write_u32(&body, rank);
 	write_u32(&body, fetch->least_version);
 	call = rpc_call(&agent->rpc, to, TOPIC_DMODEX, &body, timeout_ms, on_reply, fetch);
 	pthread_mutex_lock(&agent->dmodex->lock);
 	if ((fetch = find(agent, wait_id)))
 		fetch->call = call;
 	pthread_mutex_unlock(&agent->dmodex->lock);
-	if (!other && losses_touch(agent, &(struct rank_set){ &rank, 1 }))
+	if (!other && is_lost(agent, rank))
 		rpc_cancel(&agent->rpc, call, RPC_LOST);
 }
 

@@ -52,7 +52,7 @@ struct head_plan {
 struct head_system {
 	struct event_base *events;
 	const struct rpc_transport *transport;
-	struct offload *auth_calls, *launcher_calls; /* two, so that neither waits for the other */
+	struct offload *auth_calls, *launcher_calls, *output; /* so that none waits for another */
 };
 
 struct head {
@@ -71,9 +71,14 @@ struct head {
 	struct node *nodes;
 	LIST_HEAD(, link) links;
 	struct report *report;
+	size_t unprinted;      /* bytes */
+	struct link *to_root;  /* NULL at the root */
+	uint32_t exits_told;   /* to the root */
+	struct event *closing; /* looks whether the head may go */
 
 	/* Only at the root. */
 	LIST_HEAD(, child) children;
+	LIST_HEAD(, spawn) spawns; /* those that are unanswered */
 	uint32_t last_step, open_announcements;
 	int children_status;           /* the highest exit code */
 	LIST_HEAD(, known_step) steps; /* empty until the first spawn */

@@ -91,8 +91,7 @@ static void deliver(struct head *head, const struct rpc_message *message)
 {
 	if (message->kind == RPC_REPLY)
 		rpc_on_reply(&head->rpc, message);
-	else if (message->kind !=
-		 RPC_CANCEL) /* services here keep a request's time limit themselves */
+	else
 		head->serve(head, message);
 }
 
@@ -227,6 +226,7 @@ static void on_link_broken(struct session *session, int error)
 void router_add_link(struct head *head, struct link *link, int fd)
 {
 	link->head = head;
+	link->is_listed = true;
 	link->session = (struct session){ on_link_message, .on_broken = on_link_broken };
 	LIST_INSERT_HEAD(&head->links, link, at_head);
 	session_attach(&link->session, tcp_adopt(head->system.events, fd));
@@ -234,9 +234,9 @@ void router_add_link(struct head *head, struct link *link, int fd)
 
 void router_remove_link(struct link *link)
 {
-	if (link->head)
+	if (link->is_listed)
 		LIST_REMOVE(link, at_head);
-	link->head = NULL;
+	link->is_listed = false;
 	session_close(&link->session, NULL);
 }
 

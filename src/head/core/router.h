@@ -11,7 +11,7 @@ struct link {
 	LIST_ENTRY(link) at_head;
 	struct head *head;
 	uint32_t step; /* at the other end */
-	bool has_heard;
+	bool is_listed, has_heard;
 	void (*on_closed)(struct link *link);
 };
 

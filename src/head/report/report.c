@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "head/core/output.h"
 #include "head/core/router.h"
 #include "head/report/trace.h"
 #include "util/backend_list.h"
@@ -167,7 +168,7 @@ void report_on_warning(struct head *head, struct rpc_sender from, struct reader 
 	const char *text = read_text(body);
 
 	if (reader_done(body) && !head->report->has_warned)
-		say("%s", text);
+		head_say(head, "%s", text);
 	head->report->has_warned = true;
 }
 

@@ -179,6 +179,21 @@ void barrier_serve(struct head *head, struct rpc_sender from, struct reader *bod
 		timer_start(barrier->deadline, timeout_ms);
 }
 
+/* It has failed on that node, so it must on all. */
+void barrier_cancel(struct head *head, struct rpc_sender from, struct reader *body)
+{
+	struct barrier *barrier;
+
+	LIST_FOREACH(barrier, &head->barriers, at_root) {
+		for (uint32_t i = 0; i < barrier->arrival_count; i++) {
+			if (rpc_sender_equals(barrier->arrivals[i], from)) {
+				finish(barrier, RPC_TIMED_OUT);
+				return;
+			}
+		}
+	}
+}
+
 void barrier_fail_doomed(struct head *head)
 {
 	for (struct barrier *barrier = LIST_FIRST(&head->barriers), *next; barrier;

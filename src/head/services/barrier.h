@@ -11,7 +11,7 @@
 #include "head/core/context.h"
 
 /* TOPIC_BARRIER and TOPIC_RANKS_ENDED. */
-head_service_fn barrier_serve, barrier_on_ranks_ended;
+head_service_fn barrier_serve, barrier_cancel, barrier_on_ranks_ended;
 /* A step has left the job table. */
 void barrier_fail_doomed(struct head *head);
 

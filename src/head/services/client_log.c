@@ -1,21 +1,19 @@
 #include "head/services/client_log.h"
 
-#include <stdio.h>
-
-#include "util/text.h"
+#include "head/core/output.h"
 
 /* Longer lines are broken, so that none is cut. */
 #define LINE_SIZE 2000
 
 /* Each line bears its author, so that none can pass for dconn's own. */
-static void print_text(FILE *stream, const char *author, const char *text)
+static void print_text(struct head *head, FILE *stream, const char *author, const char *text)
 {
 	while (*text) {
 		size_t length = strcspn(text, "\n");
 
 		if (length > LINE_SIZE)
 			length = LINE_SIZE;
-		say_to(stream, "[%.32s] %.*s", author, (int)length, text);
+		head_print(head, stream, "[%.32s] %.*s", author, (int)length, text);
 		text += length + (text[length] == '\n');
 	}
 }
@@ -24,10 +22,17 @@ void client_log_serve(struct head *head, struct rpc_sender from, struct reader *
 {
 	const char *author = read_text(body);
 
+	if (head->unprinted > MAX_UNPRINTED) {
+		rpc_reply(&head->rpc, from, RPC_NO_ROOM, NULL);
+		return;
+	}
 	while (body->rest.size && !body->failed) {
 		FILE *stream = read_u8(body) ? stderr : stdout;
 
-		print_text(stream, author, read_text(body));
+		print_text(head, stream, author, read_text(body));
 	}
-	rpc_reply(&head->rpc, from, body->failed ? RPC_MALFORMED : RPC_OK, NULL);
+	if (body->failed)
+		rpc_reply(&head->rpc, from, RPC_MALFORMED, NULL);
+	else
+		head_reply_when_printed(head, from);
 }

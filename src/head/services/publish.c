@@ -128,6 +128,16 @@ void publish_serve(struct head *head, struct rpc_sender from, struct reader *bod
 		hold(head, from, message);
 }
 
+void publish_cancel(struct head *head, struct rpc_sender from, struct reader *body)
+{
+	struct name_waiter *waiter = head->names ? TAILQ_FIRST(&head->names->waiters) : NULL;
+
+	while (waiter && !rpc_sender_equals(waiter->from, from))
+		waiter = TAILQ_NEXT(waiter, by_age);
+	if (waiter)
+		free_waiter(waiter);
+}
+
 void publish_on_step_ended(struct head *head, uint32_t step)
 {
 	if (!head->names)

@@ -4,7 +4,7 @@
 
 #include "head/core/context.h"
 
-head_service_fn publish_serve;
+head_service_fn publish_serve, publish_cancel;
 void publish_on_step_ended(struct head *head, uint32_t step);
 void publish_close(struct head *head);
 

@@ -1,5 +1,6 @@
 #include "head/spawn/spawn.h"
 
+#include "head/core/output.h"
 #include "head/spawn/children.h"
 #include "head/spawn/job_table.h"
 #include "util/clock.h"
@@ -15,6 +16,7 @@ enum stage {
 /* Freed when its child has ended, or was never started. */
 struct spawn {
 	struct child child;
+	LIST_ENTRY(spawn) unanswered;
 	enum stage stage;
 	struct rpc_sender asker;
 	unsigned timeout_ms;
@@ -43,22 +45,24 @@ static struct spawn *find_spawn(const struct head *head, uint32_t step, enum sta
 
 static void answer(struct spawn *spawn, enum spawn_fault fault, const char *text)
 {
-	struct rpc *rpc = &spawn->child.head->rpc;
+	struct head *head = spawn->child.head;
 	struct writer body = { 0 };
 
 	if (spawn->stage == STAGE_ANSWERED)
 		return;
+	LIST_REMOVE(spawn, unanswered);
 	spawn->stage = STAGE_ANSWERED;
 	spawn->child.has_started = fault == SPAWN_FINE;
 	for (uint32_t i = 0; i < spawn->ready_count; i++)
-		rpc_reply(rpc, spawn->ready[i], fault == SPAWN_FINE ? RPC_OK : RPC_FAILED, NULL);
+		rpc_reply(&head->rpc, spawn->ready[i], fault == SPAWN_FINE ? RPC_OK : RPC_FAILED,
+			  NULL);
 	if (!spawn->child.is_dismissed) {
-		if (fault != SPAWN_FINE)
-			say("%s cannot spawn%s%s: %s", spawn->child.parent_name,
-			    spawn->program[0] ? " " : "", spawn->program, text);
+		if (fault != SPAWN_FINE && head->unprinted < MAX_UNPRINTED)
+			head_say(head, "%s cannot spawn%s%s: %s", spawn->child.parent_name,
+				 spawn->program[0] ? " " : "", spawn->program, text);
 		write_u32(&body, fault);
 		write_text(&body, text);
-		rpc_reply(rpc, spawn->asker, RPC_OK, &body);
+		rpc_reply(&head->rpc, spawn->asker, RPC_OK, &body);
 	}
 	event_discard(spawn->deadline);
 	free(spawn->ready);
@@ -112,7 +116,7 @@ static void on_planned(struct blocking_call *call)
 	struct spawn *spawn = CONTAINER_OF(call, struct spawn, planning);
 	struct head *head = spawn->child.head;
 
-	if (!may_spawn(head, spawn->asker.address.step)) {
+	if (spawn->child.is_dismissed || !may_spawn(head, spawn->asker.address.step)) {
 		rpc_reply(&head->rpc, spawn->asker, RPC_FAILED, NULL);
 		spawn->child.is_dismissed = true;
 		spawn->fault = SPAWN_NOT_LAUNCHED;
@@ -149,6 +153,7 @@ void spawn_serve(struct head *head, struct rpc_sender from, struct reader *body)
 	spawn = NEW(struct spawn, .child = { head, from.address.step, .on_ended = on_child_ended },
 		    .asker = from, .timeout_ms = timeout_ms,
 		    .planning = { plan, .done = on_planned });
+	LIST_INSERT_HEAD(&head->spawns, spawn, unanswered);
 	write_raw(&spawn->packed, body->rest.data, body->rest.size);
 	is_valid = spawn_request_read(&spawn->request, must_write(&spawn->packed), &spawn->error);
 	text_format(spawn->child.parent_name, sizeof(spawn->child.parent_name),
@@ -164,6 +169,19 @@ void spawn_serve(struct head *head, struct rpc_sender from, struct reader *body)
 		answer(spawn, SPAWN_INVALID, spawn->error.text);
 		free(spawn);
 	}
+}
+
+/* The parent has had an error, so no child may run. One with no launcher yet is being planned. */
+void spawn_cancel(struct head *head, struct rpc_sender from, struct reader *body)
+{
+	struct spawn *spawn = LIST_FIRST(&head->spawns);
+
+	while (spawn && !rpc_sender_equals(spawn->asker, from))
+		spawn = LIST_NEXT(spawn, unanswered);
+	if (spawn && spawn->child.pid)
+		on_deadline(-1, 0, spawn);
+	else if (spawn)
+		spawn->child.is_dismissed = true;
 }
 
 /* Our PATH serves tasks that have none, as with srun --export=NONE. */

@@ -10,6 +10,6 @@
 #include "head/core/context.h"
 
 /* TOPIC_SPAWN, TOPIC_GET_SPAWN and TOPIC_READY. */
-head_service_fn spawn_serve, spawn_serve_request, spawn_on_ready;
+head_service_fn spawn_serve, spawn_cancel, spawn_serve_request, spawn_on_ready;
 
 #endif

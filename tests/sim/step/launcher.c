@@ -50,6 +50,12 @@ static void submit(struct offload *offload, struct blocking_call *call)
 	process_post(&cluster.head_process, run_oldest, calls, call_time());
 }
 
+static void run_at_once(struct offload *offload, struct blocking_call *call)
+{
+	call->run(call);
+	call->done(call);
+}
+
 static bool check_credential(struct bytes credential, const char *claim,
 			     struct dconn_error *why_not)
 {
@@ -110,6 +116,7 @@ struct contact launcher_start(void (*signal_host)(struct host *host, int signal_
 {
 	static const struct head_host host = { check_credential, .signal_step = signal_step };
 	static struct head_plan plan = { &host, STEP_NAME, .layout = &cluster.layout };
+	static struct offload output = { .submit = run_at_once };
 	struct dconn_error error;
 	struct contact contact;
 
@@ -123,7 +130,8 @@ struct contact launcher_start(void (*signal_host)(struct host *host, int signal_
 		      on_head_closed);
 	head = head_create(&plan,
 			   (struct head_system){ cluster.head_process.events, &simulated_tcp,
-						 &auth_calls.offload, &launcher_calls.offload },
+						 &auth_calls.offload, &launcher_calls.offload,
+						 &output },
 			   &contact, &error);
 	CHECK(head, "the head will not start: %s", error.text);
 	return contact;
