@@ -86,8 +86,10 @@ bool policy_is_futile(const struct evidence *evidence, const struct known_wait *
 static bool may_know_more(const struct evidence *evidence, dconn_node node,
 			  const struct rank_exit *exit)
 {
-	return is_running(evidence, node) &&
-	       evidence->nodes[node].exits_when_heard <= exit - evidence->exits;
+	const struct known_node *known = &evidence->nodes[node];
+
+	return known->state == NODE_UP && known->exits_when_heard <= exit - evidence->exits &&
+	       (known->progress.active || !evidence_ranks_ended(evidence, node));
 }
 
 dconn_node policy_witness(const struct evidence *evidence, const struct known_wait *wait)

@@ -87,10 +87,11 @@ void rpc_cancel(struct rpc *rpc, uint32_t id, enum rpc_status status)
 
 	if (!call)
 		return;
-	rpc->route(rpc, &(struct rpc_message){ RPC_CANCEL,
-					       call->to,
-					       { call->origin.address, id },
-					       .topic = call->topic });
+	if (call->on_expiry == RPC_OK || call->on_expiry == RPC_TIMED_OUT) /* it went out */
+		rpc->route(rpc, &(struct rpc_message){ RPC_CANCEL,
+						       call->to,
+						       { call->origin.address, id },
+						       .topic = call->topic });
 	finish(call, status, (struct bytes){ 0 });
 }
 

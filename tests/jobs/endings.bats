@@ -51,6 +51,23 @@ without_rank() {
 	assert_equal "$(find . -name 'dconn.*')" ''
 }
 
+@test "an abort ends the job while the launcher's standard error is full" {
+	start bash -c '"$@" 2>&1 >/dev/null | { await_file read; tr -d "\0" >&2; }' - dconn run -n 2 bash -c '
+		if ((PMI_RANK == 0)); then
+			trap "touch ended; exit" TERM
+			dd if=/dev/zero of=/dev/fd/3 bs=1 oflag=nonblock 3>&2 2>/dev/null
+			touch full
+			sleep 600 & wait
+		fi
+		await_file full
+		echo cmd=abort exitcode=42 >&$PMI_FD; exec sleep 600'
+	eventually test -e ended || status=late
+	touch read
+	[[ ${status-} != late ]]
+	finish
+	assert_ended_by 'rank 1 on [a-z0-9]+ aborted with status 42'
+}
+
 @test "an abort with 0 is a success, and one with a multiple of 256 is not" {
 	for code in 0 256 512; do
 		launch dconn run -N2 -n4 ending-probe abort $code

@@ -115,6 +115,26 @@ refused() {
 	assert_lines 1 '^ok spawns-and-stays'
 }
 
+@test "a get from a child's lost rank fails, while that rank's neighbour waits for the parent" {
+	launch dconn run --no-kill family-probe gets-from-lost
+	assert_lines 1 '^ok gets-from-lost'
+	assert_status 3
+}
+
+@test "a spawn that timed out while the launcher was stopped runs nothing afterwards" {
+	start dconn run family-probe spawns-when-told 2 touch ran
+	await_running
+	kill -STOP "$(launcher_pid)"
+	touch go
+	eventually has_lines 1 '^refused$' || true
+	kill -CONT "$(launcher_pid)"
+	hold_for 1 # in which the children would run
+	touch end
+	finish
+	assert_passed spawns-when-told 1
+	[[ ! -e ran ]]
+}
+
 @test "a child that has disconnected fails alone" {
 	launch dconn run -N2 family-probe outlives
 	assert_status 3

@@ -217,6 +217,6 @@ void crowd_finish(const struct crowd *crowd)
 		assert_int_equal(waitpid(crowd->processes[i].pid, &status, 0),
 				 crowd->processes[i].pid);
 		assert_int_equal(status, 0);
-		UNSEEN(close, crowd->processes[i].fd);
+		assert_int_equal(UNSEEN(close, crowd->processes[i].fd), 0);
 	}
 }

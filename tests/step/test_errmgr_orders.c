@@ -45,7 +45,7 @@ struct scenario {
 	struct end ends[2];              /* either one; none if the step must not be ended */
 	unsigned lost_ranks, lost_nodes; /* as bits */
 	unsigned warnings, failed_waits;
-	bool has_pings;
+	bool has_pings, may_ping; /* in every order; in some */
 };
 
 #define EVENT(...) (&(const struct timed_fact){ .fact = { __VA_ARGS__ } })
@@ -92,7 +92,7 @@ struct scenario {
 
 /* clang-format off */
 static const struct scenario scenarios[] = {
-	{ "all end well", PAUSE_VERDICT,
+	{ "all end well", PAUSE_LONG, .may_ping = true,
 	  .before = { ACTIVE(0), ACTIVE(1) },
 	  .sources = { { FENCE_OF(0, 0, 2), WAIT_OVER(0), FINALIZED(0) },
 		       { FENCE_DONE(1), FINALIZED(1), CLOSED(1) },
@@ -112,11 +112,14 @@ static const struct scenario scenarios[] = {
 	  .sources = { { EXIT(2, RANK_NEW, 0) }, { CLOSED(2) }, { ACTIVE(0), FENCE(0) },
 		       { ACTIVE(1), FENCE(1) } },
 	  .ends = { { "rank 2 on n2 exited with status 0 before PMIx_Init", 1 } } },
-	{ "a rank finalizes while others fence", PAUSE_CLOSED,
+	{ "a rank finalizes while others fence", PAUSE_CLOSED, .answers_pings = true, .may_ping = true,
 	  .before = { ALL_ACTIVE },
 	  .sources = { { FENCE_DONE(2), FINALIZED(2), CLOSED(2) }, { EXIT(2, RANK_FINALIZED, 0) },
 		       { FENCE(0), WAIT_OVER(0), FENCE_OF(0, 1, NODES - 1) } },
 	  .ends = { { "rank 2 on n2 exited with status 0 after PMIx_Finalize", 1 } } },
+	{ "a node is cut off before it can say that its fence has ended", PAUSE_LONG, .may_ping = true,
+	  .before = { ALL_ACTIVE, FENCE(0) },
+	  .sources = { { EXIT(2, RANK_FINALIZED, 0), CLOSED(2) }, { ALIVE(1) } } },
 	{ "a fence has ended elsewhere", PAUSE_LONG,
 	  .before = { ALL_ACTIVE, FENCE_DONE(2) },
 	  .sources = { { FINALIZED(2), CLOSED(2) }, { EXIT(2, RANK_FINALIZED, 0) },
@@ -198,6 +201,10 @@ static const struct scenario scenarios[] = {
 	  .sources = { { LOSS(0, 2), ALIVE(2), FAULT(2, 7, "too late") }, { LOSS(1, 2) },
 		       { CLOSED(2) }, { FENCE(0) } },
 	  .lost_nodes = 1 << 2, .warnings = 1 },
+	{ "a lost node's own decision does not count", PAUSE_LONG, .goes_on = true,
+	  .before = { ALL_ACTIVE, LOSS(2, 0) },
+	  .sources = { { ALIVE(0), LOSS(0, 2) }, { FENCE(2) } },
+	  .lost_nodes = 1 << 0, .warnings = 1 },
 	{ "a leader's loss ends a step that does not go on", PAUSE_LONG,
 	  .before = { ALL_ACTIVE },
 	  .sources = { { LOSS(0, 2), LOSS(0, 3) }, { LOSS(1, 2), LOSS(1, 3) }, { FENCE(0) } },
@@ -346,7 +353,7 @@ static void check_outcome(const struct run *run)
 	expect(run, outcome->lost_nodes == scenario->lost_nodes);
 	expect(run, outcome->warnings == scenario->warnings);
 	expect(run, outcome->failed_waits == scenario->failed_waits);
-	expect(run, outcome->has_pings == scenario->has_pings);
+	expect(run, outcome->has_pings == scenario->has_pings || scenario->may_ping);
 }
 
 static void run_order(struct run *run)

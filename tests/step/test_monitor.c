@@ -1,4 +1,7 @@
 /* What a monitor learns of processes, and from whom. */
+#include <errno.h>
+#include <event2/event.h>
+#include <sodium.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -7,6 +10,7 @@
 #include "../unit/unit.h"
 #include "job/local.h"
 #include "monitor/cgroup.h"
+#include "monitor/reporter.h"
 
 static void the_kernel_names_a_notes_sender_whatever_the_note_says(void **state)
 {
@@ -42,11 +46,84 @@ static void a_cgroup_with_only_the_agent_holds_no_task(void **state)
 	close(fd);
 }
 
+struct mock_head {
+	struct key public_key, secret_key;
+};
+
+/* Welcomes the monitor, and sends a frame that is just too large for one. */
+static bool on_hello(struct rpc_connection *connection, enum rpc_frame type, struct reader *body)
+{
+	static uint8_t opened[MAX_HELLO], large[MAX_HELLO + 1];
+	const struct mock_head *head = connection->owner;
+	struct writer welcome = { 0 };
+	struct hello hello;
+
+	if (type != RPC_FRAME_HELLO)
+		return true;
+	assert_true(hello_open(&hello, &head->public_key, &head->secret_key, body->rest, opened));
+	welcome_seal(&(struct welcome){ .goes_on = false }, &hello, &welcome);
+	transport_send(connection, RPC_FRAME_WELCOME, &welcome);
+	connection->transport->send(connection, RPC_FRAME_MESSAGE,
+				    (struct bytes){ large, sizeof(large) });
+	return true;
+}
+
+static struct rpc_connection *accepted;
+
+static void on_closed(struct rpc_connection *connection, int error)
+{
+	accepted = NULL;
+}
+
+static void on_accept(void *head, struct rpc_connection *connection)
+{
+	*connection = (struct rpc_connection){ connection->transport, MAX_HELLO, on_hello,
+					       on_closed, head };
+	accepted = connection;
+}
+
+/* The head is the user's, and the monitor is root. */
+static void a_monitor_takes_no_large_frame_from_its_head(void **state)
+{
+	static struct mock_head head;
+	static struct reporter reporter;
+	static struct job job;
+	const struct monitor_host host = { 0 };
+	const struct monitor_plan plan = { &host, .job = &job };
+	struct event_base *events = event_base_new();
+	struct port_plan port = { events, NULL, { 0 }, 1, on_accept, &head };
+	struct dconn_error error;
+	struct listener *listener;
+	struct contact contact;
+	struct in6_addr loopback;
+
+	assert_true(sodium_init() >= 0);
+	assert_true(ip_parse("127.0.0.1", &loopback));
+	port.ip = &loopback;
+	crypto_box_keypair(head.public_key.bytes, head.secret_key.bytes);
+	contact.head_key = head.public_key;
+	listener = tcp_transport.listen(&port, &contact.port, &error);
+	assert_non_null(listener);
+	job.auth = auth_create(&contact, loopback, 0);
+	reporter_open(&reporter, &plan, events, &tcp_transport);
+	reporter_send(&reporter, &(struct writer){ 0 });
+	while (!reporter.client.failures)
+		event_base_loop(events, EVLOOP_ONCE);
+	assert_true(reporter.client.has_joined);
+	assert_int_equal(reporter.client.error, EMSGSIZE);
+	reporter_close(&reporter);
+	while (accepted)
+		event_base_loop(events, EVLOOP_ONCE);
+	tcp_transport.stop_listening(listener);
+	event_base_free(events);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_kernel_names_a_notes_sender_whatever_the_note_says),
 		cmocka_unit_test(a_cgroup_with_only_the_agent_holds_no_task),
+		cmocka_unit_test(a_monitor_takes_no_large_frame_from_its_head),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

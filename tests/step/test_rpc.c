@@ -232,7 +232,8 @@ static void a_forwarder_answers_for_an_addressee_that_has_gone(void **state)
 	call(SERVER, 0, &result);
 	rpc_forward(&forwarder.rpc, sent(&caller, 0, RPC_REQUEST));
 	rpc_cancel_all(&forwarder.rpc, SERVER, RPC_UNREACHABLE);
-	pass_reply_to_caller(1);
+	sent(&forwarder, 1, RPC_CANCEL); /* its session may yet resume */
+	pass_reply_to_caller(2);
 	assert_result(result, RPC_UNREACHABLE, 0);
 }
 

@@ -138,8 +138,10 @@ static void check_gone(struct head *head, dconn_node node)
 {
 	if (!head->nodes[node].is_gone &&
 	    !head->nodes[node].sessions[ROLE_AGENT].session.connection &&
-	    evidence_tasks_ended(head_evidence(head), node))
+	    evidence_tasks_ended(head_evidence(head), node)) {
 		mark_gone(head, node);
+		runner_tell(&head->errors, &(struct fact){ FACT_CLOSED, .node = node });
+	}
 }
 
 /* Any message will do as the answer to a ping, which may be queued behind relayed data. */

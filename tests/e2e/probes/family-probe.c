@@ -334,6 +334,15 @@ static void check_stays(void)
 	await_file("go");
 }
 
+static void check_spawns_when_told(void)
+{
+	puts("running");
+	await_file("go");
+	check_spawns_in_time();
+	puts("refused");
+	await_file("end");
+}
+
 static void check_spawns_and_stays(void)
 {
 	check_spawns();
@@ -413,6 +422,23 @@ static void check_outlives(void)
 	hold_for_ms(300); /* the end of the child's launcher must not end this step */
 }
 
+static void child_loses_one(void)
+{
+	await_file(self.rank == 1 ? "spawned" : "go");
+	_exit(self.rank == 1 ? 3 : 0);
+}
+
+static void check_gets_from_lost(void)
+{
+	pmix_proc_t lost = all_of(spawn_check("child-loses-one", NULL, 2));
+	pmix_value_t *value;
+
+	lost.rank = 1;
+	fclose(fopen("spawned", "w"));
+	expect(PMIx_Get(&lost, "nothing", NULL, 0, &value) != PMIX_SUCCESS, "the get");
+	fclose(fopen("go", "w"));
+}
+
 const struct check checks[] = {
 	{ "connect", check_connect },
 	{ "group", check_group },
@@ -431,6 +457,9 @@ const struct check checks[] = {
 	{ "meets-leaver", check_meets_leaver },
 	{ "stood-up", check_stood_up },
 	{ "outlives", check_outlives },
+	{ "spawns-when-told", check_spawns_when_told },
+	{ "gets-from-lost", check_gets_from_lost },
+	{ "child-loses-one", child_loses_one },
 	{ "child-apps", child_apps },
 	{ "child-generations", child_generations },
 	{ "child-aborts", child_aborts },
