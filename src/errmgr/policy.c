@@ -131,12 +131,23 @@ static const struct failed_link *find_needed_link(const struct evidence *evidenc
 	return link;
 }
 
+/* Its agent then fails it, once it has heard. */
+static bool needs_given_up(const struct evidence *evidence, const struct known_wait *wait)
+{
+	for (uint32_t i = 0; i < evidence->exit_count; i++)
+		if (evidence->is_given_up[evidence->exits[i].rank] &&
+		    rank_set_has(&wait->ranks, evidence->exits[i].rank))
+			return true;
+	return false;
+}
+
 static const struct known_wait *find_broken(const struct evidence *evidence)
 {
 	const struct known_wait *wait;
 
 	TAILQ_FOREACH(wait, &evidence->waits, by_age)
-		if (wait->name.is_broken && is_running(evidence, wait->node))
+		if (wait->name.is_broken && is_running(evidence, wait->node) &&
+		    !needs_given_up(evidence, wait))
 			break;
 	return wait;
 }
