@@ -124,6 +124,28 @@ static void add_failed_link(struct evidence *evidence, const struct fact *fact)
 	STAILQ_INSERT_TAIL(&evidence->failed_links, link, by_age);
 }
 
+bool evidence_needs_node(const struct evidence *evidence, const struct known_wait *wait,
+			 dconn_node node)
+{
+	const struct rank_list local = layout_ranks_on(evidence->layout, node);
+
+	for (uint32_t i = 0; i < local.count; i++)
+		if (rank_set_has(&wait->ranks, local.ranks[i]))
+			return true;
+	return false;
+}
+
+/* A node has finished, and its last message has still not come. A relayed link never says so. */
+static void add_silence(struct evidence *evidence, const struct fact *fact)
+{
+	struct known_wait *wait;
+
+	if (fact->silent_ms >= fact->limit_ms && evidence_tasks_ended(evidence, fact->subject))
+		LIST_FOREACH(wait, &evidence->nodes[fact->node].waits, on_node)
+			wait->name.is_broken |= wait->name.kind == WAIT_FENCE &&
+						evidence_needs_node(evidence, wait, fact->subject);
+}
+
 void evidence_add(struct evidence *evidence, const struct fact *fact, uint64_t now_ms)
 {
 	struct known_node *node = fact->node == NO_NODE ? NULL : &evidence->nodes[fact->node];
@@ -148,6 +170,8 @@ void evidence_add(struct evidence *evidence, const struct fact *fact, uint64_t n
 		add_fences_done(evidence, &fact->wait);
 	} else if (fact->kind == FACT_UNREACHABLE) {
 		add_failed_link(evidence, fact);
+	} else if (fact->kind == FACT_SILENCE) {
+		add_silence(evidence, fact);
 	}
 }
 

@@ -63,6 +63,9 @@ const struct rank_exit *evidence_exit_of(const struct evidence *evidence, uint32
 /* Whether all of the node's ranks have ended. A lost rank has, though its task may run on. */
 bool evidence_ranks_ended(const struct evidence *evidence, dconn_node node);
 bool evidence_tasks_ended(const struct evidence *evidence, dconn_node node);
+/* Whether the wait needs one of the node's ranks. */
+bool evidence_needs_node(const struct evidence *evidence, const struct known_wait *wait,
+			 dconn_node node);
 /* Whether this fence has ended on some node. It then had all its ranks. */
 bool evidence_fence_ended(const struct evidence *evidence, const struct wait_name *fence);
 /* Of the ranks that have ended so far, as a shell would give it. */

@@ -97,23 +97,12 @@ static const struct rank_exit *find_awaited(const struct evidence *evidence)
 	return exit;
 }
 
-static bool needs_node(const struct evidence *evidence, const struct known_wait *wait,
-		       dconn_node node)
-{
-	const struct rank_list local = layout_ranks_on(evidence->layout, node);
-
-	for (uint32_t i = 0; i < local.count; i++)
-		if (rank_set_has(&wait->ranks, local.ranks[i]))
-			return true;
-	return false;
-}
-
 static bool waits_for(const struct evidence *evidence, dconn_node node, dconn_node other)
 {
 	const struct known_wait *wait;
 
 	LIST_FOREACH(wait, &evidence->nodes[node].waits, on_node)
-		if (needs_node(evidence, wait, other))
+		if (evidence_needs_node(evidence, wait, other))
 			break;
 	return wait != NULL;
 }
@@ -167,7 +156,7 @@ static dconn_node find_closed(const struct evidence *evidence)
 			    layout_ranks_on(evidence->layout, node).count)
 			continue;
 		TAILQ_FOREACH(wait, &evidence->waits, by_age)
-			if (is_open(evidence, wait) && needs_node(evidence, wait, node))
+			if (is_open(evidence, wait) && evidence_needs_node(evidence, wait, node))
 				return node;
 	}
 	return NO_NODE;
@@ -225,7 +214,8 @@ bool policy_name_late_nodes(const struct evidence *evidence, const struct known_
 	names[0] = '\0';
 	for (dconn_node node = 0; node < layout->node_count; node++)
 		if (evidence->nodes[node].progress.started < layout_ranks_on(layout, node).count &&
-		    node != wait->node && needs_node(evidence, wait, node) && count++ < MOST_NAMES)
+		    node != wait->node && evidence_needs_node(evidence, wait, node) &&
+		    count++ < MOST_NAMES)
 			text_append(names, size, "%s%s", names[0] ? ", " : "", layout->hosts[node]);
 	if (count > MOST_NAMES)
 		text_append(names, size, " and %u more", count - MOST_NAMES);
