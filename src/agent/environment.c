@@ -93,7 +93,7 @@ static void add_pmi(struct writer *variables, uint32_t rank)
 {
 	add_number(variables, "PMI_RANK", rank);
 	add_number(variables, "PMI_SIZE", this_agent.job.layout.rank_count);
-	add_number(variables, "PMI_SPAWNED", pmi_was_spawned());
+	add_number(variables, "PMI_SPAWNED", pmi_parent_job() != NULL);
 	/* MPICH 5.0.2 will not choose between two offers. Its other names for this one win. */
 	suggest(variables, "MPICH_PMI_VERSION", "1");
 }

@@ -84,8 +84,7 @@ static void on_control(evutil_socket_t fd, short what, void *argument)
 		event_base_loopbreak(this_agent.events);
 }
 
-/* The last task's end ends the agent. What the ranks said last, such as an abort, goes out first.
- */
+/* The agent ends with the last task. The ranks' last words, such as an abort, go out first. */
 static _Noreturn void serve_tasks(void)
 {
 	struct event *control = must(event_new(this_agent.events, AGENT_FD_CONTROL,

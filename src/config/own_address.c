@@ -45,8 +45,7 @@ bool own_address_choose(struct own_address *own, const struct settings *settings
 	struct in6_addr node_ip;
 
 	*own = (struct own_address){ 0 };
-	/* On the launcher's own host we may reach it by loopback, which says nothing of the peers.
-	 */
+	/* The launcher's own host may reach it by loopback, which says nothing of the peers. */
 	if (facing && !ip_is_loopback(facing))
 		own->address = ip_text(facing);
 	const bool has_other = node_address && ip_parse(node_address, &node_ip) &&

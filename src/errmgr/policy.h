@@ -23,8 +23,7 @@ enum verdict_kind {
 struct verdict {
 	enum verdict_kind kind;
 	uint32_t id; /* of what is lost */
-	/* News from different nodes comes in any order, so it counts once it has stood this long.
-	 */
+	/* News comes in any order, so a verdict counts once it has stood this long. */
 	unsigned hold_ms;
 	struct ending ending;
 };

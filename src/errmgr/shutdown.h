@@ -6,8 +6,7 @@
 
 /* Every step that is ended is ended here. Only the first call counts. */
 void end_step(struct errmgr *errmgr, const struct ending *ending);
-/* Of a node or a rank. That ends the step, unless it goes on. `leader` has decided it, or NO_NODE.
- */
+/* A node or a rank. That ends a step that does not go on. `leader` decided it, or NO_NODE. */
 void give_up(struct errmgr *errmgr, dconn_node leader, bool is_node, uint32_t id,
 	     const struct ending *ending);
 void shutdown_on_fault(struct errmgr *errmgr, dconn_node node, const struct ending *ending);

@@ -13,8 +13,7 @@
 
 struct ending {
 	uint16_t status; /* for the launcher to exit with: 1 to 255, or ENDED_WITH_ZERO */
-	/* A rank that has aborted and exits by itself, flushing its output. No signal may cut that.
-	 */
+	/* A rank that has aborted, and flushes its output as it exits. No signal may cut that. */
 	bool has_exiting_rank;
 	uint32_t exiting_rank;
 	char cause[2048]; /* who, what and why */

@@ -57,8 +57,7 @@ static const struct ambiguous {
 	const char *start, *evidence;
 	bool copies_evidence; /* and only if the two values are equal */
 } ambiguous[] = {
-	/* PMIx_Init copies its server's offer. One method alone would have been the user's choice.
-	 */
+	/* PMIx_Init copies its server's offer. A user would have chosen one method. */
 	{ "PMIX_MCA_psec=munge,native", "PMIX_SECURITY_MODE", false },
 	{ "OMPI_MCA_ess=", "OMPI_MCA_orte_ess_num_procs", false },
 	{ "OMPI_MCA_orte_precondition_transports=", "OMPI_MCA_orte_ess_num_procs", false },

@@ -4,7 +4,7 @@
 
 #include "util/text.h"
 
-static void pass_write(const struct auth *auth, struct writer *writer)
+static void auth_write(const struct auth *auth, struct writer *writer)
 {
 	write_raw(writer, &auth->head.ip, sizeof(auth->head.ip));
 	write_u32(writer, auth->head.port);
@@ -20,7 +20,7 @@ static uint16_t read_port(struct reader *reader)
 	return (uint16_t)read_below(reader, UINT16_MAX + 1);
 }
 
-static void pass_read(struct auth *auth, struct reader *reader, uint32_t node_count)
+static void auth_read(struct auth *auth, struct reader *reader, uint32_t node_count)
 {
 	read_raw(reader, &auth->head.ip, sizeof(auth->head.ip));
 	auth->head.port = read_port(reader);
@@ -36,7 +36,7 @@ void job_write(const struct job *job, struct writer *writer)
 {
 	write_text(writer, PACKAGE_VERSION);
 	layout_write(&job->layout, writer);
-	pass_write(&job->auth, writer);
+	auth_write(&job->auth, writer);
 	write_text(writer, job->step_name);
 	write_text(writer, job->nspace);
 	write_text(writer, job->launcher);
@@ -68,7 +68,7 @@ bool job_read(struct job *job, struct bytes bytes, struct dconn_error *error)
 				 PACKAGE_VERSION, version);
 	if (!layout_read(&job->layout, &reader, error))
 		return false;
-	pass_read(&job->auth, &reader, job->layout.node_count);
+	auth_read(&job->auth, &reader, job->layout.node_count);
 	job->step_name = read_text(&reader);
 	job->nspace = read_text(&reader);
 	job->launcher = read_text(&reader);

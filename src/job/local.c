@@ -28,18 +28,13 @@ bool note_send(int fd, const struct note *note)
 }
 
 /* It leaves no room for descriptors, so the kernel closes any that were sent. */
-struct credentials {
-	alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof(struct ucred))];
-};
-
-static ssize_t receive_with_sender(int fd, struct note *note, pid_t *sender)
+ssize_t receive_with_sender(int fd, void *data, size_t room, pid_t *sender)
 {
-	struct iovec part = { note, sizeof(*note) };
-	struct credentials credentials = { { 0 } };
-	struct msghdr message = { .msg_iov = &part,
+	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))] = { 0 };
+	struct msghdr message = { .msg_iov = &(struct iovec){ data, room },
 				  .msg_iovlen = 1,
-				  .msg_control = credentials.space,
-				  .msg_controllen = sizeof(credentials.space) };
+				  .msg_control = control,
+				  .msg_controllen = sizeof(control) };
 	const ssize_t size = recvmsg(fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
 	const struct cmsghdr *header = size > 0 ? CMSG_FIRSTHDR(&message) : NULL;
 	struct ucred from = { 0 };
@@ -56,22 +51,15 @@ enum receipt note_receive_from(int fd, struct note *note, pid_t *sender)
 	uint8_t flag;
 
 	*note = (struct note){ .ending.status = 1 };
-	size = receive_with_sender(fd, note, sender);
+	size = receive_with_sender(fd, note, sizeof(*note), sender);
 	/* The peer died with notes unread. That is told once, ahead of the notes that it sent. */
 	if (size < 0 && errno == ECONNRESET)
-		size = receive_with_sender(fd, note, sender);
+		size = receive_with_sender(fd, note, sizeof(*note), sender);
 	memcpy(&flag, &note->ending.has_exiting_rank, sizeof(flag)); /* it may be no valid bool */
 	note->ending.has_exiting_rank = flag != 0;
 	note->ending.cause[sizeof(note->ending.cause) - 1] = '\0';
 	note->ending.advice[sizeof(note->ending.advice) - 1] = '\0';
 	return receipt_of(size);
-}
-
-enum receipt note_receive(int fd, struct note *note)
-{
-	pid_t sender;
-
-	return note_receive_from(fd, note, &sender);
 }
 
 size_t credential_fetch(uint8_t credential[MAX_CREDENTIAL])
@@ -96,7 +84,7 @@ static struct msghdr message_of(struct iovec *part, struct rights *rights)
 				.msg_controllen = sizeof(rights->space) };
 }
 
-bool check_in_send(int door, struct check_in check_in, int answer_fd)
+bool check_in_send(int fd, struct check_in check_in, int answer_fd)
 {
 	struct iovec part = { &check_in, sizeof(check_in) };
 	struct rights rights;
@@ -107,15 +95,15 @@ bool check_in_send(int door, struct check_in check_in, int answer_fd)
 	header->cmsg_type = SCM_RIGHTS;
 	header->cmsg_len = CMSG_LEN(sizeof(answer_fd));
 	memcpy(CMSG_DATA(header), &answer_fd, sizeof(answer_fd));
-	return TEMP_FAILURE_RETRY(sendmsg(door, &message, MSG_NOSIGNAL)) > 0;
+	return TEMP_FAILURE_RETRY(sendmsg(fd, &message, MSG_NOSIGNAL)) > 0;
 }
 
-enum receipt check_in_receive(int door, struct check_in *check_in, int *answer_fd)
+enum receipt check_in_receive(int fd, struct check_in *check_in, int *answer_fd)
 {
 	struct iovec part = { check_in, sizeof(*check_in) };
 	struct rights rights;
 	struct msghdr message = message_of(&part, &rights);
-	enum receipt receipt = receipt_of(recvmsg(door, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC));
+	enum receipt receipt = receipt_of(recvmsg(fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC));
 	const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
 
 	*answer_fd = -1; /* as it stays if this process has no descriptor to spare */

@@ -15,7 +15,7 @@
 enum agent_fd {
 	AGENT_FD_JOB = 3,    /* a file with the job description */
 	AGENT_FD_CONTROL,    /* notes, to and from the monitor. Either stops if the other closes */
-	AGENT_FD_DOOR,       /* where tasks check in */
+	AGENT_FD_CHECK_IN,   /* where tasks check in */
 	AGENT_FD_CREDENTIAL, /* where the monitor answers NOTE_CREDENTIAL_WANTED */
 	AGENT_FD_COUNT,
 };
@@ -48,9 +48,9 @@ enum receipt {
 
 /* Blocks if the descriptor does. */
 bool note_send(int fd, const struct note *note);
-/* Never blocks. The texts are terminated; the numbers are the caller's to check. */
-enum receipt note_receive(int fd, struct note *note);
-/* The same on a socket with SO_PASSCRED. The kernel names the sender; 0 if it does not. */
+/* As read(), but never blocks. With SO_PASSCRED the kernel names the sender; else that is 0. */
+ssize_t receive_with_sender(int fd, void *data, size_t room, pid_t *sender);
+/* The same for a note. Its texts are terminated; its numbers are the caller's to check. */
 enum receipt note_receive_from(int fd, struct note *note, pid_t *sender);
 
 /* In the agent: gets a fresh credential from the monitor. Blocks, for some seconds at most. Returns
@@ -66,8 +66,8 @@ struct check_in {
  * A task checks in, and passes a socket for the answer: its size (4), and for each variable whether
  * it overwrites (1), its name and its value. The socket then stays open, as the task's PMI_FD.
  */
-bool check_in_send(int door, struct check_in check_in, int answer_fd);
+bool check_in_send(int fd, struct check_in check_in, int answer_fd);
 /* Never blocks. On RECEIVED the caller owns *answer_fd. */
-enum receipt check_in_receive(int door, struct check_in *check_in, int *answer_fd);
+enum receipt check_in_receive(int fd, struct check_in *check_in, int *answer_fd);
 
 #endif

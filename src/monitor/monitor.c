@@ -49,7 +49,7 @@ static bool open_fds(struct monitor *monitor)
 	return fds[FD_TOKEN] >= 0 && fds[FD_JOB] >= 0 &&
 	       store_job(monitor->plan->job, fds[FD_JOB]) &&
 	       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, &fds[FD_CONTROL]) == 0 &&
-	       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, &fds[FD_DOOR]) == 0 &&
+	       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, &fds[FD_CHECK_IN]) == 0 &&
 	       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, &fds[FD_CREDENTIAL]) == 0 &&
 	       setsockopt(fds[FD_CONTROL], SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)) == 0 &&
 	       pipe2(&fds[FD_LOG], O_CLOEXEC | O_NONBLOCK) == 0 &&

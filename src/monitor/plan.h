@@ -15,8 +15,7 @@ struct monitor_host {
 	bool (*was_signalled)(void);
 	/* Kills the step, when the head cannot be asked to. */
 	bool (*kill_step)(void);
-	/* Keeps the launcher from killing what the tasks have left, or lets it again. May be NULL.
-	 */
+	/* Keeps the launcher from killing what the tasks have left, or lets it. May be NULL. */
 	void (*hold_end)(bool held);
 	/* Makes a new credential for the claim. NULL if credentials never expire. */
 	bool (*make_credential)(const char *claim, struct writer *credential);

@@ -71,10 +71,10 @@ static enum rpc_status route(struct rpc *rpc, const struct rpc_message *message)
 	status = session_send(&reporter->client.session, message);
 	if (!reporter->client.redial)
 		client_open(&reporter->client,
-			    &(struct client_plan){ rpc->events, reporter->transport, &reporter->auth,
-						   ROLE_MONITOR, LIMIT_MONITOR_REPLY_MS,
-						   LIMIT_MONITOR_REPLY_MS, renew_credential, NULL,
-						   on_message, on_down });
+			    &(struct client_plan){ rpc->events, reporter->transport,
+						   &reporter->auth, ROLE_MONITOR,
+						   LIMIT_MONITOR_REPLY_MS, LIMIT_MONITOR_REPLY_MS,
+						   renew_credential, NULL, on_message, on_down });
 	return reporter->client.is_down ? RPC_UNREACHABLE : status;
 }
 
@@ -94,7 +94,8 @@ static void settle_fault(struct reporter *reporter)
 		reporter->on_fault_settled(reporter);
 }
 
-/* A head that is only stopped has the fault in its socket, and prints the line when it runs again. */
+/* A head that is only stopped has the fault in its socket, and prints the line when it runs again.
+ */
 static void perform(struct runner *runner, const struct action *action)
 {
 	const struct reporter *reporter = CONTAINER_OF(runner, struct reporter, errors);
@@ -114,7 +115,8 @@ static void on_turn(evutil_socket_t fd, short what, void *argument)
 	if (!reporter->plan->host->was_signalled()) {
 		reporter->errors = (struct runner){ { &job->layout, .step_name = job->step_name },
 						    .perform = perform };
-		reporter->fault.status = 1; /* nothing here can set the launcher's, or wait for an exit */
+		reporter->fault.status =
+			1; /* nothing here can set the launcher's, or wait for an exit */
 		reporter->fault.has_exiting_rank = false;
 		runner_start(&reporter->errors, reporter->rpc.events);
 		runner_tell(&reporter->errors,

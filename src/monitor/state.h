@@ -10,13 +10,13 @@
 
 /* All are closed on exec, and -1 once closed. A task inherits them all. */
 enum monitor_fd {
-	FD_TOKEN,         /* the task that reads it starts the agent */
-	FD_JOB,           /* the job description */
-	FD_CONTROL,       /* notes: the monitor's end */
-	FD_CONTROL_AGENT, /* its closing is the news of the agent's death */
-	FD_DOOR,          /* check-ins: the tasks' end */
-	FD_DOOR_AGENT,    /* held open until the head knows that the agent has died */
-	FD_LOG,           /* the agent's standard error */
+	FD_TOKEN,          /* the task that reads it starts the agent */
+	FD_JOB,            /* the job description */
+	FD_CONTROL,        /* notes: the monitor's end */
+	FD_CONTROL_AGENT,  /* its closing is the news of the agent's death */
+	FD_CHECK_IN,       /* check-ins: the tasks' end */
+	FD_CHECK_IN_AGENT, /* held open until the head knows that the agent has died */
+	FD_LOG,            /* the agent's standard error */
 	FD_LOG_AGENT,
 	FD_CREDENTIAL, /* fresh credentials: the monitor's end */
 	FD_CREDENTIAL_AGENT,

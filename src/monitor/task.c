@@ -99,7 +99,7 @@ static void start_agent(const struct monitor *monitor, char *const *job_environm
 		.fds = { [STDERR_FILENO] = monitor->fds[FD_LOG_AGENT],
 			 [AGENT_FD_JOB] = monitor->fds[FD_JOB],
 			 [AGENT_FD_CONTROL] = monitor->fds[FD_CONTROL_AGENT],
-			 [AGENT_FD_DOOR] = monitor->fds[FD_DOOR_AGENT],
+			 [AGENT_FD_CHECK_IN] = monitor->fds[FD_CHECK_IN_AGENT],
 			 [AGENT_FD_CREDENTIAL] = monitor->fds[FD_CREDENTIAL_AGENT] },
 		.environment = environment_for_agent(job_environment),
 		.is_orphan = monitor->plan->waits_for_children,
@@ -151,7 +151,7 @@ static bool take_answer(int fd, char ***environment, set_variable_fn *set_variab
 }
 
 /* The task's end of the socket outlasts its exec. */
-static bool check_in(int door, uint32_t rank, char ***environment, set_variable_fn *set_variable)
+static bool check_in(int fd, uint32_t rank, char ***environment, set_variable_fn *set_variable)
 {
 	char number[sizeof("2147483647")];
 	int pair[2];
@@ -159,7 +159,7 @@ static bool check_in(int door, uint32_t rank, char ***environment, set_variable_
 
 	if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) != 0)
 		_exit(EXIT_FAILURE);
-	sent = check_in_send(door, (struct check_in){ rank, getpid() }, pair[1]);
+	sent = check_in_send(fd, (struct check_in){ rank, getpid() }, pair[1]);
 	close(pair[1]);
 	text_format(number, sizeof(number), "%d", pair[0]);
 	set_variable(environment, "PMI_FD", number, true);
@@ -169,19 +169,19 @@ static bool check_in(int door, uint32_t rank, char ***environment, set_variable_
 void monitor_enter_task(struct monitor *monitor, uint32_t rank, char ***environment,
 			set_variable_fn *set_variable)
 {
-	int door = monitor->fds[FD_DOOR];
+	int fd = monitor->fds[FD_CHECK_IN];
 	eventfd_t token;
 
 	/* Until its exec a task bears the launcher's name, and proctrack/linuxproc spares those. */
 	prctl(PR_SET_NAME, "dconn-task");
 	if (eventfd_read(monitor->fds[FD_TOKEN], &token) == 0)
 		start_agent(monitor, *environment);
-	monitor->fds[FD_DOOR] = -1;
+	monitor->fds[FD_CHECK_IN] = -1;
 	monitor_disown(monitor);
-	if (!check_in(door, rank, environment, set_variable)) {
+	if (!check_in(fd, rank, environment, set_variable)) {
 		/* The step must not be over before the user has been told why. */
-		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ door, 0, 0 }, 1, LIMIT_TASK_HOLD_MS));
+		TEMP_FAILURE_RETRY(poll(&(struct pollfd){ fd, 0, 0 }, 1, LIMIT_TASK_HOLD_MS));
 		_exit(EXIT_FAILURE);
 	}
-	close(door);
+	close(fd);
 }

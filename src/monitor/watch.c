@@ -339,7 +339,7 @@ static void release_tasks(struct reporter *reporter)
 	struct monitor *monitor = CONTAINER_OF(reporter, struct monitor, reporter);
 
 	if (monitor->agent_gone && !reporter->is_fault_open)
-		monitor_close_fd(monitor, FD_DOOR_AGENT);
+		monitor_close_fd(monitor, FD_CHECK_IN_AGENT);
 }
 
 /* If the launcher is killing the step, the tasks will have followed in a moment. */

@@ -20,8 +20,7 @@ struct client_plan {
 	/* The first welcome. The secret lasts for the call. May be NULL. */
 	void (*on_joined)(struct client *client, const struct welcome *welcome);
 	void (*on_message)(struct session *session, struct rpc_message *message);
-	/* Dials have failed for that long. It goes on trying, unless this closes it.
-	 */
+	/* Dials have failed for that long. It goes on trying, unless this closes it. */
 	void (*on_down)(struct client *client);
 };
 

@@ -49,8 +49,7 @@ void rpc_notify(struct rpc *rpc, struct rpc_address to, const char *topic, struc
 void rpc_reply(struct rpc *rpc, struct rpc_sender to, enum rpc_status status, struct writer *body);
 /* Ends a request with this status, unless it has ended, and tells its addressee. */
 void rpc_cancel(struct rpc *rpc, uint32_t id, enum rpc_status status);
-/* The same for every request to an address. RPC_ALL matches any step or node, but not RPC_DIRECT.
- */
+/* The same for all requests to an address. RPC_ALL matches any, except RPC_DIRECT. */
 void rpc_cancel_all(struct rpc *rpc, struct rpc_address to, enum rpc_status status);
 
 /* Takes a reply. One that comes after its request has ended is ignored. */

@@ -119,8 +119,8 @@ void session_attach(struct session *session, struct rpc_connection *connection)
 	struct kept_message *kept;
 
 	disconnect(session);
-	*connection = (struct rpc_connection){ connection->transport, RPC_MAX_FRAME, session_on_frame,
-					   on_closed, session };
+	*connection = (struct rpc_connection){ connection->transport, RPC_MAX_FRAME,
+					       session_on_frame, on_closed, session };
 	session->connection = connection;
 	STAILQ_FOREACH(kept, &session->kept, in_order)
 		write_out(session, kept);

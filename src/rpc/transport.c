@@ -102,8 +102,7 @@ struct rpc_connection *tcp_adopt(struct event_base *events, int fd)
 	return &tcp->base;
 }
 
-/* TCP waits ever longer between its retries, so a new connection is the quicker way out of a cut.
- */
+/* TCP waits ever longer between retries, so after a cut a new connection is quicker. */
 static struct rpc_connection *tcp_dial(struct event_base *events, const struct endpoint *to)
 {
 	const int fd = net_dial(to), error = errno;

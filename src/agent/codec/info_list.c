@@ -49,6 +49,20 @@ void info_add_text(struct info_list list, const char *key, const char *value)
 	info_add(list, key, value, PMIX_STRING);
 }
 
+void join_item(struct writer *joined, const char *item)
+{
+	if (joined->buffer)
+		write_u8(joined, ',');
+	write_raw(joined, item, strlen(item));
+}
+
+void info_add_joined(struct info_list list, const char *key, struct writer *joined)
+{
+	write_u8(joined, '\0');
+	info_add_text(list, key, (const char *)must_write(joined).data);
+	writer_free(joined);
+}
+
 void info_add_list(struct info_list list, const char *key, struct info_list inner)
 {
 	pmix_data_array_t array = info_list_finish(inner);

@@ -7,6 +7,8 @@
 
 #include <pmix_server.h>
 
+#include "util/wire.h"
+
 struct info_list {
 	void *handle; /* libpmix's */
 };
@@ -18,6 +20,10 @@ void info_add_u16(struct info_list list, const char *key, uint16_t value);
 void info_add_u32(struct info_list list, const char *key, uint32_t value);
 void info_add_rank(struct info_list list, const char *key, pmix_rank_t value);
 void info_add_text(struct info_list list, const char *key, const char *value);
+/* Adds to a text whose items have commas between them. */
+void join_item(struct writer *joined, const char *item);
+/* Frees that text. */
+void info_add_joined(struct info_list list, const char *key, struct writer *joined);
 /* Frees `inner`. */
 void info_add_list(struct info_list list, const char *key, struct info_list inner);
 /* Frees the list. The caller ends the array with info_array_free(). */

@@ -23,16 +23,14 @@ static bool list_needs(const struct agent *agent, struct proc_list procs, struct
 {
 	for (size_t first = 0, end = 0; first < procs.count; first = end) {
 		const char *nspace = procs.items[first].nspace;
-		const struct other_step *other = other_steps_find(agent, nspace);
 		struct need *need = &needs[(*count)++];
+		const struct layout *layout = other_steps_layout(agent, nspace, &need->step);
 
 		while (end < procs.count && strcmp(procs.items[end].nspace, nspace) == 0)
 			end++;
-		need->step = other ? other->step : agent->step;
-		if (!proc_list_ranks((struct proc_list){ procs.items + first, end - first },
-				     other ? nspace : agent->job.nspace,
-				     (other ? &other->info.layout : &agent->job.layout)->rank_count,
-				     &need->ranks))
+		if (!layout ||
+		    !proc_list_ranks((struct proc_list){ procs.items + first, end - first }, nspace,
+				     layout->rank_count, &need->ranks))
 			return false;
 	}
 	return true;

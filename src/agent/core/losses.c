@@ -36,8 +36,7 @@ static void lose_rank(struct agent *agent, uint32_t rank)
 	agent->host->on_loss(agent, false, rank);
 }
 
-/* A node that hears of its own loss was cut off, and is back. The others have gone on without it.
- */
+/* A node that hears of its own loss was cut off, and the others have gone on without it. */
 static void lose_node(struct agent *agent, dconn_node node)
 {
 	const struct rank_list ranks = layout_ranks_on(&agent->job.layout, node);

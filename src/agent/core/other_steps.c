@@ -22,3 +22,14 @@ const struct other_step *other_steps_find(const struct agent *agent, const char 
 		other = other->next;
 	return other;
 }
+
+const struct layout *other_steps_layout(const struct agent *agent, const char *nspace,
+					uint32_t *step)
+{
+	const struct other_step *other = other_steps_find(agent, nspace);
+
+	*step = other ? other->step : agent->step;
+	if (other)
+		return &other->info.layout;
+	return strcmp(nspace, agent->job.nspace) == 0 ? &agent->job.layout : NULL;
+}

@@ -16,5 +16,8 @@ struct other_step {
 const struct other_step *other_steps_add(struct agent *agent, struct reader *body);
 /* NULL for our own namespace, and for one that is not of the family. */
 const struct other_step *other_steps_find(const struct agent *agent, const char *nspace);
+/* Of any step of the family, our own too, with its number. Else NULL. */
+const struct layout *other_steps_layout(const struct agent *agent, const char *nspace,
+					uint32_t *step);
 
 #endif

@@ -103,8 +103,7 @@ void dmodex_serve(struct agent *agent, struct rpc_sender from, struct reader *bo
 		answer(agent, &request);
 }
 
-/* Drops the request of `cancelled`, or with NULL answers those for `rank`, or RPC_ALL, if it can.
- */
+/* Drops the request of `cancelled`. With NULL, answers what it can for `rank`, or RPC_ALL. */
 static void release(struct agent *agent, const struct rpc_sender *cancelled, uint32_t rank)
 {
 	struct requests taken = LIST_HEAD_INITIALIZER(taken);

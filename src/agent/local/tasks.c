@@ -22,7 +22,7 @@ static void read_check_ins(struct rank_list local)
 	struct check_in check_in;
 	int fd;
 
-	while (check_in_receive(AGENT_FD_DOOR, &check_in, &fd) == RECEIVED) {
+	while (check_in_receive(AGENT_FD_CHECK_IN, &check_in, &fd) == RECEIVED) {
 		uint32_t index = rank_list_find(local, check_in.rank);
 
 		if (fd < 0)
@@ -39,7 +39,7 @@ bool tasks_read_notes(void)
 	enum receipt receipt;
 	struct note note;
 
-	while ((receipt = note_receive(AGENT_FD_CONTROL, &note)) == RECEIVED) {
+	while ((receipt = note_receive_from(AGENT_FD_CONTROL, &note, &(pid_t){ 0 })) == RECEIVED) {
 		control_on_task_ended(&this_agent, note.exit);
 		on_task_ended();
 	}
@@ -48,7 +48,8 @@ bool tasks_read_notes(void)
 
 void tasks_await_check_ins(void (*on_ended)(void))
 {
-	struct pollfd sources[] = { { AGENT_FD_DOOR, POLLIN, 0 }, { AGENT_FD_CONTROL, POLLIN, 0 } };
+	struct pollfd sources[] = { { AGENT_FD_CHECK_IN, POLLIN, 0 },
+				    { AGENT_FD_CONTROL, POLLIN, 0 } };
 	struct rank_list local = job_local_ranks(&this_agent.job);
 
 	on_task_ended = on_ended;
@@ -61,7 +62,7 @@ void tasks_await_check_ins(void (*on_ended)(void))
 				_exit(EXIT_SUCCESS);
 		}
 	}
-	close(AGENT_FD_DOOR);
+	close(AGENT_FD_CHECK_IN);
 }
 
 pid_t tasks_pid(uint32_t index)

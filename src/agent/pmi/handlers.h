@@ -38,8 +38,7 @@ pmi_handler pmi_on_publish, pmi_on_lookup, pmi_on_unpublish;
 
 /* spawn.c */
 pmi_handler pmi_on_spawn;
-/* These two give NULL in a step that PMI did not spawn. */
-const char *pmi_parent_job(void);
+/* NULL if the parent has left no such key. */
 const char *pmi_parent_preput(const char *key);
 
 #endif

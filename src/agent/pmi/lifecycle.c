@@ -5,6 +5,7 @@
 #include "agent/core/ranks.h"
 #include "agent/local/process.h"
 #include "agent/pmi/handlers.h"
+#include "agent/pmi/pmi.h"
 #include "util/text.h"
 
 /*

@@ -17,6 +17,7 @@ void pmi_serve(uint32_t rank, int fd);
 void pmi_on_rank_gone(void);
 /* In a spawned step, before its tasks run: looks for that variable among those of the request. */
 void pmi_take_preput(const char *const *variables);
-bool pmi_was_spawned(void);
+/* NULL in a step that PMI did not spawn. */
+const char *pmi_parent_job(void);
 
 #endif

@@ -63,30 +63,6 @@ static bool take_message(struct pmi_session *session, pid_t sender)
 	return is_heard(session);
 }
 
-/* As read(). The kernel says which process wrote the bytes, and never joins those of two. */
-static ssize_t receive(int fd, struct evbuffer *input, pid_t *sender)
-{
-	union {
-		struct cmsghdr header;
-		char room[CMSG_SPACE(sizeof(struct ucred))];
-	} control;
-	char data[READ_SIZE];
-	struct msghdr message = { .msg_iov = &(struct iovec){ data, sizeof(data) },
-				  .msg_iovlen = 1,
-				  .msg_control = &control,
-				  .msg_controllen = sizeof(control) };
-	const ssize_t size = recvmsg(fd, &message, 0);
-	struct ucred credentials = { 0 };
-
-	if (size <= 0)
-		return size;
-	if (CMSG_FIRSTHDR(&message) && control.header.cmsg_type == SCM_CREDENTIALS)
-		memcpy(&credentials, CMSG_DATA(&control.header), sizeof(credentials));
-	*sender = credentials.pid;
-	must(evbuffer_add(input, data, (size_t)size) == 0 ? input : NULL);
-	return size;
-}
-
 static void close_session(struct pmi_session *session)
 {
 	event_free(session->reader);
@@ -100,14 +76,17 @@ static void close_session(struct pmi_session *session)
 static void on_readable(evutil_socket_t fd, short what, void *argument)
 {
 	struct pmi_session *session = argument;
-	pid_t sender;
-	const ssize_t size = receive(fd, session->input, &sender);
+	char data[READ_SIZE];
+	pid_t sender; /* the kernel never joins the bytes of two */
+	const ssize_t size = receive_with_sender(fd, data, sizeof(data), &sender);
 
-	if (size > 0)
+	if (size > 0) {
+		must(evbuffer_add(session->input, data, (size_t)size) == 0 ? session : NULL);
 		while (take_message(session, sender))
 			;
-	else if (size == 0 || (errno != EAGAIN && errno != EINTR))
+	} else if (size == 0 || (errno != EAGAIN && errno != EINTR)) {
 		close_session(session);
+	}
 }
 
 void pmi_session_open(struct pmi_session *session, int fd)

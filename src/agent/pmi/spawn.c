@@ -83,11 +83,6 @@ const char *pmi_parent_preput(const char *key)
 	return pmi_store_get(&parent.preputs, key);
 }
 
-bool pmi_was_spawned(void)
-{
-	return pmi_parent_job() != NULL;
-}
-
 /* With no list of error codes, clients take all to be 0. */
 static void on_spawned(void *call, pmix_status_t status, const char *cause, const char *nspace)
 {

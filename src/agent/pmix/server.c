@@ -198,8 +198,7 @@ static void init_library(void)
 	pmix_info_t info[] = {
 		{ PMIX_TCP_REPORT_URI, .value = { PMIX_STRING, .data.string = rendezvous } },
 		{ PMIX_TOPOLOGY2, .value = { PMIX_TOPO, .data.topo = &topology } },
-		/* Or libpmix 6.1 crashes as it prints a complaint, to a channel that it never made.
-		 */
+		/* Or libpmix 6.1 crashes as it complains to a channel that it never made. */
 		{ PMIX_IOF_LOCAL_OUTPUT, .value = { PMIX_BOOL, .data.flag = false } },
 		{ PMIX_HOSTNAME_KEEP_FQDN, .value = { PMIX_BOOL, .data.flag = true } },
 		{ PMIX_HOSTNAME,

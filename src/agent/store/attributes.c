@@ -23,19 +23,15 @@ static void write_ranks(struct writer *text, struct rank_list list)
 	}
 }
 
-static const char *finish_text(struct writer *text)
-{
-	write_u8(text, '\0');
-	return (const char *)must_write(text).data;
-}
-
 /* libpmix compresses a long map, which is then no string. */
 static void add_map(struct info_list list, const char *key, struct writer *text,
 		    pmix_status_t (*encode)(const char *input, char **output))
 {
 	char *encoded;
-	const pmix_status_t status = encode(finish_text(text), &encoded);
+	pmix_status_t status;
 
+	write_u8(text, '\0');
+	status = encode((const char *)must_write(text).data, &encoded);
 	if (status != PMIX_SUCCESS)
 		agent_cannot("", "encode the layout (%s)", PMIx_Error_string(status));
 	info_add(list, key, encoded, PMIX_REGEX);
@@ -47,11 +43,8 @@ static struct writer list_hosts(const struct layout *layout)
 {
 	struct writer hosts = { 0 };
 
-	for (dconn_node node = 0; node < layout->node_count; node++) {
-		if (node)
-			write_u8(&hosts, ',');
-		write_raw(&hosts, layout->hosts[node], strlen(layout->hosts[node]));
-	}
+	for (dconn_node node = 0; node < layout->node_count; node++)
+		join_item(&hosts, layout->hosts[node]);
 	return hosts;
 }
 
@@ -59,8 +52,7 @@ void attributes_add_hosts(struct info_list list, const struct layout *layout)
 {
 	struct writer hosts = list_hosts(layout);
 
-	info_add_text(list, PMIX_NODE_LIST, finish_text(&hosts));
-	writer_free(&hosts);
+	info_add_joined(list, PMIX_NODE_LIST, &hosts);
 }
 
 void attributes_add_maps(struct info_list list)
@@ -148,9 +140,8 @@ void attributes_add_node(struct info_list list, dconn_node node)
 	info_add_text(list, PMIX_HOSTNAME, this_agent.job.layout.hosts[node]);
 	info_add_u32(list, PMIX_LOCAL_SIZE, ranks.count);
 	info_add_u32(list, PMIX_NODE_SIZE, ranks.count);
-	info_add_text(list, PMIX_LOCAL_PEERS, finish_text(&peers));
+	info_add_joined(list, PMIX_LOCAL_PEERS, &peers);
 	info_add_rank(list, PMIX_LOCALLDR, ranks.ranks[0]);
-	writer_free(&peers);
 	if (node != this_agent.job.auth.node)
 		return;
 	add_local_procs(list, &this_agent.job);
@@ -170,8 +161,7 @@ void attributes_add_place(struct info_list list, const struct layout *layout, ui
 	info_add_u32(list, PMIX_APPNUM, layout->app_of[rank]);
 	info_add_u32(list, PMIX_NODEID, node);
 	info_add_u16(list, PMIX_LOCAL_RANK, local_rank_of(layout, rank));
-	if (layout !=
-	    &this_agent.job.layout) /* it has no maps, from which libpmix would take this */
+	if (layout != &this_agent.job.layout) /* it has no maps to give libpmix this */
 		info_add_text(list, PMIX_HOSTNAME, layout->hosts[node]);
 }
 

@@ -231,8 +231,7 @@ bool ds21_files_open_index(enum encoding encoding)
 	return true;
 }
 
-/* A reader may see the old place with the new count. It stops at the chain's end if that is high.
- */
+/* A reader may see the old place with the new count. If that is high, it stops at the end. */
 void ds21_files_point(enum encoding encoding, uint32_t rank, struct chain chain)
 {
 	const size_t number = rank == PMIX_RANK_WILDCARD ? 0 : (size_t)rank + 1;

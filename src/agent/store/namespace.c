@@ -117,8 +117,7 @@ void namespace_complete(bool is_for_shmem2)
 	if (own.layout || !is_registered) /* only a tool can come so early */
 		return;
 	own = (struct batches){ .layout = &this_agent.job.layout };
-	/* There, libpmix takes 1.8 KiB for each attribute of each rank. Clients ask for the rest.
-	 */
+	/* There, libpmix takes 1.8 KiB for each attribute of a rank. Clients ask for the rest. */
 	own.is_brief = is_for_shmem2;
 	list = info_list_start();
 	attributes_add_outline(list, this_agent.job.step_name, own.layout);

@@ -17,8 +17,7 @@ void namespace_complete(bool is_for_shmem2);
 bool namespace_is_completing(void);
 /* TOPIC_NEW_STEP: registers another step of the family. */
 agent_service_fn namespace_on_new_step;
-/* After the last task: libpmix removes the job's files, unless we are killed first. Then exits.
- */
+/* After the last task: has libpmix remove the job's files, and then exits. */
 noreturn void namespace_leave(void);
 
 #endif

@@ -20,8 +20,7 @@
 void stores_configure_libpmix(void);
 void stores_prepare(void);
 
-/* These three are for any thread, from then on. The value for PMIX_GDS_MODULE, given libpmix's own.
- */
+/* From then on, these three: any thread. The value for PMIX_GDS_MODULE, given libpmix's. */
 const char *stores_offer(const char *libpmix_has);
 /* The value for STORES_VARIABLE. */
 const char *stores_to_load(void);

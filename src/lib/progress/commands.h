@@ -1,5 +1,4 @@
-/* Carries out, on the progress thread, what other threads have asked for with peer_post_command().
- */
+/* On the progress thread: carries out what others have asked for by peer_post_command(). */
 #ifndef DCONN_LIB_PROGRESS_COMMANDS_H
 #define DCONN_LIB_PROGRESS_COMMANDS_H
 

@@ -6,8 +6,7 @@
 
 /* For a valid peer. NULL if out of memory. */
 struct remote *remote_get(struct memory *memory, dconn_node node);
-/* Sends `data` with the trailer, and releases it. Fails if it is NULL: see trailer_blob_create().
- */
+/* Sends `data` with the trailer, and releases it. NULL fails: see trailer_blob_create(). */
 dconn_status remote_send(struct remote *remote, const struct trailer *trailer,
 			 struct dconn_blob *data);
 /*

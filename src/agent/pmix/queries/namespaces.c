@@ -8,12 +8,11 @@
 void namespaces_ask(const char *nspace, const char *topic, struct writer *body, unsigned timeout_ms,
 		    rpc_reply_fn *done, void *context)
 {
-	const struct other_step *other = other_steps_find(&this_agent, nspace);
+	uint32_t step;
 
-	if (other || strcmp(nspace, this_agent.job.nspace) == 0) {
-		rpc_call(&this_agent.rpc,
-			 other ? (struct rpc_address){ other->step, RPC_HEAD } : OWN_HEAD, topic,
-			 body, timeout_ms, done, context);
+	if (other_steps_layout(&this_agent, nspace, &step)) {
+		rpc_call(&this_agent.rpc, (struct rpc_address){ step, RPC_HEAD }, topic, body,
+			 timeout_ms, done, context);
 	} else {
 		writer_free(body);
 		done(context, RPC_NOT_FOUND, &(struct reader){ 0 });
@@ -41,14 +40,9 @@ void namespaces_add_names(struct info_list list, struct reader steps)
 {
 	struct writer names = { 0 };
 
-	while (steps.rest.size) {
-		const char *nspace = read_text(&steps);
-
-		write_raw(&names, nspace, strlen(nspace));
-		write_u8(&names, steps.rest.size ? ',' : '\0');
-	}
-	info_add_text(list, PMIX_QUERY_NAMESPACES, (const char *)must_write(&names).data);
-	writer_free(&names);
+	while (steps.rest.size)
+		join_item(&names, read_text(&steps));
+	info_add_joined(list, PMIX_QUERY_NAMESPACES, &names);
 }
 
 void namespaces_add_details(struct info_list list, struct reader steps)

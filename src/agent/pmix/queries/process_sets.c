@@ -7,18 +7,6 @@
 
 #define PREFIX "app://"
 
-struct set_name {
-	char text[sizeof(PREFIX "4294967295")];
-};
-
-static struct set_name name_of(uint32_t app)
-{
-	struct set_name name;
-
-	text_format(name.text, sizeof(name.text), PREFIX "%u", app);
-	return name;
-}
-
 static uint32_t count_of(const struct layout *layout)
 {
 	return layout->app_count > 1 ? layout->app_count : 0;
@@ -35,15 +23,12 @@ void process_sets_add_names(struct info_list list)
 	struct writer names = { 0 };
 
 	for (uint32_t app = 0; app < count_of(&this_agent.job.layout); app++) {
-		const struct set_name name = name_of(app);
+		char name[sizeof(PREFIX "4294967295")];
 
-		if (app)
-			write_u8(&names, ',');
-		write_raw(&names, name.text, strlen(name.text));
+		text_format(name, sizeof(name), PREFIX "%u", app);
+		join_item(&names, name);
 	}
-	write_u8(&names, '\0');
-	info_add_text(list, PMIX_QUERY_PSET_NAMES, (const char *)must_write(&names).data);
-	writer_free(&names);
+	info_add_joined(list, PMIX_QUERY_PSET_NAMES, &names);
 }
 
 pmix_status_t process_sets_add_members(struct info_list list, const char *name)

@@ -8,17 +8,12 @@
 /* Of the next step that is known, whose name it gives. NULL after the last. */
 static const struct layout *next_layout(struct reader *steps, const char **nspace)
 {
-	while (steps->rest.size && !steps->failed) {
-		const struct other_step *other;
+	const struct layout *layout = NULL;
 
-		*nspace = read_text(steps);
-		other = other_steps_find(&this_agent, *nspace);
-		if (other)
-			return &other->info.layout;
-		if (strcmp(*nspace, this_agent.job.nspace) == 0)
-			return &this_agent.job.layout;
-	}
-	return NULL;
+	while (!layout && steps->rest.size && !steps->failed)
+		layout = other_steps_layout(&this_agent, *nspace = read_text(steps),
+					    &(uint32_t){ 0 });
+	return layout;
 }
 
 static struct rank_list ranks_on(const struct layout *layout, const char *host)
@@ -70,21 +65,13 @@ pmix_status_t resolve_add_hosts(struct info_list list, struct reader steps)
 	struct writer hosts = { 0 };
 	const struct layout *layout;
 	const char *nspace;
-	size_t count = 0;
 
-	while ((layout = next_layout(&rest, &nspace))) {
-		for (dconn_node node = 0; node < layout->node_count; node++) {
-			if (is_repeat(steps, layout, layout->hosts[node]))
-				continue;
-			if (count++)
-				write_u8(&hosts, ',');
-			write_raw(&hosts, layout->hosts[node], strlen(layout->hosts[node]));
-		}
-	}
-	if (!count)
+	while ((layout = next_layout(&rest, &nspace)))
+		for (dconn_node node = 0; node < layout->node_count; node++)
+			if (!is_repeat(steps, layout, layout->hosts[node]))
+				join_item(&hosts, layout->hosts[node]);
+	if (!hosts.buffer)
 		return PMIX_ERR_NOT_FOUND;
-	write_u8(&hosts, '\0');
-	info_add_text(list, PMIX_QUERY_RESOLVE_NODE, (const char *)must_write(&hosts).data);
-	writer_free(&hosts);
+	info_add_joined(list, PMIX_QUERY_RESOLVE_NODE, &hosts);
 	return PMIX_SUCCESS;
 }

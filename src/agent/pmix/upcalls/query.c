@@ -12,7 +12,6 @@
 #include "agent/pmix/queries/resolve.h"
 #include "agent/pmix/upcalls/spawn.h"
 #include "agent/pmix/upcalls/tool.h"
-#include "util/text.h"
 
 /* One call. libpmix keeps the queries until it is answered. */
 struct call {
@@ -115,13 +114,9 @@ static pmix_status_t answer_spawn_support(struct call *call)
 {
 	struct writer keys = { 0 };
 
-	for (const char *const *key = spawn_directives; *key; key++) {
-		write_raw(&keys, *key, strlen(*key));
-		write_u8(&keys, key[1] ? ',' : '\0');
-	}
-	info_add_text(call->results, PMIX_QUERY_SPAWN_SUPPORT,
-		      (const char *)must_write(&keys).data);
-	writer_free(&keys);
+	for (const char *const *key = spawn_directives; *key; key++)
+		join_item(&keys, *key);
+	info_add_joined(call->results, PMIX_QUERY_SPAWN_SUPPORT, &keys);
 	return PMIX_SUCCESS;
 }
 
@@ -135,12 +130,11 @@ static pmix_status_t answer_debug_support(struct call *call)
 static pmix_status_t answer_size(struct call *call)
 {
 	const char *nspace = qualifier(call, PMIX_NSPACE, this_agent.job.nspace);
-	const struct other_step *other = other_steps_find(&this_agent, nspace);
+	const struct layout *layout = other_steps_layout(&this_agent, nspace, &(uint32_t){ 0 });
 
-	if (!other && strcmp(nspace, this_agent.job.nspace) != 0)
+	if (!layout)
 		return PMIX_ERR_NOT_FOUND;
-	info_add_u32(call->results, PMIX_JOB_SIZE,
-		     other ? other->info.layout.rank_count : this_agent.job.layout.rank_count);
+	info_add_u32(call->results, PMIX_JOB_SIZE, layout->rank_count);
 	return PMIX_SUCCESS;
 }
 
@@ -154,24 +148,15 @@ static void on_rows(void *context, enum rpc_status status, struct reader *rows)
 			     : pmix_status_of(status));
 }
 
-static pmix_status_t ask_for_rows(struct call *call, const char *host)
+static pmix_status_t answer_table(struct call *call)
 {
+	const char *host = qualifier(call, PMIX_HOSTNAME, job_host(&this_agent.job));
 	struct writer body = { 0 };
 
-	write_text(&body, host);
+	write_text(&body, asks_for(call, PMIX_QUERY_LOCAL_PROC_TABLE) ? host : "");
 	namespaces_ask(qualifier(call, PMIX_NSPACE, this_agent.job.nspace), TOPIC_PROCTABLE, &body,
 		       timeout_of(call), on_rows, call);
 	return PMIX_OPERATION_IN_PROGRESS;
-}
-
-static pmix_status_t answer_table(struct call *call)
-{
-	return ask_for_rows(call, "");
-}
-
-static pmix_status_t answer_local_table(struct call *call)
-{
-	return ask_for_rows(call, qualifier(call, PMIX_HOSTNAME, job_host(&this_agent.job)));
 }
 
 static pmix_status_t answer_set_count(struct call *call)
@@ -219,7 +204,7 @@ static const struct {
 	{ PMIX_QUERY_NAMESPACE_INFO, answer_namespaces },
 	{ PMIX_JOB_SIZE, answer_size },
 	{ PMIX_QUERY_PROC_TABLE, answer_table },
-	{ PMIX_QUERY_LOCAL_PROC_TABLE, answer_local_table },
+	{ PMIX_QUERY_LOCAL_PROC_TABLE, answer_table },
 	{ PMIX_QUERY_NUM_PSETS, answer_set_count },
 	{ PMIX_QUERY_PSET_NAMES, answer_set_names },
 	{ PMIX_QUERY_PSET_MEMBERSHIP, answer_set_members },
@@ -233,11 +218,11 @@ static const struct {
 
 static pmix_status_t answer_keys(struct call *call)
 {
-	char keys[COUNT_OF(answers) * sizeof(pmix_key_t)] = "";
+	struct writer keys = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(answers); i++)
-		text_append(keys, sizeof(keys), "%s%s", i ? "," : "", answers[i].key);
-	info_add_text(call->results, PMIX_QUERY_SUPPORTED_KEYS, keys);
+		join_item(&keys, answers[i].key);
+	info_add_joined(call->results, PMIX_QUERY_SUPPORTED_KEYS, &keys);
 	return PMIX_SUCCESS;
 }
 

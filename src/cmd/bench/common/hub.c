@@ -14,7 +14,8 @@ static struct {
 	struct port_plan port;
 	const uint8_t *secret;
 	struct listener *listener;
-	struct rpc_connection **clients; /* by rank; NULL before it is admitted, and once it closes */
+	struct rpc_connection *
+		*clients; /* by rank; NULL before it is admitted, and once it closes */
 } hub;
 
 struct hub_proof hub_proof_for(const uint8_t secret[DCONN_SECRET_SIZE], enum rpc_frame type,
@@ -76,7 +77,8 @@ static void on_closed(struct rpc_connection *connection, int error)
 
 static void on_accept(void *unused, struct rpc_connection *connection)
 {
-	*connection = (struct rpc_connection){ &tcp_transport, JOIN_SIZE, on_frame, on_closed, NULL };
+	*connection =
+		(struct rpc_connection){ &tcp_transport, JOIN_SIZE, on_frame, on_closed, NULL };
 }
 
 uint16_t hub_open(struct event_base *events, const uint8_t secret[DCONN_SECRET_SIZE])
