@@ -30,7 +30,7 @@ bool layout_init(struct layout *layout, uint32_t node_count, uint32_t rank_count
 
 void layout_count_apps(struct layout *layout)
 {
-	uint32_t *sizes = must(calloc(layout->rank_count, sizeof(*sizes)));
+	uint32_t *sizes = must(calloc(layout->rank_count + 1, sizeof(*sizes)));
 
 	for (uint32_t rank = 0; rank < layout->rank_count; rank++)
 		layout->app_count = MAX(layout->app_count, layout->app_of[rank] + 1);

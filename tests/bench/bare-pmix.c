@@ -178,7 +178,7 @@ void bare_pmix_serve_tasks(const struct bare_job *job)
 		MUST(task);
 		for (char **variable = environments[i]; *variable; variable++)
 			if (strncmp(*variable, "PMIX_", strlen("PMIX_")) == 0)
-				fwrite(*variable, strlen(*variable) + 1, 1, task);
+				MUST(fwrite(*variable, strlen(*variable) + 1, 1, task) == 1);
 		MUST(fclose(task) == 0);
 	}
 	sem_wait(&all_finalized);

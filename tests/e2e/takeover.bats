@@ -2,6 +2,7 @@
 # lab: -N 5
 # idle
 # shellcheck disable=SC2016 # the tasks expand their own variables
+# shellcheck disable=SC2317 # with_srun_stopped calls the functions
 
 load cluster
 
@@ -26,7 +27,7 @@ has_no_probe() { [[ -z $(probe_on "$1") ]]; }
 		await_running
 		: >"$LAB/log/n3.log"
 		cut_and_wait() {
-			cut_off $node && eventually grep -q "dconn: .*$node is lost" "$LAB/log/n3.log" &&
+			cut_off "$node" && eventually grep -q "dconn: .*$node is lost" "$LAB/log/n3.log" &&
 				reconnect && eventually has_no_probe n3
 		}
 		with_srun_stopped cut_and_wait

@@ -27,8 +27,7 @@ struct collective {
 	pmix_status_t error;
 	uint64_t deadline_ms;   /* or 0 */
 	bool is_out_of_time;    /* then each call is answered as it comes */
-	bool fails_later_calls; /* of the same ranks and purpose, as their nodes' group has failed
-				 */
+	bool fails_later_calls; /* of these ranks and purpose: their nodes' group has failed */
 };
 
 static struct {
