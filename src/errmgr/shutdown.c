@@ -105,7 +105,10 @@ void shutdown_on_tasks_ended(struct errmgr *errmgr)
 		end_step(errmgr, &errmgr->ending);
 }
 
-/* Each lost node gets a line, but of the ranks only the first: srun names them all. */
+/*
+ * Each lost node gets a line, but of the ranks only the first: srun names them all. One that the
+ * launcher has signalled gets none, since the step is likely not to go on.
+ */
 void give_up(struct errmgr *errmgr, dconn_node leader, bool is_node, uint32_t id,
 	     const struct ending *ending)
 {
@@ -121,8 +124,8 @@ void give_up(struct errmgr *errmgr, dconn_node leader, bool is_node, uint32_t id
 		end_step(errmgr, ending);
 		return;
 	}
-	if (is_node || !errmgr->has_named_rank)
-		WARN(errmgr, "%s; step %s goes on without it", ending->cause,
-		     errmgr->plan->step_name);
+	if (!is_node && (errmgr->has_named_rank || evidence_exit_of(evidence, id)->signalled))
+		return;
+	WARN(errmgr, "%s; step %s goes on without it", ending->cause, errmgr->plan->step_name);
 	errmgr->has_named_rank |= !is_node;
 }

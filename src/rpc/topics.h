@@ -20,7 +20,7 @@
 /* Start-up. */
 #define TOPIC_SIDEBAND    "sideband"    /* between agents: libdconn's wire-up, and relayed data */
 #define TOPIC_NODE_GONE   "node-gone"   /* to an agent: a node that its sideband cannot reach */
-#define TOPIC_WARNING     "warning"     /* to a head: text for the user */
+#define TOPIC_WARNING     "warning"     /* to a head: its kind, and text for the user */
 #define TOPIC_TIMINGS     "timings"     /* to a head: a struct timings */
 
 /* Services for ranks. */

@@ -70,6 +70,15 @@ assert_warned() {
 	done
 }
 
+@test "two kinds of trouble get a warning each" {
+	firewall 'reject with tcp reset' n1 n2 n3
+	DCONN_REPORT=no DCONN_BACKEND=verbs,tcp step -N3 pmix-probe modex
+	assert_passed modex 3
+	assert_lines 1 '^dconn: a backend will not start on n[1-3]' err
+	assert_lines 1 '^dconn: n[1-3] and n[1-3] cannot connect' err
+	assert_lines 2 'dconn: ' err
+}
+
 @test "only the pairs that cannot connect are relayed" {
 	firewall 'reject with tcp reset' n1 n2
 	step -N4 pmix-probe modex

@@ -102,8 +102,12 @@ is_back() {
 	await_running
 	eventually has_links n3 3 # with a message unread, the kernel would reset and not close
 	mapfile -t victims < <(pgrep --ns "$(<"$LAB/pid/n3")" --nslist net 'stepd|probe|dconn')
+	peers=("$(agent_on n1)" "$(agent_on n2)" "$(agent_on n4)")
 	kill -STOP "${victims[@]}" # so that none reports the death of another
+	kill -STOP "${peers[@]}"   # so that none sends it a message as it dies
 	kill -KILL "${victims[@]}"
+	eventually has_links n3 0
+	kill -CONT "${peers[@]}"
 	await_survivors 3
 	set_down n3
 	finish
@@ -137,6 +141,18 @@ is_back() {
 @test "a rank that never started, beside one that has, ends the step rather than hang it" {
 	step --no-kill -N2 -n4 sh -c '[ "$SLURM_PROCID" != 1 ] || exec sleep 1; exec ending-probe wait-in-fence'
 	assert_ended_by 'rank 1 on n1 exited with status 0 before PMIx_Init'
+}
+
+@test "a step that is cancelled does not say that it goes on" {
+	start_step --no-kill -N2 script-probe 'init fence say=running await=never' \
+		'init survive-term fence await=go finalize'
+	await_running
+	scancel --signal=TERM "$(step_id)"
+	eventually has_lines 1 'task 0: Terminated' err
+	hold_for 1 # in which the rank is given up
+	touch go
+	finish
+	assert_silent
 }
 
 @test "an abort still ends a step that goes on" {

@@ -409,6 +409,7 @@ static void sow_healthy_step(void)
 	add_fence(0);
 	script_add(&story, WAIT, 0, BYTES(110));
 	write_text(&body, "a warning");
+	write_text(&body, "its text");
 	add_notification(3, OWN_HEAD, TOPIC_WARNING, &body);
 	ADD_FACT(1, FACT_FENCES_DONE, .wait.generation = 1);
 	script_add(&story, CLOSE, 0, NO_BYTES); /* the session resumes */

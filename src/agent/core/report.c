@@ -7,10 +7,18 @@
 #include "util/log.h"
 #include "util/text.h"
 
+/* The first of its kind, which is its format. */
+struct warning {
+	STAILQ_ENTRY(warning) in_order;
+	const char *format;
+	bool is_sent;
+	char text[1024];
+};
+
 struct report {
-	pthread_mutex_t lock; /* for the next three */
-	char warning[1024];   /* empty until there is one */
-	bool is_released, is_sent;
+	pthread_mutex_t lock; /* for the next two */
+	STAILQ_HEAD(, warning) warnings;
+	bool is_released;
 	atomic_bool has_logged_ending;
 	_Atomic uint64_t marks_us[MOMENTS];
 	const char **counted; /* by node: the backend under which its connection was reported */
@@ -19,6 +27,7 @@ struct report {
 void report_init(struct agent *agent)
 {
 	agent->report = NEW(struct report, .lock = PTHREAD_MUTEX_INITIALIZER);
+	STAILQ_INIT(&agent->report->warnings);
 }
 
 void report_fact(struct agent *agent, const struct fact *fact)
@@ -29,38 +38,51 @@ void report_fact(struct agent *agent, const struct fact *fact)
 	rpc_notify(&agent->rpc, OWN_HEAD, TOPIC_FACT, &body);
 }
 
-static void update_warning(struct agent *agent, const char *text, bool releases)
+/* Locked. */
+static void send_warnings(struct agent *agent)
 {
-	struct report *report = agent->report;
-	struct writer body = { 0 };
+	struct warning *warning;
 
-	pthread_mutex_lock(&report->lock);
-	if (!report->warning[0])
-		text_format(report->warning, sizeof(report->warning), "%s", text);
-	report->is_released |= releases;
-	if (report->is_released && report->warning[0] && !report->is_sent) {
-		report->is_sent = true;
-		write_text(&body, report->warning);
+	STAILQ_FOREACH(warning, &agent->report->warnings, in_order) {
+		struct writer body = { 0 };
+
+		if (warning->is_sent || !agent->report->is_released)
+			continue;
+		warning->is_sent = true;
+		write_text(&body, warning->format);
+		write_text(&body, warning->text);
 		rpc_notify(&agent->rpc, OWN_HEAD, TOPIC_WARNING, &body);
 	}
-	pthread_mutex_unlock(&report->lock);
 }
 
 void report_warning(struct agent *agent, const char *format, ...)
 {
-	char text[sizeof(agent->report->warning)];
+	struct warning *warning = NEW(struct warning, .format = format), *known;
+	struct report *report = agent->report;
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
+	vsnprintf(warning->text, sizeof(warning->text), format, arguments);
 	va_end(arguments);
-	log_warn("%s", text);
-	update_warning(agent, text, false);
+	log_warn("%s", warning->text);
+	pthread_mutex_lock(&report->lock);
+	STAILQ_FOREACH(known, &report->warnings, in_order)
+		if (known->format == format)
+			break;
+	if (known)
+		free(warning);
+	else
+		STAILQ_INSERT_TAIL(&report->warnings, warning, in_order);
+	send_warnings(agent);
+	pthread_mutex_unlock(&report->lock);
 }
 
 void report_release_warning(struct agent *agent)
 {
-	update_warning(agent, "", true);
+	pthread_mutex_lock(&agent->report->lock);
+	agent->report->is_released = true;
+	send_warnings(agent);
+	pthread_mutex_unlock(&agent->report->lock);
 }
 
 /* The log of dconn run is the user's terminal, which gets the head's line. */

@@ -10,8 +10,8 @@ void report_init(struct agent *agent);
 void report_fact(struct agent *agent, const struct fact *fact);
 
 /*
- * Logs it. The node's first also goes to the user, but only once a rank has called PMIx_Init: the
- * state of the network is no concern of a step that does not use it.
+ * Logs it. The first with each format, a literal, also goes to the user, but only once a rank has
+ * called PMIx_Init: the state of the network is no concern of a step that does not use it.
  */
 void report_warning(struct agent *agent, const char *format, ...) PRINTF_LIKE(2, 3);
 void report_release_warning(struct agent *agent);

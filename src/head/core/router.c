@@ -1,5 +1,6 @@
 #include "head/core/router.h"
 
+#include <errno.h>
 #include <signal.h>
 
 #include "util/clock.h"
@@ -158,7 +159,7 @@ static void on_node_message(struct session *session, struct rpc_message *message
 	check_gone(head, from->node);
 }
 
-/* After a reset the agent may be alive, and dial again. */
+/* After a reset the agent may be alive, and dial again. EPIPE means that it had closed first. */
 static void on_node_broken(struct session *session, int error)
 {
 	const struct node_session *from = CONTAINER_OF(session, struct node_session, session);
@@ -167,7 +168,7 @@ static void on_node_broken(struct session *session, int error)
 		return;
 	log_debug("the connection of %s has ended (%s)",
 		  from->head->plan->layout->hosts[from->node], error ? strerror(error) : "closed");
-	if (!error)
+	if (!error || error == EPIPE)
 		runner_tell(&from->head->errors, &(struct fact){ FACT_CLOSED, .node = from->node });
 	check_gone(from->head, from->node);
 }

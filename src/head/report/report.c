@@ -8,10 +8,13 @@
 #include "util/backend_list.h"
 #include "util/text.h"
 
+/* Far more than all kinds of warning take. */
+#define MOST_WARNED 16384
+
 struct report {
 	struct timeline timeline;
-	bool has_warned;
-	bool heard; /* some node has asked for a report */
+	struct writer warned; /* the kinds of warning so far, as texts */
+	bool heard;           /* some node has asked for a report */
 	char asked[128];
 	struct {
 		char name[BACKEND_NAME_SIZE];
@@ -160,16 +163,23 @@ struct report *report_create(const struct head_plan *plan)
 void report_destroy(struct report *report)
 {
 	timeline_free(&report->timeline);
+	writer_free(&report->warned);
 	free(report);
 }
 
 void report_on_warning(struct head *head, struct rpc_sender from, struct reader *body)
 {
+	const char *kind = read_text(body);
 	const char *text = read_text(body);
+	struct reader warned = reader_of(must_write(&head->report->warned));
 
-	if (reader_done(body) && !head->report->has_warned)
-		head_say(head, "%s", text);
-	head->report->has_warned = true;
+	if (!reader_done(body) || warned.rest.size + strlen(kind) > MOST_WARNED)
+		return;
+	while (warned.rest.size)
+		if (strcmp(read_text(&warned), kind) == 0)
+			return;
+	write_text(&head->report->warned, kind);
+	head_say(head, "%s", text);
 }
 
 void report_on_timings(struct head *head, struct rpc_sender from, struct reader *body)
