@@ -35,7 +35,7 @@ void layout_count_apps(struct layout *layout)
 	for (uint32_t rank = 0; rank < layout->rank_count; rank++)
 		layout->app_count = MAX(layout->app_count, layout->app_of[rank] + 1);
 	if (layout->app_count > 1 && !layout->app_rank_of)
-		layout->app_rank_of = must(malloc(layout->rank_count * sizeof(uint32_t)));
+		layout->app_rank_of = must(calloc(layout->rank_count + 1, sizeof(uint32_t)));
 	for (uint32_t rank = 0; layout->app_rank_of && rank < layout->rank_count; rank++)
 		layout->app_rank_of[rank] = sizes[layout->app_of[rank]]++;
 	free(sizes);

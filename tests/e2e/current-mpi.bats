@@ -36,6 +36,12 @@ check_endings() {
 	assert_status 42
 	assert_ended_by 'rank 3 on n2 aborted with status 42'
 	step -N2 -n4 "$1" crash
+	# Open MPI 5 aborts by itself if the dead rank's socket is reset, and that can come first.
+	if grep -q 'An error occurred in Socket closed' err; then
+		assert_status 14
+		assert_ended_by 'rank [0-2] on n[12] aborted with status 14'
+		return
+	fi
 	assert_status 3
 	assert_ended_by 'rank 3 on n2 exited with status 3 without PMIx?_Finalize'
 }

@@ -65,18 +65,9 @@ without_rank() {
 		touch ready
 		until [[ -e pid && ! -e /proc/$(<pid) ]] 2>/dev/null; do sleep 0.01; done
 		rm ready && hold_for 0.07
-		echo cmd=abort exitcode=0 >&$PMI_FD'
+		echo cmd=abort exitcode=0 >&$PMI_FD
+		exec sleep 600'
 	assert_status 5
-}
-
-@test "an abort counts though its rank exits at once, as the last of its node" {
-	for _ in {1..10}; do
-		step -N2 bash -c "$PMI_INIT"'; echo cmd=barrier_in >&$PMI_FD; read -ru "$PMI_FD"
-			((PMI_RANK == 1)) || exec sleep 600
-			echo cmd=abort exitcode=42 >&$PMI_FD'
-		assert_status 42
-		assert_ended_by 'rank 1 on n2 aborted with status 42'
-	done
 }
 
 # It writes 2 MB, which is more than srun buffers.

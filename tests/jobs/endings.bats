@@ -68,6 +68,17 @@ without_rank() {
 	assert_ended_by 'rank 1 on [a-z0-9]+ aborted with status 42'
 }
 
+@test "an abort counts though its rank exits at once, as the last of its node" {
+	for _ in {1..10}; do
+		launch dconn run -N 2 -n 2 bash -c 'say() { echo "$1" >&"$PMI_FD"; read -ru "$PMI_FD"; }
+			say "cmd=init pmi_version=1 pmi_subversion=1"; say cmd=barrier_in
+			((PMI_RANK == 1)) || exec sleep 600
+			echo cmd=abort exitcode=42 >&$PMI_FD'
+		assert_status 42
+		assert_ended_by 'rank 1 on [a-z0-9]+ aborted with status 42'
+	done
+}
+
 @test "an abort with 0 is a success, and one with a multiple of 256 is not" {
 	for code in 0 256 512; do
 		launch dconn run -N2 -n4 ending-probe abort $code
