@@ -43,6 +43,7 @@ src_libstep_la_SOURCES = \
 	src/job/spawn_request.c src/job/spawn_request.h \
 	src/job/step_info.c src/job/step_info.h \
 	src/rpc/client.c src/rpc/client.h \
+	src/rpc/handover.h \
 	src/rpc/message.c src/rpc/message.h \
 	src/rpc/name_call.c src/rpc/name_call.h \
 	src/rpc/process_row.c src/rpc/process_row.h \
@@ -51,6 +52,7 @@ src_libstep_la_SOURCES = \
 	src/rpc/timings.c src/rpc/timings.h \
 	src/rpc/topics.h \
 	src/rpc/transport.c src/rpc/transport.h \
+	src/rpc/waker.c src/rpc/waker.h \
 	src/errmgr/action.h \
 	src/errmgr/causes.c src/errmgr/causes.h \
 	src/errmgr/detector.c src/errmgr/detector.h \

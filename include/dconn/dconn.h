@@ -208,6 +208,13 @@ typedef void dconn_done_fn(void *context, dconn_status status);
  * if the call returns DCONN_OK.
  */
 dconn_status dconn_flush(struct dconn *dc, unsigned timeout_ms, dconn_done_fn *done, void *context);
+/*
+ * A flush for a process that cannot wait for a peer that is stopped or cut off. The messages that
+ * are unconfirmed after `wait_ms` go to the sideband callback, and `done` then gets DCONN_OK. They
+ * arrive if the sideband delivers them before that peer's dconn_peer_gone() for this node.
+ */
+dconn_status dconn_hand_over(struct dconn *dc, unsigned wait_ms, dconn_done_fn *done,
+			     void *context);
 
 /*
  * Groups. The members of a group call the same collectives in the same order, one at a time.

@@ -23,7 +23,8 @@ src_libagent_la_SOURCES = \
 	src/agent/coll/cross_step.c src/agent/coll/cross_step.h \
 	src/agent/coll/fence.c src/agent/coll/fence.h \
 	src/agent/coll/modex.c src/agent/coll/modex.h \
-	src/agent/control/control.c src/agent/control/control.h
+	src/agent/control/control.c src/agent/control/control.h \
+	src/agent/control/handover.c src/agent/control/handover.h
 
 pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \

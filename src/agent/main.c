@@ -84,7 +84,12 @@ static void on_control(evutil_socket_t fd, short what, void *argument)
 		event_base_loopbreak(this_agent.events);
 }
 
-/* The agent ends with the last task. The ranks' last words, such as an abort, go out first. */
+static void leave(void *unused)
+{
+	namespace_leave();
+}
+
+/* The agent ends with the last task. */
 static _Noreturn void serve_tasks(void)
 {
 	struct event *control = must(event_new(this_agent.events, AGENT_FD_CONTROL,
@@ -93,8 +98,9 @@ static _Noreturn void serve_tasks(void)
 	event_add(control, NULL);
 	event_base_dispatch(this_agent.events);
 	event_free(control);
-	event_base_loop(this_agent.events, EVLOOP_NONBLOCK);
-	namespace_leave();
+	control_leave(&this_agent, leave, NULL);
+	event_base_loop(this_agent.events, EVLOOP_NO_EXIT_ON_EMPTY);
+	abort();
 }
 
 static void on_task_ended(void)
@@ -179,6 +185,7 @@ int main(int argc, char **argv)
 		agent_cannot("", "start libsodium or libevent");
 	this_agent.events = must(event_base_new());
 	this_agent.host = &host;
+	this_agent.handover_fd = AGENT_FD_HANDOVER;
 	control_init(&this_agent);
 	report_mark(&this_agent, MOMENT_STARTED, started_us);
 	if (this_agent.settings.site_complaint.text[0])

@@ -49,19 +49,23 @@ enum {
 	LIMIT_PROCTABLE_MS     = 5000,   /* a debugger wants the other ranks even if one node hangs */
 	LIMIT_LATE_KEY_MS      = 2000,   /* a get waits for a key of a started local rank, as in libpmix */
 	LIMIT_SHARED_GET_MS    = 50,     /* gets whose limits end this close together share a request */
-	LIMIT_FINALIZE_MS      = 1500,   /* for peers to confirm; PMIx_Finalize gives up after 2 s */
+	LIMIT_FINALIZE_MS      = 1000,   /* for peers to confirm; PMIx_Finalize gives up after 2 s */
 	LIMIT_GREETING_MS      = 10000,  /* a client that has connected says who it is */
 	LIMIT_GATE_PROOF_MS    = 60000,  /* libpmix accepts our trial connection */
 
 	/* Monitors, and a step's end. */
 	LIMIT_FAILED_EXIT_MS   = 100,    /* exits are sent in batches, and sooner if one is a failure */
 	LIMIT_CLEAN_EXIT_MS    = 1000,
-	LIMIT_MONITOR_REPLY_MS = 10000,  /* for the head to take a monitor's last news, or its fault */
-	LIMIT_MONITOR_END_MS   = 20000,  /* for all of that, whatever the head does */
+	LIMIT_SETTLE_MS        = 200,    /* a task has ended: does a child of its hold its connection? */
+	LIMIT_LEAVE_MS         = 250,    /* for peers to confirm, when the last task has ended */
+	LIMIT_OFFER_MS         = 1000,   /* if other ranks still run by then, the head takes a node's data */
+	LIMIT_MONITOR_REPLY_MS = 10000,  /* for the head to answer a monitor's fault, or its offer */
+	LIMIT_MONITOR_END_MS   = 60000,  /* for it to take the last news, if no agent has named a limit */
+	LIMIT_MONITOR_MOST_MS  = 600000, /* the most that an agent may name, since a monitor is root's */
 	LIMIT_STAGGER_MS       = 500,    /* times its id: a node that is cut off from all others waits */
 	LIMIT_CHILDREN_MS      = 50,     /* between looks at whether children still run */
 	LIMIT_STATUS_MS        = 1000,   /* for the launcher to record a task that it has reaped */
-	LIMIT_AGENT_EXIT_MS    = 1000,   /* for an agent to remove its files and exit */
+	LIMIT_AGENT_EXIT_MS    = 2000,   /* for an agent to hand over, remove its files and exit */
 	LIMIT_AGENT_DEATH_MS   = 5000,   /* it has died in a step that is ending: will the tasks follow? */
 	LIMIT_TASK_HOLD_MS     = 30000,  /* a task whose agent has failed waits until the user is told */
 	LIMIT_LOG_LINE_MS      = 100,    /* after a burst, one line passes to slurmd's log in this time */

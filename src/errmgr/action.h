@@ -15,7 +15,7 @@ struct errmgr_plan {
 enum action_kind {
 	ACTION_WARN,      /* print ending.cause */
 	ACTION_PING,      /* node: ask its agent for a sign of life */
-	ACTION_FAIL_WAIT, /* node, id: that get can find nothing */
+	ACTION_FAIL_WAIT, /* node, id: that get must ask the head, as its rank's node has ended */
 	ACTION_LOSE,   /* is_node, id, ending: it is given up. node: whose FACT_LOSS, or NO_NODE */
 	ACTION_END,    /* ending; with no cause, it needs no line. Once, and no loss follows */
 	ACTION_SIGNAL, /* id: after that, send all tasks this signal */

@@ -80,7 +80,7 @@ bool policy_is_futile(const struct evidence *evidence, const struct known_wait *
 		wait->name.kind == WAIT_GET ? find_missed(evidence, wait) : NULL;
 
 	return is_answerable(wait, exit) &&
-	       evidence_ranks_ended(evidence, evidence->layout->node_of[exit->rank]);
+	       evidence_tasks_ended(evidence, evidence->layout->node_of[exit->rank]);
 }
 
 static bool may_know_more(const struct evidence *evidence, dconn_node node,

@@ -15,6 +15,7 @@ src_liblaunch_la_SOURCES = \
 	src/head/spawn/spawn.c src/head/spawn/spawn.h \
 	src/head/services/barrier.c src/head/services/barrier.h \
 	src/head/services/client_log.c src/head/services/client_log.h \
+	src/head/services/handover.c src/head/services/handover.h \
 	src/head/services/name_store.c src/head/services/name_store.h \
 	src/head/services/proctable.c src/head/services/proctable.h \
 	src/head/services/publish.c src/head/services/publish.h \
@@ -25,6 +26,7 @@ src_liblaunch_la_SOURCES = \
 	src/monitor/agent_log.c src/monitor/agent_log.h \
 	src/monitor/cgroup.c src/monitor/cgroup.h \
 	src/monitor/environment.c src/monitor/environment.h \
+	src/monitor/handover.c src/monitor/handover.h \
 	src/monitor/log_limit.c src/monitor/log_limit.h \
 	src/monitor/monitor.c src/monitor/monitor.h \
 	src/monitor/plan.h \

@@ -7,6 +7,7 @@
 #include "head/report/report.h"
 #include "head/services.h"
 #include "head/services/barrier.h"
+#include "head/services/handover.h"
 #include "head/services/publish.h"
 #include "head/spawn/children.h"
 #include "head/spawn/job_table.h"
@@ -231,6 +232,7 @@ int head_destroy(struct head *head)
 	if (head->children_status && (!status || status == ENDED_WITH_ZERO))
 		status = head->children_status;
 	publish_close(head);
+	handovers_close(head);
 	if (head->to_root)
 		router_remove_link(head->to_root);
 	free(head->to_root);

@@ -3,6 +3,7 @@
 #include "head/report/report.h"
 #include "head/services/barrier.h"
 #include "head/services/client_log.h"
+#include "head/services/handover.h"
 #include "head/services/proctable.h"
 #include "head/services/publish.h"
 #include "head/services/signals.h"
@@ -30,6 +31,8 @@ static const struct {
 } services[] = {
 	{ TOPIC_FACT, .serve = serve_facts },
 	{ TOPIC_PING, .serve = serve_ping },
+	{ TOPIC_HANDOVER, .serve = handover_serve },
+	{ TOPIC_LEFT_DATA, .serve = handover_serve_get, .cancel = handover_cancel_get },
 	{ TOPIC_WARNING, .serve = report_on_warning },
 	{ TOPIC_TIMINGS, .serve = report_on_timings },
 	{ TOPIC_PUBLISH, .serve = publish_serve, .cancel = publish_cancel },

@@ -118,6 +118,16 @@ static struct nonce nonce_of(enum role role, uint64_t number)
 	return nonce;
 }
 
+struct wake_token wake_token_of(const struct auth *auth, enum role role, uint64_t hello_number)
+{
+	struct wake_token token;
+
+	crypto_generichash(token.bytes, sizeof(token.bytes), nonce_of(role, hello_number).bytes,
+			   sizeof(struct nonce), auth->node_key.bytes,
+			   sizeof(auth->node_key.bytes));
+	return token;
+}
+
 void welcome_seal(const struct welcome *welcome, const struct hello *hello, struct writer *sealed)
 {
 	uint8_t box[sizeof(*welcome) + crypto_secretbox_MACBYTES];

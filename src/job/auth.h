@@ -61,6 +61,11 @@ struct welcome {
 	uint8_t goes_on; /* without the ranks and nodes that it loses */
 };
 
+/* With it the head has the dialler of one connection dial again. Nobody else can know it. */
+struct wake_token {
+	uint8_t bytes[16];
+};
+
 struct token contact_text(const struct contact *contact);
 bool contact_parse(const char *text, struct contact *contact);
 
@@ -77,6 +82,8 @@ void hello_seal(const struct auth *auth, enum role role, uint64_t number, struct
  * set. */
 bool hello_open(struct hello *hello, const struct key *public_key, const struct key *secret_key,
 		struct bytes sealed, uint8_t *buffer);
+
+struct wake_token wake_token_of(const struct auth *auth, enum role role, uint64_t hello_number);
 
 void welcome_seal(const struct welcome *welcome, const struct hello *hello, struct writer *sealed);
 /* Success proves that the sender is the head: nobody else could open this very hello. */

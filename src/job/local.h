@@ -17,6 +17,7 @@ enum agent_fd {
 	AGENT_FD_CONTROL,    /* notes, to and from the monitor. Either stops if the other closes */
 	AGENT_FD_CHECK_IN,   /* where tasks check in */
 	AGENT_FD_CREDENTIAL, /* where the monitor answers NOTE_CREDENTIAL_WANTED */
+	AGENT_FD_HANDOVER,   /* a file for what the agent leaves behind: see rpc/handover.h */
 	AGENT_FD_COUNT,
 };
 
@@ -31,13 +32,23 @@ enum note_kind {
 	NOTE_FAULT,             /* to the monitor: ending, which the agent cannot get to the head */
 	NOTE_DECIDED,           /* to the monitor: ending, which the agents' leader has committed */
 	NOTE_CREDENTIAL_WANTED, /* to the monitor */
+	NOTE_HANDOVER,          /* to the monitor: handover */
+	NOTE_SETTLED,           /* to the monitor: exit.rank. All that it sent has been read */
 	NOTE_TASK_ENDED,        /* to the agent: exit */
+};
+
+/* Where a handover lies in its file. The data follows the messages. */
+struct handover_place {
+	uint64_t offset, messages_size, data_size;
+	uint32_t limit_ms; /* DCONN_LOST_AFTER: how long the monitor tries to pass it on */
+	uint32_t is_final; /* the agent sends nothing more */
 };
 
 struct note {
 	uint32_t kind; /* an enum note_kind */
 	struct rank_exit exit;
-	struct ending ending;
+	struct handover_place handover;
+	struct ending ending; /* last: most notes end before it */
 };
 
 enum receipt {

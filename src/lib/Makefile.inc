@@ -30,10 +30,12 @@ src_libcore_la_SOURCES = \
 	src/lib/peer/send.c src/lib/peer/send.h \
 	src/lib/peer/stream.c src/lib/peer/stream.h \
 	src/lib/pool/pool.c src/lib/pool/pool.h \
+	src/lib/progress/bypass.c src/lib/progress/bypass.h \
 	src/lib/progress/commands.c src/lib/progress/commands.h \
 	src/lib/progress/connect.c src/lib/progress/connect.h \
 	src/lib/progress/control_queue.c src/lib/progress/control_queue.h \
 	src/lib/progress/fallback.c src/lib/progress/fallback.h \
+	src/lib/progress/outage.c src/lib/progress/outage.h \
 	src/lib/progress/receive.c src/lib/progress/receive.h \
 	src/lib/progress/silence.c src/lib/progress/silence.h \
 	src/lib/progress/upcalls.c src/lib/progress/upcalls.h \

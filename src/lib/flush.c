@@ -1,8 +1,9 @@
 #include "lib/flush.h"
 
 #include "lib/peer/send.h"
+#include "lib/progress/bypass.h"
 #include "lib/progress/connect.h"
-#include "lib/progress/silence.h"
+#include "lib/progress/outage.h"
 #include "lib/rma/native.h"
 #include "util/clock.h"
 
@@ -12,9 +13,10 @@
 struct flush {
 	struct dconn *dc;
 	struct event *start, *drained, *hurry, *deadline;
-	/* The thread that sets this fills in the next three fields, then activates `start`. */
+	/* The thread that sets this fills in the next four fields, then activates `start`. */
 	atomic_bool busy;
 	unsigned timeout_ms;
+	bool hands_over;
 	dconn_done_fn *done;
 	void *context;
 
@@ -40,13 +42,13 @@ static void on_start(evutil_socket_t fd, short what, void *argument)
 
 	if (flush->timeout_ms)
 		timer_start(flush->deadline, flush->timeout_ms);
-	if (flush->dc->options.fallback && flush->timeout_ms > HURRY_MS &&
+	if (flush->dc->options.fallback && !flush->hands_over && flush->timeout_ms > HURRY_MS &&
 	    flush->timeout_ms / 1000 < connect_seconds(flush->dc))
 		timer_start(flush->hurry, HURRY_MS);
 	native_drain(flush->dc->memory, flush->drained);
 }
 
-/* This flush would time out before the silence timer finds a dead link, so check the links now. */
+/* This flush would time out before the silence timer finds a dead link, so go around the links. */
 static void on_hurry(evutil_socket_t fd, short what, void *argument)
 {
 	struct flush *flush = argument;
@@ -54,8 +56,8 @@ static void on_hurry(evutil_socket_t fd, short what, void *argument)
 	for (dconn_node node = 0; node < flush->dc->options.nodes; node++) {
 		struct peer *peer = peer_find(flush->dc, node);
 
-		if (peer && peer->flush_mark)
-			silence_hurry(peer);
+		if (peer && peer->flush_mark && bypass_send(peer))
+			outage_check(peer); /* its answer confirms them */
 	}
 }
 
@@ -70,6 +72,8 @@ static void on_drained(evutil_socket_t fd, short what, void *argument)
 
 		if (peer) {
 			peer->flush_mark = peer_settle(peer);
+			if (flush->hands_over && peer->flush_mark <= peer->stream.bypassed)
+				peer->flush_mark = 0;
 			flush->awaited += peer->flush_mark != 0;
 		}
 	}
@@ -80,6 +84,7 @@ static void on_drained(evutil_socket_t fd, short what, void *argument)
 static void on_deadline(evutil_socket_t fd, short what, void *argument)
 {
 	struct flush *flush = argument;
+	dconn_status status = flush->hands_over ? DCONN_OK : DCONN_ETIMEDOUT;
 
 	native_drain(flush->dc->memory, NULL);
 	event_del(flush->drained);
@@ -88,8 +93,10 @@ static void on_deadline(evutil_socket_t fd, short what, void *argument)
 
 		if (peer)
 			peer->flush_mark = 0;
+		if (peer && flush->hands_over && !bypass_send(peer))
+			status = DCONN_ENOMEM;
 	}
-	finish(flush, DCONN_ETIMEDOUT);
+	finish(flush, status);
 }
 
 /* The peer has reached its `flush_mark`, or never will. */
@@ -116,7 +123,8 @@ void flush_on_peer_failed(struct peer *peer)
 		on_settled(peer, DCONN_EUNREACH);
 }
 
-dconn_status dconn_flush(struct dconn *dc, unsigned timeout_ms, dconn_done_fn *done, void *context)
+static dconn_status begin(struct dconn *dc, unsigned timeout_ms, bool hands_over,
+			  dconn_done_fn *done, void *context)
 {
 	struct flush *flush = dc->flush;
 
@@ -127,10 +135,21 @@ dconn_status dconn_flush(struct dconn *dc, unsigned timeout_ms, dconn_done_fn *d
 	if (atomic_exchange(&flush->busy, true))
 		return DCONN_EBUSY;
 	flush->timeout_ms = timeout_ms;
+	flush->hands_over = hands_over;
 	flush->done = done;
 	flush->context = context;
 	event_active(flush->start, 0, 0);
 	return DCONN_OK;
+}
+
+dconn_status dconn_flush(struct dconn *dc, unsigned timeout_ms, dconn_done_fn *done, void *context)
+{
+	return begin(dc, timeout_ms, false, done, context);
+}
+
+dconn_status dconn_hand_over(struct dconn *dc, unsigned wait_ms, dconn_done_fn *done, void *context)
+{
+	return begin(dc, wait_ms, true, done, context);
 }
 
 struct flush *flush_create(struct dconn *dc)

@@ -46,7 +46,8 @@ static bool open_fds(struct monitor *monitor)
 
 	fds[FD_TOKEN] = eventfd(1, EFD_CLOEXEC | EFD_NONBLOCK);
 	fds[FD_JOB] = memfd_create("dconn-job", MFD_CLOEXEC);
-	return fds[FD_TOKEN] >= 0 && fds[FD_JOB] >= 0 &&
+	fds[FD_HANDOVER] = memfd_create("dconn-handover", MFD_CLOEXEC);
+	return fds[FD_TOKEN] >= 0 && fds[FD_JOB] >= 0 && fds[FD_HANDOVER] >= 0 &&
 	       store_job(monitor->plan->job, fds[FD_JOB]) &&
 	       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, &fds[FD_CONTROL]) == 0 &&
 	       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, &fds[FD_CHECK_IN]) == 0 &&
@@ -94,7 +95,7 @@ struct monitor *monitor_open(const struct monitor_plan *plan)
 /* On the closing thread, which need not block SIGPIPE as the monitor's does. */
 static void finish_reporting(struct monitor *monitor)
 {
-	const struct timeval limit = timeval_of_ms(LIMIT_MONITOR_END_MS);
+	const struct timeval limit = timeval_of_ms(reporter_limit_ms(&monitor->reporter));
 	sigset_t pipe_signal, before;
 
 	sigemptyset(&pipe_signal);

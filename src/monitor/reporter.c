@@ -51,7 +51,7 @@ static void on_idle(evutil_socket_t fd, short what, void *argument)
 {
 	struct reporter *reporter = argument;
 
-	if (STAILQ_EMPTY(&reporter->client.session.kept))
+	if (STAILQ_EMPTY(&reporter->client.session.kept) && !reporter->rpc.call_count)
 		client_close(&reporter->client);
 }
 
@@ -59,6 +59,16 @@ static void on_idle(evutil_socket_t fd, short what, void *argument)
 static void on_down(struct client *client)
 {
 	rpc_cancel_all(&reporter_of(client)->rpc, OWN_HEAD, RPC_UNREACHABLE);
+}
+
+static void connect_to_head(struct reporter *reporter)
+{
+	if (!reporter->client.redial && !reporter->is_acting_alone)
+		client_open(&reporter->client,
+			    &(struct client_plan){ reporter->rpc.events, reporter->transport,
+						   &reporter->auth, ROLE_MONITOR,
+						   LIMIT_MONITOR_MOST_MS, renew_credential, NULL,
+						   on_message, on_down });
 }
 
 static enum rpc_status route(struct rpc *rpc, const struct rpc_message *message)
@@ -69,13 +79,8 @@ static enum rpc_status route(struct rpc *rpc, const struct rpc_message *message)
 	if (message->kind != RPC_REQUEST)
 		return RPC_UNSUPPORTED;
 	status = session_send(&reporter->client.session, message);
-	if (!reporter->client.redial)
-		client_open(&reporter->client,
-			    &(struct client_plan){ rpc->events, reporter->transport,
-						   &reporter->auth, ROLE_MONITOR,
-						   LIMIT_MONITOR_REPLY_MS, LIMIT_MONITOR_REPLY_MS,
-						   renew_credential, NULL, on_message, on_down });
-	return reporter->client.is_down ? RPC_UNREACHABLE : status;
+	connect_to_head(reporter);
+	return reporter->client.is_down || reporter->is_acting_alone ? RPC_UNREACHABLE : status;
 }
 
 static void ignore_reply(void *context, enum rpc_status status, struct reader *body)
@@ -87,6 +92,25 @@ void reporter_send(struct reporter *reporter, struct writer *facts)
 	rpc_call(&reporter->rpc, OWN_HEAD, TOPIC_FACT, facts, 0, ignore_reply, NULL);
 }
 
+void reporter_on_handover(struct reporter *reporter, const struct handover_place *place)
+{
+	if (!reporter->handover.rpc)
+		reporter->handover.place = *place;
+}
+
+void reporter_finish(struct reporter *reporter, int handover_fd, struct writer *exits)
+{
+	reporter->handover.fd = handover_fd;
+	handover_start(&reporter->handover, &reporter->rpc, exits);
+}
+
+unsigned reporter_limit_ms(const struct reporter *reporter)
+{
+	const uint32_t named_ms = reporter->handover.place.limit_ms;
+
+	return named_ms ? MIN(named_ms, (uint32_t)LIMIT_MONITOR_MOST_MS) : LIMIT_MONITOR_END_MS;
+}
+
 static void settle_fault(struct reporter *reporter)
 {
 	reporter->is_fault_open = false;
@@ -94,17 +118,25 @@ static void settle_fault(struct reporter *reporter)
 		reporter->on_fault_settled(reporter);
 }
 
-/* A head that is only stopped has the fault in its socket, and prints the line when it runs again.
- */
+/* A head that is only stopped has the fault in its socket, and prints the line when it runs. */
+static bool head_has_fault(const struct reporter *reporter)
+{
+	const struct rpc_connection *connection = reporter->client.session.connection;
+
+	return reporter->is_known && connection &&
+	       connection->transport->delivery(connection) == DELIVERY_DONE;
+}
+
 static void perform(struct runner *runner, const struct action *action)
 {
-	const struct reporter *reporter = CONTAINER_OF(runner, struct reporter, errors);
+	struct reporter *reporter = CONTAINER_OF(runner, struct reporter, errors);
 
-	if (action->kind == ACTION_END &&
-	    !(reporter->is_known && session_is_flushed(&reporter->client.session)))
+	if (action->kind == ACTION_END && reporter->is_acting_alone)
 		ending_say(&action->ending, runner->plan.step_name);
-	if (action->kind == ACTION_SIGNAL)
-		reporter->plan->host->kill_step();
+	if (action->kind == ACTION_SIGNAL && !reporter->plan->host->kill_step()) {
+		reporter->is_acting_alone = false; /* we are cut off, so only the head can end it */
+		connect_to_head(reporter);
+	}
 }
 
 static void on_turn(evutil_socket_t fd, short what, void *argument)
@@ -131,10 +163,14 @@ static void on_fault_reply(void *context, enum rpc_status status, struct reader 
 	struct reporter *reporter = context;
 	const uint32_t turn = reporter->is_decided ? 0 : MIN(reporter->auth.node, LAST_TURN);
 
-	if (status == RPC_OK)
+	if (status == RPC_OK) {
 		settle_fault(reporter);
-	else
-		timer_start(reporter->turn, turn * LIMIT_STAGGER_MS);
+		return;
+	}
+	reporter->is_acting_alone = !head_has_fault(reporter);
+	if (reporter->is_acting_alone)
+		client_disconnect(&reporter->client);
+	timer_start(reporter->turn, turn * LIMIT_STAGGER_MS);
 }
 
 void reporter_fault(struct reporter *reporter, const struct ending *ending, bool is_decided)
@@ -153,14 +189,20 @@ void reporter_fault(struct reporter *reporter, const struct ending *ending, bool
 		 is_decided ? LIMIT_VERDICT_MS : LIMIT_MONITOR_REPLY_MS, on_fault_reply, reporter);
 }
 
+/* News that is only in a socket would be lost to a cut. When the step is being killed, it may be.
+ */
 bool reporter_is_busy(const struct reporter *reporter)
 {
-	const struct session *session = &reporter->client.session;
+	const struct client *client = &reporter->client;
 
-	return reporter->is_fault_open ||
-	       (!STAILQ_EMPTY(&session->kept) && !session_is_flushed(session) &&
-		!reporter->client.is_down &&
-		!(reporter->client.failures && reporter->plan->host->was_signalled()));
+	if (reporter->is_fault_open)
+		return true;
+	if (client->is_down || reporter->is_acting_alone)
+		return false;
+	if (reporter->plan->host->was_signalled())
+		return reporter->rpc.call_count && !client->failures &&
+		       !session_is_flushed(&client->session);
+	return reporter->rpc.call_count > 0;
 }
 
 void reporter_open(struct reporter *reporter, const struct monitor_plan *plan,
@@ -176,6 +218,7 @@ void reporter_open(struct reporter *reporter, const struct monitor_plan *plan,
 
 void reporter_close(struct reporter *reporter)
 {
+	reporter->is_acting_alone = true;
 	rpc_cancel_all(&reporter->rpc, OWN_HEAD, RPC_UNREACHABLE);
 	client_close(&reporter->client);
 	event_free(reporter->idle);

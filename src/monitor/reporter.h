@@ -10,6 +10,7 @@
 #define DCONN_MONITOR_REPORTER_H
 
 #include "errmgr/runner.h"
+#include "monitor/handover.h"
 #include "monitor/plan.h"
 #include "rpc/client.h"
 #include "rpc/rpc.h"
@@ -26,9 +27,11 @@ struct reporter {
 	struct client client;
 	const struct rpc_transport *transport;
 	struct event *idle, *turn;
+	struct handover handover;
 
 	struct ending fault; /* the first; its status is 0 until then */
 	bool is_fault_open, is_decided;
+	bool is_acting_alone; /* so the head must not hear of the fault, or the user would twice */
 	struct runner errors;
 };
 
@@ -36,11 +39,16 @@ void reporter_open(struct reporter *reporter, const struct monitor_plan *plan,
 		   struct event_base *events, const struct rpc_transport *transport);
 /* Takes facts that were written. They are sent again until the head has them. */
 void reporter_send(struct reporter *reporter, struct writer *facts);
+void reporter_on_handover(struct reporter *reporter, const struct handover_place *place);
+/* As reporter_send(), for the node's last exits. What the agent has left goes with them. */
+void reporter_finish(struct reporter *reporter, int handover_fd, struct writer *exits);
+/* How long the monitor stays for that, at most. */
+unsigned reporter_limit_ms(const struct reporter *reporter);
 /* Only the first counts. `is_decided`: by the agents' leader, who has waited for the head. */
 void reporter_fault(struct reporter *reporter, const struct ending *ending, bool is_decided);
 /* The node's credential, renewed if it is old. It lasts until the next call. May block a moment. */
 struct bytes reporter_credential(struct reporter *reporter);
-/* Whether a fault is open, or news has yet to leave this process and still may. */
+/* Whether a fault is open, or the head has yet to take some news and still may. */
 bool reporter_is_busy(const struct reporter *reporter);
 void reporter_close(struct reporter *reporter);
 

@@ -20,7 +20,8 @@ enum monitor_fd {
 	FD_LOG_AGENT,
 	FD_CREDENTIAL, /* fresh credentials: the monitor's end */
 	FD_CREDENTIAL_AGENT,
-	FD_AGENT, /* a pidfd, only to wait on */
+	FD_HANDOVER, /* see rpc/handover.h */
+	FD_AGENT,    /* a pidfd, only to resume it and wait */
 	FD_COUNT,
 };
 
@@ -33,6 +34,7 @@ struct task {
 	char *cgroup_procs;  /* if the launcher waits for its children; else NULL */
 	bool lingers;        /* its first process has ended, but others run */
 	bool was_lost;       /* that is news only once */
+	bool is_unsettled;   /* it has exited, and the agent may not have read its finalize yet */
 	bool untold_head, untold_agent;
 };
 

@@ -100,7 +100,8 @@ static void start_agent(const struct monitor *monitor, char *const *job_environm
 			 [AGENT_FD_JOB] = monitor->fds[FD_JOB],
 			 [AGENT_FD_CONTROL] = monitor->fds[FD_CONTROL_AGENT],
 			 [AGENT_FD_CHECK_IN] = monitor->fds[FD_CHECK_IN_AGENT],
-			 [AGENT_FD_CREDENTIAL] = monitor->fds[FD_CREDENTIAL_AGENT] },
+			 [AGENT_FD_CREDENTIAL] = monitor->fds[FD_CREDENTIAL_AGENT],
+			 [AGENT_FD_HANDOVER] = monitor->fds[FD_HANDOVER] },
 		.environment = environment_for_agent(job_environment),
 		.is_orphan = monitor->plan->waits_for_children,
 	};

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "config/limits.h"
@@ -16,30 +18,43 @@
 
 static void read_notes(struct monitor *monitor);
 
-static void tell_exits(evutil_socket_t fd, short what, void *argument)
+static struct writer take_exits(struct monitor *monitor)
 {
-	struct monitor *monitor = argument;
+	const bool is_last = monitor->ended_count == monitor->task_count;
 	struct writer facts = { 0 };
 
 	for (uint32_t i = 0; i < monitor->task_count; i++) {
 		struct task *task = &monitor->tasks[i];
 
+		if (!task->untold_head || (task->is_unsettled && !is_last && !monitor->agent_gone))
+			continue;
 		task->exit.age_ms = (uint32_t)(clock_ms() - task->exit_ms);
-		if (task->untold_head)
-			fact_write(&(struct fact){ FACT_EXIT, .exit = task->exit }, &facts);
+		fact_write(&(struct fact){ FACT_EXIT, .exit = task->exit }, &facts);
 		task->untold_head = false;
 	}
 	monitor->batch_urgent = false;
 	evtimer_del(monitor->batch);
-	reporter_send(&monitor->reporter, &facts);
+	return facts;
+}
+
+static void tell_exits(evutil_socket_t fd, short what, void *argument)
+{
+	struct monitor *monitor = argument;
+	struct writer facts = take_exits(monitor);
+
+	if (facts.buffer)
+		reporter_send(&monitor->reporter, &facts);
 }
 
 /* A rank that ended well is seldom missed, and its node soon ends. */
 static void add_to_batch(struct monitor *monitor, struct task *task)
 {
+	if (!task->is_unsettled) {
+		task->exit_ms = clock_ms();
+		task->exit.signalled = monitor->plan->host->was_signalled();
+	}
 	task->untold_head = true;
-	task->exit_ms = clock_ms();
-	task->exit.signalled = monitor->plan->host->was_signalled();
+	task->is_unsettled = false;
 	if ((task->exit.phase != RANK_FINALIZED || task->exit.status) && !monitor->batch_urgent) {
 		monitor->batch_urgent = true;
 		timer_start(monitor->batch, LIMIT_FAILED_EXIT_MS);
@@ -113,9 +128,11 @@ static void clean_up_if_over(const struct monitor *monitor)
 
 static void on_last_task_ended(struct monitor *monitor)
 {
+	struct writer exits = take_exits(monitor);
+
 	shutdown(monitor->fds[FD_CONTROL], SHUT_WR);
 	clean_up_if_over(monitor);
-	tell_exits(-1, 0, monitor);
+	reporter_finish(&monitor->reporter, monitor->fds[FD_HANDOVER], &exits);
 }
 
 static void record_end(struct task *task)
@@ -127,6 +144,8 @@ static void record_end(struct task *task)
 	task->exit.task_runs = false;
 	task->untold_agent = true;
 	add_to_batch(monitor, task);
+	task->is_unsettled = task->exit.phase == RANK_ACTIVE && task->exit.status != NO_STATUS &&
+			     WIFEXITED(task->exit.status);
 	if (++monitor->ended_count < monitor->task_count)
 		tell_agent(-1, 0, monitor);
 	else
@@ -154,22 +173,27 @@ static bool some_task_runs(const struct monitor *monitor)
 }
 
 /*
- * Slurm sleeps for a second if the step's cgroup is not empty right after its kill. So the agent
- * gets to leave first, which also lets libpmix remove the files that the ranks registered. The
- * hold must be short whatever the agent does, so nothing of its is read meanwhile.
+ * The agent gets to leave before the launcher kills it, also if it was stopped. It then reads the
+ * ranks' last words, hands over, and has libpmix remove their files. And Slurm sleeps for a second
+ * if the step's cgroup is not empty right after its kill. The hold must be short whatever the agent
+ * does, so nothing of its is read meanwhile.
  */
 static void let_agent_exit_first(struct monitor *monitor)
 {
 	const struct monitor_host *host = monitor->plan->host;
 
-	if (!host->hold_end || monitor->agent_gone || some_task_runs(monitor))
+	if (monitor->agent_gone || some_task_runs(monitor))
 		return;
-	host->hold_end(true);
+	if (host->hold_end)
+		host->hold_end(true);
 	shutdown(monitor->fds[FD_CONTROL], SHUT_WR);
-	if (monitor->fds[FD_AGENT] >= 0)
+	if (monitor->fds[FD_AGENT] >= 0) {
+		syscall(SYS_pidfd_send_signal, monitor->fds[FD_AGENT], SIGCONT, NULL, 0);
 		poll(&(struct pollfd){ monitor->fds[FD_AGENT], POLLIN, 0 }, 1, LIMIT_AGENT_EXIT_MS);
+	}
 	monitor_close_fd(monitor, FD_AGENT);
-	host->hold_end(false);
+	if (host->hold_end)
+		host->hold_end(false);
 }
 
 /* The notes come first, because the task's last phase may be among them. */
@@ -253,14 +277,17 @@ static void on_tasks_forked(struct monitor *monitor)
 /* A lost rank is news even if its task goes on, as when a script started it. */
 static void on_phase(struct monitor *monitor, const struct note *note)
 {
-	uint32_t index = rank_list_find(job_local_ranks(monitor->plan->job), note->exit.rank);
+	const uint32_t index = rank_list_find(job_local_ranks(monitor->plan->job), note->exit.rank);
+	struct task *task = &monitor->tasks[index];
 
 	if (index == monitor->task_count || note->exit.phase >= RANK_PHASES)
 		return;
-	monitor->tasks[index].exit.phase = note->exit.phase;
-	if (note->exit.phase == RANK_LOST && !monitor->tasks[index].was_lost)
-		add_to_batch(monitor, &monitor->tasks[index]);
-	monitor->tasks[index].was_lost |= note->exit.phase == RANK_LOST;
+	if (note->kind == NOTE_PHASE)
+		task->exit.phase = note->exit.phase;
+	if ((task->exit.phase == RANK_LOST && !task->was_lost) ||
+	    (task->is_unsettled && task->untold_head))
+		add_to_batch(monitor, task);
+	task->was_lost |= task->exit.phase == RANK_LOST;
 }
 
 /* The first such note is sent before any code of the user's can reach the socket. */
@@ -293,8 +320,10 @@ static void read_notes(struct monitor *monitor)
 			on_agent_starts(monitor, sender);
 		else if (note.kind == NOTE_CREDENTIAL_WANTED)
 			send_credential(monitor);
-		else if (note.kind == NOTE_PHASE)
+		else if (note.kind == NOTE_PHASE || note.kind == NOTE_SETTLED)
 			on_phase(monitor, &note);
+		else if (note.kind == NOTE_HANDOVER)
+			reporter_on_handover(&monitor->reporter, &note.handover);
 		else if (note.kind == NOTE_JOINED)
 			monitor->reporter.is_known = true;
 		else if ((note.kind == NOTE_FAULT || note.kind == NOTE_DECIDED) &&
@@ -349,6 +378,8 @@ static void on_agent_gone(struct monitor *monitor)
 	event_del(monitor->control_writable);
 	monitor->agent_gone = true;
 	agent_log_drain(&monitor->agent_log, monitor->fds[FD_LOG]);
+	if (!evtimer_pending(monitor->batch, NULL)) /* for exits that it would have settled */
+		timer_start(monitor->batch, LIMIT_FAILED_EXIT_MS);
 	if (monitor->plan->host->was_signalled() || monitor->lingering_count)
 		timer_start(monitor->death, LIMIT_AGENT_DEATH_MS);
 	else

@@ -71,6 +71,14 @@ bool endpoint_of_socket(int fd, struct endpoint *endpoint)
 	return getsockname(fd, &address.any, &size) == 0 && endpoint_of(&address.any, endpoint);
 }
 
+bool endpoint_of_peer(int fd, struct endpoint *endpoint)
+{
+	union socket_address address = { 0 };
+	socklen_t size = sizeof(address);
+
+	return getpeername(fd, &address.any, &size) == 0 && endpoint_of(&address.any, endpoint);
+}
+
 struct endpoint_text endpoint_text(const struct endpoint *endpoint)
 {
 	bool v4 = IN6_IS_ADDR_V4MAPPED(&endpoint->ip);
@@ -136,6 +144,27 @@ static int close_and_fail(int fd)
 	close(fd);
 	errno = cause;
 	return -1;
+}
+
+int net_bind_datagrams(const struct endpoint *endpoint)
+{
+	union socket_address address;
+	const socklen_t size = to_socket_address(endpoint, &address);
+	const int fd = socket(address.any.sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	return fd >= 0 && bind(fd, &address.any, size) != 0 ? close_and_fail(fd) : fd;
+}
+
+void net_send_datagram(const struct endpoint *to, const void *data, size_t size)
+{
+	union socket_address address;
+	const socklen_t address_size = to_socket_address(to, &address);
+	const int fd = socket(address.any.sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return;
+	sendto(fd, data, size, 0, &address.any, address_size);
+	close(fd);
 }
 
 int net_dial(const struct endpoint *endpoint)

@@ -35,12 +35,18 @@ bool ip_is_loopback(const struct in6_addr *ip);
 
 /* False for a family other than IPv4 and IPv6. */
 bool endpoint_of(const struct sockaddr *address, struct endpoint *endpoint);
-/* The local end of a socket. */
+/* The local end of a socket, and the other. */
 bool endpoint_of_socket(int fd, struct endpoint *endpoint);
+bool endpoint_of_peer(int fd, struct endpoint *endpoint);
 struct endpoint_text endpoint_text(const struct endpoint *endpoint);
 
 /* The address from which this machine would reach `to`. Sends nothing. False if it has no route. */
 bool ip_facing(const struct in6_addr *to, struct in6_addr *own);
+
+/* A UDP socket at that endpoint, non-blocking and closed on exec. -1 on failure. */
+int net_bind_datagrams(const struct endpoint *endpoint);
+/* Never blocks, and does not say whether it was sent. */
+void net_send_datagram(const struct endpoint *to, const void *data, size_t size);
 
 /* The sockets below are TCP, non-blocking, closed on exec, and send without delay. */
 

@@ -28,6 +28,7 @@ static bool on_first_frame(struct rpc_connection *connection, enum rpc_frame typ
 {
 	struct client *client = client_of(connection->owner);
 	const bool is_first = !client->has_joined;
+	struct wake_token token;
 	struct welcome welcome;
 
 	if (type == RPC_FRAME_REFUSED)
@@ -40,6 +41,8 @@ static bool on_first_frame(struct rpc_connection *connection, enum rpc_frame typ
 	if (client->plan.role == ROLE_AGENT)
 		connection->max_frame = RPC_MAX_FRAME;
 	connection->on_frame = session_on_frame;
+	token = wake_token_of(client->plan.auth, client->plan.role, client->hellos);
+	connection->transport->listen_for_wake(connection, &token);
 	client->has_joined = client->is_welcome = true;
 	client->is_down = false;
 	client->failing_ms = client->failures = client->refusals = 0;
@@ -69,13 +72,17 @@ static void dial(evutil_socket_t fd, short what, void *argument)
 	connection->on_frame = on_first_frame;
 }
 
-/* A node that has never joined gives up at once if nothing listens, or if it is refused often. */
+/*
+ * A node that has never joined gives up at once if nothing listens, or if it is refused often. So
+ * does a monitor if nothing listens, which is how it learns that the launcher has exited.
+ */
 static bool has_run_out(const struct client *client)
 {
-	if (client->has_joined)
-		return client->failing_ms >= client->plan.resume_ms;
-	return client->failing_ms >= client->plan.join_ms || client->error == ECONNREFUSED ||
-	       client->refusals >= MOST_REFUSALS;
+	if (client->failing_ms >= client->plan.limit_ms)
+		return true;
+	if (client->error == ECONNREFUSED)
+		return !client->has_joined || client->plan.role == ROLE_MONITOR;
+	return !client->has_joined && client->refusals >= MOST_REFUSALS;
 }
 
 static void on_broken(struct session *session, int error)
@@ -108,9 +115,16 @@ void client_open(struct client *client, const struct client_plan *plan)
 	timer_start(client->redial, 0);
 }
 
-void client_close(struct client *client)
+void client_disconnect(struct client *client)
 {
-	session_close(&client->session, NULL);
+	session_disconnect(&client->session);
 	event_discard(client->redial);
 	client->redial = NULL;
+	client->is_welcome = false;
+}
+
+void client_close(struct client *client)
+{
+	client_disconnect(client);
+	session_close(&client->session, NULL);
 }

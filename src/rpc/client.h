@@ -12,8 +12,7 @@ struct client_plan {
 	const struct rpc_transport *transport;
 	const struct auth *auth;
 	enum role role;
-	unsigned join_ms;   /* how long dials may fail before the first welcome */
-	unsigned resume_ms; /* and after it */
+	unsigned limit_ms; /* how long dials may fail */
 
 	/* Before each dial, until the first welcome. It may change the credential. May be NULL. */
 	void (*renew_credential)(struct client *client);
@@ -41,6 +40,8 @@ struct client {
 
 /* The first dial is made from the loop. The session may have messages already. */
 void client_open(struct client *client, const struct client_plan *plan);
+/* Stops dialling. The session keeps its messages for the next client_open(). */
+void client_disconnect(struct client *client);
 /* Harmless for one that was never opened. */
 void client_close(struct client *client);
 

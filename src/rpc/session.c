@@ -107,7 +107,7 @@ static void on_closed(struct rpc_connection *connection, int error)
 	session->on_broken(session, error);
 }
 
-static void disconnect(struct session *session)
+void session_disconnect(struct session *session)
 {
 	if (session->connection)
 		session->connection->transport->close(session->connection);
@@ -118,12 +118,39 @@ void session_attach(struct session *session, struct rpc_connection *connection)
 {
 	struct kept_message *kept;
 
-	disconnect(session);
+	session_disconnect(session);
 	*connection = (struct rpc_connection){ connection->transport, RPC_MAX_FRAME,
 					       session_on_frame, on_closed, session };
 	session->connection = connection;
 	STAILQ_FOREACH(kept, &session->kept, in_order)
 		write_out(session, kept);
+}
+
+void session_export(const struct session *session, struct writer *messages)
+{
+	const struct kept_message *kept;
+
+	STAILQ_FOREACH(kept, &session->kept, in_order) {
+		write_u64(messages, kept->number);
+		write_bytes(messages, (struct bytes){ kept->frame + NUMBERS_SIZE,
+						      kept->size - NUMBERS_SIZE });
+	}
+}
+
+void session_import(struct session *session, struct bytes messages)
+{
+	struct reader reader = reader_of(messages);
+
+	while (reader.rest.size && !reader.failed) {
+		const uint64_t number = read_u64(&reader);
+		const struct bytes bytes = read_bytes(&reader);
+		struct rpc_message message;
+
+		if (number == session->received && rpc_message_read(&message, bytes)) {
+			session->received++;
+			session->on_message(session, &message);
+		}
+	}
 }
 
 bool session_is_flushed(const struct session *session)
@@ -137,7 +164,7 @@ void session_close(struct session *session,
 {
 	struct rpc_message message;
 
-	disconnect(session);
+	session_disconnect(session);
 	for (struct kept_message *kept; (kept = take_below(session, UINT64_MAX));) {
 		const struct bytes bytes = { kept->frame + NUMBERS_SIZE,
 					     kept->size - NUMBERS_SIZE };

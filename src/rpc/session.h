@@ -34,6 +34,11 @@ struct session {
 void session_attach(struct session *session, struct rpc_connection *connection);
 /* Now, or once there is a connection. */
 enum rpc_status session_send(struct session *session, const struct rpc_message *message);
+/* Closes the connection, with no callback. */
+void session_disconnect(struct session *session);
+/* Writes what is kept, for the peer's session_import(), which skips what it has had. */
+void session_export(const struct session *session, struct writer *messages);
+void session_import(struct session *session, struct bytes messages);
 /* Whether all that was sent has left this process. */
 bool session_is_flushed(const struct session *session);
 /*

@@ -11,11 +11,12 @@
 #define TOPIC_FACT        "fact"        /* to a head: a struct fact, for its error manager */
 #define TOPIC_PING        "ping"        /* empty. Any message will do as an agent's answer */
 #define TOPIC_LOSS        "loss"        /* to agents: a FACT_LOSS, in a step that goes on */
-#define TOPIC_FAIL_WAIT   "fail-wait"   /* to an agent: a get's wait id. Its rank has finished */
+#define TOPIC_FAIL_WAIT   "fail-wait"   /* to an agent: a get's wait id. Its node has finished */
 #define TOPIC_ENDING      "ending"      /* to agents: a struct ending, for the node's log */
 #define TOPIC_KILL        "kill"        /* to an agent: SIGTERM or SIGKILL, for all of its tasks */
 #define TOPIC_TO_LEADER   "to-leader"   /* up the agents' tree: a node, and its fact */
 #define TOPIC_FROM_LEADER "from-leader" /* down it: a node to ping, or a committed fact */
+#define TOPIC_HANDOVER    "handover"    /* from a monitor: see rpc/handover.h */
 
 /* Start-up. */
 #define TOPIC_SIDEBAND    "sideband"    /* between agents: libdconn's wire-up, and relayed data */
@@ -25,6 +26,7 @@
 
 /* Services for ranks. */
 #define TOPIC_DMODEX      "dmodex"      /* to an agent: a rank and a least version */
+#define TOPIC_LEFT_DATA   "left-data"   /* the same to its head, and a limit, once it has finished */
 #define TOPIC_PUBLISH     "publish"     /* to the root: a struct name_call */
 #define TOPIC_NOTIFY      "notify"      /* to agents: see agent/pmix/upcalls/notify.c */
 #define TOPIC_CLIENT_LOG  "client-log"  /* to a head: see head/services/client_log.h */

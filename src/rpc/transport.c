@@ -5,7 +5,9 @@
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
-#include <netinet/tcp.h>
+#include <linux/tcp.h>
+#include <sodium.h>
+#include <unistd.h>
 
 #include "config/limits.h"
 #include "net/listener.h"
@@ -13,13 +15,17 @@
 #include "util/must.h"
 
 #define PREFIX_SIZE 5
+/* Retries after which TCP is not mending a lost segment, but waiting for the network. */
+#define STUCK_BACKOFF 2
 
 struct tcp_connection {
 	struct rpc_connection base;
 	struct bufferevent *stream;
 	struct pending_connection pending;
 	bool is_connecting, is_paused;
-	int error; /* the first errno */
+	int error;          /* the first errno */
+	struct event *wake; /* on a UDP socket with the same address and port; may be NULL */
+	struct wake_token token;
 };
 
 static struct tcp_connection *tcp_of(const struct rpc_connection *connection)
@@ -29,6 +35,14 @@ static struct tcp_connection *tcp_of(const struct rpc_connection *connection)
 
 static void tcp_close(struct rpc_connection *connection)
 {
+	struct event *wake = tcp_of(connection)->wake;
+
+	if (wake) {
+		const int fd = event_get_fd(wake);
+
+		event_free(wake);
+		close(fd);
+	}
 	listener_admit(&tcp_of(connection)->pending);
 	bufferevent_free(tcp_of(connection)->stream);
 	free(tcp_of(connection));
@@ -102,6 +116,17 @@ struct rpc_connection *tcp_adopt(struct event_base *events, int fd)
 	return &tcp->base;
 }
 
+static void keep_alive(int fd, bool is_on)
+{
+	static const int seconds = 1;
+
+	if (is_on) {
+		setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof(seconds));
+		setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &seconds, sizeof(seconds));
+	}
+	setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){ is_on }, sizeof(int));
+}
+
 /* TCP waits ever longer between retries, so after a cut a new connection is quicker. */
 static struct rpc_connection *tcp_dial(struct event_base *events, const struct endpoint *to)
 {
@@ -115,6 +140,7 @@ static struct rpc_connection *tcp_dial(struct event_base *events, const struct e
 	} else {
 		setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){ LIMIT_STALL_MS },
 			   sizeof(int));
+		keep_alive(fd, true);
 		bufferevent_socket_connect(tcp->stream, NULL, 0);
 	}
 	return &tcp->base;
@@ -175,6 +201,62 @@ static struct in6_addr tcp_local_ip(const struct rpc_connection *connection)
 	return local.ip;
 }
 
+/* A peer that is stopped has a window of 0, which TCP also probes ever less often. */
+static enum delivery tcp_delivery(const struct rpc_connection *connection)
+{
+	struct tcp_info info = { 0 };
+
+	getsockopt(bufferevent_getfd(tcp_of(connection)->stream), IPPROTO_TCP, TCP_INFO, &info,
+		   &(socklen_t){ sizeof(info) });
+	if (!info.tcpi_unacked && !info.tcpi_notsent_bytes && tcp_is_flushed(connection))
+		return DELIVERY_DONE;
+	return info.tcpi_backoff >= STUCK_BACKOFF && (info.tcpi_unacked || info.tcpi_snd_wnd)
+		       ? DELIVERY_STUCK
+		       : DELIVERY_UNDER_WAY;
+}
+
+static struct endpoint tcp_peer(const struct rpc_connection *connection)
+{
+	struct endpoint peer = { 0 };
+
+	endpoint_of_peer(bufferevent_getfd(tcp_of(connection)->stream), &peer);
+	return peer;
+}
+
+static void tcp_wake(const struct endpoint *peer, const struct wake_token *token)
+{
+	if (peer->port)
+		net_send_datagram(peer, token, sizeof(*token));
+}
+
+static void on_datagram(evutil_socket_t fd, short what, void *argument)
+{
+	struct tcp_connection *tcp = argument;
+	struct wake_token token;
+
+	if (recv(fd, &token, sizeof(token), MSG_TRUNC) == sizeof(token) &&
+	    sodium_memcmp(&token, &tcp->token, sizeof(token)) == 0)
+		drop(tcp, ECONNRESET);
+}
+
+/* If the port is taken, the head's messages arrive when its TCP next tries. */
+static void tcp_listen_for_wake(struct rpc_connection *connection, const struct wake_token *token)
+{
+	struct tcp_connection *tcp = tcp_of(connection);
+	struct endpoint local;
+	const int fd = endpoint_of_socket(bufferevent_getfd(tcp->stream), &local)
+			       ? net_bind_datagrams(&local)
+			       : -1;
+
+	keep_alive(bufferevent_getfd(tcp->stream), false);
+	if (fd < 0)
+		return;
+	tcp->token = *token;
+	tcp->wake = must(event_new(bufferevent_get_base(tcp->stream), fd, EV_READ | EV_PERSIST,
+				   on_datagram, tcp));
+	event_add(tcp->wake, NULL);
+}
+
 static struct pending_connection *on_accept(void *argument, int fd)
 {
 	struct port_plan *plan = argument;
@@ -199,7 +281,7 @@ static struct listener *tcp_listen(struct port_plan *plan, uint16_t *port,
 					   plan));
 }
 
-const struct rpc_transport tcp_transport = {
-	tcp_dial,       tcp_listen, listener_close, tcp_send,
-	tcp_is_flushed, tcp_pause,  tcp_local_ip,   tcp_close
-};
+const struct rpc_transport tcp_transport = { tcp_dial,     tcp_listen,     listener_close,
+					     tcp_send,     tcp_is_flushed, tcp_pause,
+					     tcp_local_ip, tcp_close,      tcp_delivery,
+					     tcp_peer,     tcp_wake,       tcp_listen_for_wake };

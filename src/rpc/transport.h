@@ -5,7 +5,7 @@
 #ifndef DCONN_RPC_TRANSPORT_H
 #define DCONN_RPC_TRANSPORT_H
 
-#include "net/socket.h"
+#include "job/auth.h"
 #include "util/wire.h"
 
 /* Room for a wait on every other rank of the largest job. */
@@ -33,6 +33,13 @@ struct rpc_connection {
 	/* `error` is an errno, or 0 if the peer has closed. The connection is freed afterwards. */
 	void (*on_closed)(struct rpc_connection *connection, int error);
 	void *owner;
+};
+
+/* Of all that was sent on a connection. */
+enum delivery {
+	DELIVERY_DONE, /* the peer's host has it */
+	DELIVERY_UNDER_WAY,
+	DELIVERY_STUCK, /* the peer's host does not answer */
 };
 
 /* Sets the fields of a connection that has come in. */
@@ -64,6 +71,13 @@ struct rpc_transport {
 	struct in6_addr (*local_ip)(const struct rpc_connection *connection);
 	/* With no callback. */
 	void (*close)(struct rpc_connection *connection);
+
+	/* For rpc/waker.h. A connection that is woken ends with ECONNRESET. */
+	enum delivery (*delivery)(const struct rpc_connection *connection);
+	struct endpoint (*peer)(const struct rpc_connection *connection);
+	void (*wake)(const struct endpoint *peer, const struct wake_token *token);
+	/* For one that was dialled. Until then it is probed, since the peer cannot wake it yet. */
+	void (*listen_for_wake)(struct rpc_connection *connection, const struct wake_token *token);
 };
 
 /* Its thread must block SIGPIPE. */

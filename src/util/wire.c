@@ -63,6 +63,11 @@ struct bytes writer_bytes(struct writer *writer)
 	return (struct bytes){ data, data ? evbuffer_get_length(writer->buffer) : 0 };
 }
 
+size_t writer_size(const struct writer *writer)
+{
+	return writer->buffer ? evbuffer_get_length(writer->buffer) : 0;
+}
+
 void writer_free(struct writer *writer)
 {
 	if (writer->buffer)

@@ -63,6 +63,7 @@ void write_bytes(struct writer *writer, struct bytes bytes);
 void write_text(struct writer *writer, const char *text);
 /* All that was written, until the next write or writer_free(). `data` is NULL after a failure. */
 struct bytes writer_bytes(struct writer *writer);
+size_t writer_size(const struct writer *writer);
 void writer_free(struct writer *writer);
 
 /* What it returns points into the input. After a failure: 0, an empty string, or no bytes. */

@@ -76,6 +76,10 @@ static struct rpc_connection *dial(struct event_base *events, const struct endpo
 	return &test.connection;
 }
 
+static void ignore_wakes(struct rpc_connection *connection, const struct wake_token *token)
+{
+}
+
 static struct in6_addr local_ip(const struct rpc_connection *connection)
 {
 	return in6addr_loopback;
@@ -163,7 +167,8 @@ static void join(uint8_t shape)
 {
 	static const struct agent_service services[] = { CONTROL_SERVICES, { 0 } };
 	static const struct rpc_transport transport = { dial, .send = take_frame,
-							.local_ip = local_ip };
+							.local_ip = local_ip,
+							.listen_for_wake = ignore_wakes };
 	static const struct agent_host host = { &transport, services, tell_monitor,
 						.signal_tasks = signal_tasks, .on_loss = on_loss };
 	static const char *const site[SETTING_COUNT];

@@ -123,9 +123,8 @@ static void join(const struct crowd *crowd, const struct contact *contact, struc
 	own.awaited += 1 + count_children(node, crowd->node_count);
 	client_open(&member->client,
 		    &(struct client_plan){ own.events, &tcp_transport, &member->auth, ROLE_AGENT,
-					   LIMIT_SECONDS * 1000, LIMIT_SECONDS * 1000,
-					   .on_joined = on_joined, .on_message = on_message,
-					   .on_down = on_down });
+					   LIMIT_SECONDS * 1000, .on_joined = on_joined,
+					   .on_message = on_message, .on_down = on_down });
 }
 
 /* By a monitor's own code, on a second connection. */

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "agent/coll/fence.h"
+#include "agent/control/handover.h"
 #include "agent/core/losses.h"
 #include "agent/core/ranks.h"
 #include "agent/core/report.h"
@@ -10,9 +11,15 @@
 #include "agent/core/waits.h"
 #include "agent/data/kvs.h"
 
-struct flush {
+struct ended_task {
 	struct agent *agent;
-	dconn_done_fn *done;
+	struct rank_exit exit;
+};
+
+struct leaving {
+	struct agent *agent;
+	unsigned waited_ms;
+	void (*done)(void *context);
 	void *context;
 };
 
@@ -42,31 +49,71 @@ void control_on_connection_lost(struct agent *agent, uint32_t rank)
 	ranks_on_disconnect(agent, rank, RANK_LOST);
 }
 
-/* By now we have joined, and what was sent to the head before has been written. */
-static void flush_peers(void *argument)
-{
-	struct flush *flush = argument;
-	struct dconn *dc = mesh_if_open(flush->agent);
-	const dconn_status status =
-		dc ? dconn_flush(dc, LIMIT_FINALIZE_MS, flush->done, flush->context)
-		   : DCONN_EUNREACH;
-
-	if (status != DCONN_OK)
-		flush->done(flush->context, status);
-	free(flush);
-}
-
-void control_flush(struct agent *agent, dconn_done_fn *done, void *context)
+void control_flush(struct agent *agent, void (*done)(void *context), void *context)
 {
 	report_timings(agent, mesh_if_open(agent));
-	mesh_defer(agent, flush_peers, NEW(struct flush, agent, done, context));
+	handover_make(agent, false, done, context);
 }
 
+static void settle(void *argument)
+{
+	struct ended_task *task = argument;
+	struct agent *agent = task->agent;
+
+	if (task->exit.phase == RANK_ACTIVE)
+		agent->host->tell_monitor(agent,
+					  &(struct note){ NOTE_SETTLED, .exit = task->exit });
+	task->exit.phase = ranks_state(agent, task->exit.rank).phase;
+	dmodex_on_local_change(agent, task->exit.rank);
+	takeover_on_exit(agent, task->exit);
+	free(task);
+}
+
+/* If we were stopped, a rank may have given up on its finalize, which is still in its socket. */
 void control_on_task_ended(struct agent *agent, struct rank_exit exit)
 {
 	ranks_on_task_ended(agent, exit.rank);
-	dmodex_on_local_change(agent, exit.rank);
-	takeover_on_exit(agent, exit);
+	agent_post(agent, settle, NEW(struct ended_task, agent, exit),
+		   ranks_state(agent, exit.rank).phase == RANK_ACTIVE ? LIMIT_SETTLE_MS : 0);
+}
+
+static bool has_connected_rank(const struct agent *agent)
+{
+	const struct rank_list local = job_local_ranks(&agent->job);
+
+	for (uint32_t i = 0; i < local.count; i++)
+		if (ranks_state(agent, local.ranks[i]).phase == RANK_ACTIVE)
+			return true;
+	return false;
+}
+
+/* The ranks' last words, such as an abort, are read first. */
+static void leave_when_settled(void *argument)
+{
+	struct leaving *leaving = argument;
+
+	if (has_connected_rank(leaving->agent) && leaving->waited_ms < LIMIT_SETTLE_MS) {
+		leaving->waited_ms += LIMIT_FULL_QUEUE_MS;
+		agent_post(leaving->agent, leave_when_settled, leaving, LIMIT_FULL_QUEUE_MS);
+		return;
+	}
+	handover_make(leaving->agent, true, leaving->done, leaving->context);
+	free(leaving);
+}
+
+void control_leave(struct agent *agent, void (*done)(void *context), void *context)
+{
+	agent_post(agent, leave_when_settled, NEW(struct leaving, agent, 0, done, context), 0);
+}
+
+void control_on_node_gone(struct agent *agent, struct rpc_sender from, struct reader *body)
+{
+	const dconn_node node = read_below(body, agent->job.layout.node_count);
+
+	if (reader_done(body) && mesh_if_open(agent))
+		dconn_peer_gone(mesh_if_open(agent), node);
+	if (reader_done(body))
+		dmodex_on_node_gone(agent, node);
 }
 
 void control_on_ping(struct agent *agent, struct rpc_sender from, struct reader *body)

@@ -13,12 +13,13 @@ void control_init(struct agent *agent);
 bool control_on_finalize(struct agent *agent, uint32_t rank);
 void control_on_connection_lost(struct agent *agent, uint32_t rank);
 /*
- * Any thread. For the last rank to finalize, which must be held since the agent dies with it. Calls
- * `done`, on any thread, once the peers have all that we sent, or a short while has passed.
+ * Any thread. For the last rank to finalize, which must be held since the agent may die with it.
+ * Calls `done` on the main thread, within about LIMIT_FINALIZE_MS, once that would lose nothing.
  */
-void control_flush(struct agent *agent, dconn_done_fn *done, void *context);
-/* Main thread. */
+void control_flush(struct agent *agent, void (*done)(void *context), void *context);
+/* Main thread. The second is for the last task: in `done`, the agent must exit. */
 void control_on_task_ended(struct agent *agent, struct rank_exit exit);
+void control_leave(struct agent *agent, void (*done)(void *context), void *context);
 
 /* The first rows of every agent's table of services. */
 /* clang-format off */
@@ -26,7 +27,7 @@ void control_on_task_ended(struct agent *agent, struct rank_exit exit);
 	{ TOPIC_DMODEX, dmodex_serve, dmodex_cancel, .any_thread = true }, \
 	{ TOPIC_FAIL_WAIT, .serve = dmodex_on_fail_wait }, \
 	{ TOPIC_SIDEBAND, .serve = mesh_on_sideband }, \
-	{ TOPIC_NODE_GONE, .serve = mesh_on_node_gone }, \
+	{ TOPIC_NODE_GONE, .serve = control_on_node_gone }, \
 	{ TOPIC_TO_LEADER, .serve = takeover_on_report }, \
 	{ TOPIC_FROM_LEADER, .serve = takeover_on_order }, \
 	{ TOPIC_PING, .serve = control_on_ping }, \
@@ -35,6 +36,7 @@ void control_on_task_ended(struct agent *agent, struct rank_exit exit);
 	{ TOPIC_KILL, .serve = control_on_kill }
 /* clang-format on */
 
-agent_service_fn control_on_ping, control_on_loss, control_on_ending, control_on_kill;
+agent_service_fn control_on_node_gone, control_on_ping, control_on_loss, control_on_ending,
+	control_on_kill;
 
 #endif

@@ -53,6 +53,7 @@ struct agent {
 	struct job job;
 	struct settings settings;
 	struct event_base *events;
+	int handover_fd;
 	uint32_t step;      /* our number in the family */
 	pmix_proc_t parent; /* the rank that spawned this step; with no namespace if none did */
 

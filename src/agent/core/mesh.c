@@ -237,14 +237,6 @@ void mesh_on_sideband(struct agent *agent, struct rpc_sender from, struct reader
 		tell_unreachable(agent, from.address.node, mesh->failure.cause);
 }
 
-void mesh_on_node_gone(struct agent *agent, struct rpc_sender from, struct reader *body)
-{
-	const dconn_node node = read_u32(body);
-
-	if (agent->mesh->dc && reader_done(body))
-		dconn_peer_gone(agent->mesh->dc, node);
-}
-
 /*
  * An unreachable peer is the error manager's to judge. What waits for room in a full queue is
  * bounded by the open requests, and may be overtaken.

@@ -9,8 +9,8 @@ void mesh_init(struct agent *agent);
 void mesh_open(struct agent *agent, const uint8_t secret[DCONN_SECRET_SIZE],
 	       struct in6_addr local_ip);
 void mesh_fail(struct agent *agent, const struct ending *why);
-/* TOPIC_SIDEBAND and TOPIC_NODE_GONE. */
-agent_service_fn mesh_on_sideband, mesh_on_node_gone;
+/* TOPIC_SIDEBAND. */
+agent_service_fn mesh_on_sideband;
 
 /* The rest: any thread, and none blocks. */
 

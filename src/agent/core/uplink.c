@@ -136,9 +136,13 @@ void uplink_start(struct agent *agent)
 	report_mark(agent, MOMENT_DIALLED, 0);
 	client_open(&agent->uplink->client,
 		    &(struct client_plan){ agent->events, agent->host->transport, &agent->job.auth,
-					   ROLE_AGENT, agent->settings.connect_timeout * 1000,
-					   agent_lost_after_ms(agent), renew_credential, on_joined,
-					   on_message, on_down });
+					   ROLE_AGENT, agent_lost_after_ms(agent), renew_credential,
+					   on_joined, on_message, on_down });
+}
+
+void uplink_export(const struct agent *agent, struct writer *messages)
+{
+	session_export(&agent->uplink->client.session, messages);
 }
 
 enum uplink_state uplink_state(const struct agent *agent)

@@ -18,6 +18,8 @@ enum uplink_state {
 /* All of these: main thread. Messages wait until the second, which joins and opens the mesh. */
 void uplink_init(struct agent *agent);
 void uplink_start(struct agent *agent);
+/* The messages that the head has not acknowledged. */
+void uplink_export(const struct agent *agent, struct writer *messages);
 enum uplink_state uplink_state(const struct agent *agent);
 /* Whether the step goes on without what it loses. False until we have joined. */
 bool uplink_step_goes_on(const struct agent *agent);

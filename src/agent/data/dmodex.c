@@ -24,7 +24,8 @@ struct fetch {
 	struct wait wait;
 	uint32_t least_version;
 	uint64_t fences_before, deadline_ms;
-	uint32_t call; /* 0 until the request is sent */
+	uint32_t call;   /* 0 until the request is sent */
+	bool is_of_head; /* the rank's node has finished, so its head is asked */
 	STAILQ_HEAD(, waiter) waiters;
 };
 
@@ -42,11 +43,15 @@ struct dmodex {
 	TAILQ_HEAD(, fetch) fetches;
 	struct requests held;
 	_Atomic uint64_t fence_count;
+	bool *is_gone; /* by node */
 };
+
+static void ask(struct agent *agent, struct fetch *fetch);
 
 void dmodex_init(struct agent *agent)
 {
-	agent->dmodex = NEW(struct dmodex, .lock = PTHREAD_MUTEX_INITIALIZER);
+	agent->dmodex = NEW(struct dmodex, .lock = PTHREAD_MUTEX_INITIALIZER,
+			    .is_gone = must(calloc(agent->job.layout.node_count, sizeof(bool))));
 	TAILQ_INIT(&agent->dmodex->fetches);
 }
 
@@ -152,6 +157,14 @@ static void on_reply(void *context, enum rpc_status status, struct reader *body)
 		fetch->other ? kvs_entries_of(body->rest) : (struct bytes){ 0 };
 	struct waiter *waiter;
 
+	if (status == RPC_UNREACHABLE && !fetch->is_of_head) {
+		pthread_mutex_lock(&agent->dmodex->lock);
+		fetch->is_of_head = true;
+		fetch->call = 0;
+		pthread_mutex_unlock(&agent->dmodex->lock);
+		ask(agent, fetch);
+		return;
+	}
 	if (!fetch->other)
 		kvs_import(agent, body->rest, false);
 	pthread_mutex_lock(&agent->dmodex->lock);
@@ -161,7 +174,9 @@ static void on_reply(void *context, enum rpc_status status, struct reader *body)
 	while ((waiter = STAILQ_FIRST(&fetch->waiters))) {
 		STAILQ_REMOVE_HEAD(&fetch->waiters, in_fetch);
 		waiter->done(waiter->context,
-			     pmix_status_of(status == RPC_UNREACHABLE ? RPC_NOT_FOUND : status),
+			     pmix_status_of(status == RPC_UNREACHABLE && fetch->other
+						    ? RPC_NOT_FOUND
+						    : status),
 			     entries);
 		free(waiter);
 	}
@@ -186,9 +201,17 @@ void dmodex_on_fail_wait(struct agent *agent, struct rpc_sender from, struct rea
 
 	pthread_mutex_lock(&agent->dmodex->lock);
 	fetch = find(agent, read_u32(body));
-	call = fetch ? fetch->call : 0;
+	call = fetch && !fetch->is_of_head ? fetch->call : 0;
 	pthread_mutex_unlock(&agent->dmodex->lock);
-	rpc_cancel(&agent->rpc, call, RPC_NOT_FOUND);
+	rpc_cancel(&agent->rpc, call, RPC_UNREACHABLE);
+}
+
+void dmodex_on_node_gone(struct agent *agent, dconn_node node)
+{
+	pthread_mutex_lock(&agent->dmodex->lock);
+	agent->dmodex->is_gone[node] = true;
+	pthread_mutex_unlock(&agent->dmodex->lock);
+	rpc_cancel_all(&agent->rpc, DIRECT_AGENT(node), RPC_UNREACHABLE);
 }
 
 /* The request of a get from a lost rank, which is then forgotten; 0 if there is none. */
@@ -245,6 +268,7 @@ static struct fetch *begin(struct agent *agent, const struct fetch *wanted)
 		fetch->wait = (struct wait){ .name.kind = WAIT_GET, .ranks = ranks };
 		if (kvs_scope_of(agent, fetch->rank.first) == SCOPE_REMOTE)
 			fetch->wait.node = &agent->job.layout.node_of[fetch->rank.first];
+		fetch->is_of_head = fetch->wait.node && agent->dmodex->is_gone[*fetch->wait.node];
 	}
 	STAILQ_INIT(&fetch->waiters);
 	TAILQ_INSERT_TAIL(&agent->dmodex->fetches, fetch, by_age);
@@ -253,12 +277,16 @@ static struct fetch *begin(struct agent *agent, const struct fetch *wanted)
 }
 
 /* Another thread may end the fetch as soon as the request is sent, so it is looked up again. */
-static void ask(struct agent *agent, struct fetch *fetch, unsigned timeout_ms)
+static void ask(struct agent *agent, struct fetch *fetch)
 {
 	const struct other_step *other = fetch->other;
 	const uint32_t wait_id = fetch->wait.name.id;
 	const uint32_t rank = fetch->rank.first;
-	const struct rpc_address to =
+	const bool is_of_head = fetch->is_of_head;
+	const uint64_t now_ms = clock_ms();
+	const uint64_t timeout_ms =
+		fetch->deadline_ms > now_ms ? fetch->deadline_ms - now_ms : fetch->deadline_ms != 0;
+	struct rpc_address to =
 		other ? (struct rpc_address){ other->step, other->info.layout.node_of[rank] }
 		      : DIRECT_AGENT(agent->job.layout.node_of[rank]);
 	struct writer body = { 0 };
@@ -266,9 +294,14 @@ static void ask(struct agent *agent, struct fetch *fetch, unsigned timeout_ms)
 
 	write_u32(&body, rank);
 	write_u32(&body, fetch->least_version);
-	call = rpc_call(&agent->rpc, to, TOPIC_DMODEX, &body, timeout_ms, on_reply, fetch);
+	if (is_of_head) {
+		to = (struct rpc_address){ other ? other->step : RPC_OWN_STEP, RPC_HEAD };
+		write_u32(&body, LIMIT_ALONE_MS(agent_lost_after_ms(agent)));
+	}
+	call = rpc_call(&agent->rpc, to, is_of_head ? TOPIC_LEFT_DATA : TOPIC_DMODEX, &body,
+			(unsigned)timeout_ms, on_reply, fetch);
 	pthread_mutex_lock(&agent->dmodex->lock);
-	if ((fetch = find(agent, wait_id)))
+	if ((fetch = find(agent, wait_id)) && fetch->is_of_head == is_of_head)
 		fetch->call = call;
 	pthread_mutex_unlock(&agent->dmodex->lock);
 	if (!other && is_lost(agent, rank))
@@ -301,5 +334,5 @@ void dmodex_get(struct agent *agent, struct dmodex_terms terms, dmodex_done_fn *
 	STAILQ_INSERT_TAIL(&fetch->waiters, waiter, in_fetch);
 	pthread_mutex_unlock(&agent->dmodex->lock);
 	if (!same)
-		ask(agent, fetch, terms.timeout_ms);
+		ask(agent, fetch);
 }

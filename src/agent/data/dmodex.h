@@ -33,6 +33,8 @@ agent_service_fn dmodex_serve, dmodex_cancel, dmodex_on_fail_wait;
 void dmodex_on_local_change(struct agent *agent, uint32_t rank);
 /* A fence has ended, so a later get must see what was committed before it. */
 void dmodex_on_fence(struct agent *agent);
+/* Its agent has ended, so gets of its ranks go to the head. */
+void dmodex_on_node_gone(struct agent *agent, dconn_node node);
 /* Fails the gets from ranks that are lost. */
 void dmodex_on_losses(struct agent *agent);
 

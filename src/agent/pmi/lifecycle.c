@@ -73,16 +73,11 @@ static void let_go(void *call)
 	pmi_answer(call, NULL, 0);
 }
 
-static void on_flushed(void *call, dconn_status status)
-{
-	agent_post(&this_agent, let_go, call, 0);
-}
-
 void pmi_on_finalize(struct pmi_call *call)
 {
 	call->session->active = false;
 	if (control_on_finalize(&this_agent, call->session->rank))
-		control_flush(&this_agent, on_flushed, call);
+		control_flush(&this_agent, let_go, call);
 	else
 		let_go(call);
 }

@@ -55,7 +55,7 @@ static void let_rank_go(pmix_status_t unused, void *context)
 /*
  * libpmix answers the rank first, and then notes that it has finalized. Unless both happen on its
  * own thread, it may see the rank go in between, and count it as lost. */
-static void on_flushed(void *finalize, dconn_status status)
+static void on_flushed(void *finalize)
 {
 	shift_to_pmix(let_rank_go, finalize);
 }

@@ -63,7 +63,7 @@ static bool admit(struct head *head, struct rpc_connection *connection, const st
 	welcome_seal(&head->admission->welcome, hello, &welcome);
 	transport_send(connection, RPC_FRAME_WELCOME, &welcome);
 	connection->transport->pause(connection, false);
-	router_attach(head, hello->auth.node, hello->role, connection);
+	router_attach(head, hello, connection);
 	return true;
 }
 

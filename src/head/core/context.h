@@ -13,7 +13,7 @@
 #include "job/auth.h"
 #include "rpc/rpc.h"
 #include "rpc/topics.h"
-#include "rpc/transport.h"
+#include "rpc/waker.h"
 #include "util/must.h"
 #include "util/offload.h"
 
@@ -69,6 +69,8 @@ struct head {
 
 	struct admission *admission;
 	struct node *nodes;
+	struct waker waker;
+	struct handovers *handovers; /* NULL until a node has finished */
 	LIST_HEAD(, link) links;
 	struct report *report;
 	size_t unprinted;      /* bytes */

@@ -12,6 +12,7 @@ struct node_session {
 	struct head *head;
 	dconn_node node;
 	enum role role;
+	struct wake_target wake;
 };
 
 struct node {
@@ -69,6 +70,7 @@ static enum rpc_status to_node(struct head *head, uint32_t address,
 	}
 	if (message->kind == RPC_REQUEST && head_evidence(head)->nodes[node].state == NODE_LOST)
 		return RPC_UNREACHABLE;
+	waker_on_sent(&head->waker, &head->nodes[node].sessions[role].wake);
 	return send_on(head, session, head->plan->layout->hosts[node], message);
 }
 
@@ -130,6 +132,7 @@ static void receive(struct head *head, struct rpc_message *message)
 static void mark_gone(struct head *head, dconn_node node)
 {
 	head->nodes[node].is_gone = true;
+	head->nodes[node].sessions[ROLE_AGENT].wake.session = NULL;
 	session_close(&head->nodes[node].sessions[ROLE_AGENT].session, bounce);
 	rpc_cancel_all(&head->rpc, head_agent(head, node), RPC_UNREACHABLE);
 }
@@ -162,8 +165,10 @@ static void on_node_message(struct session *session, struct rpc_message *message
 /* After a reset the agent may be alive, and dial again. EPIPE means that it had closed first. */
 static void on_node_broken(struct session *session, int error)
 {
-	const struct node_session *from = CONTAINER_OF(session, struct node_session, session);
+	struct node_session *from = CONTAINER_OF(session, struct node_session, session);
 
+	if (!error || error == EPIPE) /* a live one has dialled again by itself */
+		from->wake.session = NULL;
 	if (from->role != ROLE_AGENT)
 		return;
 	log_debug("the connection of %s has ended (%s)",
@@ -173,10 +178,28 @@ static void on_node_broken(struct session *session, int error)
 	check_gone(from->head, from->node);
 }
 
-void router_attach(struct head *head, dconn_node node, enum role role,
-		   struct rpc_connection *connection)
+void router_import(struct head *head, dconn_node node, struct bytes messages, bool is_all)
 {
-	session_attach(&head->nodes[node].sessions[role].session, connection);
+	struct session *session = &head->nodes[node].sessions[ROLE_AGENT].session;
+
+	if (head->nodes[node].is_gone)
+		return;
+	if (is_all) /* its closing may be held up by a cut */
+		session_disconnect(session);
+	session_import(session, messages);
+}
+
+void router_attach(struct head *head, const struct hello *hello, struct rpc_connection *connection)
+{
+	const dconn_node node = hello->auth.node;
+	const enum role role = hello->role;
+	struct node_session *to = &head->nodes[node].sessions[role];
+
+	to->wake.session = &to->session;
+	to->wake.endpoint = connection->transport->peer(connection);
+	to->wake.token = wake_token_of(&hello->auth, role, hello->number);
+	session_attach(&to->session, connection);
+	waker_on_sent(&head->waker, &to->wake);
 	if (role != ROLE_AGENT)
 		return;
 	log_info("%s has %s", head->plan->layout->hosts[node],
@@ -247,12 +270,16 @@ void router_open(struct head *head)
 {
 	rpc_init(&head->rpc, head->system.events, (struct rpc_address){ head->step, RPC_HEAD },
 		 route);
+	waker_open(&head->waker, head->system.events, head->system.transport);
 	head->nodes = must(calloc(head->plan->layout->node_count, sizeof(*head->nodes)));
 	for (dconn_node node = 0; node < head->plan->layout->node_count; node++)
 		for (enum role role = 0; role < ROLES; role++)
-			head->nodes[node].sessions[role] = (struct node_session){
-				{ on_node_message, .on_broken = on_node_broken }, head, node, role
-			};
+			head->nodes[node].sessions[role] =
+				(struct node_session){ { on_node_message,
+							 .on_broken = on_node_broken },
+						       head,
+						       node,
+						       .role = role };
 }
 
 void router_close(struct head *head)
@@ -261,5 +288,6 @@ void router_close(struct head *head)
 	for (dconn_node node = 0; node < head->plan->layout->node_count; node++)
 		for (enum role role = 0; role < ROLES; role++)
 			session_close(&head->nodes[node].sessions[role].session, NULL);
+	waker_close(&head->waker);
 	free(head->nodes);
 }

@@ -19,8 +19,9 @@ void router_open(struct head *head);
 void router_close(struct head *head);
 
 /* Takes the connection of a node that has proved itself. */
-void router_attach(struct head *head, dconn_node node, enum role role,
-		   struct rpc_connection *connection);
+void router_attach(struct head *head, const struct hello *hello, struct rpc_connection *connection);
+/* Takes the messages that an agent has left to its monitor. `is_all`: it has sent none since. */
+void router_import(struct head *head, dconn_node node, struct bytes messages, bool is_all);
 /* Whether its tasks and its agent have all ended. Nothing more is sent to it. */
 bool router_is_gone(const struct head *head, dconn_node node);
 /* The launcher has seen all tasks end. */

@@ -6,14 +6,10 @@
 #include "util/macros.h"
 #include "util/text.h"
 
-/* Payload bytes in one piece. With the header, it must fit what dconn_sideband_input() accepts. */
-#define PIECE_SIZE 65536
-
 struct dconn_transport {
 	struct route *route;
 	uint8_t address[sizeof(uint32_t)]; /* our node id */
-	uint8_t piece[DCONN_HEADER_SIZE + PIECE_SIZE];
-	struct dconn_blob *arriving[]; /* by sender: the payload that is being reassembled */
+	struct dconn_blob *arriving[];     /* by sender: the payload that is being reassembled */
 };
 
 struct outgoing {
@@ -53,32 +49,6 @@ static void free_outgoing(struct outgoing *outgoing)
 	free(outgoing);
 }
 
-static bool send_pieces(const struct link *link, const struct outgoing *outgoing)
-{
-	struct dconn_transport *transport = link->transport;
-	const size_t total = outgoing->payload ? outgoing->payload->size : 0;
-	size_t offset = 0;
-
-	memcpy(transport->piece, outgoing->header, DCONN_HEADER_SIZE);
-	do {
-		size_t size = total - offset < PIECE_SIZE ? total - offset : PIECE_SIZE;
-		struct control_msg piece = { .kind = CONTROL_RELAY,
-					     .ours = offset,
-					     .number = total,
-					     .text = "",
-					     .bytes = { transport->piece,
-							DCONN_HEADER_SIZE + size } };
-
-		if (size)
-			memcpy(transport->piece + DCONN_HEADER_SIZE,
-			       outgoing->payload->bytes + offset, size);
-		if (!control_send(transport->route->dc, link->base.node, &piece))
-			return false;
-		offset += size;
-	} while (offset < total);
-	return true;
-}
-
 static void on_wake(evutil_socket_t fd, short what, void *argument)
 {
 	struct link *link = argument;
@@ -87,7 +57,9 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
 	bool failed = false;
 
 	while ((outgoing = take_outgoing(link, &failed))) {
-		failed = failed || !send_pieces(link, outgoing);
+		failed = failed ||
+			 !control_send_frame(link->transport->route->dc, link->base.node,
+					     CONTROL_RELAY, outgoing->header, outgoing->payload);
 		free_outgoing(outgoing);
 	}
 	if (failed)
@@ -144,37 +116,27 @@ static struct dconn_link *relay_dial(struct dconn_transport *transport, const ui
 	return &link->base;
 }
 
-/* The pieces of one frame arrive in a row, since the sideband keeps the order of each pair. */
 bool relay_on_piece(struct dconn *dc, dconn_node from, const struct control_msg *piece)
 {
 	struct route *route = routes_find(dc->routes, relay_backend.name);
 	const uint8_t *header = piece->bytes.data;
-	const size_t offset = piece->ours, size = piece->bytes.size - DCONN_HEADER_SIZE;
 	struct dconn_blob **payload;
+	enum assembly assembly = ASSEMBLY_OPEN;
+	bool is_admitted;
 
-	if (!route || !route->transport || piece->bytes.size < DCONN_HEADER_SIZE ||
-	    piece->number > DCONN_MAX_PAYLOAD || offset > piece->number ||
-	    size > piece->number - offset)
+	if (!route || !route->transport || piece->bytes.size < DCONN_HEADER_SIZE)
 		return true;
 	payload = &route->transport->arriving[from];
-	if (!offset) {
-		dconn_blob_release(*payload);
-		*payload = NULL;
-		if (!route->host.admits(&route->host, header))
-			return true;
-		if (piece->number && !(*payload = dconn_blob_create(piece->number)))
-			return false;
-	}
-	if (piece->number != (*payload ? (*payload)->size : 0))
-		return true;
-	if (size)
-		memcpy((*payload)->bytes + offset, header + DCONN_HEADER_SIZE, size);
-	if (offset + size == piece->number) {
+	is_admitted = piece->ours || route->host.admits(&route->host, header);
+	if (is_admitted)
+		assembly = control_assemble(payload, piece);
+	if (assembly == ASSEMBLY_WHOLE)
 		route->host.received(&route->host, NULL, header, *payload);
+	if (assembly == ASSEMBLY_WHOLE || !is_admitted) {
 		dconn_blob_release(*payload);
 		*payload = NULL;
 	}
-	return true;
+	return assembly != ASSEMBLY_NO_MEMORY;
 }
 
 static struct dconn_transport *relay_open(struct dconn_host *host, struct dconn_error *error)

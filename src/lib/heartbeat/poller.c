@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "lib/heartbeat/lease.h"
-#include "lib/progress/silence.h"
+#include "lib/progress/outage.h"
 #include "lib/rma/transfer.h"
 #include "util/clock.h"
 
@@ -50,7 +50,7 @@ static void follow_up_request(const struct detector *detector, struct peer *peer
 		peer->wireup.phase == WIREUP_EP_SENT || peer->wireup.phase == WIREUP_ASKED;
 
 	if (unanswered && __builtin_popcount(detector->silent_rounds) == 1)
-		silence_send_check(peer);
+		outage_check_again(peer);
 }
 
 static void begin_round(struct detector *detector, struct peer *peer, unsigned round_ms)

@@ -26,6 +26,8 @@ static void destroy(struct peer *peer)
 	peer_hang_up(peer);
 	free(peer->fallback.reasons);
 	free(peer->fallback.peer_reason);
+	free(peer->outage.held_why);
+	dconn_blob_release(peer->bypassing);
 	event_discard(peer->silence.tick);
 	stream_destroy(&peer->stream);
 	event_discard(peer->wake);

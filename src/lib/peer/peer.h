@@ -38,8 +38,17 @@ struct silence {
 	/* Only the progress thread uses these. */
 	uint64_t attempt, confirmed; /* their values when `seconds` began to count */
 	unsigned seconds;
-	bool checked, answered; /* we have sent a CONTROL_CHECK; the peer has answered it */
-	bool hurried;           /* silence_hurry() has sent one */
+	bool checked, answered; /* we have sent a CONTROL_CHECK; the peer's answer counts */
+	bool is_overdue;        /* when we sent it, the link had been silent for too long */
+};
+
+/* The latest CONTROL_CHECK. progress/outage.c keeps it, on the progress thread. */
+struct outage {
+	bool is_asking; /* it is unanswered */
+	uint64_t asked_ms;
+	uint64_t attempt; /* ours, at that time */
+	char *held_why;   /* owned; why that attempt has failed, if that waits for the answer */
+	int held_failure; /* an enum failure */
 };
 
 /* The reads of the peer's heartbeat counter. heartbeat/poller.c keeps it. */
@@ -70,9 +79,11 @@ struct peer {
 	struct event *tick; /* each second, while a connect is under way */
 	unsigned seconds_left;
 	struct fallback fallback;
+	struct outage outage;
 	struct poller poller;
-	bool disconnecting;  /* close the link once all messages are confirmed */
-	uint64_t flush_mark; /* the confirmed count that a flush waits for; 0 for none */
+	struct dconn_blob *bypassing; /* the payload that progress/bypass.c is putting together */
+	bool disconnecting;           /* close the link once all messages are confirmed */
+	uint64_t flush_mark;          /* the confirmed count that a flush waits for; 0 for none */
 };
 
 /* Whether `node` is a node of the instance, and not this one. */

@@ -179,6 +179,19 @@ bool stream_mark_checked(struct stream *stream, struct message *message, bool in
 	return !intact || stream->received != before;
 }
 
+void stream_take_intact(struct stream *stream, const struct frame *frame,
+			struct dconn_blob *payload)
+{
+	struct message_list replaced = TAILQ_HEAD_INITIALIZER(replaced);
+	struct message *message = TAILQ_FIRST(&stream->early);
+
+	if (message && message->number == frame->ours)
+		move_first(&stream->early, &replaced);
+	message_list_free(&replaced);
+	if (stream_hold(stream, frame, payload, &message) && message)
+		stream_mark_checked(stream, message, true);
+}
+
 /* Drops all of `early`, so that more bad messages from the same link cannot break the next link. */
 bool stream_collect(struct stream *stream, struct message_list *ready)
 {

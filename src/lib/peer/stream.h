@@ -37,6 +37,7 @@ struct stream {
 	uint64_t confirmed; /* how many of ours the peer has */
 	uint64_t needed;    /* `queued`, as of the last message that is not background */
 	uint64_t loaded;    /* `queued`, as of the last message that is not a probe */
+	uint64_t bypassed;  /* how many have gone by the sideband, or were confirmed before */
 	uint64_t queued;    /* how many were ever queued */
 
 	struct message_list early; /* not checked, or behind a gap */
@@ -73,6 +74,9 @@ bool stream_hold(struct stream *stream, const struct frame *frame, struct dconn_
 		 struct message **message);
 /* Records whether a held message's checksum was good. True if stream_collect() now has work. */
 bool stream_mark_checked(struct stream *stream, struct message *message, bool intact);
+/* Both of those, for a message that needs no check. It replaces a copy that is still unchecked. */
+void stream_take_intact(struct stream *stream, const struct frame *frame,
+			struct dconn_blob *payload);
 /*
  * Moves what can be delivered to `ready`. False if a message was corrupt: all that was held is then
  * dropped, and only a replay brings it again.

@@ -1,6 +1,7 @@
 #include "lib/progress/commands.h"
 
 #include "lib/progress/connect.h"
+#include "lib/progress/control_queue.h"
 #include "lib/progress/receive.h"
 
 void commands_on_wake(evutil_socket_t fd, short what, void *argument)
@@ -16,8 +17,10 @@ void commands_on_wake(evutil_socket_t fd, short what, void *argument)
 	 * Before COMMAND_GONE: a peer may exit as soon as the pool has confirmed its last message.
 	 */
 	receive_catch_up(peer);
-	if (commands & COMMAND_GONE)
+	if (commands & COMMAND_GONE) {
+		control_queue_drain(peer->dc->control_queue); /* or have sent it by the sideband */
 		connect_on(peer, WIREUP_GONE, "it has ended");
+	}
 	if (commands & COMMAND_CONNECT)
 		connect_on(peer, WIREUP_WANT, "");
 	if (commands & COMMAND_DISCONNECT)

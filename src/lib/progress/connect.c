@@ -2,6 +2,7 @@
 
 #include "lib/backend/relay.h"
 #include "lib/peer/send.h"
+#include "lib/progress/outage.h"
 #include "lib/wireup/control.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -255,15 +256,59 @@ static unsigned apply_once(struct peer *peer, struct connect_input *input, bool 
 	return step.actions;
 }
 
+/*
+ * A dial also fails in an outage, which is no fault of its route. So the failure waits until the
+ * sideband has shown which it was. The next route would need the sideband in any case.
+ */
+static bool hold_failure(struct peer *peer, const struct connect_input *input)
+{
+	struct outage *outage = &peer->outage;
+
+	if (input->event.kind != WIREUP_DIAL_FAILED || input->is_certain ||
+	    peer->wireup.phase != WIREUP_GREETED || !peer->dc->options.fallback || !peer->route ||
+	    !peer->route->transport || route_is_relay(peer->route) || !outage_check(peer))
+		return false;
+	free(outage->held_why);
+	outage->held_why = strdup(input->why);
+	outage->held_failure = (int)input->failure;
+	outage->attempt = peer->wireup.mine;
+	if (!outage->held_why)
+		return false;
+	evtimer_del(peer->tick);
+	pthread_mutex_lock(&peer->lock);
+	peer_hang_up(peer);
+	pthread_mutex_unlock(&peer->lock);
+	return true;
+}
+
 bool connect_apply(struct peer *peer, struct connect_input input)
 {
 	struct dconn_error error;
-	bool again;
-	unsigned actions = apply_once(peer, &input, &again, &error);
+	bool again = false;
+	unsigned actions;
 
-	while (again)
+	if (input.event.kind == WIREUP_ACK && peer->wireup.phase == WIREUP_GREETED && !peer->link)
+		return false; /* its failure is held */
+	actions = hold_failure(peer, &input) ? 0 : apply_once(peer, &input, &again, &error);
+	while (again && !hold_failure(peer, &input))
 		apply_once(peer, &input, &again, &error);
 	return !(actions & WIREUP_REJECT);
+}
+
+void connect_on_answer(struct peer *peer, bool was_late)
+{
+	struct outage *outage = &peer->outage;
+	char *why = outage->held_why;
+	struct connect_input input =
+		plain_input(was_late ? WIREUP_DROPPED : WIREUP_DIAL_FAILED,
+			    (enum failure)outage->held_failure, why ? why : "the network was down");
+
+	outage->held_why = NULL;
+	input.is_certain = true;
+	if (outage->attempt == peer->wireup.mine &&
+	    (why || (was_late && peer->wireup.phase == WIREUP_GREETED)))
+		connect_apply(peer, input);
+	free(why);
 }
 
 void connect_on(struct peer *peer, enum wireup_event_kind kind, const char *why)
@@ -282,6 +327,8 @@ void connect_on_tick(evutil_socket_t fd, short what, void *argument)
 	struct dconn_error why;
 
 	if (--peer->seconds_left) {
+		if (peer->dc->options.fallback)
+			outage_check(peer);
 		timer_start(peer->tick, 1000);
 		return;
 	}

@@ -18,6 +18,7 @@ struct connect_input {
 	struct bytes address;
 	struct dconn_link *link;
 	enum failure failure;
+	bool is_certain; /* that failure was no outage */
 	const char *why; /* the reason to give the user if this ends in failure; never NULL */
 };
 
@@ -27,6 +28,9 @@ bool connect_apply(struct peer *peer, struct connect_input input);
 void connect_on(struct peer *peer, enum wireup_event_kind kind, const char *why);
 /* The current link could not be made. */
 void connect_on_failure(struct peer *peer, enum failure failure, const char *why);
+/* The peer has answered a check. After an outage, a dial that is under way or has failed is
+ * repeated. */
+void connect_on_answer(struct peer *peer, bool was_late);
 /* The peer has confirmed more messages. Goes on with a flush or a disconnect that waits for it. */
 void connect_on_confirmed(struct peer *peer);
 /* Closes the link as soon as the peer has confirmed every message. */

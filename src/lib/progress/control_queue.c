@@ -1,6 +1,7 @@
 #include "lib/progress/control_queue.h"
 
 #include "lib/backend/relay.h"
+#include "lib/progress/bypass.h"
 #include "lib/progress/connect.h"
 #include "lib/progress/silence.h"
 #include "util/clock.h"
@@ -62,6 +63,8 @@ static void apply(struct peer *from, const struct control_msg *msg)
 {
 	if (msg->kind == CONTROL_RELAY)
 		apply_to_relay(from, msg);
+	else if (msg->kind == CONTROL_BYPASS)
+		bypass_on_piece(from, msg);
 	else if (msg->kind == CONTROL_CHECK)
 		silence_on_check(from, msg);
 	else if (msg->kind == CONTROL_ALIVE)
@@ -70,14 +73,19 @@ static void apply(struct peer *from, const struct control_msg *msg)
 		apply_to_wireup(from, msg);
 }
 
-static void on_wake(evutil_socket_t fd, short what, void *argument)
+void control_queue_drain(struct control_queue *queue)
 {
 	struct arrival *arrival;
 
-	while ((arrival = take_arrival(argument))) {
+	while ((arrival = take_arrival(queue))) {
 		apply(arrival->from, &arrival->msg);
 		free(arrival);
 	}
+}
+
+static void on_wake(evutil_socket_t fd, short what, void *queue)
+{
+	control_queue_drain(queue);
 }
 
 dconn_status dconn_sideband_input(struct dconn *dc, const void *data, size_t size)

@@ -9,6 +9,8 @@
 
 /* NULL if out of memory. */
 struct control_queue *control_queue_create(struct dconn *dc);
+/* Applies what has arrived, ahead of its turn. Progress thread, with no lock held. */
+void control_queue_drain(struct control_queue *queue);
 /* Accepts NULL. */
 void control_queue_destroy(struct control_queue *queue);
 

@@ -25,15 +25,6 @@ struct route *fallback_choose(struct peer *peer)
 	return route ? route : routes_choose(routes, peer->fallback.ruled_out);
 }
 
-void fallback_leave_only_relay(struct peer *peer)
-{
-	const struct routes *routes = peer->dc->routes;
-
-	for (const struct route *route = routes->all; route < routes->all + routes->count; route++)
-		if (route != peer->route && !route_is_relay(route))
-			peer->fallback.ruled_out |= route_bit(route);
-}
-
 enum failure fallback_classify_refusal(const struct peer *peer)
 {
 	const struct route *route = peer->route;

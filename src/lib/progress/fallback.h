@@ -9,8 +9,6 @@
 
 /* NULL if every route is ruled out or broken. */
 struct route *fallback_choose(struct peer *peer);
-/* Rules out all routes but the current one and the relay, when there is no time to try them. */
-void fallback_leave_only_relay(struct peer *peer);
 /* The kind of failure that a refused dial on the current route is. */
 enum failure fallback_classify_refusal(const struct peer *peer);
 enum wireup_recourse fallback_recourse(const struct peer *peer, enum failure failure);

@@ -3,6 +3,7 @@
 #include "lib/backend/relay.h"
 #include "lib/peer/send.h"
 #include "lib/progress/connect.h"
+#include "lib/progress/outage.h"
 #include "util/clock.h"
 #include "util/text.h"
 
@@ -46,13 +47,6 @@ static void tick_again(struct peer *peer)
 	pthread_mutex_unlock(&peer->lock);
 }
 
-bool silence_send_check(struct peer *peer)
-{
-	const struct control_msg check = { CONTROL_CHECK, .ours = peer->wireup.mine, .text = "" };
-
-	return control_send(peer->dc, peer->node, &check);
-}
-
 static struct dconn_error silence_reason(const struct peer *peer)
 {
 	struct dconn_error why;
@@ -61,12 +55,10 @@ static struct dconn_error silence_reason(const struct peer *peer)
 	return why;
 }
 
-void silence_hurry(struct peer *peer)
+/* After this many, the peer's answer by the sideband shows that the link is at fault. */
+static size_t longest_silence(const struct peer *peer, size_t unconfirmed_bytes)
 {
-	size_t bytes;
-
-	if (is_waiting(peer, &bytes) && bytes <= LEAST_BYTES_PER_SECOND)
-		peer->silence.hurried = silence_send_check(peer);
+	return connect_seconds(peer->dc) + unconfirmed_bytes / LEAST_BYTES_PER_SECOND;
 }
 
 void silence_on_tick(evutil_socket_t fd, short what, void *argument)
@@ -89,9 +81,9 @@ void silence_on_tick(evutil_socket_t fd, short what, void *argument)
 		const struct dconn_error why = silence_reason(peer);
 
 		connect_on(peer, WIREUP_DROPPED, why.text);
-	} else if (!silence->checked &&
-		   silence->seconds > connect_seconds(peer->dc) + bytes / LEAST_BYTES_PER_SECOND) {
-		silence->checked = silence_send_check(peer);
+	} else if (!silence->checked && silence->seconds > 1 + bytes / LEAST_BYTES_PER_SECOND) {
+		silence->checked = outage_check(peer);
+		silence->is_overdue = silence->seconds > longest_silence(peer, bytes);
 	}
 	if (!silence->checked || silence->answered)
 		tick_again(peer);
@@ -113,24 +105,20 @@ void silence_on_check(struct peer *peer, const struct control_msg *check)
 void silence_on_alive(struct peer *peer, const struct control_msg *alive)
 {
 	struct silence *silence = &peer->silence;
-	const bool hurried = silence->hurried && alive->yours == peer->wireup.mine;
+	const bool was_late = outage_on_answer(peer);
 	bool confirmed;
 
-	silence->hurried = false;
 	pthread_mutex_lock(&peer->lock);
 	confirmed = stream_confirm(&peer->stream, alive->number);
 	pthread_mutex_unlock(&peer->lock);
 	if (confirmed) {
 		connect_on_confirmed(peer);
-	} else if (silence->checked && alive->yours == silence->attempt) {
-		silence->answered = true;
-		silence->seconds = 0;
+	} else if (silence->checked && !silence->answered) {
+		silence->checked = silence->answered = silence->is_overdue || was_late;
+		if (silence->answered)
+			silence->seconds =
+				silence->is_overdue && !was_late ? 0 : SECONDS_AFTER_ANSWER;
 	}
 	tick_again(peer);
-	if (hurried && peer->flush_mark && peer->wireup.phase == WIREUP_CONNECTED) {
-		const struct dconn_error why = silence_reason(peer);
-
-		fallback_leave_only_relay(peer);
-		connect_on_failure(peer, FAILURE_OF_ROUTE, why.text);
-	}
+	connect_on_answer(peer, was_late);
 }

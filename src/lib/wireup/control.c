@@ -1,5 +1,8 @@
 #include "lib/wireup/control.h"
 
+/* Payload bytes in one piece. With the header, it must fit what dconn_sideband_input() accepts. */
+#define PIECE_SIZE 65536
+
 bool control_send(struct dconn *dc, dconn_node to, const struct control_msg *msg)
 {
 	struct writer writer = { 0 };
@@ -21,6 +24,48 @@ bool control_send(struct dconn *dc, dconn_node to, const struct control_msg *msg
 	return bytes.data != NULL;
 }
 
+bool control_send_frame(struct dconn *dc, dconn_node to, enum control_kind kind,
+			const uint8_t header[DCONN_HEADER_SIZE], const struct dconn_blob *payload)
+{
+	const struct bytes all = payload_bytes(payload);
+	size_t offset = 0;
+	bool is_sent;
+
+	do {
+		const size_t size = all.size - offset < PIECE_SIZE ? all.size - offset : PIECE_SIZE;
+		struct control_msg piece = { kind, .ours = offset, .number = all.size, .text = "" };
+		struct writer writer = { 0 };
+
+		write_raw(&writer, header, DCONN_HEADER_SIZE);
+		write_raw(&writer, all.data + offset, size);
+		piece.bytes = writer_bytes(&writer);
+		is_sent = piece.bytes.data && control_send(dc, to, &piece);
+		writer_free(&writer);
+		offset += size;
+	} while (is_sent && offset < all.size);
+	return is_sent;
+}
+
+enum assembly control_assemble(struct dconn_blob **payload, const struct control_msg *piece)
+{
+	const size_t offset = piece->ours, size = piece->bytes.size - DCONN_HEADER_SIZE;
+
+	if (piece->number > DCONN_MAX_PAYLOAD || offset > piece->number ||
+	    size > piece->number - offset)
+		return ASSEMBLY_OPEN;
+	if (!offset) {
+		dconn_blob_release(*payload);
+		*payload = piece->number ? dconn_blob_create(piece->number) : NULL;
+		if (piece->number && !*payload)
+			return ASSEMBLY_NO_MEMORY;
+	}
+	if (piece->number != (*payload ? (*payload)->size : 0))
+		return ASSEMBLY_OPEN;
+	if (size)
+		memcpy((*payload)->bytes + offset, piece->bytes.data + DCONN_HEADER_SIZE, size);
+	return offset + size == piece->number ? ASSEMBLY_WHOLE : ASSEMBLY_OPEN;
+}
+
 bool control_decode(const struct dconn *dc, struct bytes bytes, dconn_node *from,
 		    struct control_msg *msg)
 {
@@ -38,7 +83,7 @@ bool control_decode(const struct dconn *dc, struct bytes bytes, dconn_node *from
 	msg->bytes = read_bytes(&reader);
 	return reader_done(&reader) && version == PROTOCOL_VERSION && to == dc->options.self &&
 	       *from < dc->options.nodes && *from != to &&
-	       (msg->kind == CONTROL_REQUEST || msg->kind == CONTROL_RELAY) ==
-		       (msg->bytes.size > 0) &&
+	       (msg->kind == CONTROL_REQUEST || msg->kind == CONTROL_RELAY ||
+		msg->kind == CONTROL_BYPASS) == (msg->bytes.size > 0) &&
 	       (msg->kind != CONTROL_FAILED || msg->number < FAILURES);
 }

@@ -2,6 +2,7 @@
 #ifndef DCONN_LIB_WIREUP_CONTROL_H
 #define DCONN_LIB_WIREUP_CONTROL_H
 
+#include "lib/core/frame.h"
 #include "lib/core/instance.h"
 #include "util/wire.h"
 
@@ -27,6 +28,7 @@ enum control_kind {
 	 * payload's size
 	 */
 	CONTROL_RELAY,
+	CONTROL_BYPASS, /* the same, for a message that belongs to no link */
 	CONTROL_KINDS,
 };
 
@@ -40,6 +42,23 @@ struct control_msg {
 
 /* Progress thread, with no lock held. False if out of memory. */
 bool control_send(struct dconn *dc, dconn_node to, const struct control_msg *msg);
+/* Likewise, for a frame, which goes in pieces of this kind. */
+bool control_send_frame(struct dconn *dc, dconn_node to, enum control_kind kind,
+			const uint8_t header[DCONN_HEADER_SIZE], const struct dconn_blob *payload);
+
+enum assembly {
+	ASSEMBLY_OPEN, /* more is to come, or the piece did not fit */
+	ASSEMBLY_WHOLE,
+	ASSEMBLY_NO_MEMORY,
+};
+
+/*
+ * Adds a piece, which has a header at least, to *payload. That is the caller's, and NULL while it
+ * is empty. The pieces of one frame arrive in a row, since the sideband keeps the order of each
+ * pair.
+ */
+enum assembly control_assemble(struct dconn_blob **payload, const struct control_msg *piece);
+
 /* False if it is malformed, or is not from a peer to this node. *msg points into `bytes`. */
 bool control_decode(const struct dconn *dc, struct bytes bytes, dconn_node *from,
 		    struct control_msg *msg);

@@ -70,6 +70,7 @@ struct description describe_notice(const uint8_t *bytes, size_t size)
 		[CONTROL_REQUEST] = "request",         [CONTROL_CLOSED] = "closed",
 		[CONTROL_FAILED] = "failed",           [CONTROL_CHECK] = "check",
 		[CONTROL_PRE_REQUEST] = "pre-request", [CONTROL_ALIVE] = "alive",
+		[CONTROL_BYPASS] = "bypass",
 	};
 	const struct control_msg notice = read_notice((struct bytes){ bytes, size });
 	struct description line;

@@ -1,5 +1,7 @@
 #include "step/agent_host.h"
 
+#include <sys/mman.h>
+
 #include "agent/control/control.h"
 #include "agent/core/uplink.h"
 #include "arena.h"
@@ -43,11 +45,13 @@ static struct auth auth_for(const struct host *host, const struct contact *conta
 	return auth;
 }
 
-/* A connect that outlasts its limit is a failure of its own, so no short fault may cause one. */
+/* With no fallback, a connect that outlasts its limit ends the step, so no short fault may cause
+ * one. */
 static void set_settings(struct settings *settings)
 {
 	settings->lost_after = (uint32_t)(cluster.lost_after / SECOND);
-	settings->connect_timeout = 3 * settings->lost_after;
+	settings->connect_timeout =
+		scene.fallback ? (settings->lost_after + 2) / 3 : 3 * settings->lost_after;
 	settings->fallback = scene.fallback;
 	settings->traffic_class = settings->service_level = DCONN_AUTO;
 	text_format(settings->backends, sizeof(settings->backends), "%s", scene.backends);
@@ -66,6 +70,7 @@ void agent_host_start(struct host *host, const struct contact *contact)
 	process_start(&host->agent_process, &scene.nodes[host->id], cluster.layout.hosts[host->id],
 		      NULL);
 	agent->host = &agent_host;
+	agent->handover_fd = memfd_create("handover", MFD_CLOEXEC);
 	agent->events = host->agent_process.events;
 	agent->job = (struct job){ STEP_NAME, "simulated", .layout = cluster.layout,
 				   .auth = auth_for(host, contact) };

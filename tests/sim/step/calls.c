@@ -203,7 +203,6 @@ void calls_on_rank_gone(struct host *host)
 
 /* Gets. */
 
-/* The data of a node goes with its last task. */
 static void on_got(void *context, pmix_status_t status, struct bytes entries)
 {
 	struct rank *rank = context;
@@ -212,12 +211,11 @@ static void on_got(void *context, pmix_status_t status, struct bytes entries)
 	if (status == PMIX_SUCCESS)
 		check_data(rank->host, target, rank->position);
 	else if (status == PMIX_ERR_NOT_FOUND)
-		check_failure(rank, status,
-			      cluster_have_ended(target->host->ranks) ||
-				      oracle_may_fail(target->host->ranks));
+		check_failure(rank, status, oracle_may_fail(target->host->ranks));
 	else if (status != PMIX_ERR_TIMEOUT)
 		check_failure(rank, status, status == LOSS_STATUS && oracle_may_fail(rank->needs));
-	finish(rank, status, COUNT_GETS);
+	finish(rank, status,
+	       node_is_alive(target->host->agent_process.node) ? COUNT_GETS : COUNT_LATE_GETS);
 }
 
 void call_get(struct rank *rank)

@@ -42,7 +42,6 @@ struct host {
 	struct agent agent;
 	bool is_silenced;  /* it has vanished, or was paused or cut off for too long */
 	bool is_isolated;  /* cut off for good, also from the launcher's controller */
-	bool has_flushed;  /* its peers have confirmed its final messages */
 	bool is_signalled; /* by the launcher */
 };
 

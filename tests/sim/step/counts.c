@@ -7,10 +7,10 @@
 
 static const char *const names[COUNTS] = {
 	[COUNT_HEALTHY_RUNS] = "runs that had to end well",
-	[COUNT_EXCUSED_RUNS] = "runs that may have lost a node's final messages",
 	[COUNT_PAUSES] = "short pauses",
 	[COUNT_CUTS] = "short cuts",
 	[COUNT_RESETS] = "resets",
+	[COUNT_WAKES] = "nodes that the head woke",
 	[COUNT_BLOCKAGES] = "long cuts of the backends alone",
 	[COUNT_RANK_DEATHS] = "ranks that crashed, aborted or exited early",
 	[COUNT_AGENT_DEATHS] = "agents killed",
@@ -18,6 +18,7 @@ static const char *const names[COUNTS] = {
 	[COUNT_ABSENT_HEADS] = "heads stopped or cut off for long",
 	[COUNT_FENCES] = "fences left",
 	[COUNT_GETS] = "gets answered",
+	[COUNT_LATE_GETS] = "gets answered after the rank's node had finished",
 	[COUNT_LOOKUPS] = "lookups answered",
 	[COUNT_ECHOES] = "numbered messages delivered",
 	[COUNT_FAILED_CALLS] = "calls that failed with cause",

@@ -17,7 +17,7 @@ struct slow_calls {
 	STAILQ_HEAD(, blocking_call) waiting;
 };
 
-struct delivery {
+struct signal_delivery {
 	struct host *host;
 	int signal_number;
 };
@@ -66,7 +66,7 @@ static bool check_credential(struct bytes credential, const char *claim,
 
 static void on_delivery(void *argument)
 {
-	const struct delivery *delivery = argument;
+	const struct signal_delivery *delivery = argument;
 
 	if (!delivery->host->is_isolated)
 		deliver_signal(delivery->host, delivery->signal_number);
@@ -76,9 +76,9 @@ void launcher_signal(int signal_number)
 {
 	TRACE("%s has the launcher send signal %d", process_running()->name, signal_number);
 	FOR_EACH_HOST(host) {
-		struct delivery *delivery = arena_allocate(1, sizeof(*delivery));
+		struct signal_delivery *delivery = arena_allocate(1, sizeof(*delivery));
 
-		*delivery = (struct delivery){ host, signal_number };
+		*delivery = (struct signal_delivery){ host, signal_number };
 		process_post(&host->monitor_process, on_delivery, delivery, call_time());
 	}
 }

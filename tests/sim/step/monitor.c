@@ -5,6 +5,7 @@
 #include "agent/control/control.h"
 #include "arena.h"
 #include "network/link.h"
+#include "random.h"
 #include "record.h"
 #include "step/launcher.h"
 #include "step/oracle.h"
@@ -22,7 +23,8 @@ static struct monitor {
 	struct reporter reporter;
 	struct event *batch;
 	uint64_t untold, reaped; /* ranks */
-	bool is_urgent;
+	sim_time stayed;         /* since the last task ended */
+	bool is_urgent, is_finished;
 } monitors[MOST_HOSTS];
 
 static struct rank_exit exits[MOST_RANKS];
@@ -49,9 +51,8 @@ static bool kill_step(void)
 	return true;
 }
 
-static void tell_exits(evutil_socket_t fd, short what, void *argument)
+static struct writer take_exits(struct monitor *monitor)
 {
-	struct monitor *monitor = argument;
 	struct writer facts = { 0 };
 
 	FOR_EACH_RANK(rank)
@@ -61,6 +62,14 @@ static void tell_exits(evutil_socket_t fd, short what, void *argument)
 	monitor->untold = 0;
 	monitor->is_urgent = false;
 	evtimer_del(monitor->batch);
+	return facts;
+}
+
+static void tell_exits(evutil_socket_t fd, short what, void *argument)
+{
+	struct monitor *monitor = argument;
+	struct writer facts = take_exits(monitor);
+
 	reporter_send(&monitor->reporter, &facts);
 }
 
@@ -85,9 +94,11 @@ static void take_note(void *argument)
 		monitor->reporter.is_known = true;
 	} else if (note->kind == NOTE_PHASE) {
 		exits[note->exit.rank].phase = note->exit.phase;
-		if (note->exit.phase == RANK_LOST)
+		if (note->exit.phase == RANK_LOST && monitor->reaped != monitor->host->ranks)
 			add_to_batch(monitor, &exits[note->exit.rank]);
-	} else {
+	} else if (note->kind == NOTE_HANDOVER) {
+		reporter_on_handover(&monitor->reporter, &note->handover);
+	} else if (note->kind != NOTE_SETTLED) {
 		reporter_fault(&monitor->reporter, &note->ending, note->kind == NOTE_DECIDED);
 	}
 }
@@ -119,15 +130,14 @@ static void close_when_done(void *argument)
 	struct monitor *monitor = argument;
 	struct host *host = monitor->host;
 
-	if (reporter_is_busy(&monitor->reporter)) {
+	if (reporter_is_busy(&monitor->reporter) &&
+	    (monitor->stayed += CLOSING_POLL) <
+		    reporter_limit_ms(&monitor->reporter) * MILLISECOND) {
 		process_post(&host->monitor_process, close_when_done, monitor, CLOSING_POLL);
 		return;
 	}
 	reporter_close(&monitor->reporter);
 	process_end(&host->monitor_process, LIFE_KILLED);
-	oracle_on_exit(host, &host->monitor_process);
-	if (!host->is_isolated)
-		launcher_on_host_done();
 }
 
 static void tell_agent(void *argument)
@@ -137,6 +147,46 @@ static void tell_agent(void *argument)
 	control_on_task_ended(&cluster.ranks[note->exit.rank].host->agent, note->exit);
 }
 
+static void finish(void *argument)
+{
+	struct monitor *monitor = argument;
+	struct host *host = monitor->host;
+	struct writer facts;
+
+	if (monitor->is_finished)
+		return;
+	monitor->is_finished = true;
+	end_agent(host);
+	oracle_on_exit(host);
+	facts = take_exits(monitor);
+	reporter_finish(&monitor->reporter, host->agent.handover_fd, &facts);
+	if (!host->is_isolated)
+		launcher_on_host_done();
+	close_when_done(monitor);
+}
+
+static void exit_agent(void *argument)
+{
+	struct monitor *monitor = argument;
+
+	end_agent(monitor->host);
+	process_post(&monitor->host->monitor_process, finish, monitor, 0);
+}
+
+/* Not at once, since its loop would run on to the end of this turn. */
+static void on_agent_left(void *monitor)
+{
+	run_later(exit_agent, monitor, 0);
+}
+
+static void let_agent_leave(void *argument)
+{
+	struct monitor *monitor = argument;
+
+	control_leave(&monitor->host->agent, on_agent_left, monitor);
+}
+
+/* Slurm's kill may come first. The ranks that finalized must lose nothing by that. */
 static void reap(void *argument)
 {
 	const struct note *note = argument;
@@ -152,10 +202,13 @@ static void reap(void *argument)
 		post_note(&host->agent_process, tell_agent, &(struct note){ .exit = *exit });
 		return;
 	}
-	end_agent(host);
-	oracle_on_exit(host, &host->agent_process);
-	tell_exits(-1, 0, monitor);
-	close_when_done(monitor);
+	evtimer_del(monitor->batch);
+	if (exit->phase == RANK_FINALIZED && random_one_in(4)) {
+		finish(monitor);
+		return;
+	}
+	process_post(&host->agent_process, let_agent_leave, monitor, 0);
+	process_post(&host->monitor_process, finish, monitor, LIMIT_AGENT_EXIT_MS * MILLISECOND);
 }
 
 void monitor_end_task(struct rank *rank, int status)

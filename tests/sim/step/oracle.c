@@ -7,7 +7,6 @@
 #include "record.h"
 #include "scene.h"
 #include "step/counts.h"
-#include "step/tcp.h"
 #include "system/replace.h"
 #include "util/text.h"
 
@@ -26,9 +25,6 @@ static struct {
 	bool has_fatal_death; /* one that may end the step whether or not anything waits */
 	uint64_t failed_ranks, silenced_ranks, orphaned_ranks;
 	uint64_t absent_hosts; /* whose agents have gone with no news of a loss */
-	bool has_unconfirmed_flush;
-	const struct process *left[2 * MOST_HOSTS];
-	uint32_t left_count;
 } truth;
 
 static struct {
@@ -43,19 +39,6 @@ static bool was_disturbed_since(sim_time since)
 {
 	return (truth.disturbed_until && truth.disturbed_until + RECOVERY >= since) ||
 	       (truth.head_absent_until && truth.head_absent_until + RECOVERY >= since);
-}
-
-/*
- * A known gap. An agent is killed with its node's last task, at most LIMIT_FINALIZE_MS after the
- * last PMIx_Finalize, so a fault at that time can lose the node's final messages for good.
- */
-static bool may_have_lost_final_messages(void)
-{
-	bool is_lost = truth.has_unconfirmed_flush;
-
-	for (uint32_t i = 0; i < truth.left_count; i++)
-		is_lost |= !tcp_has_delivered_all(truth.left[i]);
-	return is_lost && truth.disturbed_until;
 }
 
 static bool is_orphan(const struct host *host)
@@ -88,32 +71,17 @@ void oracle_on_disturbance(sim_time until)
 		truth.disturbed_until = until;
 }
 
-void oracle_on_exit(const struct host *host, const struct process *process)
+void oracle_on_exit(const struct host *host)
 {
-	truth.has_unconfirmed_flush |=
-		process == &host->agent_process && !host->has_flushed && was_disturbed_since(now());
-	if (process == &host->agent_process && (host->ranks & truth.failed_ranks))
+	if (host->ranks & truth.failed_ranks)
 		find_orphans(host->id);
-	if (process == &host->agent_process && !seen.heard[host->id])
+	if (!seen.heard[host->id])
 		truth.absent_hosts |= RANK_BIT(host->id);
-	truth.left[truth.left_count++] = process;
 }
 
 void oracle_on_node_failure(void)
 {
 	seen.is_ended = true;
-}
-
-/*
- * A known gap. After a cut, the head's TCP may wait as long again before it tries once more, and an
- * agent with nothing to send does not notice the cut. Its silence can then reach the limit.
- */
-static bool is_silent_by_backoff(const struct fact *silence)
-{
-	const struct host *host = &cluster.hosts[silence->subject];
-
-	return silence->silent_ms >= silence->limit_ms && !host->is_silenced &&
-	       tcp_awaits_retry(&host->agent_process);
 }
 
 /* It only looks on. */
@@ -127,12 +95,6 @@ void simulated_errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uin
 	    !scene.fallback) /* it kills even a step that goes on */
 		truth.has_fatal_death |= cluster.hosts[fact->subject].is_silenced ||
 					 cluster.hosts[fact->node].is_silenced;
-	if (fact->kind == FACT_SILENCE && is_silent_by_backoff(fact)) {
-		TRACE("n%u is silent for too long, because the head's TCP backs off",
-		      fact->subject);
-		cluster.hosts[fact->subject].is_silenced = true;
-		oracle_on_death(DEATH_SILENCE, &cluster.ranks[fact->subject]);
-	}
 	real_errmgr_handle(errmgr, fact, now_ms);
 }
 
@@ -169,10 +131,6 @@ void oracle_on_death(enum death death, const struct rank *rank)
 
 bool oracle_may_fail(uint64_t ranks)
 {
-	FOR_EACH_HOST(host)
-		if ((host->ranks & ranks) && cluster_have_ended(host->ranks) &&
-		    may_have_lost_final_messages())
-			return true;
 	return seen.is_ended ||
 	       (ranks & (truth.failed_ranks | truth.silenced_ranks | truth.orphaned_ranks));
 }
@@ -196,7 +154,7 @@ static void on_ending(const char *who)
 	if (seen.is_ended)
 		return;
 	seen.is_ended = true;
-	if (truth.has_fatal_death || may_have_lost_final_messages())
+	if (truth.has_fatal_death)
 		return;
 	CHECK(truth.has_death, "%s ends a healthy step", who);
 	CHECK(!cluster.goes_on, "%s ends a step that should go on", who);
@@ -252,8 +210,7 @@ void oracle_on_giving_up(const struct host *host)
 
 void oracle_on_agent_kill(const struct host *host)
 {
-	CHECK(seen.is_ended || host->is_silenced || is_orphan(host) ||
-		      may_have_lost_final_messages(),
+	CHECK(seen.is_ended || host->is_silenced || is_orphan(host),
 	      "the agent of n%u kills its healthy ranks", host->id);
 }
 
@@ -269,8 +226,8 @@ void oracle_on_loss(const struct host *host, bool is_node, uint32_t id)
 		return;
 	count(now() < truth.head_absent_until ? COUNT_LEADER_LOSSES : COUNT_LOSSES);
 	CHECK(cluster.goes_on, "n%u hears of a loss, in a step that does not go on", host->id);
-	CHECK(oracle_may_fail(lost) || may_have_lost_final_messages(),
-	      "n%u hears of the loss of %s %u, which is healthy", host->id, what, id);
+	CHECK(oracle_may_fail(lost), "n%u hears of the loss of %s %u, which is healthy", host->id,
+	      what, id);
 	if (index == seen.loss_count)
 		seen.losses[seen.loss_count++] = (struct loss){ is_node, id };
 	CHECK(seen.losses[index].is_node == is_node && seen.losses[index].id == id,
@@ -307,20 +264,9 @@ void oracle_check_takeover(void)
 				  "though the agents have had time to act without the head");
 }
 
-/* The same gap, at its worst: the head hears nothing of a node at all, and takes it as late. */
-static bool has_node_left_unheard(void)
-{
-	FOR_EACH_HOST(host)
-		if (!seen.is_met[host->id] && cluster_have_ended(host->ranks) &&
-		    !tcp_has_delivered_all(&host->monitor_process))
-			return may_have_lost_final_messages();
-	return false;
-}
-
 void oracle_check_end(void)
 {
-	if (!has_node_left_unheard())
-		check_ranks_ended(0, "long after the last fault");
+	check_ranks_ended(0, "long after the last fault");
 	if (!truth.has_death)
-		count(may_have_lost_final_messages() ? COUNT_EXCUSED_RUNS : COUNT_HEALTHY_RUNS);
+		count(COUNT_HEALTHY_RUNS);
 }

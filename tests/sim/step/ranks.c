@@ -31,19 +31,13 @@ static void exit_well(void *rank)
 		monitor_end_task(rank, 0);
 }
 
-static void release(struct rank *rank)
+static void release(void *argument)
 {
+	struct rank *rank = argument;
+
 	rank->call = NULL;
 	process_post(&rank->host->agent_process, exit_well, rank,
 		     random_magnitude(MICROSECOND, SLOWEST_EXIT));
-}
-
-static void on_flushed(void *context, dconn_status status)
-{
-	struct rank *rank = context;
-
-	rank->host->has_flushed = status != DCONN_ETIMEDOUT;
-	release(rank);
 }
 
 static void finalize(struct rank *rank)
@@ -54,7 +48,7 @@ static void finalize(struct rank *rank)
 	rank->call = operation_name(OPERATION_FINALIZE);
 	rank->needs = 0;
 	if (control_on_finalize(agent, rank->number))
-		control_flush(agent, on_flushed, rank);
+		control_flush(agent, release, rank);
 	else
 		release(rank);
 }

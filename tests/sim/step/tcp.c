@@ -7,6 +7,7 @@
 #include "network/cut.h"
 #include "random.h"
 #include "record.h"
+#include "step/counts.h"
 
 /* A segment that was lost is sent again after this, and then after twice as long each time. */
 #define FIRST_RETRY (200 * MILLISECOND)
@@ -37,7 +38,8 @@ struct socket {
 	struct rpc_connection base;
 	struct socket *older, *peer;
 	struct process *owner;
-	bool has_dialled;
+	bool has_dialled, can_be_woken;
+	struct wake_token token;
 
 	/* The process's part. */
 	struct segments unsent; /* until it has seen the connect succeed */
@@ -45,8 +47,8 @@ struct socket {
 
 	/* The kernel's part. */
 	struct segments unread;
-	uint64_t frames_sent, frames_delivered;
-	sim_time last_arrival, retry_at;
+	const struct segment *last_frame;
+	sim_time last_arrival, unanswered_since;
 	bool is_aborted; /* it sends nothing more, and answers with a reset */
 	bool is_cut;     /* also what it has sent is lost */
 	bool has_ended;  /* after `unread`, a read gives `error` */
@@ -139,8 +141,11 @@ static void transmit(struct segment *segment)
 		arrival = socket->last_arrival;
 	socket->last_arrival = arrival;
 	segment->is_retried = arrival > now() + FIRST_RETRY;
-	if (segment->is_retried)
-		socket->retry_at = arrival;
+	if (segment->kind == SEGMENT_FRAME) {
+		if (!socket->last_frame || socket->last_frame->acknowledged <= now())
+			socket->unanswered_since = now();
+		socket->last_frame = segment;
+	}
 	if (arrival < FOR_GOOD)
 		run_later(land, segment, arrival - now());
 }
@@ -200,7 +205,6 @@ static void land(void *argument)
 	} else if (segment->kind == SEGMENT_FIN) {
 		end_reading(to, 0);
 	} else {
-		from->frames_delivered++;
 		STAILQ_INSERT_TAIL(&to->unread, segment, in_order);
 		process_post(to->owner, read_all, to, 0);
 	}
@@ -283,7 +287,6 @@ static void send_frame(struct rpc_connection *connection, enum rpc_frame type, s
 
 	CHECK(!socket->is_closed, "%s sends on a connection that it has closed",
 	      socket->owner->name);
-	socket->frames_sent++;
 	segment->type = type;
 	memcpy(segment->body, body.data, body.size);
 	if (socket->is_connecting || socket->is_aborted)
@@ -311,9 +314,57 @@ static struct in6_addr local_ip(const struct rpc_connection *connection)
 	return in6addr_loopback;
 }
 
-const struct rpc_transport simulated_tcp = { dial,       start_listening, stop_listening,
-					     send_frame, is_flushed,      pause_reading,
-					     local_ip,   close_connection };
+static enum delivery delivery(const struct rpc_connection *connection)
+{
+	const struct socket *socket = socket_of(connection);
+
+	if (!socket->last_frame || socket->last_frame->acknowledged <= now())
+		return is_flushed(connection) ? DELIVERY_DONE : DELIVERY_UNDER_WAY;
+	return now() >= socket->unanswered_since + 3 * FIRST_RETRY ? DELIVERY_STUCK
+								   : DELIVERY_UNDER_WAY;
+}
+
+/* The token alone finds the socket. */
+static struct endpoint peer_of(const struct rpc_connection *connection)
+{
+	return (struct endpoint){ in6addr_loopback, 1 };
+}
+
+static void on_woken(void *argument)
+{
+	struct socket *socket = argument;
+
+	if (socket->is_closed)
+		return;
+	TRACE("%s is woken", socket->owner->name);
+	count(COUNT_WAKES);
+	drop(socket, ECONNRESET);
+}
+
+/* A datagram that a cut holds up is lost. */
+static void wake(const struct endpoint *peer, const struct wake_token *token)
+{
+	for (struct socket *socket = newest; socket; socket = socket->older) {
+		sim_time arrival;
+
+		if (!socket->can_be_woken || memcmp(&socket->token, token, sizeof(*token)) != 0)
+			continue;
+		arrival = arrival_from(socket->peer, sizeof(*token));
+		if (arrival <= now() + FIRST_RETRY)
+			process_post(socket->owner, on_woken, socket, arrival - now());
+	}
+}
+
+static void listen_for_wake(struct rpc_connection *connection, const struct wake_token *token)
+{
+	socket_of(connection)->can_be_woken = true;
+	socket_of(connection)->token = *token;
+}
+
+const struct rpc_transport simulated_tcp = {
+	dial,     start_listening,  stop_listening, send_frame, is_flushed, pause_reading,
+	local_ip, close_connection, delivery,       peer_of,    wake,       listen_for_wake
+};
 
 void tcp_close_all(const struct process *process)
 {
@@ -322,38 +373,27 @@ void tcp_close_all(const struct process *process)
 			close_connection(&socket->base);
 }
 
-/* Sometimes the head's end hears nothing, and stays open. */
+static void on_keepalive(void *argument)
+{
+	struct socket *socket = argument;
+
+	if (!socket->can_be_woken && !socket->is_closed)
+		end_reading(socket, ECONNRESET);
+}
+
+/* Sometimes one end hears nothing, and stays open. */
 void tcp_reset_all(const struct process *process)
 {
 	for (struct socket *socket = newest; socket; socket = socket->older) {
 		if (socket->owner != process || socket->is_closed)
 			continue;
 		socket->is_cut = socket->peer->is_cut = true;
+		run_later(on_keepalive, socket, SECOND);
+		if (random_one_in(2)) {
+			end_reading(random_one_in(2) ? socket : socket->peer, ECONNRESET);
+			continue;
+		}
 		end_reading(socket, ECONNRESET);
-		if (!random_one_in(4))
-			end_reading(socket->peer, ECONNRESET);
+		end_reading(socket->peer, ECONNRESET);
 	}
-}
-
-static const struct socket *newest_of(const struct process *process)
-{
-	const struct socket *socket = newest;
-
-	while (socket && socket->owner != process)
-		socket = socket->older;
-	return socket;
-}
-
-bool tcp_has_delivered_all(const struct process *process)
-{
-	const struct socket *socket = newest_of(process);
-
-	return socket && !socket->error && socket->frames_delivered == socket->frames_sent;
-}
-
-bool tcp_awaits_retry(const struct process *process)
-{
-	const struct socket *socket = newest_of(process);
-
-	return socket && !socket->has_ended && socket->peer->retry_at > now();
 }

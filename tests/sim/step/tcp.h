@@ -16,9 +16,5 @@ extern const struct rpc_transport simulated_tcp;
 void tcp_close_all(const struct process *process);
 /* Resets the connections that it has dialled. What is on its way is lost. */
 void tcp_reset_all(const struct process *process);
-/* Whether its latest connection has not failed, and all that it sent there has arrived. */
-bool tcp_has_delivered_all(const struct process *process);
-/* Whether what the head has sent it on that connection waits for TCP to try again. */
-bool tcp_awaits_retry(const struct process *process);
 
 #endif
