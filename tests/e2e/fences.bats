@@ -74,7 +74,7 @@ on_each_backend() {
 	done
 }
 
-@test "a fetch from a node that has finished and gone gives not-found" {
+@test "a fetch from a node that has finished and gone gives its data" {
 	start_step -N2 pmix-probe fetch-from-gone
 	await_running
 	eventually has_agents 1

@@ -74,8 +74,9 @@ launcher_pid() { grep -ls "^PPid:\s*$job_pid\$" /proc/[0-9]*/status | cut -d/ -f
 has_lines() { (($(grep -cE -- "$2" "${3:-out}") == $1)); }
 await_running() { eventually has_lines 1 '^running$'; }
 
-# Each test file has a process namespace of its own, so these are its own agents.
-agents() { pgrep --exact dconn-agent; }
+# Each test file has a process namespace of its own, so these are its own agents. One that has ended
+# is a zombie until its slurmstepd has too.
+agents() { pgrep --exact --runstates R,S,D,T,t dconn-agent; }
 has_agents() { (($(agents | wc -l) == $1)); }
 
 # Whether the installed libpmix has the shared store of PMIx 2 to 4.

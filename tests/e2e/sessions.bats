@@ -62,14 +62,39 @@ is_connected() { on "$1" ss -Htnp state established dst ctl | grep -q dconn-agen
 	assert_lines 1 'n4: task 3: Killed' err
 }
 
-@test "neither srun nor an agent has a UDP port" {
+@test "srun has no UDP port, and an agent's takes no stranger's datagram" {
 	start_holding
-	for host in ctl n1 n4; do
-		assert_equal "$(on $host ss -Hunap | grep -E 'srun|dconn')" ''
-	done
+	assert_equal "$(on ctl ss -Hunap | grep -E 'srun|dconn')" ''
+	session() { on n1 ss -Htnp state established dst ctl | awk '/dconn-agent/ { print $3 }'; }
+	eventually is_connected n1
+	before=$(session)
+	assert_equal "$(on n1 ss -Hunap | awk '/dconn/ { print $4 }')" "$before"
+	for size in 1 16 17; do head -c $size /dev/zero >"/dev/udp/${before%:*}/${before##*:}"; done
+	hold_for 0.5
+	assert_equal "$(session)" "$before"
 	touch go
 	finish
 	assert_passed hold 4
+}
+
+# The node sends nothing, so only the head can tell it. The event is the loss of rank 0.
+@test "an idle node dials again after a reset that only the head has seen" {
+	start_step -N2 --no-kill script-probe 'init fence await=go kill' 'init fence say=running await=end finalize'
+	await_running
+	session() { on n2 ss -Htnp state established dst ctl | awk '/dconn-agent/ { print $3 }'; }
+	hold_for 1 # until the head has seen its last message arrive
+	before=$(session)
+	cut_off n2
+	[[ $(ss -HKt dst "$before") ]]
+	reconnect
+	assert_equal "$(session)" "$before"
+	touch go
+	eventually has_lines 1 "goes on" err
+	has_dialled() { [[ $(session) && $(session) != "$before" ]]; }
+	eventually has_dialled
+	touch end
+	finish
+	assert_says 'rank 0 on n1 was killed.*goes on'
 }
 
 @test "an idle job wakes no thread of an agent" {

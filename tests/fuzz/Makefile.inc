@@ -32,7 +32,7 @@ tests_fuzz_librig_la_SOURCES = \
 	tests/fuzz/rig/scene.c
 RIG_LIBS = tests/fuzz/librig.la tests/fuzz/libcommon.la src/libcore.la src/libstep.la src/libutil.la
 RIG_WRAPS = $(FUZZ_WRAPS) -Wl,--wrap=backend_list_parse,--wrap=instance_is_progress_thread \
-	-Wl,--wrap=batch_decode,--wrap=module_load,--wrap=relay_on_piece
+	-Wl,--wrap=batch_decode,--wrap=module_load,--wrap=relay_on_piece,--wrap=bypass_on_piece
 
 tests_fuzz_frames_SOURCES = tests/fuzz/frames.c tests/fuzz/frames_tcp.c \
 	plugins/tcp/address.c plugins/tcp/dial.c plugins/tcp/link.c

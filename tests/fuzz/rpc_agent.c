@@ -88,7 +88,7 @@ static struct in6_addr local_ip(const struct rpc_connection *connection)
 static void tell_monitor(struct agent *agent, const struct note *note)
 {
 	require(note->kind == NOTE_JOINED || note->kind == NOTE_PHASE ||
-		(note->ending.status && ++test.endings == 1));
+		note->kind == NOTE_SETTLED || (note->ending.status && ++test.endings == 1));
 }
 
 static void signal_tasks(struct agent *agent, int signal_number)
@@ -204,8 +204,8 @@ static void run(struct bytes input)
 	heap_track(); /* an agent frees nothing at its end */
 	join(read_u8(&reader));
 	script_play(reader.rest, take);
-	rpc_cancel_all(&test.agent.rpc, EVERY_AGENT, RPC_UNREACHABLE);
 	rpc_cancel_all(&test.agent.rpc, DIRECT_AGENT(RPC_ALL), RPC_UNREACHABLE);
+	rpc_cancel_all(&test.agent.rpc, EVERY_AGENT, RPC_UNREACHABLE);
 	require(!test.open_gets);
 	dconn_close(mesh_if_open(&test.agent));
 	layout_free(&test.agent.job.layout);

@@ -14,6 +14,7 @@
 #include "job/spawn_request.h"
 #include "job/step_info.h"
 #include "parts.h"
+#include "rpc/handover.h"
 #include "rpc/name_call.h"
 #include "rpc/session.h"
 #include "rpc/timings.h"
@@ -558,6 +559,39 @@ static void sow_names(void)
 	end(0, 0);
 }
 
+static void add_handover(enum handover_step step, struct writer *piece)
+{
+	struct writer request = { 0 };
+
+	write_u8(&request, (uint8_t)step);
+	write_u8(&request, true);
+	write_moved(&request, piece);
+	add_request(MONITOR | 1, TOPIC_HANDOVER, &request);
+}
+
+/* Node 1 leaves a message and a rank's data, for which node 0 asks in between. */
+static void sow_handover(void)
+{
+	struct writer piece = { 0 }, message = { 0 };
+
+	begin(SEED_NODES);
+	rpc_message_write(&(struct rpc_message){ .to = OWN_HEAD, .topic = TOPIC_PING }, &message);
+	write_u64(&piece, 0);
+	write_bytes(&piece, writer_bytes(&message));
+	writer_free(&message);
+	add_handover(HANDOVER_MESSAGES, &piece);
+	add_handover(HANDOVER_OFFER, &piece);
+	write_u32(&piece, 1);
+	write_u32(&piece, 1);
+	write_u32(&piece, 1000);
+	add_request(0, TOPIC_LEFT_DATA, &piece);
+	write_u32(&piece, 1);
+	write_u32(&piece, 1);
+	write_text(&piece, "record");
+	add_handover(HANDOVER_DATA, &piece);
+	end(0, 0);
+}
+
 static void sow_services(void)
 {
 	struct writer request = { 0 };
@@ -636,6 +670,7 @@ static void make_seeds(void)
 {
 	sow_names();
 	sow_services();
+	sow_handover();
 	sow_family();
 	sow_healthy_step();
 	sow_failures();

@@ -29,7 +29,7 @@ passes() {
 	assert_silent
 }
 
-@test "a fetch from a node that has finished and gone gives not-found" {
+@test "a fetch from a node that has finished and gone gives its data" {
 	start dconn run -N 2 pmix-probe fetch-from-gone
 	await_running
 	eventually has_agents 1

@@ -310,7 +310,7 @@ static void a_watch_leaves_a_link_that_goes_silent(void **state)
 	assert_eventually(rounds_alive > 1);
 }
 
-static void a_short_flush_takes_the_relay_in_time(void **state)
+static void a_short_flush_goes_around_a_silent_link(void **state)
 {
 	((struct cluster *)*state)->connect_timeout = 4 * PATIENCE_SECONDS;
 	struct cluster *cluster = start(state, "shaky");
@@ -320,8 +320,25 @@ static void a_short_flush_takes_the_relay_in_time(void **state)
 	assert_ok(cluster_send(cluster, 0, 1, 7, 10));
 	assert_ok(cluster_flush(cluster, 0, PATIENCE_SECONDS * 500));
 	cluster_expect(cluster, 0, 1, 7, 10);
-	expect_link(cluster, 0, 1, "relay");
-	assert_eventually(warnings);
+	assert_string_equal(dconn_peer_backend(cluster->dc[0], 1), "shaky");
+}
+
+static void a_node_hands_over_to_a_stopped_peer_and_leaves(void **state)
+{
+	struct cluster *cluster = start(state, "shaky");
+	struct ending *ending = cluster_ending(cluster);
+
+	expect_link(cluster, 0, 1, "shaky");
+	faults->mute = true;
+	cluster_freeze(cluster, 1);
+	assert_ok(cluster_send(cluster, 0, 1, 7, 10));
+	assert_ok(cluster_send(cluster, 0, 1, 8, 200000));
+	assert_ok(dconn_hand_over(cluster->dc[0], 10, ending_done, ending));
+	assert_ok(ending_status(ending));
+	cluster_close(cluster, 0);
+	cluster_thaw(cluster);
+	cluster_expect(cluster, 0, 1, 7, 10);
+	cluster_expect(cluster, 0, 1, 8, 200000);
 }
 
 static void a_stopped_peer_keeps_its_link(void **state)
@@ -440,7 +457,8 @@ int main(void)
 		fallback_test(a_node_that_accepts_and_then_fails_moves_on),
 		fallback_test(a_watch_that_cannot_connect_fails_no_peer),
 		fallback_test(a_watch_leaves_a_link_that_goes_silent),
-		fallback_test(a_short_flush_takes_the_relay_in_time),
+		fallback_test(a_short_flush_goes_around_a_silent_link),
+		fallback_test(a_node_hands_over_to_a_stopped_peer_and_leaves),
 		fallback_test(a_stopped_peer_keeps_its_link),
 		fallback_test(a_backend_without_what_the_caller_needs_is_not_used),
 		fallback_test(the_build_lists_backends_by_their_score_for_start_up),

@@ -214,7 +214,7 @@ static void fetch_from_gone(void)
 	if (self.rank == 0) {
 		puts("running");
 		await_file("go");
-		verify_refused("a rank that is gone", proc_of(size - 1), "probe.card.0");
+		verify_card(size - 1, 0, CARD_FETCHED);
 	}
 	leave();
 }

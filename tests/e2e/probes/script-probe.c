@@ -4,7 +4,8 @@
  *   script-probe 'STEP...'...     one script for each rank; the last serves the ranks that remain
  *
  * Steps: init, finalize, fence, put, get=RANK, await=FILE, say=WORD, survive-term, exit=N, kill.
- * A fence or a get prints its result.
+ * A fence or a get prints its result. So does collect, which is a fence that collects data.
+ * put-bytes=N puts that many bytes too.
  */
 #include <pmix.h>
 #include <signal.h>
@@ -38,6 +39,24 @@ static void await_file(const char *name)
 		usleep(10000);
 }
 
+static void put_bytes(size_t size)
+{
+	pmix_value_t value = { .type = PMIX_BYTE_OBJECT, .data.bo = { malloc(size), size } };
+
+	for (size_t i = 0; i < size; i++)
+		value.data.bo.bytes[i] = (char)random(); /* so that it cannot be compressed */
+	PMIx_Put(PMIX_GLOBAL, "probe.bytes", &value);
+	free(value.data.bo.bytes);
+	put();
+}
+
+static void collect(void)
+{
+	pmix_info_t info = { PMIX_COLLECT_DATA, .value = { PMIX_BOOL, .data.flag = true } };
+
+	printf("collect %s\n", PMIx_Error_string(PMIx_Fence(NULL, 0, &info, 1)));
+}
+
 static void on_term(int number)
 {
 	static const char line[] = "got TERM\n";
@@ -62,6 +81,10 @@ static void run(const char *step, const char *argument)
 		get((pmix_rank_t)number);
 	else if (strcmp(step, "await") == 0)
 		await_file(argument);
+	else if (strcmp(step, "put-bytes") == 0)
+		put_bytes((size_t)number);
+	else if (strcmp(step, "collect") == 0)
+		collect();
 	else if (strcmp(step, "say") == 0)
 		puts(argument);
 	else if (strcmp(step, "survive-term") == 0)

@@ -2,6 +2,7 @@
 #include "lib/backend/relay.h"
 #include "lib/core/checksum.h"
 #include "lib/peer/peer.h"
+#include "lib/progress/bypass.h"
 #include "node.h"
 
 #define LEDGER_SIZE 1024
@@ -10,6 +11,8 @@
 
 INSTEAD_OF(relay_on_piece);
 REAL(relay_on_piece);
+INSTEAD_OF(bypass_on_piece);
+REAL(bypass_on_piece);
 
 /* The messages for the program that were sealed intact. */
 struct ledger {
@@ -170,29 +173,50 @@ void arrive_notice(struct node *node, dconn_node unused, struct reader *body)
 	require(status == DCONN_OK || status == DCONN_EINVAL);
 }
 
+/* Returns a copy of the piece's bytes to free. Without a link, the proof is of the frame's number.
+ */
+static uint8_t *seal_piece(struct node *node, const struct control_msg *piece)
+{
+	uint8_t *bytes = bytes_copy(piece->bytes);
+	struct bytes payload;
+	struct frame frame;
+
+	if (piece->bytes.size < DCONN_HEADER_SIZE || !frame_decode(bytes, &frame))
+		return bytes;
+	payload =
+		(struct bytes){ bytes + DCONN_HEADER_SIZE, piece->bytes.size - DCONN_HEADER_SIZE };
+	if (payload.size == piece->number) {
+		seal(node, &frame, payload, 0);
+	} else {
+		prove(node, &frame);
+		node->ledger->incomplete = true;
+	}
+	if (piece->kind == CONTROL_BYPASS)
+		frame.proof =
+			proof_create(node->dc->options.secret, frame.from, node->id, 0, frame.ours);
+	frame_encode(&frame, bytes);
+	return bytes;
+}
+
 /* Sealed only now, when the notice has been decoded and those before it have had their effect. */
 bool instead_of_relay_on_piece(struct dconn *dc, dconn_node from, const struct control_msg *piece)
 {
-	struct node *node = dc->options.context;
-	uint8_t *bytes = bytes_copy(piece->bytes);
+	uint8_t *bytes = seal_piece(dc->options.context, piece);
 	struct control_msg sealed = *piece;
-	struct frame frame;
 	bool kept;
 
-	if (piece->bytes.size >= DCONN_HEADER_SIZE && frame_decode(bytes, &frame)) {
-		const struct bytes payload = { bytes + DCONN_HEADER_SIZE,
-					       piece->bytes.size - DCONN_HEADER_SIZE };
-
-		if (payload.size == piece->number) {
-			seal(node, &frame, payload, 0);
-		} else {
-			prove(node, &frame);
-			node->ledger->incomplete = true;
-		}
-		frame_encode(&frame, bytes);
-	}
 	sealed.bytes.data = bytes;
 	kept = real_relay_on_piece(dc, from, &sealed);
 	free(bytes);
 	return kept;
+}
+
+void instead_of_bypass_on_piece(struct peer *peer, const struct control_msg *piece)
+{
+	uint8_t *bytes = seal_piece(peer->dc->options.context, piece);
+	struct control_msg sealed = *piece;
+
+	sealed.bytes.data = bytes;
+	real_bypass_on_piece(peer, &sealed);
+	free(bytes);
 }
