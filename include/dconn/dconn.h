@@ -255,6 +255,31 @@ const void *dconn_gathered_all(const struct dconn_gathered *result, size_t *size
 /* Accepts NULL. A result may outlive its group and its instance. */
 void dconn_gathered_free(struct dconn_gathered *result);
 
+/*
+ * Exchanges are allgathers whose time-out poisons nothing. Each member makes the calls of one name
+ * one at a time, and its Nth meets the Nth of the others. Names are independent of each other and
+ * of the group's other collectives, and one whose last exchange has succeeded takes no memory.
+ *
+ * All members get a time-out, or none does. A member that has yet to make that call has missed it:
+ * the call then returns DCONN_ETIMEDOUT at once. To agree on this, an exchange in which any member
+ * has a limit takes a second round. If a member stops in that round, the others' calls can last
+ * beyond their limits, until it goes on. Any other failure poisons the name.
+ */
+struct dconn_exchange_name {
+	uint8_t bytes[16];
+};
+
+dconn_status dconn_group_exchange(struct dconn_group *group, const struct dconn_exchange_name *name,
+				  const void *data, size_t size, unsigned timeout_ms,
+				  dconn_gathered_fn *done, void *context);
+/* Takes the place of this member's next call, which times out on all others. Runs no callback. */
+dconn_status dconn_group_skip(struct dconn_group *group, const struct dconn_exchange_name *name);
+/* Whether this member has missed its next call. */
+bool dconn_group_has_missed(const struct dconn_group *group,
+			    const struct dconn_exchange_name *name);
+/* From now on, `missed` gets DCONN_ETIMEDOUT when that becomes true for any name. May be NULL. */
+void dconn_group_on_missed(struct dconn_group *group, dconn_done_fn *missed, void *context);
+
 #ifdef __cplusplus
 }
 #endif

@@ -23,6 +23,7 @@ src_libagent_la_SOURCES = \
 	src/agent/coll/cross_step.c src/agent/coll/cross_step.h \
 	src/agent/coll/fence.c src/agent/coll/fence.h \
 	src/agent/coll/modex.c src/agent/coll/modex.h \
+	src/agent/coll/node_group.c src/agent/coll/node_group.h \
 	src/agent/control/control.c src/agent/control/control.h \
 	src/agent/control/handover.c src/agent/control/handover.h
 

@@ -1,5 +1,6 @@
 #include "agent/services.h"
 
+#include "agent/coll/cross_step.h"
 #include "agent/control/control.h"
 #include "agent/pmix/queries/process_table.h"
 #include "agent/pmix/upcalls/job_control.h"
@@ -11,6 +12,7 @@ const struct agent_service agent_services[] = {
 	{ TOPIC_NOTIFY, .serve = notify_on_message },
 	{ TOPIC_PROCTABLE, .serve = process_table_serve },
 	{ TOPIC_SIGNAL, .serve = job_control_on_signal },
+	{ TOPIC_CONFIRM, .serve = cross_step_confirm },
 	{ TOPIC_NEW_STEP, .serve = namespace_on_new_step },
 	{ 0 },
 };

@@ -46,6 +46,7 @@ enum {
 
 	/* Services. */
 	LIMIT_HEAD_REPLY_MS    = 250,    /* where the head keeps a call's limit, the agent adds this */
+	LIMIT_DECISION_MS      = 500,    /* past a fence's limit, for the nodes to agree on its result */
 	LIMIT_PROCTABLE_MS     = 5000,   /* a debugger wants the other ranks even if one node hangs */
 	LIMIT_LATE_KEY_MS      = 2000,   /* a get waits for a key of a started local rank, as in libpmix */
 	LIMIT_SHARED_GET_MS    = 50,     /* gets whose limits end this close together share a request */

@@ -17,7 +17,7 @@ enum fact_kind {
 	FACT_EXIT,        /* exit */
 	FACT_WAIT,        /* wait, ranks: a call there has lasted, and needs those */
 	FACT_WAIT_OVER,   /* wait.id */
-	FACT_FENCES_DONE, /* wait.group, and in wait.generation how many have ended there */
+	FACT_FENCES_DONE, /* wait.group, and in wait.generation how far its fences are there */
 	FACT_UNREACHABLE, /* subject, why: no connection to that node can be made */
 	FACT_SILENCE, /* subject, silent_ms, limit_ms: it waits for that node, and hears nothing */
 	FACT_AWAITED, /* ranks, limit_ms: a call across steps still needs those; none means all */
@@ -39,7 +39,7 @@ enum wait_kind {
 	WAIT_KINDS,
 };
 
-/* A hash of a fence's purpose and ranks. */
+/* A hash of a fence's nodes. */
 struct fence_group {
 	uint8_t bytes[16];
 };
@@ -48,7 +48,7 @@ struct wait_name {
 	uint32_t id; /* unique on its node */
 	enum wait_kind kind;
 	struct fence_group group; /* of a fence */
-	uint64_t generation;      /* of a fence: how many came before it in its group */
+	uint64_t generation;      /* of a fence: see agent/coll/node_group.h */
 	bool is_broken;           /* a fence that can no longer end, since a link has failed */
 };
 

@@ -11,6 +11,7 @@ src_libcore_la_SOURCES = \
 	src/lib/coll/barrier.c src/lib/coll/barrier.h \
 	src/lib/coll/barrier_wait.c \
 	src/lib/coll/collective.c src/lib/coll/collective.h \
+	src/lib/coll/exchange.c src/lib/coll/exchange.h \
 	src/lib/coll/gather.c src/lib/coll/gather.h \
 	src/lib/coll/group.c src/lib/coll/group.h \
 	src/lib/coll/schedule.c src/lib/coll/schedule.h \

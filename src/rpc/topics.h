@@ -34,6 +34,7 @@
 #define TOPIC_NAMESPACES  "namespaces"  /* to the root: likewise */
 #define TOPIC_SIGNAL      "signal"      /* to a head, and on to its agents: see its signals.h */
 #define TOPIC_BARRIER     "barrier"     /* to the root: see head/services/barrier.h */
+#define TOPIC_CONFIRM     "confirm"     /* from the root to an agent: empty; likewise */
 
 /* Spawn: see head/spawn/spawn.h. All but the first go to the root. */
 #define TOPIC_NEW_STEP    "new-step"    /* to agents: a step's number and its step_info */

@@ -31,6 +31,14 @@ static inline uint64_t clock_ms(void)
 	return clock_us() / 1000;
 }
 
+/* What is left of a limit that ends at that time of clock_ms(). At least 1, since 0 means none. */
+static inline unsigned clock_ms_until(uint64_t deadline_ms)
+{
+	const uint64_t now_ms = clock_ms();
+
+	return deadline_ms > now_ms ? (unsigned)(deadline_ms - now_ms) : 1;
+}
+
 static inline struct timeval timeval_of_ms(unsigned ms)
 {
 	return (struct timeval){ (time_t)(ms / 1000), (suseconds_t)(ms % 1000) * 1000 };
@@ -41,6 +49,20 @@ static inline void timer_start(struct event *timer, unsigned ms)
 	const struct timeval delay = timeval_of_ms(ms);
 
 	evtimer_add(timer, &delay);
+}
+
+/* One timer for many deadlines, under its owner's lock. Its callback clears `at_ms`. */
+struct alarm {
+	struct event *timer;
+	uint64_t at_ms; /* when it fires; 0 if it is not set */
+};
+
+static inline void alarm_ring_by(struct alarm *alarm, uint64_t deadline_ms)
+{
+	if (alarm->at_ms && alarm->at_ms <= deadline_ms)
+		return;
+	alarm->at_ms = deadline_ms;
+	timer_start(alarm->timer, clock_ms_until(deadline_ms));
 }
 
 /* event_free() that accepts NULL. */

@@ -84,24 +84,15 @@ on_each_backend() {
 	assert_silent
 }
 
-late_rank_is_refused() {
+times_out_once() {
+	start_step "$@" pmix-probe timeout
+	eventually has_lines 3 '^timed out$'
 	touch go
-	eventually has_lines 4 '^refused$'
-	touch end
 	finish
 	assert_passed timeout 4
-	assert_lines 3 '^timed out$'
+	assert_lines 4 '^timed out$'
 	assert_lines 0 'ending step' err
 }
 
-@test "a fence times out; the next fails at once, and so does the late rank's" {
-	start_step -N4 pmix-probe timeout
-	eventually has_lines 3 '^refused$'
-	late_rank_is_refused
-}
-
-@test "a fence times out when the late rank shares its node" {
-	start_step -N2 --ntasks-per-node=2 pmix-probe timeout
-	eventually has_lines 3 '^refused$'
-	late_rank_is_refused
-}
+@test "a fence times out, for the late rank too, and the next works" { times_out_once -N4; }
+@test "the same when the late rank shares its node" { times_out_once -N2 --ntasks-per-node=2; }

@@ -617,7 +617,7 @@ static void add_arrival(uint8_t node, unsigned timeout_ms, struct rank_run ranks
 
 	write_u32(&request, timeout_ms);
 	write_u64(&request, node);
-	write_u8(&request, true);
+	write_u32(&request, RPC_OK);
 	write_text(&request, PURPOSE_CONNECT);
 	write_u32(&request, RPC_ROOT);
 	rank_set_write(&(struct rank_set){ &ranks, 1 }, &request);

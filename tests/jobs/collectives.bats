@@ -9,15 +9,54 @@ passes() {
 	assert_silent
 }
 
-@test "every rank is told of a limit that passes, wherever the late rank is" {
+@test "every rank is told of a limit that passes, wherever the late rank is, and the next call works" {
 	passes 1 3 late
 	passes 2 6 late
 	passes 3 5 late
+	passes 3 5 late 4 2
 }
 
-@test "one rank's limit fails the fence for all, and within a node the next one works" {
-	passes 2 4 one-limit
-	passes 1 3 one-limit again
+@test "one rank's limit fails the fence for all, also beside a late rank on another node" {
+	passes 2 4 one-limit 1
+	passes 2 4 one-limit 3
+	passes 1 3 one-limit 1
+}
+
+@test "across steps too, a late rank is told of a limit or a mistake, and the next call works" {
+	launch dconn run collective-probe late-child
+	assert_status 0
+	assert_lines 2 '^ok late-child'
+}
+
+@test "all ranks agree on a call whose last rank comes as its limit passes" {
+	passes 3 3 close-call
+}
+
+# times_out_without PID COUNT: that many ranks time out while the process is stopped.
+times_out_without() {
+	local kept=0
+	kill -STOP "$1"
+	touch go
+	eventually has_lines "$2" '^timed out$' || kept=1
+	kill -CONT "$1"
+	finish
+	assert_status 0
+	assert_silent
+	((kept == 0))
+}
+
+@test "a call that timed out while the first node was stopped does not succeed there" {
+	start dconn run -N 3 collective-probe stopped 1
+	eventually has_lines 3 '^running$'
+	times_out_without "$(agent_of_rank 0)" 2
+	assert_passed stopped 3
+}
+
+@test "a call across steps that timed out while the launcher was stopped succeeds for nobody" {
+	start dconn run collective-probe stopped 0 parent
+	eventually has_lines 2 '^running$'
+	times_out_without "$(launcher_pid)" 1
+	assert_lines 2 '^ok stopped'
 }
 
 @test "a request that libpmix refuses is answered while others wait" {

@@ -39,15 +39,13 @@ passes() {
 	assert_silent
 }
 
-@test "a fence times out; the next fails at once, and so does the late rank's" {
+@test "a fence times out, for the late rank too, and the next works" {
 	start dconn run -N 4 pmix-probe timeout
-	eventually has_lines 3 '^refused$'
+	eventually has_lines 3 '^timed out$'
 	touch go
-	eventually has_lines 4 '^refused$'
-	touch end
 	finish
 	assert_passed timeout 4
-	assert_lines 3 '^timed out$'
+	assert_lines 4 '^timed out$'
 }
 
 @test "with no backend, the launcher relays; with fallback off, the step ends" {

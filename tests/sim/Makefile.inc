@@ -44,6 +44,7 @@ tests_sim_simulate_SOURCES = $(SIM_SYSTEM) \
 	tests/sim/run.c tests/sim/run.h \
 	tests/sim/scale.c tests/sim/scale.h \
 	tests/sim/workloads/barriers.c \
+	tests/sim/workloads/exchanges.c \
 	tests/sim/workloads/groups.c \
 	tests/sim/workloads/log.c \
 	tests/sim/workloads/memory.c \

@@ -15,7 +15,7 @@
 #define PATIENCE (300 * SECOND)
 
 static const struct workload *const workloads[] = {
-	&messages_workload, &groups_workload, &barriers_workload,
+	&messages_workload, &groups_workload, &exchanges_workload, &barriers_workload,
 	&memory_workload,   &watch_workload,  &log_workload,
 };
 

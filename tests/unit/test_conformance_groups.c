@@ -318,6 +318,52 @@ static void a_time_out_poisons_all_until_they_rebuild(void **state)
 	expect_results(&team, 1);
 }
 
+static dconn_status call_exchange(struct team *team, uint32_t index, uint32_t round,
+				  unsigned timeout_ms)
+{
+	const size_t size = part_size(index, round);
+	uint8_t *part = pattern_create(part_tag(team, index, round), size);
+
+	team->endings[index] = cluster_ending(team->cluster);
+	const dconn_status status =
+		dconn_group_exchange(team->groups[index], &(struct dconn_exchange_name){ "name" },
+				     part, size, timeout_ms, ending_gathered, team->endings[index]);
+
+	free(part);
+	return status;
+}
+
+static void an_exchange_that_times_out_spoils_no_other(void **state)
+{
+	struct cluster *cluster = cluster_start(state, SEVERAL);
+	const uint32_t late = 1, impatient = SEVERAL - 1;
+	struct ending *missed = cluster_ending(cluster);
+	struct team team;
+
+	team_of_all(&team, cluster, "exchanges");
+	dconn_group_on_missed(team.groups[late], ending_done, missed);
+	for (uint32_t i = 0; i < team.count; i++)
+		if (i != late)
+			assert_ok(call_exchange(&team, i, 0, i == impatient ? 30 : 0));
+	for (uint32_t i = 0; i < team.count; i++)
+		if (i != late)
+			assert_int_equal(ending_status(team.endings[i]), DCONN_ETIMEDOUT);
+	assert_int_equal(ending_status(missed), DCONN_ETIMEDOUT);
+	pass_allgather(&team, 0);
+
+	/* The others are in their second call before the late member makes its first. */
+	for (uint32_t i = 0; i < team.count; i++)
+		if (i != late)
+			assert_ok(call_exchange(&team, i, 1, 600000));
+	assert_int_equal(call_exchange(&team, late, 0, 0), DCONN_ETIMEDOUT);
+	assert_ok(call_exchange(&team, late, 1, 0));
+	expect_results(&team, 1);
+
+	assert_ok(call_exchange(&team, late, 2, 0));
+	dconn_group_destroy(team.groups[late]);
+	assert_int_equal(ending_status(team.endings[late]), DCONN_ECANCELED);
+}
+
 static void a_time_limit_ends_with_its_call(void **state)
 {
 	struct team team;
@@ -444,6 +490,7 @@ static int run(void)
 		cluster_test(a_member_may_create_the_group_late),
 		cluster_test(a_connected_group_needs_no_sideband),
 		cluster_test(a_time_out_poisons_all_until_they_rebuild),
+		cluster_test(an_exchange_that_times_out_spoils_no_other),
 		cluster_test(a_time_limit_ends_with_its_call),
 		cluster_test(different_collectives_are_a_mismatch),
 		cluster_test(a_member_that_is_gone_fails_the_others),

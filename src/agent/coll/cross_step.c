@@ -36,10 +36,30 @@ static bool list_needs(const struct agent *agent, struct proc_list procs, struct
 	return true;
 }
 
+static enum rpc_status own_status(pmix_status_t error, bool is_incomplete)
+{
+	switch (error) {
+	case PMIX_SUCCESS:
+		return is_incomplete ? RPC_UNREACHABLE : RPC_OK;
+	case PMIX_ERR_TIMEOUT:
+		return RPC_TIMED_OUT;
+	case PMIX_ERR_NOT_SUPPORTED:
+		return RPC_UNSUPPORTED;
+	default:
+		return RPC_MALFORMED;
+	}
+}
+
+/* The reply follows the cancel of any request that has timed out here. */
+void cross_step_confirm(struct agent *agent, struct rpc_sender from, struct reader *body)
+{
+	rpc_reply(&agent->rpc, from, RPC_OK, NULL);
+}
+
 /* The root's head keeps the time limit, so that all nodes get the same answer. */
 void cross_step_barrier(struct agent *agent, const char *purpose, struct proc_list procs,
-			struct directives directives, uint64_t token, fence_done_fn *done,
-			void *context)
+			struct directives directives, pmix_status_t error, uint64_t token,
+			fence_done_fn *done, void *context)
 {
 	struct need *needs = must(calloc(procs.count, sizeof(*needs)));
 	const struct proc_list sorted = proc_list_copy(procs.items, procs.count);
@@ -62,7 +82,7 @@ void cross_step_barrier(struct agent *agent, const char *purpose, struct proc_li
 			needs[i].step == agent->step && ranks_any_gone(agent, &needs[i].ranks);
 	write_u32(&body, directives.timeout_ms);
 	write_u64(&body, token);
-	write_u8(&body, !directives.incomplete);
+	write_u32(&body, own_status(error, directives.incomplete));
 	write_text(&body, purpose);
 	for (size_t i = 0; i < count; i++) {
 		write_u32(&body, needs[i].step);

@@ -6,7 +6,8 @@
 
 struct modex {
 	struct agent *agent;
-	const struct fence *fence;
+	uint32_t node_count;
+	bool is_whole_job;
 	modex_done_fn *done;
 	void *context;
 };
@@ -15,18 +16,16 @@ static void on_exchanged(void *context, pmix_status_t status, struct bytes data)
 {
 	struct modex *modex = context;
 	struct agent *agent = modex->agent;
-	const struct rank_run *first = fence_ranks(modex->fence)->runs;
 	struct reader parts = reader_of(data);
 	uint32_t collecting = 0;
 
 	while (parts.rest.size && !parts.failed && status == PMIX_SUCCESS) {
 		collecting += read_u8(&parts);
 		status = (pmix_status_t)read_u32(&parts);
-		kvs_import(agent, read_bytes(&parts),
-			   first->end - first->first == agent->job.layout.rank_count);
+		kvs_import(agent, read_bytes(&parts), modex->is_whole_job);
 	}
 	dmodex_on_fence(agent);
-	if (status == PMIX_SUCCESS && collecting && collecting != fence_node_count(modex->fence)) {
+	if (status == PMIX_SUCCESS && collecting && collecting != modex->node_count) {
 		const struct ending ending = ending_of(
 			"Do all ranks agree on PMIX_COLLECT_DATA?", "a fence failed on %s (%s)",
 			job_host(&agent->job), dconn_status_text(DCONN_EMISMATCH));
@@ -42,6 +41,7 @@ void modex_fence(struct agent *agent, struct fence *fence, struct directives dir
 		 pmix_status_t error, modex_done_fn *done, void *context)
 {
 	const struct rank_list local = job_local_ranks(&agent->job);
+	const struct rank_run *first = fence_ranks(fence)->runs;
 	const bool exports = fence_node_count(fence) > 1 && error == PMIX_SUCCESS;
 	struct writer records = { 0 }, part = { 0 };
 
@@ -56,5 +56,7 @@ void modex_fence(struct agent *agent, struct fence *fence, struct directives dir
 		write_moved(&part, &records);
 	}
 	fence_exchange(fence, directives, &part, false, on_exchanged,
-		       NEW(struct modex, agent, fence, done, context));
+		       NEW(struct modex, agent, fence_node_count(fence),
+			   first->end - first->first == agent->job.layout.rank_count, done,
+			   context));
 }

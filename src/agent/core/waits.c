@@ -166,6 +166,15 @@ void wait_break(struct agent *agent, struct wait *wait)
 	pthread_mutex_unlock(&agent->waits->lock);
 }
 
+void wait_renumber(struct agent *agent, struct wait *wait, uint64_t generation)
+{
+	pthread_mutex_lock(&agent->waits->lock);
+	wait->name.generation = generation;
+	if (wait->is_reported)
+		report_wait(agent, FACT_WAIT, wait);
+	pthread_mutex_unlock(&agent->waits->lock);
+}
+
 void wait_end(struct agent *agent, struct wait *wait)
 {
 	pthread_mutex_lock(&agent->waits->lock);

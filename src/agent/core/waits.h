@@ -33,6 +33,8 @@ void waits_init(struct agent *agent);
 void wait_begin(struct agent *agent, struct wait *wait);
 /* Says that only a decision of the error manager's can end it now. */
 void wait_break(struct agent *agent, struct wait *wait);
+/* Gives a fence's wait another generation. */
+void wait_renumber(struct agent *agent, struct wait *wait, uint64_t generation);
 void wait_end(struct agent *agent, struct wait *wait);
 
 /* A request to the root's head, as a wait. Takes `needs`, which is from malloc() or NULL. */

@@ -139,7 +139,7 @@ static void exchange(struct barrier *barrier)
 	barrier->is_exchanging = true;
 	barrier->sharing_until = pmi_kvs_export(barrier->shared_until, &puts);
 	text_format(purpose, sizeof(purpose), "pmi %s", barrier->group.tag);
-	fence_exchange(fence_find(&this_agent, purpose, rank_set_copy(&barrier->group.ranks)),
+	fence_exchange(fence_open(&this_agent, purpose, rank_set_copy(&barrier->group.ranks)),
 		       (struct directives){ 0 }, &puts, true, on_exchanged, barrier);
 }
 

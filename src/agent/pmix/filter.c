@@ -7,6 +7,7 @@
 #include "agent/pmix/compat/cleanup.h"
 #include "agent/pmix/compat/repack.h"
 #include "agent/pmix/requests/barrier.h"
+#include "agent/pmix/requests/collective.h"
 #include "agent/pmix/requests/commit.h"
 #include "agent/pmix/requests/get.h"
 #include "agent/pmix/requests/group.h"
@@ -107,5 +108,6 @@ void filter_install(void)
 	setenv("PMIX_MCA_bfrops_base_default_type", "1", true);
 	/* If a fence does reach libpmix, we are to hear of it, even one within the node. */
 	setenv("PMIX_MCA_pmix_server_fence_localonly_opt", "0", true);
+	collective_init();
 	connection_set_handlers(&handlers);
 }

@@ -4,13 +4,21 @@
 #include "head/spawn/job_table.h"
 #include "util/clock.h"
 
+struct arrival {
+	struct rpc_sender from;
+	bool has_limit;
+};
+
 struct barrier {
-	LIST_ENTRY(barrier) at_root;
+	LIST_ENTRY(barrier) at_root; /* newest first */
 	struct head *head;
 	uint64_t token; /* of the first to arrive */
-	struct event *deadline;
-	struct rpc_sender *arrivals;
+	struct alarm deadline;
+	struct arrival *arrivals;
 	uint32_t arrival_count, node_count;
+	uint32_t unconfirmed;    /* open TOPIC_CONFIRM requests, which point to the barrier */
+	enum rpc_status failure; /* once it is not RPC_OK, each node is answered as it comes */
+	bool is_listed;
 	size_t name_size;
 	uint8_t name[]; /* its purpose, and each step with its ranks */
 };
@@ -64,7 +72,7 @@ static enum rpc_status count_nodes(const struct head *head, struct bytes name, u
 static bool has_come(const struct barrier *barrier, uint32_t step)
 {
 	for (uint32_t i = 0; i < barrier->arrival_count; i++)
-		if (barrier->arrivals[i].address.step == step)
+		if (barrier->arrivals[i].from.address.step == step)
 			return true;
 	return false;
 }
@@ -85,25 +93,75 @@ static void note_connections(const struct barrier *barrier)
 			child->is_connected = connects;
 }
 
-static void finish(struct barrier *barrier, enum rpc_status status)
+static void answer_all(const struct barrier *barrier)
 {
-	LIST_REMOVE(barrier, at_root);
-	if (status == RPC_OK)
-		note_connections(barrier);
 	for (uint32_t i = 0; i < barrier->arrival_count; i++) {
 		struct writer body = { 0 };
 
 		write_u64(&body, barrier->token);
-		rpc_reply(&barrier->head->rpc, barrier->arrivals[i], status, &body);
+		rpc_reply(&barrier->head->rpc, barrier->arrivals[i].from, barrier->failure, &body);
 	}
-	event_discard(barrier->deadline);
-	free(barrier->arrivals);
-	free(barrier);
+}
+
+static void fail(struct barrier *barrier, enum rpc_status status)
+{
+	if (barrier->failure != RPC_OK)
+		return;
+	barrier->failure = status;
+	answer_all(barrier);
+}
+
+static void drop(struct barrier *barrier)
+{
+	if (barrier->is_listed) {
+		LIST_REMOVE(barrier, at_root);
+		event_discard(barrier->deadline.timer);
+	}
+	barrier->is_listed = false;
+	if (!barrier->unconfirmed) {
+		free(barrier->arrivals);
+		free(barrier);
+	}
+}
+
+/* Ends it, unless it has yet to hear from a node. */
+static void settle(struct barrier *barrier)
+{
+	if (barrier->is_listed && (barrier->arrival_count < barrier->node_count ||
+				   (barrier->unconfirmed && barrier->failure == RPC_OK)))
+		return;
+	if (barrier->failure == RPC_OK) {
+		note_connections(barrier);
+		answer_all(barrier);
+	}
+	drop(barrier);
 }
 
 static void on_deadline(evutil_socket_t fd, short what, void *barrier)
 {
-	finish(barrier, RPC_TIMED_OUT);
+	fail(barrier, RPC_TIMED_OUT);
+	settle(barrier);
+}
+
+static void on_confirmed(void *context, enum rpc_status status, struct reader *body)
+{
+	struct barrier *barrier = context;
+
+	barrier->unconfirmed--;
+	if (status != RPC_OK)
+		fail(barrier, RPC_UNREACHABLE);
+	settle(barrier);
+}
+
+static void ask_to_confirm(struct barrier *barrier)
+{
+	for (uint32_t i = 0; i < barrier->arrival_count; i++) {
+		if (barrier->arrivals[i].has_limit) {
+			barrier->unconfirmed++;
+			rpc_call(&barrier->head->rpc, barrier->arrivals[i].from.address,
+				 TOPIC_CONFIRM, NULL, 0, on_confirmed, barrier);
+		}
+	}
 }
 
 /* NULL, with the reason, unless all participants may still come. */
@@ -120,9 +178,10 @@ static struct barrier *open_barrier(struct head *head, struct bytes name, uint64
 	*barrier = (struct barrier){
 		.head = head,
 		.token = token,
-		.deadline = must(evtimer_new(head->system.events, on_deadline, barrier)),
+		.deadline = { must(evtimer_new(head->system.events, on_deadline, barrier)), 0 },
 		.arrivals = must(calloc(node_count, sizeof(*barrier->arrivals))),
 		.node_count = node_count,
+		.is_listed = true,
 		.name_size = name.size,
 	};
 	memcpy(barrier->name, name.data, name.size);
@@ -130,38 +189,34 @@ static struct barrier *open_barrier(struct head *head, struct bytes name, uint64
 	return barrier;
 }
 
-static struct barrier *find_barrier(const struct head *head, struct bytes name)
+static bool awaits(const struct barrier *barrier, struct rpc_address node)
 {
-	struct barrier *barrier;
+	for (uint32_t i = 0; i < barrier->arrival_count; i++)
+		if (rpc_address_equals(barrier->arrivals[i].from.address, node))
+			return false;
+	return barrier->arrival_count < barrier->node_count;
+}
+
+/* The oldest of that name which the node has yet to join. */
+static struct barrier *find_barrier(const struct head *head, struct bytes name,
+				    struct rpc_address node)
+{
+	struct barrier *barrier, *oldest = NULL;
 
 	LIST_FOREACH(barrier, &head->barriers, at_root)
 		if (barrier->name_size == name.size &&
-		    memcmp(barrier->name, name.data, name.size) == 0)
-			break;
-	return barrier;
-}
-
-/* A node that is here already gave up waiting, and tries again. */
-static void add_arrival(struct barrier *barrier, struct rpc_sender from)
-{
-	uint32_t place = 0;
-
-	while (place < barrier->arrival_count &&
-	       !rpc_address_equals(barrier->arrivals[place].address, from.address))
-		place++;
-	if (place < barrier->arrival_count)
-		rpc_reply(&barrier->head->rpc, barrier->arrivals[place], RPC_TIMED_OUT, NULL);
-	else
-		barrier->arrival_count++;
-	barrier->arrivals[place] = from;
+		    memcmp(barrier->name, name.data, name.size) == 0 && awaits(barrier, node))
+			oldest = barrier;
+	return oldest;
 }
 
 void barrier_serve(struct head *head, struct rpc_sender from, struct reader *body)
 {
 	const unsigned timeout_ms = read_u32(body);
 	const uint64_t token = read_u64(body);
-	const bool is_whole = read_u8(body);
-	struct barrier *barrier = body->failed ? NULL : find_barrier(head, body->rest);
+	const enum rpc_status own_status = read_below(body, RPC_STATUSES);
+	struct barrier *barrier =
+		body->failed ? NULL : find_barrier(head, body->rest, from.address);
 	enum rpc_status status = body->failed ? RPC_MALFORMED : RPC_OK;
 
 	if (!barrier && status == RPC_OK)
@@ -170,13 +225,16 @@ void barrier_serve(struct head *head, struct rpc_sender from, struct reader *bod
 		rpc_reply(&head->rpc, from, status, NULL);
 		return;
 	}
-	add_arrival(barrier, from);
-	if (!is_whole)
-		finish(barrier, RPC_UNREACHABLE);
+	barrier->arrivals[barrier->arrival_count++] = (struct arrival){ from, timeout_ms != 0 };
+	if (barrier->failure != RPC_OK)
+		rpc_reply(&head->rpc, from, barrier->failure, NULL);
+	else if (own_status != RPC_OK)
+		fail(barrier, own_status);
 	else if (barrier->arrival_count == barrier->node_count)
-		finish(barrier, RPC_OK);
-	else if (timeout_ms && !evtimer_pending(barrier->deadline, NULL))
-		timer_start(barrier->deadline, timeout_ms);
+		ask_to_confirm(barrier);
+	if (timeout_ms)
+		alarm_ring_by(&barrier->deadline, clock_ms() + timeout_ms);
+	settle(barrier);
 }
 
 /* It has failed on that node, so it must on all. */
@@ -186,8 +244,9 @@ void barrier_cancel(struct head *head, struct rpc_sender from, struct reader *bo
 
 	LIST_FOREACH(barrier, &head->barriers, at_root) {
 		for (uint32_t i = 0; i < barrier->arrival_count; i++) {
-			if (rpc_sender_equals(barrier->arrivals[i], from)) {
-				finish(barrier, RPC_TIMED_OUT);
+			if (rpc_sender_equals(barrier->arrivals[i].from, from)) {
+				fail(barrier, RPC_TIMED_OUT);
+				settle(barrier);
 				return;
 			}
 		}
@@ -202,8 +261,10 @@ void barrier_fail_doomed(struct head *head)
 		const enum rpc_status status = count_nodes(head, name_of(barrier), &count);
 
 		next = LIST_NEXT(barrier, at_root);
-		if (status != RPC_OK)
-			finish(barrier, status);
+		if (status != RPC_OK) {
+			fail(barrier, status);
+			drop(barrier);
+		}
 	}
 }
 

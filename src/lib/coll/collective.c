@@ -32,7 +32,10 @@ static struct gather_header header_for(const struct collective *collective, enum
 				       .kind = kind,
 				       .collects = collects(collective),
 				       .status = collective->poison,
-				       .generation = collective->generation };
+				       .generation = collective->generation,
+				       .is_exchange = collective->is_exchange,
+				       .has_limit = collective->has_limit,
+				       .name = collective->name };
 }
 
 void collective_clear(struct collective *collective)
@@ -45,8 +48,8 @@ void collective_clear(struct collective *collective)
 	}
 }
 
-static void end_call(struct collective *collective, dconn_status status,
-		     struct dconn_gathered *result, struct outcome *outcome)
+void collective_end_call(struct collective *collective, dconn_status status,
+			 struct dconn_gathered *result, struct outcome *outcome)
 {
 	if (collective->called)
 		*outcome = (struct outcome){ collective->call, status, result };
@@ -55,26 +58,46 @@ static void end_call(struct collective *collective, dconn_status status,
 	collective_clear(collective);
 }
 
+/* A peer that has failed is found by collective_check_peers(), so only a lack of memory counts. */
+static dconn_status tell(const struct collective *collective, enum gather_kind kind,
+			 dconn_node node)
+{
+	const struct gather_header header = header_for(collective, kind);
+	struct dconn_blob *message = NULL;
+	dconn_status status = gather_write(&header, NULL, 0, &message);
+
+	if (status == DCONN_OK)
+		status = peer_send(collective->dc, node, CHANNEL_GROUP, message);
+	dconn_blob_release(message);
+	return status == DCONN_ENOMEM ? status : DCONN_OK;
+}
+
+dconn_status collective_tell_parent(const struct collective *collective, enum gather_kind kind)
+{
+	return is_root(collective) ? DCONN_OK : tell(collective, kind, collective->parent);
+}
+
+dconn_status collective_flood(const struct collective *collective, enum gather_kind kind,
+			      dconn_node source)
+{
+	dconn_status status =
+		collective->parent == source ? DCONN_OK : collective_tell_parent(collective, kind);
+
+	for (unsigned i = 0; i < collective->child_count; i++)
+		if (collective->children[i].node != source &&
+		    tell(collective, kind, collective->children[i].node) != DCONN_OK)
+			status = DCONN_ENOMEM;
+	return status;
+}
+
 static void poison(struct collective *collective, dconn_status status, dconn_node source,
 		   struct outcome *outcome)
 {
-	struct gather_header header;
-	struct dconn_blob *message;
-
 	if (collective->poison != DCONN_OK)
 		return;
 	collective->poison = status;
-	end_call(collective, status, NULL, outcome);
-	header = header_for(collective, GATHER_POISON);
-	if (gather_write(&header, NULL, 0, &message) != DCONN_OK)
-		return;
-	if (!is_root(collective) && collective->parent != source)
-		peer_send(collective->dc, collective->parent, CHANNEL_GROUP, message);
-	for (unsigned i = 0; i < collective->child_count; i++)
-		if (collective->children[i].node != source)
-			peer_send(collective->dc, collective->children[i].node, CHANNEL_GROUP,
-				  message);
-	dconn_blob_release(message);
+	collective_end_call(collective, status, NULL, outcome);
+	collective_flood(collective, GATHER_POISON, source);
 }
 
 void collective_poison(struct collective *collective, dconn_status status, struct outcome *outcome)
@@ -110,7 +133,7 @@ static dconn_status release(struct collective *collective, struct dconn_blob *me
 		if (!result)
 			return DCONN_ENOMEM;
 	}
-	end_call(collective, DCONN_OK, result, outcome);
+	collective_end_call(collective, DCONN_OK, result, outcome);
 	return DCONN_OK;
 }
 

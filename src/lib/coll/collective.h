@@ -48,6 +48,10 @@ struct collective {
 	bool called, reported;
 	struct call call;
 	struct dconn_blob *own_part; /* from the call until it is reported; NULL if empty */
+
+	/* These only go into its messages, for exchange.h. */
+	bool is_exchange, has_limit;
+	struct dconn_exchange_name name;
 };
 
 /* Fills in the tree for the member at `index`. */
@@ -63,6 +67,13 @@ void collective_on_message(struct collective *collective, dconn_node from,
 void collective_check_peers(struct collective *collective, struct outcome *outcome);
 /* Fails the current call and all later ones, here and on the other members. */
 void collective_poison(struct collective *collective, dconn_status status, struct outcome *outcome);
+/* Ends the generation here, and the call if there is one. Sends nothing. */
+void collective_end_call(struct collective *collective, dconn_status status,
+			 struct dconn_gathered *result, struct outcome *outcome);
+/* These send a header alone: to each neighbour but `source`, and to the parent. */
+dconn_status collective_flood(const struct collective *collective, enum gather_kind kind,
+			      dconn_node source);
+dconn_status collective_tell_parent(const struct collective *collective, enum gather_kind kind);
 /* Releases its own part and the children's reports. Sends nothing, and calls no callback. */
 void collective_clear(struct collective *collective);
 

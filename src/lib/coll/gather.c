@@ -8,9 +8,15 @@ enum {
 	AT_KIND = 20,
 	AT_COLLECTS = 21,
 	AT_STATUS = 22,
-	AT_ZERO = 23,
+	AT_FLAGS = 23,
 	AT_GENERATION = 24,
-	HEADER_SIZE = 32,
+	AT_NAME = 32,
+	HEADER_SIZE = 48,
+};
+
+enum {
+	FLAG_EXCHANGE = 1,
+	FLAG_LIMIT = 2,
 };
 
 struct dconn_gathered {
@@ -32,6 +38,11 @@ bool gather_read_header(const struct dconn_blob *message, struct gather_header *
 	header->collects = bytes[AT_COLLECTS];
 	header->status = status_from_wire(bytes[AT_STATUS]);
 	header->generation = load_u64(bytes + AT_GENERATION);
+	header->is_exchange = bytes[AT_FLAGS] & FLAG_EXCHANGE;
+	header->has_limit = bytes[AT_FLAGS] & FLAG_LIMIT;
+	memcpy(header->name.bytes, bytes + AT_NAME, sizeof(header->name.bytes));
+	if (header->kind >= GATHER_SKIP && !header->is_exchange)
+		return false;
 	return (header->kind == GATHER_POISON) == (header->status != DCONN_OK);
 }
 
@@ -87,8 +98,10 @@ dconn_status gather_write(const struct gather_header *header, const struct parts
 	at[AT_KIND] = (uint8_t)header->kind;
 	at[AT_COLLECTS] = header->collects;
 	at[AT_STATUS] = (uint8_t)header->status;
-	at[AT_ZERO] = 0;
+	at[AT_FLAGS] =
+		(uint8_t)(header->is_exchange * FLAG_EXCHANGE | header->has_limit * FLAG_LIMIT);
 	store_u64(at + AT_GENERATION, header->generation);
+	memcpy(at + AT_NAME, header->name.bytes, sizeof(header->name.bytes));
 	at += HEADER_SIZE;
 	for (unsigned i = 0; data_size && i < run_count; i++)
 		at = append_sizes(at, &runs[i]);

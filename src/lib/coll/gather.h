@@ -1,7 +1,8 @@
 /*
  * The messages of a collective, and the result of an allgather:
  *
- *   group (16)  incarnation (4)  kind (1)  collects (1)  status (1)  zero (1)  generation (8)
+ *   group (16)  incarnation (4)  kind (1)  collects (1)  status (1)  flags (1)  generation (8)
+ *   the name of an exchange (16)
  *
  * If it collects, the size (4) of each member's part follows, and then the parts. Both are left
  * out if all parts are empty, so that costs what a barrier does. A node passes the root's message
@@ -22,6 +23,8 @@ enum gather_kind {
 	GATHER_UP,     /* the sender's whole subtree has arrived */
 	GATHER_DOWN,   /* every member has arrived */
 	GATHER_POISON, /* the group has failed, with `status` */
+	GATHER_SKIP,   /* this attempt at an exchange has timed out */
+	GATHER_CANCEL, /* a member that has confirmed asks for that */
 	GATHER_KINDS,
 };
 
@@ -32,6 +35,8 @@ struct gather_header {
 	bool collects;
 	dconn_status status;
 	uint64_t generation;
+	bool is_exchange, has_limit;
+	struct dconn_exchange_name name;
 };
 
 /* The contributions of consecutive members. It points into a message. */

@@ -3,7 +3,7 @@
 #include <search.h>
 #include <sys/queue.h>
 
-#include "lib/coll/collective.h"
+#include "lib/coll/exchange.h"
 #include "lib/core/frame.h"
 #include "lib/core/members.h"
 #include "util/clock.h"
@@ -34,6 +34,10 @@ struct dconn_group {
 	struct collective collective;
 	struct event *timer;
 	uint64_t deadline_ms; /* of the latest call; 0 for none */
+
+	LIST_HEAD(, exchange) exchanges; /* those that are not idle */
+	struct alarm alarm;              /* for their deadlines */
+	struct call on_missed;
 };
 
 struct groups {
@@ -66,6 +70,68 @@ static struct slot *get_slot(struct groups *groups, const struct group_id *id)
 	return NULL;
 }
 
+static struct exchange *find_exchange(const struct dconn_group *group,
+				      const struct dconn_exchange_name *name)
+{
+	struct exchange *exchange;
+
+	LIST_FOREACH(exchange, &group->exchanges, in_group)
+		if (memcmp(&exchange->collective.name, name, sizeof(*name)) == 0)
+			break;
+	return exchange;
+}
+
+/* NULL if out of memory. put_exchange() follows. */
+static struct exchange *get_exchange(struct dconn_group *group,
+				     const struct dconn_exchange_name *name)
+{
+	struct exchange *exchange = find_exchange(group, name);
+
+	if (!exchange && (exchange = exchange_create(&group->collective, name)))
+		LIST_INSERT_HEAD(&group->exchanges, exchange, in_group);
+	return exchange;
+}
+
+/* Frees it if it is idle, and else sees that the timer fires by its deadline. */
+static void put_exchange(struct dconn_group *group, struct exchange *exchange)
+{
+	if (exchange_is_idle(exchange)) {
+		LIST_REMOVE(exchange, in_group);
+		exchange_destroy(exchange, &(struct outcome){ 0 });
+	} else if (exchange->deadline_ms) {
+		alarm_ring_by(&group->alarm, exchange->deadline_ms);
+	}
+}
+
+static void take_message(struct dconn_group *group, dconn_node from,
+			 const struct gather_header *header, struct dconn_blob *message,
+			 struct outcome *outcome)
+{
+	struct exchange *exchange = header->is_exchange ? get_exchange(group, &header->name) : NULL;
+
+	if (!header->is_exchange) {
+		collective_on_message(&group->collective, from, header, message, outcome);
+	} else if (exchange) {
+		const uint64_t missed = exchange->missed;
+
+		exchange_on_message(exchange, from, header, message, outcome);
+		if (exchange->missed > missed && !outcome->call.allgather_done)
+			*outcome = (struct outcome){ group->on_missed, DCONN_ETIMEDOUT, NULL };
+		put_exchange(group, exchange);
+	}
+}
+
+/* Stops at the first call that it ends. */
+static void review_exchanges(struct dconn_group *group, struct outcome *outcome)
+{
+	for (struct exchange *exchange = LIST_FIRST(&group->exchanges), *next;
+	     exchange && outcome->status == DCONN_OK; exchange = next) {
+		next = LIST_NEXT(exchange, in_group);
+		exchange_review(exchange, outcome);
+		put_exchange(group, exchange);
+	}
+}
+
 /* Gives the group what was parked for it. With no group, frees all that is parked. */
 static void unpark(struct slot *slot)
 {
@@ -80,8 +146,8 @@ static void unpark(struct slot *slot)
 			continue;
 		}
 		if (slot->group)
-			collective_on_message(&slot->group->collective, parked->from,
-					      &parked->header, parked->message, &none);
+			take_message(slot->group, parked->from, &parked->header, parked->message,
+				     &none);
 		dconn_blob_release(parked->message);
 		free(parked);
 	}
@@ -120,6 +186,20 @@ static void on_timer(evutil_socket_t fd, short what, void *argument)
 	unlock_and_announce(group->groups, group, &outcome);
 }
 
+/* A callback may destroy the group, so the timer fires again for the exchanges after that one. */
+static void on_alarm(evutil_socket_t fd, short what, void *argument)
+{
+	struct dconn_group *group = argument;
+	struct outcome outcome = { 0 };
+
+	pthread_mutex_lock(&group->groups->lock);
+	group->alarm.at_ms = 0;
+	review_exchanges(group, &outcome);
+	if (outcome.status != DCONN_OK)
+		alarm_ring_by(&group->alarm, clock_ms());
+	unlock_and_announce(group->groups, group, &outcome);
+}
+
 static void park(struct slot *slot, dconn_node from, const struct gather_header *header,
 		 struct dconn_blob *message)
 {
@@ -146,7 +226,7 @@ void groups_on_message(struct dconn *dc, dconn_node from, struct dconn_blob *mes
 	slot = get_slot(groups, &header.group);
 	if (slot && slot->group && header.incarnation == slot->incarnation) {
 		group = slot->group;
-		collective_on_message(&group->collective, from, &header, message, &outcome);
+		take_message(group, from, &header, message, &outcome);
 	} else if (slot && header.incarnation >= slot->incarnation) {
 		park(slot, from, &header, message);
 	}
@@ -165,6 +245,7 @@ void groups_on_peer_failed(struct dconn *dc)
 		pthread_mutex_lock(&groups->lock);
 		LIST_FOREACH(group, &groups->live, live) {
 			collective_check_peers(&group->collective, &outcome);
+			review_exchanges(group, &outcome);
 			if (outcome.status != DCONN_OK)
 				break;
 		}
@@ -211,16 +292,36 @@ dconn_status dconn_group_create(struct dconn *dc, const void *name, size_t name_
 		       made->collective.group.bytes, sizeof(made->collective.group.bytes));
 	collective_place(&made->collective, members, count, index);
 	made->timer = evtimer_new(dc->events, on_timer, made);
+	made->alarm.timer = evtimer_new(dc->events, on_alarm, made);
 	pthread_mutex_lock(&dc->groups->lock);
-	status = made->timer ? install(dc->groups, made) : DCONN_ENOMEM;
+	status = made->timer && made->alarm.timer ? install(dc->groups, made) : DCONN_ENOMEM;
 	pthread_mutex_unlock(&dc->groups->lock);
 	if (status == DCONN_OK) {
 		*group = made;
 	} else {
 		event_discard(made->timer);
+		event_discard(made->alarm.timer);
 		free(made);
 	}
 	return status;
+}
+
+/* False if there is none left. */
+static bool destroy_an_exchange(struct dconn_group *group)
+{
+	struct outcome outcome = { 0 };
+	struct exchange *exchange;
+	bool is_found;
+
+	pthread_mutex_lock(&group->groups->lock);
+	exchange = LIST_FIRST(&group->exchanges);
+	is_found = exchange != NULL;
+	if (is_found) {
+		LIST_REMOVE(exchange, in_group);
+		exchange_destroy(exchange, &outcome);
+	}
+	unlock_and_announce(group->groups, NULL, &outcome);
+	return is_found;
 }
 
 void dconn_group_destroy(struct dconn_group *group)
@@ -237,7 +338,10 @@ void dconn_group_destroy(struct dconn_group *group)
 	group->slot->group = NULL;
 	group->slot->incarnation++;
 	unlock_and_announce(group->groups, group, &outcome);
+	while (destroy_an_exchange(group))
+		continue;
 	event_free(group->timer); /* waits for its callback, if that runs on another thread */
+	event_free(group->alarm.timer);
 	free(group);
 }
 
@@ -309,6 +413,65 @@ dconn_status dconn_group_allgather(struct dconn_group *group, const void *data, 
 	status = start_call(group, call, own_part, timeout_ms);
 	dconn_blob_release(own_part);
 	return status;
+}
+
+dconn_status dconn_group_exchange(struct dconn_group *group, const struct dconn_exchange_name *name,
+				  const void *data, size_t size, unsigned timeout_ms,
+				  dconn_gathered_fn *done, void *context)
+{
+	const struct call call = { .allgather_done = done, .context = context };
+	struct outcome outcome = { 0 };
+	struct exchange *exchange;
+	struct dconn_blob *own_part;
+	dconn_status status;
+
+	if (group->groups->dc->closing)
+		return DCONN_ECANCELED;
+	status = done ? payload_copy(data, size, &own_part) : DCONN_EINVAL;
+	if (status != DCONN_OK)
+		return status;
+	pthread_mutex_lock(&group->groups->lock);
+	exchange = get_exchange(group, name);
+	status = exchange ? exchange_call(exchange, call, own_part, timeout_ms, &outcome)
+			  : DCONN_ENOMEM;
+	if (exchange)
+		put_exchange(group, exchange);
+	unlock_and_announce(group->groups, group, &outcome);
+	dconn_blob_release(own_part);
+	return status;
+}
+
+dconn_status dconn_group_skip(struct dconn_group *group, const struct dconn_exchange_name *name)
+{
+	struct exchange *exchange;
+	dconn_status status;
+
+	if (group->groups->dc->closing)
+		return DCONN_ECANCELED;
+	pthread_mutex_lock(&group->groups->lock);
+	exchange = get_exchange(group, name);
+	status = exchange ? exchange_skip(exchange) : DCONN_ENOMEM;
+	pthread_mutex_unlock(&group->groups->lock);
+	return status;
+}
+
+bool dconn_group_has_missed(const struct dconn_group *group, const struct dconn_exchange_name *name)
+{
+	const struct exchange *exchange;
+	bool has_missed;
+
+	pthread_mutex_lock(&group->groups->lock);
+	exchange = find_exchange(group, name);
+	has_missed = exchange && exchange->missed;
+	pthread_mutex_unlock(&group->groups->lock);
+	return has_missed;
+}
+
+void dconn_group_on_missed(struct dconn_group *group, dconn_done_fn *missed, void *context)
+{
+	pthread_mutex_lock(&group->groups->lock);
+	group->on_missed = (struct call){ .barrier_done = missed, .context = context };
+	pthread_mutex_unlock(&group->groups->lock);
 }
 
 struct groups *groups_create(struct dconn *dc)

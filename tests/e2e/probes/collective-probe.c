@@ -34,26 +34,29 @@ static void on_constructed(pmix_status_t status, pmix_info_t *info, size_t count
 	on_done(status, context);
 }
 
-/* Makes the calls from `first` to before `end` at once, among all ranks, with a limit of 1 s. */
-static void expect_all(enum kind first, enum kind end, pmix_status_t wanted)
+/* Makes the calls before `end` at once, among these ranks. A limit of 0 is none. */
+static void expect_all(const pmix_proc_t procs[], size_t count, enum kind end, int seconds,
+		       pmix_status_t wanted)
 {
+	const pmix_info_t limit = { PMIX_TIMEOUT, .value = { PMIX_INT, .data.integer = seconds } };
+
 	answered = 0;
-	for (enum kind kind = first; kind < end; kind++) {
+	for (enum kind kind = FENCE; kind < end; kind++) {
 		void *status = (void *)&statuses[kind];
 
 		if (kind == FENCE)
-			MUST(PMIx_Fence_nb(&job, 1, &one_second, 1, on_done, status));
+			MUST(PMIx_Fence_nb(procs, count, &limit, 1, on_done, status));
 		else if (kind == CONNECT)
-			MUST(PMIx_Connect_nb(&job, 1, &one_second, 1, on_done, status));
+			MUST(PMIx_Connect_nb(procs, count, &limit, 1, on_done, status));
 		else if (kind == DISCONNECT)
-			MUST(PMIx_Disconnect_nb(&job, 1, &one_second, 1, on_done, status));
+			MUST(PMIx_Disconnect_nb(procs, count, &limit, 1, on_done, status));
 		else
-			MUST(PMIx_Group_construct_nb("all", &job, 1, &one_second, 1, on_constructed,
+			MUST(PMIx_Group_construct_nb("all", procs, count, &limit, 1, on_constructed,
 						     status));
 	}
-	while (answered < (int)(end - first))
+	while (answered < (int)end)
 		usleep(2000);
-	for (enum kind kind = first; kind < end; kind++)
+	for (enum kind kind = FENCE; kind < end; kind++)
 		expect_status(statuses[kind], wanted, kind_names[kind]);
 }
 
@@ -72,37 +75,142 @@ static void await_marks(uint32_t count)
 		await_file(mark_of(rank));
 }
 
-/* The last rank comes when the others have given up. ARG: the kinds to make.
+static void mark(void)
+{
+	fclose(fopen(mark_of(self.rank), "w"));
+}
+
+/*
+ * The last rank comes when the others have given up, and are in their next calls. ARGS: the kinds
+ * to make, and the first rank that takes part.
  */
 static void check_late(void)
 {
 	const enum kind end = (enum kind)arg_number(0, KINDS);
+	const uint32_t first = arg_number(1, 0);
 	const bool is_late = self.rank == size - 1;
+	pmix_proc_t *procs = allocate(size, sizeof(*procs));
 
+	for (uint32_t rank = first; rank < size; rank++)
+		procs[rank - first] = proc_of(rank);
 	MUST(fence(&job, 1, false));
 	if (is_late)
 		await_marks(size - 1);
-	expect_all(FENCE, end, PMIX_ERR_TIMEOUT);
-	fclose(fopen(mark_of(self.rank), "w"));
-	await_marks(size);
-	leave();
+	if (self.rank >= first)
+		expect_all(procs, size - first, end, !is_late, PMIX_ERR_TIMEOUT);
+	mark();
+	if (self.rank >= first)
+		expect_all(procs, size - first, end, is_late ? 30 : 0, PMIX_SUCCESS);
+	free(procs);
 }
 
 /*
- * Rank 0 alone has a limit, and rank 1, on its node, is late. The others must fail too, and rank
- * 1's call must not meet rank 0's next. ARG: if given, that next fence is made, and must succeed.
+ * Rank 0 alone has a limit, and the rank in ARG comes when all others have been told. Its call must
+ * not meet their next.
  */
 static void check_one_limit(void)
 {
+	const uint32_t late = arg_number(0, 1);
+
 	MUST(fence(&job, 1, false));
-	if (self.rank == 1)
-		await_marks(1);
+	for (uint32_t rank = 0; self.rank == late && rank < size; rank++)
+		if (rank != late)
+			await_file(mark_of(rank));
 	expect_status(PMIx_Fence(&job, 1, &one_second, self.rank == 0), PMIX_ERR_TIMEOUT, "fence");
-	fclose(fopen(mark_of(self.rank), "w"));
-	if (arg(0))
-		MUST(fence(&job, 1, false));
-	await_marks(size);
-	leave();
+	mark();
+	MUST(fence(&job, 1, false));
+}
+
+/* With a spawned step of two ranks. ARG: whether this is that step, whose last rank is late. */
+static void check_late_child(void)
+{
+	char *argv[] = { "collective-probe", "late-child", "1", NULL };
+	const bool is_child = arg(0), is_late = is_child && self.rank == 1;
+	pmix_info_t unknown = flag("probe.unknown");
+	pmix_proc_t both[] = { job, job };
+	pmix_value_t *parent;
+
+	if (is_child) {
+		MUST(PMIx_Get(&self, PMIX_PARENT_ID, NULL, 0, &parent));
+		PMIX_LOAD_NSPACE(both[1].nspace, parent->data.proc->nspace);
+	} else {
+		MUST(PMIx_Spawn(NULL, 0, &(pmix_app_t){ argv[0], argv, .maxprocs = 2 }, 1,
+				both[1].nspace));
+	}
+	MUST(fence(both, 2, false));
+	if (is_late)
+		await_file("parent-has-failed");
+	expect_all(both, 2, KINDS, !is_late, PMIX_ERR_TIMEOUT);
+	if (!is_child)
+		fclose(fopen("parent-has-failed", "w"));
+	PMIX_INFO_REQUIRED(&unknown);
+	expect_status(PMIx_Fence(both, 2, &unknown, is_late), PMIX_ERR_NOT_SUPPORTED, "a mistake");
+	expect_all(both, 2, KINDS, 30, PMIX_SUCCESS);
+}
+
+/*
+ * While the test has stopped a process that they need, the ranks from ARG on call with a limit. The
+ * others call with none, when it runs again. With a second ARG, the calls span a spawned step too.
+ */
+static void check_stopped(void)
+{
+	char *argv[] = { "collective-probe", "stopped", "9", "child", NULL };
+	const bool has_limit = self.rank >= arg_number(0, 0);
+	pmix_proc_t both[] = { job, job };
+	const size_t count = arg(1) ? 2 : 1;
+	pmix_value_t *parent;
+
+	if (arg(1) && strcmp(arg(1), "child") == 0) {
+		MUST(PMIx_Get(&self, PMIX_PARENT_ID, NULL, 0, &parent));
+		PMIX_LOAD_NSPACE(both[1].nspace, parent->data.proc->nspace);
+	} else if (arg(1)) {
+		MUST(PMIx_Spawn(NULL, 0, &(pmix_app_t){ argv[0], argv, .maxprocs = 1 }, 1,
+				both[1].nspace));
+	}
+	MUST(fence(both, count, false));
+	puts("running");
+	await_file("go");
+	expect_all(both, count, KINDS, has_limit, PMIX_ERR_TIMEOUT);
+	puts("timed out");
+	expect_all(both, count, KINDS, 0, PMIX_SUCCESS);
+}
+
+/* The last rank makes many constructs at the very end of their limits. All must agree on each. */
+static void check_close_call(void)
+{
+	enum {
+		CALLS = 60
+	};
+	static _Atomic pmix_status_t results[CALLS];
+	const pmix_proc_t first = proc_of(0);
+	char name[16], outcomes[CALLS + 1] = "";
+	pmix_value_t *firsts;
+
+	MUST(fence(&job, 1, false));
+	if (self.rank == size - 1)
+		hold_for_ms(1000 - CALLS / 2);
+	for (int i = 0; i < CALLS; i++) {
+		snprintf(name, sizeof(name), "close-%d", i);
+		MUST(PMIx_Group_construct_nb(name, &job, 1, &one_second, 1, on_constructed,
+					     (void *)&results[i]));
+		if (self.rank == size - 1)
+			hold_for_ms(1);
+	}
+	while (answered < CALLS)
+		usleep(2000);
+	for (int i = 0; i < CALLS; i++) {
+		if (results[i] != PMIX_SUCCESS)
+			expect_status(results[i], PMIX_ERR_TIMEOUT, "construct");
+		outcomes[i] = results[i] == PMIX_SUCCESS ? '+' : '-';
+	}
+	MUST(PMIx_Put(PMIX_GLOBAL, "outcomes",
+		      &(pmix_value_t){ PMIX_STRING, .data.string = outcomes }));
+	MUST(PMIx_Commit());
+	MUST(fence(&job, 1, true));
+	MUST(PMIx_Get(&first, "outcomes", NULL, 0, &firsts));
+	if (strcmp(outcomes, firsts->data.string) != 0)
+		fail(outcomes, firsts->data.string);
+	puts(outcomes);
 }
 
 /* libpmix refuses rank 1's first request at once, while rank 0 waits for its second. */
@@ -118,7 +226,7 @@ static void check_bad_limit(void)
 	}
 	MUST(PMIx_Fence_nb(&job, 1, NULL, 0, on_done, (void *)&statuses[FENCE]));
 	MUST(PMIx_Commit()); /* which the server answers after it has read the fence */
-	fclose(fopen(mark_of(self.rank), "w"));
+	mark();
 	while (!answered)
 		usleep(2000);
 	MUST(statuses[FENCE]);
@@ -291,6 +399,9 @@ static void check_heartbeat(void)
 const struct check checks[] = {
 	{ "late", check_late },
 	{ "one-limit", check_one_limit },
+	{ "late-child", check_late_child },
+	{ "stopped", check_stopped },
+	{ "close-call", check_close_call },
 	{ "bad-limit", check_bad_limit },
 	{ "in-time", check_in_time },
 	{ "refused", check_refused },

@@ -233,16 +233,14 @@ static void verify_times_out(const char *what, int seconds)
 static void timeout(void)
 {
 	MUST(fence(&job, 1, false));
-	if (self.rank == size - 1) {
+	if (self.rank == size - 1)
 		await_file("go");
-	} else {
-		verify_times_out("a fence with a 1 s limit", 1);
-		puts("timed out");
-	}
-	verify_times_out("a fence after the timeout", 0);
-	puts("refused");
-	await_file("end");
-	leave();
+	verify_times_out("the first fence", self.rank == size - 1 ? 0 : 1);
+	puts("timed out");
+	put_card(0);
+	MUST(fence(&job, 1, true));
+	for (uint32_t rank = 0; rank < size; rank++)
+		verify_card(rank, 0, CARD_COLLECTED);
 }
 
 const struct check checks[] = {

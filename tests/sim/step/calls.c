@@ -179,7 +179,7 @@ static void begin_if_all_in(struct local_fence *fence)
 		directives.incomplete = true;
 	}
 	fence->is_begun = true;
-	modex_fence(agent, fence_find(agent, "", rank_set_of(members, member_count)), directives,
+	modex_fence(agent, fence_open(agent, "", rank_set_of(members, member_count)), directives,
 		    operation->refuser == fence->host ? REFUSAL : PMIX_SUCCESS, on_fenced, fence);
 }
 

@@ -11,8 +11,8 @@ struct workload {
 	void (*check)(void);
 };
 
-extern const struct workload messages_workload, groups_workload, barriers_workload, memory_workload,
-	watch_workload, log_workload;
+extern const struct workload messages_workload, groups_workload, exchanges_workload,
+	barriers_workload, memory_workload, watch_workload, log_workload;
 
 /* These are for a program's thread. */
 

@@ -20,20 +20,21 @@ struct member {
 /* Under the lock while it gathers its ranks. After that, whoever has it in hand owns it. */
 struct collective {
 	TAILQ_ENTRY(collective) by_age;
-	uint64_t serial, hash;
+	uint64_t hash;
 	const struct collective_call *first;
+	struct fence *fence;    /* NULL if it spans steps, or has been passed on */
 	struct member *members; /* as in job_local_ranks() */
 	uint32_t missing;
 	pmix_status_t error;
-	uint64_t deadline_ms;   /* or 0 */
-	bool is_out_of_time;    /* then each call is answered as it comes */
-	bool fails_later_calls; /* of these ranks and purpose: their nodes' group has failed */
+	uint64_t deadline_ms; /* or 0 */
+	bool is_out_of_time;  /* then each call is answered as it comes */
+	bool owes_expiry;     /* it spans steps, and the root's head has yet to hear of that */
 };
 
 static struct {
 	pthread_mutex_t lock;
 	TAILQ_HEAD(, collective) gathering; /* those that wait for local ranks */
-	uint64_t count;
+	struct alarm alarm;
 } collectives = { .lock = PTHREAD_MUTEX_INITIALIZER,
 		  .gathering = TAILQ_HEAD_INITIALIZER(collectives.gathering) };
 
@@ -141,71 +142,93 @@ static struct fence *fence_of(const struct collective_call *call)
 	if (!proc_list_ranks(call->procs, this_agent.job.nspace, this_agent.job.layout.rank_count,
 			     &ranks))
 		return NULL;
-	return fence_find(&this_agent, call->purpose, ranks);
+	return fence_open(&this_agent, call->purpose, ranks);
 }
 
 static struct directives directives_for(const struct collective *collective)
 {
-	const uint64_t now_ms = clock_ms();
 	struct directives directives = collective->first->directives;
 
 	directives.incomplete = collective->missing > 0;
 	if (collective->deadline_ms) {
 		directives.has_preset_timeout = false;
-		directives.timeout_ms = collective->deadline_ms > now_ms
-						? (unsigned)(collective->deadline_ms - now_ms)
-						: 1;
+		directives.timeout_ms = clock_ms_until(collective->deadline_ms);
 	}
 	return directives;
+}
+
+static void ignore_answer(void *context, pmix_status_t status, struct bytes token)
+{
+}
+
+/* This node's place in a call across steps, which then fails on all others. */
+static void fail_across_steps(const struct collective *collective, pmix_status_t status)
+{
+	cross_step_barrier(&this_agent, collective->first->purpose, collective->first->procs,
+			   (struct directives){ 0 }, status, 0, ignore_answer, NULL);
 }
 
 static void exchange(struct collective *collective)
 {
 	const struct collective_call *first = collective->first;
 	const struct directives directives = directives_for(collective);
-	struct fence *fence = fence_of(first);
+	struct fence *fence = collective->fence;
 
-	if (collective->is_out_of_time)
+	if (collective->is_out_of_time) {
+		if (collective->owes_expiry)
+			fail_across_steps(collective, PMIX_ERR_TIMEOUT);
 		free_collective(collective);
-	else if (fence && first->kind->is_fence)
+	} else if (fence && first->kind->is_fence) {
 		modex_fence(&this_agent, fence, directives, collective->error, on_fenced,
 			    collective);
-	else if (fence)
+	} else if (fence) {
 		exchange_in_step(collective, fence, directives);
-	else if (collective->error != PMIX_SUCCESS)
+	} else if (collective->error != PMIX_SUCCESS) {
+		fail_across_steps(collective, collective->error);
 		on_exchanged(collective, collective->error, (struct bytes){ 0 });
-	else
-		cross_step_barrier(&this_agent, first->purpose, first->procs, directives, draw_id(),
-				   on_exchanged, collective);
-}
-
-/* Locked. Across steps, a call may be made again, and the late ranks then meet that one. */
-static void run_out_of_time(struct collective *collective)
-{
-	struct fence *fence = fence_of(collective->first);
-
-	collective->is_out_of_time = true;
-	answer_all(collective, PMIX_ERR_TIMEOUT, (struct collective_result){ 0 });
-	if (!fence) {
-		TAILQ_REMOVE(&collectives.gathering, collective, by_age);
-		free_collective(collective);
 	} else {
-		collective->fails_later_calls = fence_expire(fence);
+		cross_step_barrier(&this_agent, first->purpose, first->procs, directives,
+				   PMIX_SUCCESS, draw_id(), on_exchanged, collective);
 	}
 }
 
-static void on_deadline(void *serial)
+static bool is_same_call(const struct collective *collective, const char *purpose, uint64_t hash)
 {
-	struct collective *collective;
+	return collective->hash == hash && strcmp(collective->first->purpose, purpose) == 0;
+}
 
-	pthread_mutex_lock(&collectives.lock);
-	TAILQ_FOREACH(collective, &collectives.gathering, by_age)
-		if (collective->serial == *(const uint64_t *)serial)
-			break;
-	if (collective && !collective->is_out_of_time)
-		run_out_of_time(collective);
-	pthread_mutex_unlock(&collectives.lock);
-	free(serial);
+/* Locked. The root's head counts a node's calls, so it must hear of them in their order. */
+static bool follows_untold(const struct collective *collective)
+{
+	const struct collective *older = TAILQ_FIRST(&collectives.gathering);
+
+	while (older != collective &&
+	       !(is_same_call(older, collective->first->purpose, collective->hash) &&
+		 (!older->is_out_of_time || older->owes_expiry)))
+		older = TAILQ_NEXT(older, by_age);
+	return older != collective;
+}
+
+/* Locked. Whether its limit has just passed, here or on another node. */
+static bool is_over(const struct collective *collective)
+{
+	return (collective->deadline_ms && collective->deadline_ms <= clock_ms()) ||
+	       (collective->fence && fence_is_missed(collective->fence));
+}
+
+/* Locked. */
+static void run_out_of_time(struct collective *collective)
+{
+	if (collective->fence)
+		fence_expire(collective->fence);
+	else if (follows_untold(collective))
+		collective->owes_expiry = true;
+	else
+		fail_across_steps(collective, PMIX_ERR_TIMEOUT);
+	collective->fence = NULL;
+	collective->deadline_ms = 0;
+	collective->is_out_of_time = true;
+	answer_all(collective, PMIX_ERR_TIMEOUT, (struct collective_result){ 0 });
 }
 
 static bool awaits_live_rank(const struct collective *collective)
@@ -230,7 +253,7 @@ static bool awaits_live_rank(const struct collective *collective)
  */
 static bool take_if_ready(struct collective *collective)
 {
-	if (collective->fails_later_calls || awaits_live_rank(collective))
+	if (awaits_live_rank(collective))
 		return false;
 	TAILQ_REMOVE(&collectives.gathering, collective, by_age);
 	return true;
@@ -241,7 +264,7 @@ static struct collective *open_collective(const struct collective_call *first, u
 {
 	const struct rank_list local = job_local_ranks(&this_agent.job);
 	struct collective *collective =
-		NEW(struct collective, .serial = ++collectives.count, .hash = hash, .first = first,
+		NEW(struct collective, .hash = hash, .first = first, .fence = fence_of(first),
 		    .members = must(calloc(local.count, sizeof(*collective->members))));
 
 	for (uint32_t i = 0; i < local.count; i++) {
@@ -260,9 +283,8 @@ static struct collective *collective_for(const struct collective_call *call, uin
 	struct collective *collective;
 
 	TAILQ_FOREACH(collective, &collectives.gathering, by_age)
-		if (collective->hash == hash &&
-		    (collective->fails_later_calls || !collective->members[index].call) &&
-		    strcmp(collective->first->purpose, call->purpose) == 0)
+		if (is_same_call(collective, call->purpose, hash) &&
+		    !collective->members[index].call)
 			return collective;
 	return open_collective(call, hash);
 }
@@ -276,17 +298,11 @@ static void keep_limit(struct collective *collective, struct directives directiv
 	    (collective->deadline_ms && deadline_ms >= collective->deadline_ms))
 		return;
 	collective->deadline_ms = deadline_ms;
-	agent_post(&this_agent, on_deadline, NEW(uint64_t, collective->serial),
-		   directives.timeout_ms);
+	alarm_ring_by(&collectives.alarm, deadline_ms);
 }
 
 static void add_call(struct collective *collective, struct collective_call *call, uint32_t index)
 {
-	if (collective->fails_later_calls) {
-		connection_reply_status(&call->caller, PMIX_ERR_TIMEOUT);
-		free_call(call);
-		return;
-	}
 	if (call != collective->first) { /* one list will do, and it may be long */
 		free(call->procs.items);
 		call->procs = (struct proc_list){ 0 };
@@ -321,6 +337,8 @@ void collective_join(struct collective_call *call)
 	pthread_mutex_lock(&collectives.lock);
 	collective = collective_for(call, index, hash);
 	add_call(collective, call, index);
+	if (call == collective->first && is_over(collective))
+		run_out_of_time(collective);
 	is_ready = take_if_ready(collective);
 	pthread_mutex_unlock(&collectives.lock);
 	if (is_ready)
@@ -343,8 +361,28 @@ static void review(void *unused)
 {
 	struct collective *collective;
 
+	pthread_mutex_lock(&collectives.lock);
+	collectives.alarm.at_ms = 0;
+	TAILQ_FOREACH(collective, &collectives.gathering, by_age) {
+		if (is_over(collective))
+			run_out_of_time(collective);
+		else if (collective->deadline_ms)
+			alarm_ring_by(&collectives.alarm, collective->deadline_ms);
+	}
+	pthread_mutex_unlock(&collectives.lock);
 	while ((collective = take_next_ready()))
 		exchange(collective);
+}
+
+static void on_alarm(evutil_socket_t fd, short what, void *unused)
+{
+	review(NULL);
+}
+
+void collective_init(void)
+{
+	collectives.alarm.timer = must(evtimer_new(this_agent.events, on_alarm, NULL));
+	fences_on_missed(&this_agent, review);
 }
 
 void collective_on_rank_gone(void)

@@ -3,8 +3,8 @@
  * from libpmix, so the agent itself waits for the local participants, and keeps the time limit.
  *
  * Once they are in, the nodes exchange a status and what each rank gives. An error on one node thus
- * reaches all. Within a step, a call that runs out of time stays listed, so that a late rank gets
- * the error too.
+ * reaches all. A call that runs out of time stays listed, so that a late rank gets the error too,
+ * and its next call meets the others' next.
  */
 #ifndef DCONN_AGENT_PMIX_REQUESTS_COLLECTIVE_H
 #define DCONN_AGENT_PMIX_REQUESTS_COLLECTIVE_H
@@ -42,6 +42,8 @@ struct collective_call {
 	struct writer share;
 };
 
+/* Main thread, before any rank connects. */
+void collective_init(void);
 /* Takes the call, which is from malloc(), and answers it later. Any thread. */
 void collective_join(struct collective_call *call);
 /* A local rank has ended or was lost, and need no longer be waited for. Any thread. */
