@@ -14,5 +14,6 @@ const struct agent_service agent_services[] = {
 	{ TOPIC_SIGNAL, .serve = job_control_on_signal },
 	{ TOPIC_CONFIRM, .serve = cross_step_confirm },
 	{ TOPIC_NEW_STEP, .serve = namespace_on_new_step },
+	{ TOPIC_STEP_GONE, .serve = namespace_on_step_gone },
 	{ 0 },
 };

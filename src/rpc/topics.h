@@ -36,8 +36,9 @@
 #define TOPIC_BARRIER     "barrier"     /* to the root: see head/services/barrier.h */
 #define TOPIC_CONFIRM     "confirm"     /* from the root to an agent: empty; likewise */
 
-/* Spawn: see head/spawn/spawn.h. All but the first go to the root. */
+/* Spawn: see head/spawn/spawn.h. All but the first two go to the root. */
 #define TOPIC_NEW_STEP    "new-step"    /* to agents: a step's number and its step_info */
+#define TOPIC_STEP_GONE   "step-gone"   /* to agents: the number of a step that has ended */
 #define TOPIC_SPAWN       "spawn"       /* a time limit, a step_info and a spawn_request */
 #define TOPIC_GET_SPAWN   "get-spawn"   /* from a new agent. Reply: its step, PATH, the request */
 #define TOPIC_READY       "ready"       /* from a new agent: a spawn_fault, its cause, the node count, a step_info */

@@ -5,6 +5,7 @@
 #include "agent/coll/fence.h"
 #include "agent/control/handover.h"
 #include "agent/core/losses.h"
+#include "agent/core/other_steps.h"
 #include "agent/core/ranks.h"
 #include "agent/core/report.h"
 #include "agent/core/uplink.h"
@@ -28,6 +29,7 @@ void control_init(struct agent *agent)
 	report_init(agent);
 	mesh_init(agent);
 	uplink_init(agent);
+	other_steps_init(agent);
 	ranks_init(agent);
 	losses_init(agent);
 	waits_init(agent);

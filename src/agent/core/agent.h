@@ -62,7 +62,7 @@ struct agent {
 	struct report *report;
 	struct mesh *mesh;
 	struct uplink *uplink;
-	_Atomic(const struct other_step *) other_steps;
+	struct other_steps *other_steps;
 	struct ranks *ranks;
 	struct losses *losses;
 	struct takeover *takeover;

@@ -1,26 +1,101 @@
 #include "agent/core/other_steps.h"
 
+struct other_steps {
+	pthread_mutex_t lock;
+	TAILQ_HEAD(, other_step) all; /* those that have ended are last, in that order */
+	uint32_t ended_count;
+};
+
+void other_steps_init(struct agent *agent)
+{
+	agent->other_steps = NEW(struct other_steps, .lock = PTHREAD_MUTEX_INITIALIZER);
+	TAILQ_INIT(&agent->other_steps->all);
+}
+
+void other_step_free(struct other_step *other)
+{
+	layout_free(&other->info.layout);
+	free(other);
+}
+
 const struct other_step *other_steps_add(struct agent *agent, struct reader *body)
 {
-	struct other_step *other =
-		NEW(struct other_step, agent->other_steps, .step = read_u32(body));
+	struct other_step *other = NEW(struct other_step, .step = read_u32(body));
 
 	if (!step_info_read(&other->info, body->rest)) {
-		layout_free(&other->info.layout);
-		free(other);
+		other_step_free(other);
 		return NULL;
 	}
-	agent->other_steps = other;
+	pthread_mutex_lock(&agent->other_steps->lock);
+	TAILQ_INSERT_HEAD(&agent->other_steps->all, other, listed);
+	pthread_mutex_unlock(&agent->other_steps->lock);
+	return other;
+}
+
+void other_steps_on_ended(struct agent *agent, uint32_t step)
+{
+	struct other_steps *steps = agent->other_steps;
+	struct other_step *other;
+
+	pthread_mutex_lock(&steps->lock);
+	TAILQ_FOREACH(other, &steps->all, listed)
+		if (other->step == step && !other->has_ended)
+			break;
+	if (other) {
+		other->has_ended = true;
+		steps->ended_count++;
+		TAILQ_REMOVE(&steps->all, other, listed);
+		TAILQ_INSERT_TAIL(&steps->all, other, listed);
+	}
+	pthread_mutex_unlock(&steps->lock);
+}
+
+struct other_step *other_steps_take_old(struct agent *agent)
+{
+	struct other_steps *steps = agent->other_steps;
+	struct other_step *other;
+
+	pthread_mutex_lock(&steps->lock);
+	TAILQ_FOREACH(other, &steps->all, listed)
+		if (other->has_ended)
+			break;
+	if (other && steps->ended_count > ENDED_STEPS_KEPT && !other->holds) {
+		TAILQ_REMOVE(&steps->all, other, listed);
+		steps->ended_count--;
+	} else {
+		other = NULL;
+	}
+	pthread_mutex_unlock(&steps->lock);
+	return other;
+}
+
+static struct other_step *find(struct other_steps *steps, const char *nspace, bool holds)
+{
+	struct other_step *other;
+
+	pthread_mutex_lock(&steps->lock);
+	TAILQ_FOREACH(other, &steps->all, listed)
+		if (strcmp(other->info.nspace, nspace) == 0)
+			break;
+	if (other && holds)
+		other->holds++;
+	pthread_mutex_unlock(&steps->lock);
 	return other;
 }
 
 const struct other_step *other_steps_find(const struct agent *agent, const char *nspace)
 {
-	const struct other_step *other = agent->other_steps;
+	return find(agent->other_steps, nspace, false);
+}
 
-	while (other && strcmp(other->info.nspace, nspace) != 0)
-		other = other->next;
-	return other;
+struct other_step *other_steps_hold(const struct agent *agent, const char *nspace)
+{
+	return find(agent->other_steps, nspace, true);
+}
+
+void other_step_release(struct other_step *other)
+{
+	other->holds--;
 }
 
 const struct layout *other_steps_layout(const struct agent *agent, const char *nspace,

@@ -1,21 +1,42 @@
-/* The other steps of the family, as the root's head has announced them. Any thread. */
+/*
+ * The other steps of the family, as the root's head has announced them. Of those that have ended,
+ * the latest are kept, since a parent may ask about a child that was quick.
+ *
+ * Any thread. What is found lasts until the main thread, or libpmix's, returns to its loop.
+ */
 #ifndef DCONN_AGENT_CORE_OTHER_STEPS_H
 #define DCONN_AGENT_CORE_OTHER_STEPS_H
+
+#include <sys/queue.h>
 
 #include "agent/core/agent.h"
 #include "job/step_info.h"
 
-/* Fixed, and kept to the agent's end. */
+#define ENDED_STEPS_KEPT 16
+
 struct other_step {
-	const struct other_step *next;
 	uint32_t step;
 	struct step_info info;
+
+	/* The module's own. */
+	TAILQ_ENTRY(other_step) listed;
+	bool has_ended;
+	_Atomic uint32_t holds;
 };
 
-/* Main thread. Takes the body of a TOPIC_NEW_STEP. NULL if that is malformed. */
+void other_steps_init(struct agent *agent);
+/* Takes the body of a TOPIC_NEW_STEP. NULL if that is malformed. */
 const struct other_step *other_steps_add(struct agent *agent, struct reader *body);
+void other_steps_on_ended(struct agent *agent, uint32_t step);
+/* One that has ended and is no longer kept, or NULL. The caller frees it once no thread has it. */
+struct other_step *other_steps_take_old(struct agent *agent);
+void other_step_free(struct other_step *other);
+
 /* NULL for our own namespace, and for one that is not of the family. */
 const struct other_step *other_steps_find(const struct agent *agent, const char *nspace);
+/* The same, but the step is kept until it is released. */
+struct other_step *other_steps_hold(const struct agent *agent, const char *nspace);
+void other_step_release(struct other_step *other);
 /* Of any step of the family, our own too, with its number. Else NULL. */
 const struct layout *other_steps_layout(const struct agent *agent, const char *nspace,
 					uint32_t *step);

@@ -166,6 +166,29 @@ void namespace_on_new_step(struct agent *agent, struct rpc_sender from, struct r
 	rpc_reply(&agent->rpc, from, other ? RPC_OK : RPC_MALFORMED, NULL);
 }
 
+static void free_other(void *other)
+{
+	other_step_free(other);
+}
+
+/* libpmix's thread has been back in its loop, and the main thread will have been too. */
+static void on_deregistered(pmix_status_t status, void *other)
+{
+	agent_post(&this_agent, free_other, other, 0);
+}
+
+void namespace_on_step_gone(struct agent *agent, struct rpc_sender from, struct reader *body)
+{
+	struct other_step *old;
+	pmix_nspace_t name;
+
+	other_steps_on_ended(agent, read_u32(body));
+	while ((old = other_steps_take_old(agent))) {
+		PMIX_LOAD_NSPACE(name, old->info.nspace);
+		PMIx_server_deregister_nspace(name, on_deregistered, old);
+	}
+}
+
 static void exit_now(pmix_status_t status, void *context)
 {
 	_exit(EXIT_SUCCESS);

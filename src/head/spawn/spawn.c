@@ -74,12 +74,17 @@ static void answer(struct spawn *spawn, enum spawn_fault fault, const char *text
 static void on_child_ended(struct child *child)
 {
 	struct spawn *spawn = CONTAINER_OF(child, struct spawn, child);
+	struct writer gone = { 0 };
 	char cause[128];
 
 	text_format(cause, sizeof(cause),
 		    "the launcher of its %u ranks ended with status %d before they ran",
 		    spawn->request.rank_count, child->exit_code);
 	answer(spawn, SPAWN_NOT_LAUNCHED, cause);
+	if (job_table_find(child->head, child->link.step)) {
+		write_u32(&gone, child->link.step);
+		rpc_notify(&child->head->rpc, EVERY_AGENT, TOPIC_STEP_GONE, &gone);
+	}
 	child->head->on_step_ended(child->head, child->link.step);
 	free(spawn);
 }

@@ -9,6 +9,7 @@
 struct upcall {
 	pmix_modex_cbfunc_t done;
 	void *context;
+	struct other_step *other; /* held, since libpmix frees `context` with the namespace */
 };
 
 static void hand_to_libpmix(void *context, pmix_status_t status, struct bytes entries)
@@ -26,6 +27,7 @@ static void hand_to_libpmix(void *context, pmix_status_t status, struct bytes en
 		status = PMIX_ERR_NOT_FOUND;
 	upcall->done(status, copy, bytes.size, upcall->context, free, copy);
 	writer_free(&packed);
+	other_step_release(upcall->other);
 	free(upcall);
 }
 
@@ -39,11 +41,13 @@ pmix_status_t direct_modex_upcall(const pmix_proc_t *proc, const pmix_info_t inf
 		.timeout_ms = directives_of_exchange(info, info_count, this_agent.settings.timeout)
 				      .timeout_ms,
 	};
+	struct other_step *other;
 
 	if (directives_refused_for_get(info, info_count))
 		return PMIX_ERR_NOT_SUPPORTED;
-	if (!other_steps_find(&this_agent, proc->nspace))
+	other = other_steps_hold(&this_agent, proc->nspace);
+	if (!other)
 		return PMIX_ERR_NOT_FOUND;
-	dmodex_get(&this_agent, terms, hand_to_libpmix, NEW(struct upcall, done, context));
+	dmodex_get(&this_agent, terms, hand_to_libpmix, NEW(struct upcall, done, context, other));
 	return PMIX_SUCCESS;
 }
