@@ -26,6 +26,25 @@ refused_ports_end_the_step() {
 	assert_ended_by 'n[12] cannot be reached from n[12] \(tcp.*timed out'
 }
 
+@test "every call keeps its limit before the nodes have joined the launcher, and works later" {
+	for node in n1 n2; do
+		firewalled+=("$node")
+		# slurmstepd's connection for the output is made first.
+		on "$node" nft 'add table inet test
+			add set inet test first { type inet_service; size 1; flags dynamic; }
+			add chain inet test output { type filter hook output priority 0; }
+			add rule inet test output meta skuid nobody ip daddr ctl add @first { tcp dport } accept
+			add rule inet test output meta skuid nobody ip daddr ctl drop'
+	done
+	touch go
+	start_step -N2 collective-probe no-launcher unjoined
+	eventually has_lines 2 '^timed out$'
+	lift_firewall
+	finish
+	assert_passed no-launcher 2
+	assert_lines 0 'ending step' err
+}
+
 @test "refused ports end nothing if nothing waits" {
 	firewall 'reject with tcp reset' n1 n2 n3 n4
 	DCONN_FALLBACK=no step -N4 hold_for 0.5

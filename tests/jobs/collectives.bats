@@ -59,6 +59,20 @@ times_out_without() {
 	assert_lines 2 '^ok stopped'
 }
 
+@test "every call keeps its limit while the launcher is stopped" {
+	start dconn run -N 2 collective-probe no-launcher
+	eventually has_lines 2 '^running$'
+	times_out_without "$(launcher_pid)" 2
+	assert_passed no-launcher 2
+}
+
+@test "a get from another step keeps its own limit, and no other rank's" {
+	for rank in 0 1; do
+		rm -f commit end
+		passes 1 2 gets-from-child "$rank"
+	done
+}
+
 @test "a request that libpmix refuses is answered while others wait" {
 	passes 1 2 bad-limit
 }

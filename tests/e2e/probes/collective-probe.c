@@ -1,5 +1,7 @@
 /* Checks of what each rank is told by a fence, a connect or a group's call, above all if it fails.
  */
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -173,6 +175,132 @@ static void check_stopped(void)
 	expect_all(both, count, KINDS, has_limit, PMIX_ERR_TIMEOUT);
 	puts("timed out");
 	expect_all(both, count, KINDS, 0, PMIX_SUCCESS);
+}
+
+enum service {
+	GET,
+	PUBLISH,
+	LOOKUP,
+	UNPUBLISH,
+	QUERY,
+	SIGNAL,
+	SPAWN,
+	SERVICES,
+};
+
+static pmix_status_t call_service(enum service service)
+{
+	const pmix_proc_t next = proc_of((self.rank + 1) % size);
+	pmix_info_t info[] = { one_second, flag("probe.name") }, *results;
+	char *keys[] = { "probe.name", NULL }, *argv[] = { "true", NULL }, *queries[10] = { 0 };
+	pmix_nspace_t child;
+	pmix_value_t *value;
+	size_t count;
+
+	switch (service) {
+	case GET:
+		return PMIx_Get(&next, keys[0], info, 1, &value);
+	case PUBLISH:
+		return PMIx_Publish(info, 2);
+	case LOOKUP:
+		return PMIx_Lookup(&(pmix_pdata_t){ .key = "probe.name" }, 1, info, 1);
+	case UNPUBLISH:
+		return PMIx_Unpublish(keys, info, 1);
+	case QUERY: /* the limit is for all keys together */
+		for (int i = 0; i < 9; i++)
+			queries[i] = i % 2 ? PMIX_QUERY_NAMESPACES : PMIX_QUERY_PROC_TABLE;
+		return PMIx_Query_info(&(pmix_query_t){ queries, info, 1 }, 1, &results, &count);
+	case SIGNAL:
+		info[1] = (pmix_info_t){ PMIX_JOB_CTRL_SIGNAL,
+					 .value = { PMIX_INT, .data.integer = SIGCONT } };
+		return PMIx_Job_control(&next, 1, info, 2, &results, &count);
+	default:
+		return PMIx_Spawn(info, 1, &(pmix_app_t){ argv[0], argv, .maxprocs = 1 }, 1, child);
+	}
+}
+
+static void *expect_time_out(void *service)
+{
+	static const char *const names[] = { "get",   "publish", "lookup", "unpublish",
+					     "query", "signal",  "spawn" };
+	const enum service which = *(const enum service *)service;
+	const double began_us = now_us();
+
+	expect_status(call_service(which), PMIX_ERR_TIMEOUT, names[which]);
+	if (now_us() - began_us > 6e6)
+		fail(names[which], "it has lasted far beyond its limit");
+	return NULL;
+}
+
+/*
+ * The test keeps the launcher from answering. Every call with a limit must return all the same.
+ * ARG: if given, the nodes have not joined it, so the collective calls time out too, and work
+ * later.
+ */
+static void check_no_launcher(void)
+{
+	enum service services[SERVICES];
+	pthread_t threads[SERVICES];
+
+	puts("running");
+	await_file("go");
+	for (enum service service = GET; service < SERVICES; service++) {
+		services[service] = service;
+		if (pthread_create(&threads[service], NULL, expect_time_out, &services[service]))
+			fail("a thread", "it cannot be made");
+	}
+	if (arg(0))
+		expect_all(&job, 1, KINDS, 1, PMIX_ERR_TIMEOUT);
+	for (enum service service = GET; service < SERVICES; service++)
+		pthread_join(threads[service], NULL);
+	puts("timed out");
+	expect_all(&job, 1, KINDS, 0, PMIX_SUCCESS);
+}
+
+/*
+ * Two ranks of one node get a value that a spawned rank has yet to commit. The one in ARG has a
+ * limit, which must end its get and not the other's. Rank 0 asks first.
+ */
+static void check_gets_from_child(void)
+{
+	char *argv[] = { "collective-probe", "commits-late", NULL };
+	const bool has_limit = self.rank == arg_number(0, 0);
+	pmix_proc_t child = proc_of(0);
+	pmix_value_t *value;
+
+	if (self.rank == 0) {
+		MUST(PMIx_Spawn(NULL, 0, &(pmix_app_t){ argv[0], argv, .maxprocs = 1 }, 1,
+				child.nspace));
+		MUST(PMIx_Put(PMIX_GLOBAL, "child",
+			      &(pmix_value_t){ PMIX_STRING, .data.string = child.nspace }));
+		MUST(PMIx_Commit());
+	}
+	MUST(fence(&job, 1, true));
+	if (self.rank == 1) {
+		MUST(PMIx_Get(&child, "child", NULL, 0, &value));
+		PMIX_LOAD_NSPACE(child.nspace, value->data.string);
+		hold_for_ms(100);
+	}
+	expect_status(PMIx_Get(&child, "probe.card.0", &one_second, has_limit, &value),
+		      has_limit ? PMIX_ERR_TIMEOUT : PMIX_SUCCESS, "get");
+	if (has_limit) {
+		const pmix_info_t ample = { PMIX_TIMEOUT,
+					    .value = { PMIX_INT, .data.integer = 30 } };
+
+		fclose(fopen("commit", "w"));
+		MUST(PMIx_Get(&child, "probe.card.0", &ample, 1, &value));
+	}
+	if (value->data.bo.size != card_bytes)
+		fail("the child's card", "it has another size");
+	MUST(fence(&job, 1, false));
+	fclose(fopen("end", "w"));
+}
+
+static void check_commits_late(void)
+{
+	await_file("commit");
+	put_card(0);
+	await_file("end");
 }
 
 /* The last rank makes many constructs at the very end of their limits. All must agree on each. */
@@ -401,6 +529,9 @@ const struct check checks[] = {
 	{ "one-limit", check_one_limit },
 	{ "late-child", check_late_child },
 	{ "stopped", check_stopped },
+	{ "no-launcher", check_no_launcher },
+	{ "gets-from-child", check_gets_from_child },
+	{ "commits-late", check_commits_late },
 	{ "close-call", check_close_call },
 	{ "bad-limit", check_bad_limit },
 	{ "in-time", check_in_time },

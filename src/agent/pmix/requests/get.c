@@ -153,8 +153,11 @@ bool get_on_request(struct request *request)
 	question.rank = message_read_rank(&message);
 	question.info = message_read_info(&message);
 	question.key = message.reader.rest.size ? message_read_text(&message) : must(strdup(""));
-	is_taken = !message.reader.failed && strcmp(question.nspace, this_agent.job.nspace) == 0 &&
-		   answer(request->caller, &question);
+	is_taken = !message.reader.failed &&
+		   (strcmp(question.nspace, this_agent.job.nspace) == 0
+			    ? answer(request->caller, &question)
+			    : get_value_of_other_step(request->caller, question.nspace,
+						      question.rank, question.key, question.info));
 	info_array_release(&question.info);
 	free(question.key);
 	free(question.nspace);

@@ -4,6 +4,7 @@
 
 #include "agent/codec/directives.h"
 #include "agent/codec/entries.h"
+#include "agent/core/other_steps.h"
 #include "agent/core/ranks.h"
 #include "agent/core/report.h"
 #include "agent/data/dmodex.h"
@@ -19,6 +20,7 @@ struct get {
 	struct caller caller;
 	uint32_t rank;
 	char *key;
+	char *nspace; /* of another step, or NULL */
 	enum scope scope;
 	bool is_refresh;
 	uint64_t deadline_ms;  /* 0 for none */
@@ -35,6 +37,7 @@ static void end(struct get *get)
 {
 	writer_free(&get->known.entries);
 	free(get->key);
+	free(get->nspace);
 	free(get);
 }
 
@@ -206,6 +209,37 @@ bool get_value_of_rank(const struct caller *caller, uint32_t rank, const char *k
 	return true;
 }
 
+static void on_fetched_from_other(void *context, pmix_status_t status, struct bytes entries)
+{
+	struct get *get = context;
+
+	if (status != PMIX_SUCCESS || !entries.size) {
+		fail(get, status == PMIX_SUCCESS ? PMIX_ERR_NOT_FOUND : status);
+		return;
+	}
+	reply_with_blocks(&get->caller, get->nspace, &(struct reply_block){ get->rank, entries },
+			  1);
+	end(get);
+}
+
+bool get_value_of_other_step(const struct caller *caller, const char *nspace, uint32_t rank,
+			     const char *key, struct info_array directives)
+{
+	const struct other_step *other = other_steps_find(&this_agent, nspace);
+	const unsigned timeout_ms = directives_of(directives.items, directives.count).timeout_ms;
+
+	if (!timeout_ms || !other || rank >= other->info.layout.rank_count || !*key ||
+	    text_begins_with(key, RESERVED_PREFIX) ||
+	    directive_is_set(directives.items, directives.count, PMIX_IMMEDIATE) ||
+	    directives_refused_for_get(directives.items, directives.count))
+		return false;
+	dmodex_get(
+		&this_agent, (struct dmodex_terms){ nspace, rank, 1, .timeout_ms = timeout_ms },
+		on_fetched_from_other,
+		NEW(struct get, .caller = *caller, .rank = rank, .nspace = must(strdup(nspace))));
+	return true;
+}
+
 /* The client then looks through as many ranks as it knows the job to have, in this reply alone. */
 bool get_value_of_any(const struct caller *caller, const char *key)
 {
@@ -219,7 +253,7 @@ bool get_value_of_any(const struct caller *caller, const char *key)
 	entries_add(
 		&job, PMIX_JOB_SIZE,
 		&(pmix_value_t){ PMIX_UINT32, .data.uint32 = this_agent.job.layout.rank_count });
-	reply_with_blocks(caller,
+	reply_with_blocks(caller, this_agent.job.nspace,
 			  (struct reply_block[]){ { PMIX_RANK_WILDCARD, must_write(&job) },
 						  { rank, must_write(&known.entries) } },
 			  2);

@@ -6,14 +6,15 @@
 #include "agent/local/process.h"
 #include "agent/store/attributes.h"
 
-void reply_with_blocks(const struct caller *caller, const struct reply_block blocks[], size_t count)
+void reply_with_blocks(const struct caller *caller, const char *nspace,
+		       const struct reply_block blocks[], size_t count)
 {
 	struct writer body = { 0 };
 	pmix_proc_t proc;
 
 	message_write_status(&body, caller->client.encoding, PMIX_SUCCESS);
 	for (size_t i = 0; i < count; i++) {
-		PMIX_LOAD_PROCID(&proc, this_agent.job.nspace, blocks[i].rank);
+		PMIX_LOAD_PROCID(&proc, nspace, blocks[i].rank);
 		entries_pack_block(&body, caller->client.encoding, &proc, blocks[i].entries);
 	}
 	connection_reply(caller, &body);
@@ -21,7 +22,8 @@ void reply_with_blocks(const struct caller *caller, const struct reply_block blo
 
 void reply_with_entries(const struct caller *caller, uint32_t rank, struct writer *entries)
 {
-	reply_with_blocks(caller, &(struct reply_block){ rank, must_write(entries) }, 1);
+	reply_with_blocks(caller, this_agent.job.nspace,
+			  &(struct reply_block){ rank, must_write(entries) }, 1);
 	writer_free(entries);
 }
 

@@ -7,15 +7,15 @@
 
 #include "agent/pmix/compat/connection.h"
 
-/* Of a rank of this step, or of PMIX_RANK_WILDCARD. */
+/* Of a rank, or of PMIX_RANK_WILDCARD. */
 struct reply_block {
 	uint32_t rank;
 	struct bytes entries;
 };
 
-void reply_with_blocks(const struct caller *caller, const struct reply_block blocks[],
-		       size_t count);
-/* With one block. Frees the entries. */
+void reply_with_blocks(const struct caller *caller, const char *nspace,
+		       const struct reply_block blocks[], size_t count);
+/* With one block, of this step. Frees the entries. */
 void reply_with_entries(const struct caller *caller, uint32_t rank, struct writer *entries);
 /* Adds what the job's description says of a rank of this step. */
 void reply_add_attributes(struct writer *entries, uint32_t rank);

@@ -12,9 +12,11 @@
 #include "agent/pmix/queries/resolve.h"
 #include "agent/pmix/upcalls/spawn.h"
 #include "agent/pmix/upcalls/tool.h"
+#include "util/clock.h"
 
 /* One call. libpmix keeps the queries until it is answered. */
 struct call {
+	uint64_t began_ms;
 	const pmix_query_t *query, *end;
 	size_t key_index; /* in `query` */
 	struct info_list results;
@@ -45,9 +47,13 @@ static const char *qualifier(const struct call *call, const char *key, const cha
 	return text ? text : fallback;
 }
 
+/* What is left of the query's limit, which is for all of its keys. */
 static unsigned timeout_of(const struct call *call)
 {
-	return directives_of(call->query->qualifiers, call->query->nqual).timeout_ms;
+	const unsigned limit_ms =
+		directives_of(call->query->qualifiers, call->query->nqual).timeout_ms;
+
+	return limit_ms ? clock_ms_until(call->began_ms + limit_ms) : 0;
 }
 
 static bool asks_for(const struct call *call, const char *key)
@@ -300,9 +306,9 @@ pmix_status_t query_upcall(pmix_proc_t *asker, pmix_query_t *queries, size_t que
 	for (size_t i = 0; i < query_count; i++)
 		if (directives_refused(queries[i].qualifiers, queries[i].nqual, qualifier_keys))
 			return PMIX_ERR_NOT_SUPPORTED;
-	call = NEW(struct call, .query = queries, .end = queries + query_count,
-		   .results = info_list_start(), .failure = PMIX_ERR_BAD_PARAM, .done = done,
-		   .context = context);
+	call = NEW(struct call, .began_ms = clock_ms(), .query = queries,
+		   .end = queries + query_count, .results = info_list_start(),
+		   .failure = PMIX_ERR_BAD_PARAM, .done = done, .context = context);
 	agent_post(&this_agent, proceed, call, 0);
 	return PMIX_SUCCESS;
 }
