@@ -75,6 +75,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/upcalls/notify.c src/agent/pmix/upcalls/notify.h \
 	src/agent/pmix/upcalls/publish.c src/agent/pmix/upcalls/publish.h \
 	src/agent/pmix/upcalls/query.c src/agent/pmix/upcalls/query.h \
+	src/agent/pmix/upcalls/query_request.c src/agent/pmix/upcalls/query_request.h \
 	src/agent/pmix/upcalls/spawn.c src/agent/pmix/upcalls/spawn.h \
 	src/agent/pmix/upcalls/tool.c src/agent/pmix/upcalls/tool.h \
 	src/agent/pmi/attributes.c \

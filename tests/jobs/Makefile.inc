@@ -8,6 +8,7 @@ TCP_JOB_TESTS = \
 	tests/jobs/family.bats \
 	tests/jobs/fences.bats \
 	tests/jobs/gate.bats \
+	tests/jobs/growth.bats \
 	tests/jobs/launch.bats \
 	tests/jobs/no-kill.bats \
 	tests/jobs/pmi.bats \

@@ -187,6 +187,24 @@ void info_array_release(struct info_array *info)
 	*info = (struct info_array){ 0 };
 }
 
+struct query_array message_read_queries(struct message *message)
+{
+	const size_t count = read_length(message);
+	const struct query_array queries = { must(calloc(count + 1, sizeof(pmix_query_t))), count };
+
+	if (count)
+		unpack(message, queries.items, count, PMIX_QUERY);
+	return queries;
+}
+
+void query_array_release(struct query_array *queries)
+{
+	for (size_t i = 0; i < queries->count; i++)
+		PMIX_QUERY_DESTRUCT(&queries->items[i]);
+	free(queries->items);
+	*queries = (struct query_array){ 0 };
+}
+
 void message_write(struct writer *body, const void *objects, size_t count, pmix_data_type_t type)
 {
 	body->failed |= packing_append(body, objects, count, type) != PMIX_SUCCESS;

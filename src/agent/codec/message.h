@@ -18,6 +18,7 @@ enum command {
 	COMMAND_GET = 4,
 	COMMAND_CONNECT = 10,
 	COMMAND_DISCONNECT = 11,
+	COMMAND_QUERY = 15,
 	COMMAND_JOB_CONTROL = 18,
 	COMMAND_GROUP_CONSTRUCT = 24,
 	COMMAND_GROUP_DESTRUCT = 28,
@@ -42,6 +43,12 @@ struct info_array {
 	size_t count;
 };
 
+/* The caller ends it with query_array_release(). */
+struct query_array {
+	pmix_query_t *items;
+	size_t count;
+};
+
 /* For the log. */
 const char *message_command_name(uint8_t command);
 uint8_t message_read_command(struct message *message);
@@ -62,6 +69,9 @@ struct info_array message_read_info(struct message *message);
 /* The same, from bytes in the native encoding. Empty bytes give an empty array. */
 struct info_array info_array_unpack(struct bytes packed);
 void info_array_release(struct info_array *info);
+/* Only in the native encoding. */
+struct query_array message_read_queries(struct message *message);
+void query_array_release(struct query_array *queries);
 
 void message_write_status(struct writer *body, enum encoding encoding, pmix_status_t status);
 void message_write_as(struct writer *body, enum encoding encoding, const void *objects,

@@ -14,6 +14,7 @@
  *   four formats of the messages for groups        4.2 to 6.1    group.c         pmix-releases.bats
  *   a rank in a user namespace is refused          4.2 to 6.1    greeting.c      gate.bats
  *   a client of PMIx 3 cannot read fetched data    4.2 to 6.1    repack.c        collectives.bats
+ *   each query leaks memory                        5.0           query_request.c growth.bats
  *
  * libpmix has no hook for this, so the agent defines the C library's functions that libpmix calls
  * on a client's socket. See libc.c.

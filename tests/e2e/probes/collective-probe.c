@@ -493,6 +493,40 @@ static void check_deserted(void)
 	construct("all", NULL);
 }
 
+static void call_once(const char *what, uint32_t serial)
+{
+	pmix_info_t refresh = flag(PMIX_QUERY_REFRESH_CACHE), *results;
+	char name[32], *keys[] = { PMIX_QUERY_PROC_TABLE, NULL }, *argv[] = { "true", NULL };
+	pmix_nspace_t child;
+	size_t count;
+
+	if (strcmp(what, "groups") == 0) {
+		snprintf(name, sizeof(name), "group-%u", serial);
+		construct(name, NULL);
+		MUST(PMIx_Group_destruct(name, NULL, 0));
+	} else if (strcmp(what, "queries") == 0) {
+		MUST(PMIx_Query_info(&(pmix_query_t){ keys, &refresh, 1 }, 1, &results, &count));
+	} else if (self.rank == 0) {
+		MUST(PMIx_Spawn(NULL, 0, &(pmix_app_t){ argv[0], argv, .maxprocs = 1 }, 1, child));
+	}
+}
+
+/* Two passes, with a pause after each. ARGS: "groups", "queries" or "spawns", and how many a pass.
+ */
+static void check_repeats(void)
+{
+	const uint32_t count = arg_number(1, 1);
+
+	for (uint32_t pass = 0; pass < 2; pass++) {
+		for (uint32_t i = 0; i < count; i++)
+			call_once(arg(0), pass * count + i);
+		MUST(fence(&job, 1, false));
+		if (self.rank == 0)
+			printf("pass %u\n", pass);
+		await_file(pass ? "go.1" : "go.0");
+	}
+}
+
 /* Values of several types, read without a fence. */
 static void check_fetch_types(void)
 {
@@ -540,6 +574,7 @@ const struct check checks[] = {
 	{ "group-info", check_group_info },
 	{ "group-data", check_group_data },
 	{ "deserted", check_deserted },
+	{ "repeats", check_repeats },
 	{ "fetch-types", check_fetch_types },
 	{ "heartbeat", check_heartbeat },
 	{ 0 },

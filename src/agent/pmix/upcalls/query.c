@@ -232,12 +232,24 @@ static pmix_status_t answer_keys(struct call *call)
 	return PMIX_SUCCESS;
 }
 
-static pmix_status_t answer(struct call *call)
+static answer_fn *answer_for(const char *key)
 {
 	for (size_t i = 0; i < COUNT_OF(answers); i++)
-		if (asks_for(call, answers[i].key))
-			return answers[i].answer(call);
-	return PMIX_ERR_NOT_SUPPORTED;
+		if (strcmp(key, answers[i].key) == 0)
+			return answers[i].answer;
+	return NULL;
+}
+
+bool query_knows(const char *key)
+{
+	return answer_for(key) != NULL;
+}
+
+static pmix_status_t answer(struct call *call)
+{
+	answer_fn *const known = answer_for(key_of(call));
+
+	return known ? known(call) : PMIX_ERR_NOT_SUPPORTED;
 }
 
 static void release_results(void *results)

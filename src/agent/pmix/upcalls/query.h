@@ -6,5 +6,6 @@
 
 pmix_status_t query_upcall(pmix_proc_t *asker, pmix_query_t *queries, size_t query_count,
 			   pmix_info_cbfunc_t done, void *context);
+bool query_knows(const char *key);
 
 #endif
