@@ -95,7 +95,8 @@ struct other_step *other_steps_hold(const struct agent *agent, const char *nspac
 
 void other_step_release(struct other_step *other)
 {
-	other->holds--;
+	if (other)
+		other->holds--;
 }
 
 const struct layout *other_steps_layout(const struct agent *agent, const char *nspace,

@@ -34,7 +34,7 @@ void other_step_free(struct other_step *other);
 
 /* NULL for our own namespace, and for one that is not of the family. */
 const struct other_step *other_steps_find(const struct agent *agent, const char *nspace);
-/* The same, but the step is kept until it is released. */
+/* The same, but the step is kept until it is released. That accepts NULL. */
 struct other_step *other_steps_hold(const struct agent *agent, const char *nspace);
 void other_step_release(struct other_step *other);
 /* Of any step of the family, our own too, with its number. Else NULL. */

@@ -18,7 +18,7 @@ struct waiter {
 struct fetch {
 	TAILQ_ENTRY(fetch) by_age;
 	struct agent *agent;
-	const struct other_step *other; /* NULL for a rank of this step */
+	struct other_step *other; /* held; NULL for a rank of this step */
 	struct rank_run rank;
 	struct need need;
 	struct wait wait;
@@ -180,6 +180,7 @@ static void on_reply(void *context, enum rpc_status status, struct reader *body)
 			     entries);
 		free(waiter);
 	}
+	other_step_release(fetch->other);
 	free(fetch);
 }
 
@@ -311,7 +312,7 @@ static void ask(struct agent *agent, struct fetch *fetch)
 void dmodex_get(struct agent *agent, struct dmodex_terms terms, dmodex_done_fn *done, void *context)
 {
 	const struct fetch wanted = { .agent = agent,
-				      .other = other_steps_find(agent, terms.nspace),
+				      .other = other_steps_hold(agent, terms.nspace),
 				      .rank = { terms.rank, terms.rank + 1 },
 				      .least_version = terms.least_version,
 				      .fences_before = agent->dmodex->fence_count,
@@ -324,6 +325,7 @@ void dmodex_get(struct agent *agent, struct dmodex_terms terms, dmodex_done_fn *
 	if (wanted.other ? terms.rank >= wanted.other->info.layout.rank_count
 			 : strcmp(terms.nspace, agent->job.nspace) != 0) {
 		done(context, PMIX_ERR_NOT_FOUND, (struct bytes){ 0 });
+		other_step_release(wanted.other);
 		return;
 	}
 	waiter = NEW(struct waiter, .done = done, .context = context);
