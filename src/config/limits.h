@@ -59,7 +59,7 @@ enum {
 	LIMIT_CLEAN_EXIT_MS    = 1000,
 	LIMIT_SETTLE_MS        = 200,    /* a task has ended: does a child of its hold its connection? */
 	LIMIT_LEAVE_MS         = 250,    /* for peers to confirm, when the last task has ended */
-	LIMIT_OFFER_MS         = 1000,   /* if other ranks still run by then, the head takes a node's data */
+	LIMIT_OFFER_MS         = 3000,   /* if other tasks still run by then, the head takes a node's data */
 	LIMIT_MONITOR_REPLY_MS = 10000,  /* for the head to answer a monitor's fault, or its offer */
 	LIMIT_MONITOR_END_MS   = 60000,  /* for it to take the last news, if no agent has named a limit */
 	LIMIT_MONITOR_MOST_MS  = 600000, /* the most that an agent may name, since a monitor is root's */

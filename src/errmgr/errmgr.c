@@ -45,6 +45,23 @@ static void review_soon(struct errmgr *errmgr)
 		errmgr->review_ms = errmgr->running_ms + LIMIT_REVIEW_MS;
 }
 
+/* The ranks of a node that is cut off may have started unheard, so each must answer first. */
+static bool late_nodes_have_answered(struct errmgr *errmgr, const struct known_wait *wait)
+{
+	bool have = true;
+
+	for (dconn_node node = 0; node < errmgr->plan->layout->node_count; node++) {
+		if (errmgr->evidence.nodes[node].state != NODE_UP ||
+		    !policy_is_late(&errmgr->evidence, wait, node))
+			continue;
+		if (!errmgr->has_asked_late_nodes)
+			detector_ask(errmgr, node);
+		have &= !errmgr->suspicions[node].is_asked;
+	}
+	errmgr->has_asked_late_nodes = true;
+	return have;
+}
+
 static void review_waits(struct errmgr *errmgr)
 {
 	struct evidence *evidence = &errmgr->evidence;
@@ -66,11 +83,12 @@ static void review_waits(struct errmgr *errmgr)
 		return;
 	if (errmgr->now_ms < oldest->since_ms + LIMIT_SLOW_START_MS) {
 		review_soon(errmgr);
-	} else if (policy_name_late_nodes(evidence, oldest, names, sizeof(names))) {
+	} else if (late_nodes_have_answered(errmgr, oldest) &&
+		   policy_name_late_nodes(evidence, oldest, names, sizeof(names))) {
 		errmgr->has_warned_of_start = true;
 		WARN(errmgr,
 		     "step %s has waited %d s for %s, where not all ranks have called %s_Init; "
-		     "still waiting. Is a prolog or an image pull slow there?",
+		     "still waiting. Is a prolog or an image pull slow there, or the network down?",
 		     errmgr->plan->step_name, LIMIT_SLOW_START_MS / 1000, names,
 		     protocol_name(evidence->protocol));
 	}

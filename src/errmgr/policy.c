@@ -223,6 +223,13 @@ struct verdict policy_verdict(const struct evidence *evidence, bool goes_on)
 	return (struct verdict){ .kind = VERDICT_NONE };
 }
 
+bool policy_is_late(const struct evidence *evidence, const struct known_wait *wait, dconn_node node)
+{
+	return evidence->nodes[node].progress.started <
+		       layout_ranks_on(evidence->layout, node).count &&
+	       node != wait->node && evidence_needs_node(evidence, wait, node);
+}
+
 bool policy_name_late_nodes(const struct evidence *evidence, const struct known_wait *wait,
 			    char *names, size_t size)
 {
@@ -231,9 +238,7 @@ bool policy_name_late_nodes(const struct evidence *evidence, const struct known_
 
 	names[0] = '\0';
 	for (dconn_node node = 0; node < layout->node_count; node++)
-		if (evidence->nodes[node].progress.started < layout_ranks_on(layout, node).count &&
-		    node != wait->node && evidence_needs_node(evidence, wait, node) &&
-		    count++ < MOST_NAMES)
+		if (policy_is_late(evidence, wait, node) && count++ < MOST_NAMES)
 			text_append(names, size, "%s%s", names[0] ? ", " : "", layout->hosts[node]);
 	if (count > MOST_NAMES)
 		text_append(names, size, " and %u more", count - MOST_NAMES);

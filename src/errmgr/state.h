@@ -37,7 +37,7 @@ struct errmgr {
 
 	struct suspicion *suspicions; /* by node */
 	uint64_t suspects_until_ms, all_awaited_ms;
-	bool has_warned_of_silence, has_warned_of_start, has_named_rank;
+	bool has_warned_of_silence, has_asked_late_nodes, has_warned_of_start, has_named_rank;
 
 	uint64_t review_ms; /* when the evidence is next looked at; 0 for never */
 	enum verdict_kind held_kind;

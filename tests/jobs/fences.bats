@@ -29,6 +29,18 @@ passes() {
 	assert_silent
 }
 
+@test "a rank that inits again finds the data of a node that has finished meanwhile" {
+	start dconn run -N 2 script-probe 'init fence finalize say=running await=go init get=1 finalize' \
+		'init put fence await=end finalize'
+	await_running
+	touch end
+	eventually has_agents 1
+	touch go
+	finish
+	assert_status 0
+	assert_lines 1 '^get (PMIX_)?SUCCESS$'
+}
+
 @test "a fetch from a node that has finished and gone gives its data" {
 	start dconn run -N 2 pmix-probe fetch-from-gone
 	await_running

@@ -135,6 +135,9 @@ static unsigned merit_of(const struct fi_info *info, const struct dconn_host *ho
 		return host->address_only && !device ? 0 : merit;
 	if (device || !has_ip)
 		return 0;
+	/* It is all that is offered while the node's link is down, and no peer could reach it. */
+	if (host->address && !host->loopback_only && ip_is_loopback(&own.ip))
+		return 0;
 	if (host->loopback_only ? !ip_is_loopback(&own.ip)
 				: host->address_only && !(merit & MERIT_PREFERRED))
 		return 0;

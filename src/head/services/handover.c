@@ -160,15 +160,15 @@ void handover_cancel_get(struct head *head, struct rpc_sender from, struct reade
 	}
 }
 
-static bool has_unfinished_rank(const struct head *head)
+/* A rank that has finalized counts too, since it may init again. */
+static bool has_running_task(const struct head *head)
 {
 	const struct evidence *evidence = head_evidence(head);
 	bool has = false;
 
 	for (dconn_node node = 0; node < evidence->layout->node_count && !has; node++)
-		has = !evidence_ranks_ended(evidence, node) &&
-		      evidence->nodes[node].progress.finalized <
-			      layout_ranks_on(evidence->layout, node).count;
+		has = !evidence_tasks_ended(evidence, node) &&
+		      evidence->nodes[node].state != NODE_LOST;
 	return has && !head_status(head);
 }
 
@@ -176,7 +176,7 @@ static bool has_unfinished_rank(const struct head *head)
 static void review_offers(evutil_socket_t fd, short what, void *argument)
 {
 	struct head *head = argument;
-	const bool is_running = has_unfinished_rank(head);
+	const bool is_running = has_running_task(head);
 	struct left_behind *left;
 
 	while ((left = TAILQ_FIRST(&head->handovers->offers)) &&
