@@ -25,6 +25,7 @@ include src/lib/Makefile.inc
 # What the processes of a step say to each other.
 noinst_LTLIBRARIES += src/libstep.la
 src_libstep_la_SOURCES = \
+	src/cleanup/record.c src/cleanup/record.h \
 	src/config/env_list.c src/config/env_list.h \
 	src/config/limits.h \
 	src/config/own_address.c src/config/own_address.h \
@@ -119,6 +120,7 @@ src_dconn_SOURCES = \
 	src/cmd/admin/site.c src/cmd/admin/site.h \
 	src/cmd/admin/slurm.c \
 	src/cmd/admin/trial.c src/cmd/admin/trial.h \
+	src/cmd/run/guard.c src/cmd/run/guard.h \
 	src/cmd/run/processes.c src/cmd/run/processes.h \
 	src/cmd/run/run.c src/cmd/run/run.h
 src_dconn_CPPFLAGS = $(AM_CPPFLAGS) -DDCONN_SLURM_RELEASE='"$(SLURM_RELEASE)"' \

@@ -324,7 +324,9 @@ int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 					    step->gid,
 					    .waits_for_children = slurm_waits_for_children(step),
 					    .task_makes_server_dir =
-						    slurm_container_mount(step).source != NULL };
+						    slurm_container_mount(step).source != NULL,
+					    .groups = step->gids,
+					    .group_count = (size_t)step->ngids };
 	stepd.monitor = monitor_open(&stepd.plan);
 	return stepd.monitor ? SLURM_SUCCESS : SLURM_ERROR;
 }
@@ -349,7 +351,7 @@ int mpi_p_slurmstepd_task(const slurm_task_info *task, char ***env)
 void stepd_finish(void)
 {
 	if (stepd.monitor && !auth_guard_close(LIMIT_SLURM_CALL_MS)) {
-		monitor_remove_dirs(stepd.monitor);
+		monitor_remove_files(stepd.monitor);
 		return;
 	}
 	monitor_close(stepd.monitor);

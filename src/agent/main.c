@@ -16,6 +16,7 @@
 #include "agent/local/process.h"
 #include "agent/local/tasks.h"
 #include "agent/pmi/pmi.h"
+#include "agent/pmix/compat/cleanup.h"
 #include "agent/pmix/requests/collective.h"
 #include "agent/pmix/server.h"
 #include "agent/services.h"
@@ -86,6 +87,7 @@ static void on_control(evutil_socket_t fd, short what, void *argument)
 
 static void leave(void *unused)
 {
+	cleanup_on_last_task_ended();
 	namespace_leave();
 }
 

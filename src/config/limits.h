@@ -67,12 +67,14 @@ enum {
 	LIMIT_CHILDREN_MS      = 50,     /* between looks at whether children still run */
 	LIMIT_STATUS_MS        = 1000,   /* for the launcher to record a task that it has reaped */
 	LIMIT_AGENT_EXIT_MS    = 2000,   /* for an agent to hand over, remove its files and exit */
+	LIMIT_CLEANUP_MS       = 10000,  /* for the removal of the files that a killed agent has left */
 	LIMIT_AGENT_DEATH_MS   = 5000,   /* it has died in a step that is ending: will the tasks follow? */
 	LIMIT_TASK_HOLD_MS     = 30000,  /* a task whose agent has failed waits until the user is told */
 	LIMIT_LOG_LINE_MS      = 100,    /* after a burst, one line passes to slurmd's log in this time */
 
 	/* The launchers. */
 	LIMIT_RUN_GRACE_MS     = 5000,   /* from SIGTERM to SIGKILL under dconn run, which has no KillWait */
+	LIMIT_ORPHANS_MS       = 50,     /* for the killed ranks of a killed dconn run to stop making files */
 	LIMIT_SLURM_CALL_MS    = 2000,   /* at a step's end, for the monitor's call into Slurm to return */
 	LIMIT_NAME_LOOKUP_MS   = 100,    /* for NodeAddr to resolve */
 	LIMIT_OUTPUT_MS        = 1000,   /* for the ranks' last output to reach srun */

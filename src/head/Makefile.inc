@@ -30,6 +30,7 @@ src_liblaunch_la_SOURCES = \
 	src/monitor/log_limit.c src/monitor/log_limit.h \
 	src/monitor/monitor.c src/monitor/monitor.h \
 	src/monitor/plan.h \
+	src/monitor/remover.c src/monitor/remover.h \
 	src/monitor/reporter.c src/monitor/reporter.h \
 	src/monitor/state.h \
 	src/monitor/task.c \

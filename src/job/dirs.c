@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,49 +18,76 @@ struct mark {
 	char name[sizeof(MARK_PREFIX "4294967295")];
 };
 
+/* One removal of a tree. */
+struct walk {
+	const struct dir_rules *rules;
+	struct stat top;
+	char path[PATH_MAX]; /* of the entry at hand, for the rules alone; cut if it is longer */
+};
+
 /* Takes the descriptor. Another user's directory, moved in here, is not ours to empty. */
-// NOLINTNEXTLINE(misc-no-recursion): MOST_DEPTH bounds it
-static void empty(int fd, const struct stat *top, unsigned depth)
+static DIR *open_own(int fd, const struct stat *top)
 {
-	const struct dirent *entry;
 	struct stat status;
 	DIR *dir = NULL;
 
-	if (depth < MOST_DEPTH && fstat(fd, &status) == 0 && status.st_dev == top->st_dev &&
-	    status.st_uid == top->st_uid)
+	if (fstat(fd, &status) == 0 && status.st_dev == top->st_dev && status.st_uid == top->st_uid)
 		dir = fdopendir(fd);
-	if (!dir) {
+	if (!dir)
+		close(fd);
+	else if ((status.st_mode & S_IRWXU) != S_IRWXU)
+		fchmod(fd, (status.st_mode & ALLPERMS) | S_IRWXU);
+	return dir;
+}
+
+/* Takes the descriptor. */
+// NOLINTNEXTLINE(misc-no-recursion): MOST_DEPTH bounds it
+static void empty(int fd, struct walk *walk, unsigned depth)
+{
+	const struct dir_rules *rules = walk->rules;
+	const size_t length = strlen(walk->path);
+	DIR *dir = open_own(fd, &walk->top);
+	const struct dirent *entry;
+
+	while (dir && (entry = readdir(dir))) {
+		const char *name = entry->d_name;
+		int inner;
+
+		text_format(walk->path + length, sizeof(walk->path) - length, "/%s", name);
+		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+		    (rules->is_kept && rules->is_kept(rules, walk->path)) ||
+		    (!(rules->options & DIR_KEEP_FILES) && unlinkat(fd, name, 0) == 0))
+			continue;
+		if (rules->options & DIR_RECURSIVE && depth < MOST_DEPTH &&
+		    (inner = openat(fd, name, OPEN_DIR)) >= 0)
+			empty(inner, walk, depth + 1);
+		if (rules->options & (DIR_RECURSIVE | DIR_KEEP_FILES))
+			unlinkat(fd, name, AT_REMOVEDIR);
+	}
+	if (dir)
+		closedir(dir);
+}
+
+void dir_clear(const char *path, uid_t uid, const struct dir_rules *rules)
+{
+	struct walk walk = { .rules = rules };
+	int fd = open(path, OPEN_DIR);
+
+	if (fd < 0)
+		return;
+	if (fstat(fd, &walk.top) != 0 || walk.top.st_uid != uid) {
 		close(fd);
 		return;
 	}
-	fchmod(fd, S_IRWXU);
-	while ((entry = readdir(dir))) {
-		int inner;
-
-		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
-		    unlinkat(fd, entry->d_name, 0) == 0)
-			continue;
-		inner = openat(fd, entry->d_name, OPEN_DIR);
-		if (inner >= 0)
-			empty(inner, top, depth + 1);
-		unlinkat(fd, entry->d_name, AT_REMOVEDIR);
-	}
-	closedir(dir);
+	text_format(walk.path, sizeof(walk.path), "%s", path);
+	empty(fd, &walk, 1);
+	if (!(rules->options & DIR_LEAVE_TOP))
+		rmdir(path);
 }
 
 void dir_remove(const char *path, uid_t uid)
 {
-	int fd = open(path, OPEN_DIR);
-	struct stat top;
-
-	if (fd < 0)
-		return;
-	if (fstat(fd, &top) != 0 || top.st_uid != uid) {
-		close(fd);
-		return;
-	}
-	empty(fd, &top, 0);
-	rmdir(path);
+	dir_clear(path, uid, &(struct dir_rules){ .options = DIR_RECURSIVE });
 }
 
 bool dir_create(const char *path, uid_t uid, gid_t gid, struct dconn_error *error)

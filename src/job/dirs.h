@@ -18,6 +18,21 @@ bool dir_create(const char *path, uid_t uid, gid_t gid, struct dconn_error *erro
  */
 void dir_remove(const char *path, uid_t uid);
 
+enum dir_option {
+	DIR_RECURSIVE = 1 << 0, /* else subdirectories are not entered */
+	DIR_LEAVE_TOP = 1 << 1,
+	DIR_KEEP_FILES = 1 << 2, /* only empty directories go */
+};
+
+/* Part of its owner. */
+struct dir_rules {
+	unsigned options;
+	bool (*is_kept)(const struct dir_rules *rules, const char *path); /* may be NULL */
+};
+
+/* As dir_remove(), but only what the rules allow. */
+void dir_clear(const char *path, uid_t uid, const struct dir_rules *rules);
+
 /*
  * As the user: makes a directory where anyone can write, or joins the nodes that have made it,
  * since TmpFS may be one file system for several. Each leaves a mark in it.

@@ -9,8 +9,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "cleanup/record.h"
 #include "config/limits.h"
 #include "job/dirs.h"
+#include "monitor/remover.h"
 #include "monitor/watch.h"
 #include "util/clock.h"
 #include "util/io.h"
@@ -23,8 +25,9 @@ void monitor_disown(struct monitor *monitor)
 		monitor_close_fd(monitor, which);
 }
 
-void monitor_remove_dirs(const struct monitor *monitor)
+void monitor_remove_files(const struct monitor *monitor)
 {
+	remover_run(monitor);
 	watch_remove_dirs(monitor);
 }
 
@@ -64,7 +67,9 @@ static bool prepare(struct monitor *monitor, struct dconn_error *error)
 	if (!plan->task_makes_server_dir &&
 	    !dir_create(plan->job->server_dir, plan->uid, plan->gid, error))
 		return false;
-	if (!open_fds(monitor) || !watch_prepare(monitor))
+	monitor->fds[FD_CLEANUP] =
+		plan->cleanup_record ? plan->cleanup_record : cleanup_record_create();
+	if (monitor->fds[FD_CLEANUP] < 0 || !open_fds(monitor) || !watch_prepare(monitor))
 		return error_set(error, "%s", strerror(errno));
 	return worker_start(&monitor->worker, "dconn-monitor", error);
 }
@@ -124,10 +129,10 @@ void monitor_close(struct monitor *monitor)
 		return;
 	worker_stop(&monitor->worker);
 	watch_free(monitor);
+	monitor_remove_files(monitor);
 	if (monitor->reporter.plan)
 		finish_reporting(monitor);
 	worker_free(&monitor->worker);
 	monitor_disown(monitor);
-	monitor_remove_dirs(monitor);
 	free(monitor);
 }

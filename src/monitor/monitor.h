@@ -3,7 +3,8 @@
  * makes and removes the step's directories, watches the tasks and the agent, and tells the head of
  * their ends, which the agent cannot do: it is killed with the tasks, and never sees their status.
  *
- * It takes nothing from the agent but text and phases, and acts on no path or pid that it names.
+ * It takes nothing from the agent but text and phases, and acts on no path or pid that it names:
+ * remover.h leaves the paths to a process of the user's.
  * The kernel tells it which process the agent is.
  */
 #ifndef DCONN_MONITOR_MONITOR_H
@@ -20,10 +21,10 @@ struct monitor *monitor_open(const struct monitor_plan *plan);
  * removed the step's registered files and left, or until the deadline on clock_ms().
  */
 void monitor_await_agent(const struct monitor *monitor, uint64_t deadline_ms);
-/* After the tasks have ended. Removes the directories. Accepts NULL. */
+/* After the tasks have ended. Removes the registered files and the directories. Accepts NULL. */
 void monitor_close(struct monitor *monitor);
 /* Only that part of closing. Any thread. */
-void monitor_remove_dirs(const struct monitor *monitor);
+void monitor_remove_files(const struct monitor *monitor);
 
 /* Sets a variable of the task's. Without `overwrite`, a value that is there stays. */
 typedef void set_variable_fn(char ***environment, const char *name, const char *value,

@@ -32,6 +32,9 @@ struct monitor_plan {
 	/* The user can write the parent of the server's directory, so a task makes it, and not
 	 * root. */
 	bool task_makes_server_dir;
+	const gid_t *groups; /* the user's supplementary ones; NULL if the launcher is the user's */
+	size_t group_count;
+	int cleanup_record; /* from cleanup_record_create(), for the monitor to take; or 0 */
 };
 
 #endif

@@ -12,6 +12,9 @@
 enum monitor_fd {
 	FD_TOKEN,          /* the task that reads it starts the agent */
 	FD_JOB,            /* the job description */
+	FD_CLEANUP,        /* the agent's record of the files to remove */
+	FD_AGENT_MOUNTS,   /* its mount namespace, in which those paths hold */
+	FD_AGENT_ROOT,     /* and its root directory */
 	FD_CONTROL,        /* notes: the monitor's end */
 	FD_CONTROL_AGENT,  /* its closing is the news of the agent's death */
 	FD_CHECK_IN,       /* check-ins: the tasks' end */

@@ -98,6 +98,7 @@ static void start_agent(const struct monitor *monitor, char *const *job_environm
 	struct launch launch = {
 		.fds = { [STDERR_FILENO] = monitor->fds[FD_LOG_AGENT],
 			 [AGENT_FD_JOB] = monitor->fds[FD_JOB],
+			 [AGENT_FD_CLEANUP] = monitor->fds[FD_CLEANUP],
 			 [AGENT_FD_CONTROL] = monitor->fds[FD_CONTROL_AGENT],
 			 [AGENT_FD_CHECK_IN] = monitor->fds[FD_CHECK_IN_AGENT],
 			 [AGENT_FD_CREDENTIAL] = monitor->fds[FD_CREDENTIAL_AGENT],

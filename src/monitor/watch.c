@@ -12,6 +12,7 @@
 #include "job/dirs.h"
 #include "job/local.h"
 #include "monitor/cgroup.h"
+#include "monitor/remover.h"
 #include "util/clock.h"
 #include "util/process.h"
 #include "util/text.h"
@@ -174,7 +175,7 @@ static bool some_task_runs(const struct monitor *monitor)
 
 /*
  * The agent gets to leave before the launcher kills it, also if it was stopped. It then reads the
- * ranks' last words, hands over, and has libpmix remove their files. And Slurm sleeps for a second
+ * ranks' last words, hands over, and removes their files. And Slurm sleeps for a second
  * if the step's cgroup is not empty right after its kill. The hold must be short whatever the agent
  * does, so nothing of its is read meanwhile.
  */
@@ -296,6 +297,7 @@ static void on_agent_starts(struct monitor *monitor, pid_t sender)
 	if (monitor->agent_pid)
 		return;
 	monitor->agent_pid = sender;
+	remover_note_agent(monitor);
 	monitor->fds[FD_AGENT] = (int)syscall(SYS_pidfd_open, sender, 0);
 }
 

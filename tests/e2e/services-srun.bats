@@ -36,6 +36,33 @@ make_impostor() {
 	[[ ! -e litter ]]
 }
 
+@test "after SIGKILL, registered files go with the user's rights, in the tasks' mount namespace" {
+	local conf=$LAB/etc/plugstack.conf
+	# It gives the tasks their own view of "seen", and the user may write "own" only by its group.
+	cc -shared -fPIC -D_GNU_SOURCE -DDIR="\"$PWD\"" -o private.so -x c - <<-'END'
+		#include <sched.h>
+		#include <slurm/spank.h>
+		#include <sys/mount.h>
+		SPANK_PLUGIN(private_mount, 1)
+		int slurm_spank_task_init_privileged(spank_t spank, int argc, char **argv)
+		{
+			return unshare(CLONE_NEWNS) || mount(0, "/", 0, MS_REC | MS_PRIVATE, 0) ||
+			       mount(DIR "/own", DIR "/seen", 0, MS_BIND, 0) ? -1 : 0;
+		}
+	END
+	install -d -m 770 -g nogroup own seen
+	install -d -m 770 roots
+	touch {own,seen,roots}/file
+	echo "required $PWD/private.so" >"$conf"
+	start_step -N1 cleanup-probe hold step file=roots/file,seen/file
+	await_running
+	rm "$conf"
+	scancel --signal=KILL --user=nobody
+	finish
+	eventually test ! -e own/file
+	[[ -e seen/file && -e roots/file ]]
+}
+
 @test "the job's user can connect as a tool, and no other user as a tool or a rank" {
 	local variables uri pid
 	start_step -N2 ending-probe hold

@@ -2,6 +2,7 @@
 EXTRA_DIST += tests/jobs/run tests/jobs/jobs.bash $(TCP_JOB_TESTS) tests/jobs/ucx.bats
 
 TCP_JOB_TESTS = \
+	tests/jobs/cleanup.bats \
 	tests/jobs/collectives.bats \
 	tests/jobs/data.bats \
 	tests/jobs/endings.bats \
@@ -72,6 +73,7 @@ CLEANFILES += tests/jobs/backends/*.so tests/jobs/backends/stamp
 # The probes that need only libpmix. They stand for a user's programs, so they take none of the
 # build's flags, such as a sanitizer's.
 JOB_PROBES = \
+	tests/jobs/bin/cleanup-probe \
 	tests/jobs/bin/collective-probe \
 	tests/jobs/bin/data-probe \
 	tests/jobs/bin/ending-probe \
@@ -88,6 +90,8 @@ $(JOB_PROBES): override AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wno-unuse
 $(JOB_PROBES): override CFLAGS = -O1 -g
 
 PROBE_MAIN = tests/e2e/probes/probe.c tests/e2e/probes/probe.h
+tests_jobs_bin_cleanup_probe_SOURCES = tests/e2e/probes/cleanup-probe.c $(PROBE_MAIN)
+tests_jobs_bin_cleanup_probe_LDADD = $(PMIX_LIBS)
 tests_jobs_bin_collective_probe_SOURCES = tests/e2e/probes/collective-probe.c $(PROBE_MAIN)
 tests_jobs_bin_collective_probe_LDADD = $(PMIX_LIBS)
 tests_jobs_bin_data_probe_SOURCES = tests/e2e/probes/data-probe.c $(PROBE_MAIN)

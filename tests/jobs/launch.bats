@@ -71,13 +71,12 @@ dconn_run() { launch dconn run "$@"; }
 	done
 }
 
-@test "no process outlives a dconn run that is killed" {
+@test "no process or directory outlives a dconn run that is killed" {
 	start dconn run -N 2 -n 4 ending-probe forever
 	await_running
 	kill -KILL "$(launcher_pid)"
 	finish
-	eventually nothing_runs
-	rm -r tmp/*
+	eventually nothing_is_left
 }
 
 @test "a program that cannot be run is named once, with the reason" {

@@ -1,7 +1,7 @@
 /*
  * Fault: slurmstepd kills the step's remaining processes as soon as its last task has ended, and
- * calls no MPI hook in between. The agent then dies before libpmix has removed the files that ranks
- * registered. If it is still exiting when proctrack/cgroup looks, slurmstepd also sleeps for 1 s.
+ * calls no MPI hook in between. If the agent is still exiting when proctrack/cgroup looks,
+ * slurmstepd sleeps for 1 s. Registered files then go only after srun has returned.
  * Releases: 22.05 and 24.11 at least. Test: tests/guest/step-ends, which measures both effects.
  *
  * slurmstepd takes the lock on the step's state just before that kill, so the monitor holds the
@@ -10,9 +10,9 @@
  *
  * Slurm 22.05.8 in the QEMU guest, half of the steps with one CPU and half with two:
  *
- *                      steps that lost 1 s   steps that left registered files
- *   without the lock   57 of 80              26 of 40
- *   with it            2 of 80               1 of 40
+ *                      steps that lost 1 s
+ *   without the lock   57 of 80
+ *   with it            2 of 80
  */
 #ifndef DCONN_SLURM_COMPAT_STEP_END_H
 #define DCONN_SLURM_COMPAT_STEP_END_H

@@ -62,7 +62,7 @@ static bool is_request(const struct caller *caller)
 	       (caller->client.release < RELEASE(6, 0, 0) || caller->tag <= LAST_REQUEST_TAG);
 }
 
-/* Of a tool's requests, only the gets are ours. */
+/* Of a tool's requests, only the gets and the registrations for clean-up are ours. */
 static bool wants(const struct caller *caller, struct bytes start)
 {
 	struct message message = { reader_of(start), caller->client.encoding };
@@ -73,7 +73,7 @@ static bool wants(const struct caller *caller, struct bytes start)
 	command = message_read_command(&message);
 	if (caller->client.is_tool) {
 		log_debug("a tool asks for %s", message_command_name(command));
-		return command == COMMAND_GET;
+		return command == COMMAND_GET || command == COMMAND_JOB_CONTROL;
 	}
 	log_debug("rank %u asks for %s", caller->client.rank, message_command_name(command));
 	insist_on(&message, &caller->client);

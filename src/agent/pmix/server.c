@@ -9,6 +9,7 @@
 #include "agent/core/ranks.h"
 #include "agent/local/process.h"
 #include "agent/local/topology.h"
+#include "agent/pmix/compat/cleanup.h"
 #include "agent/pmix/compat/gate.h"
 #include "agent/pmix/compat/shift.h"
 #include "agent/pmix/filter.h"
@@ -67,8 +68,10 @@ static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op
 	struct finalize *finalize;
 
 	publish_on_client_gone(proc);
-	if (is_rank(proc))
+	if (is_rank(proc)) {
 		filter_assert_in_force();
+		cleanup_on_rank_gone(proc->rank);
+	}
 	if (!is_rank(proc) || !control_on_finalize(&this_agent, proc->rank) || !done)
 		return PMIX_OPERATION_SUCCEEDED;
 	finalize = NEW(struct finalize, done, context);
@@ -122,6 +125,7 @@ static void lose_client(const pmix_proc_t *client)
 	if (!is_rank(client))
 		return;
 	control_on_connection_lost(&this_agent, client->rank);
+	cleanup_on_rank_gone(client->rank);
 	collective_on_rank_gone();
 }
 

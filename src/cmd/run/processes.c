@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "config/limits.h"
 #include "util/process.h"
 #include "util/text.h"
 
@@ -20,7 +22,8 @@
 
 static struct {
 	uint32_t count;
-	_Atomic pid_t *pids; /* 0 until forked */
+	_Atomic pid_t *pids; /* 0 until forked, and once reaped. Shared with the guard */
+	pid_t parent;
 	atomic_bool signalled;
 	atomic_int *exec_error; /* shared with the ranks, so that it is told once */
 	sigset_t handled, original_mask;
@@ -35,18 +38,23 @@ static bool is_ignored(int signal_number)
 	return sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
+static void *share(size_t size)
+{
+	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+}
+
 bool processes_init(uint32_t rank_count, struct dconn_error *error)
 {
 	static const int handled[] = { SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
 				       SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT };
 	sigset_t blocked;
 
-	processes.pids = calloc(rank_count, sizeof(*processes.pids));
-	processes.exec_error = mmap(NULL, sizeof(*processes.exec_error), PROT_READ | PROT_WRITE,
-				    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (!processes.pids || processes.exec_error == MAP_FAILED)
+	processes.pids = share(rank_count * sizeof(*processes.pids));
+	processes.exec_error = share(sizeof(*processes.exec_error));
+	if (processes.pids == MAP_FAILED || processes.exec_error == MAP_FAILED)
 		return error_set(error, "out of memory");
 	processes.count = rank_count;
+	processes.parent = getpid();
 	processes.original_files = allow_all_descriptors(); /* each node takes a dozen */
 	signal(SIGCHLD, SIG_DFL); /* if it is ignored, children leave no status */
 	sigemptyset(&processes.handled);
@@ -80,7 +88,7 @@ static void become_rank(uint32_t rank, int start[2], char *const *command,
 	close(start[1]);
 	if (rank > 0 && dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0)
 		_exit(EXIT_FAILURE);
-	if (TEMP_FAILURE_RETRY(read(start[0], &nothing, 1)) != 0)
+	if (TEMP_FAILURE_RETRY(read(start[0], &nothing, 1)) != 0 || getppid() != processes.parent)
 		_exit(EXIT_FAILURE);
 	sigprocmask(SIG_SETMASK, &processes.original_mask, NULL);
 	enter(rank);
@@ -161,7 +169,7 @@ void processes_reap(void)
 {
 	processes_kill();
 	for (uint32_t rank = 0; rank < processes.count; rank++) {
-		pid_t pid = processes_pid(rank);
+		pid_t pid = atomic_exchange(&processes.pids[rank], 0);
 
 		if (pid)
 			waitpid(pid, NULL, 0);
@@ -169,7 +177,15 @@ void processes_reap(void)
 			;
 	}
 	processes.count = 0;
-	free(processes.pids);
+}
+
+/* Only the groups: a rank itself dies with dconn run, so its pid alone may be another's by now. */
+void processes_kill_orphans(void)
+{
+	for (uint32_t rank = 0; rank < processes.count; rank++)
+		if (processes_pid(rank))
+			kill(-processes_pid(rank), SIGKILL);
+	poll(NULL, 0, LIMIT_ORPHANS_MS);
 }
 
 pid_t processes_pid(uint32_t rank)

@@ -19,6 +19,8 @@ bool processes_init(uint32_t rank_count, struct dconn_error *error);
 int processes_run(char *const *command, void (*enter)(uint32_t rank), struct dconn_error *error);
 /* Kills what the ranks left behind, and reaps all children. Until then no pid can be reused. */
 void processes_reap(void);
+/* In the guard, after dconn run's death: kills them all, and gives them a moment to end. */
+void processes_kill_orphans(void);
 
 /* For the head and the monitors. Any thread. */
 pid_t processes_pid(uint32_t rank);

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "cmd/run/guard.h"
 #include "cmd/run/processes.h"
 #include "config/limits.h"
 #include "head/preflight.h"
@@ -39,7 +40,7 @@ static struct {
 	struct head_plan head_plan;
 	struct head_thread *head;
 	struct contact contact;
-	char *dir;
+	const char *dir;
 	char *command; /* NULL in a spawned step, which learns its programs from its parent */
 	struct node *nodes;
 } run;
@@ -90,13 +91,10 @@ static bool make_dir(struct dconn_error *error)
 	const char *tmpdir = getenv("TMPDIR");
 	const char *parent = tmpdir && tmpdir[0] ? tmpdir : "/tmp";
 	char *absolute = realpath(parent, NULL);
-	char *dir = absolute ? text_create("%s/dconn.XXXXXX", absolute) : NULL;
 
-	run.dir = dir ? mkdtemp(dir) : NULL;
-	if (!run.dir) {
+	run.dir = absolute ? guard_make_dir(absolute) : NULL;
+	if (!run.dir)
 		error_set(error, "cannot make a directory in %s: %s", parent, strerror(errno));
-		free(dir);
-	}
 	free(absolute);
 	return run.dir != NULL;
 }
@@ -206,9 +204,11 @@ static bool describe_node(struct node *node, dconn_node id)
 	node->credential = credential_for(auth_claim(&node->job.auth).text);
 	node->job.auth.credential =
 		(struct bytes){ node->credential.bytes, sizeof(node->credential) };
-	node->plan = (struct monitor_plan){
-		.host = &host, .job = &node->job, .uid = geteuid(), .gid = getegid()
-	};
+	node->plan = (struct monitor_plan){ .host = &host,
+					    .job = &node->job,
+					    .uid = geteuid(),
+					    .gid = getegid(),
+					    .cleanup_record = guard_record(id) };
 	return node->server_dir && node->scratch_dir;
 }
 
@@ -225,7 +225,7 @@ static bool prepare(uint32_t node_count, uint32_t rank_count, struct dconn_error
 		return false;
 	start_log();
 	if (!make_layout(node_count, rank_count, error) || !processes_init(rank_count, error) ||
-	    !make_dir(error) || !start_head(error))
+	    !guard_start(node_count, error) || !make_dir(error) || !start_head(error))
 		return false;
 	run.nodes = calloc(node_count, sizeof(*run.nodes));
 	for (dconn_node id = 0; id < node_count; id++)
@@ -261,7 +261,7 @@ static void enter_rank(uint32_t rank)
 	monitor_enter_task(run.nodes[own].monitor, rank, &environ, set_variable);
 }
 
-/* An agent leaves by itself after its last rank, and libpmix then removes the step's files. */
+/* An agent leaves by itself after its last rank, and first removes the step's files. */
 static void await_agents(void)
 {
 	const uint64_t deadline_ms = clock_ms() + LIMIT_AGENT_EXIT_MS;
@@ -284,8 +284,8 @@ static int clean_up(void)
 	processes_reap();
 	if (run.dir)
 		dir_remove(run.dir, geteuid());
+	guard_stop();
 	free(run.command);
-	free(run.dir);
 	free(run.nodes);
 	layout_free(&run.layout);
 	return status;

@@ -29,11 +29,6 @@ static const char *const directive_keys[] = {
 	PMIX_JOB_CTRL_RESUME,
 	PMIX_JOB_CTRL_ID,
 	PMIX_TIMEOUT,
-	PMIX_REGISTER_CLEANUP,
-	PMIX_REGISTER_CLEANUP_DIR,
-	PMIX_CLEANUP_RECURSIVE,
-	PMIX_CLEANUP_IGNORE,
-	PMIX_CLEANUP_LEAVE_TOPDIR,
 	NULL,
 };
 
@@ -59,10 +54,7 @@ static pmix_status_t read_signal(const pmix_info_t *info, size_t count, int *sig
 		if (directive_is_set(info, count, actions[i].key))
 			return PMIX_SUCCESS;
 	}
-	return directive_find(info, count, PMIX_REGISTER_CLEANUP) ||
-			       directive_find(info, count, PMIX_REGISTER_CLEANUP_DIR)
-		       ? PMIX_OPERATION_SUCCEEDED
-		       : PMIX_ERR_NOT_SUPPORTED;
+	return PMIX_ERR_NOT_SUPPORTED;
 }
 
 static void reply(pmix_status_t unused, void *context)

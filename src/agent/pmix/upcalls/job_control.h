@@ -1,4 +1,4 @@
-/* PMIx_Job_control: signals. libpmix takes the requests for clean-up by itself. */
+/* PMIx_Job_control: signals. compat/cleanup.h takes the registrations for clean-up. */
 #ifndef DCONN_AGENT_PMIX_UPCALLS_JOB_CONTROL_H
 #define DCONN_AGENT_PMIX_UPCALLS_JOB_CONTROL_H
 
