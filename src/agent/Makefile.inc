@@ -47,6 +47,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/server.c src/agent/pmix/server.h \
 	src/agent/pmix/compat/cleanup.c src/agent/pmix/compat/cleanup.h \
 	src/agent/pmix/compat/connection.c src/agent/pmix/compat/connection.h \
+	src/agent/pmix/compat/event_cache.c src/agent/pmix/compat/event_cache.h \
 	src/agent/pmix/compat/gate.c src/agent/pmix/compat/gate.h \
 	src/agent/pmix/compat/greeting.c src/agent/pmix/compat/greeting.h \
 	src/agent/pmix/compat/libc.c \
@@ -65,6 +66,9 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/requests/group_table.c src/agent/pmix/requests/group_table.h \
 	src/agent/pmix/requests/init.c src/agent/pmix/requests/init.h \
 	src/agent/pmix/requests/reply.c src/agent/pmix/requests/reply.h \
+	src/agent/pmix/flow/drain.c src/agent/pmix/flow/drain.h \
+	src/agent/pmix/flow/spool.c src/agent/pmix/flow/spool.h \
+	src/agent/pmix/flow/window.c src/agent/pmix/flow/window.h \
 	src/agent/pmix/queries/namespaces.c src/agent/pmix/queries/namespaces.h \
 	src/agent/pmix/queries/process_sets.c src/agent/pmix/queries/process_sets.h \
 	src/agent/pmix/queries/process_table.c src/agent/pmix/queries/process_table.h \

@@ -2,6 +2,7 @@
 
 #include "agent/coll/cross_step.h"
 #include "agent/control/control.h"
+#include "agent/pmix/flow/drain.h"
 #include "agent/pmix/queries/process_table.h"
 #include "agent/pmix/upcalls/job_control.h"
 #include "agent/pmix/upcalls/notify.h"
@@ -10,6 +11,7 @@
 const struct agent_service agent_services[] = {
 	CONTROL_SERVICES,
 	{ TOPIC_NOTIFY, .serve = notify_on_message },
+	{ TOPIC_DRAIN, .serve = drain_on_request },
 	{ TOPIC_PROCTABLE, .serve = process_table_serve },
 	{ TOPIC_SIGNAL, .serve = job_control_on_signal },
 	{ TOPIC_CONFIRM, .serve = cross_step_confirm },

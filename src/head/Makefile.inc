@@ -15,6 +15,7 @@ src_liblaunch_la_SOURCES = \
 	src/head/spawn/spawn.c src/head/spawn/spawn.h \
 	src/head/services/barrier.c src/head/services/barrier.h \
 	src/head/services/client_log.c src/head/services/client_log.h \
+	src/head/services/drain.c src/head/services/drain.h \
 	src/head/services/handover.c src/head/services/handover.h \
 	src/head/services/name_store.c src/head/services/name_store.h \
 	src/head/services/proctable.c src/head/services/proctable.h \

@@ -3,6 +3,7 @@
 #include "head/report/report.h"
 #include "head/services/barrier.h"
 #include "head/services/client_log.h"
+#include "head/services/drain.h"
 #include "head/services/handover.h"
 #include "head/services/proctable.h"
 #include "head/services/publish.h"
@@ -39,6 +40,7 @@ static const struct {
 	{ TOPIC_CLIENT_LOG, .serve = client_log_serve },
 	{ TOPIC_PROCTABLE, .serve = proctable_serve },
 	{ TOPIC_NAMESPACES, .serve = proctable_serve_namespaces },
+	{ TOPIC_DRAIN, .serve = drain_serve },
 	{ TOPIC_SIGNAL, .serve = signals_serve },
 	{ TOPIC_BARRIER, .serve = barrier_serve, .cancel = barrier_cancel },
 	{ TOPIC_RANKS_ENDED, .serve = barrier_on_ranks_ended },

@@ -29,6 +29,7 @@
 #define TOPIC_LEFT_DATA   "left-data"   /* the same to its head, and a limit, once it has finished */
 #define TOPIC_PUBLISH     "publish"     /* to the root: a struct name_call */
 #define TOPIC_NOTIFY      "notify"      /* to agents: see agent/pmix/upcalls/notify.c */
+#define TOPIC_DRAIN       "drain"       /* to the root, and on to agents: see head/services/drain.h */
 #define TOPIC_CLIENT_LOG  "client-log"  /* to a head: see head/services/client_log.h */
 #define TOPIC_PROCTABLE   "proctable"   /* to a head, and on to its agents: see its proctable.h */
 #define TOPIC_NAMESPACES  "namespaces"  /* to the root: likewise */

@@ -139,7 +139,8 @@ static void on_message(struct session *session, struct rpc_message *message)
 		read_below(&body, test.layout.node_count);
 	else if (strcmp(topic, TOPIC_FAIL_WAIT) == 0)
 		read_u32(&body);
-	else if (strcmp(topic, TOPIC_SIGNAL) == 0 || strcmp(topic, TOPIC_PROCTABLE) == 0)
+	else if (strcmp(topic, TOPIC_SIGNAL) == 0 || strcmp(topic, TOPIC_DRAIN) == 0 ||
+		 strcmp(topic, TOPIC_PROCTABLE) == 0)
 		return;
 	else
 		require(strcmp(topic, TOPIC_PING) == 0);
@@ -604,6 +605,8 @@ static void sow_services(void)
 	write_u32(&request, SIGUSR1);
 	write_u32(&request, 1);
 	add_request(1, TOPIC_SIGNAL, &request);
+	write_u32(&request, RPC_ALL);
+	add_request(1, TOPIC_DRAIN, &request);
 	write_text(&request, "");
 	add_request(2, TOPIC_PROCTABLE, &request);
 	add_request(2, TOPIC_NAMESPACES, &request);

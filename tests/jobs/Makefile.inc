@@ -8,6 +8,7 @@ TCP_JOB_TESTS = \
 	tests/jobs/endings.bats \
 	tests/jobs/family.bats \
 	tests/jobs/fences.bats \
+	tests/jobs/flood.bats \
 	tests/jobs/gate.bats \
 	tests/jobs/growth.bats \
 	tests/jobs/launch.bats \
@@ -78,6 +79,7 @@ JOB_PROBES = \
 	tests/jobs/bin/data-probe \
 	tests/jobs/bin/ending-probe \
 	tests/jobs/bin/family-probe \
+	tests/jobs/bin/flood-probe \
 	tests/jobs/bin/layout-probe \
 	tests/jobs/bin/pmix-probe \
 	tests/jobs/bin/script-probe \
@@ -100,6 +102,8 @@ tests_jobs_bin_ending_probe_SOURCES = tests/e2e/probes/ending-probe.c $(PROBE_MA
 tests_jobs_bin_ending_probe_LDADD = $(PMIX_LIBS)
 tests_jobs_bin_family_probe_SOURCES = tests/e2e/probes/family-probe.c $(PROBE_MAIN)
 tests_jobs_bin_family_probe_LDADD = $(PMIX_LIBS)
+tests_jobs_bin_flood_probe_SOURCES = tests/e2e/probes/flood-probe.c $(PROBE_MAIN)
+tests_jobs_bin_flood_probe_LDADD = $(PMIX_LIBS)
 tests_jobs_bin_layout_probe_SOURCES = tests/e2e/probes/layout-probe.c $(PROBE_MAIN)
 tests_jobs_bin_layout_probe_LDADD = $(PMIX_LIBS)
 tests_jobs_bin_pmix_probe_SOURCES = tests/e2e/probes/pmix-probe.c $(PROBE_MAIN)

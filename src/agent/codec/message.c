@@ -83,6 +83,14 @@ pmix_rank_t message_read_rank(struct message *message)
 	return rank;
 }
 
+pmix_data_range_t message_read_range(struct message *message)
+{
+	pmix_data_range_t range = 0;
+
+	unpack(message, &range, 1, PMIX_DATA_RANGE);
+	return range;
+}
+
 pmix_scope_t message_read_scope(struct message *message)
 {
 	pmix_scope_t scope = 0;

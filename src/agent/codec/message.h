@@ -18,6 +18,7 @@ enum command {
 	COMMAND_GET = 4,
 	COMMAND_CONNECT = 10,
 	COMMAND_DISCONNECT = 11,
+	COMMAND_NOTIFY = 12,
 	COMMAND_QUERY = 15,
 	COMMAND_JOB_CONTROL = 18,
 	COMMAND_GROUP_CONSTRUCT = 24,
@@ -54,6 +55,7 @@ const char *message_command_name(uint8_t command);
 uint8_t message_read_command(struct message *message);
 pmix_status_t message_read_status(struct message *message);
 pmix_rank_t message_read_rank(struct message *message);
+pmix_data_range_t message_read_range(struct message *message);
 pmix_scope_t message_read_scope(struct message *message);
 /* A message within this one, into which it points. */
 struct message message_read_buffer(struct message *message);

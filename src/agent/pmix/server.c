@@ -61,6 +61,11 @@ static void on_flushed(void *finalize)
 	shift_to_pmix(let_rank_go, finalize);
 }
 
+static void flush_peers(void *finalize)
+{
+	control_flush(&this_agent, on_flushed, finalize);
+}
+
 /* The agent dies with the last task, so that one is held until all we sent has arrived. */
 static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t done,
 				  void *context)
@@ -75,7 +80,7 @@ static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op
 	if (!is_rank(proc) || !control_on_finalize(&this_agent, proc->rank) || !done)
 		return PMIX_OPERATION_SUCCEEDED;
 	finalize = NEW(struct finalize, done, context);
-	control_flush(&this_agent, on_flushed, finalize);
+	notify_flush(flush_peers, finalize);
 	return PMIX_SUCCESS;
 }
 

@@ -73,10 +73,11 @@ struct head {
 	struct handovers *handovers; /* NULL until a node has finished */
 	LIST_HEAD(, link) links;
 	struct report *report;
-	size_t unprinted;      /* bytes */
-	struct link *to_root;  /* NULL at the root */
-	uint32_t exits_told;   /* to the root */
-	struct event *closing; /* looks whether the head may go */
+	size_t unprinted;                        /* bytes */
+	size_t unread_signals, draining_signals; /* bytes: see services/signals.c */
+	struct link *to_root;                    /* NULL at the root */
+	uint32_t exits_told;                     /* to the root */
+	struct event *closing;                   /* looks whether the head may go */
 
 	/* Only at the root. */
 	LIST_HEAD(, child) children;

@@ -45,13 +45,19 @@ static enum rpc_status send_on(struct head *head, struct session *session, const
 	const enum rpc_status status = session_send(session, message);
 
 	if (status != RPC_OK && message->kind != RPC_REQUEST) {
-		const struct ending ending =
-			ending_of("Is it stopped, or do the ranks send too many events?",
-				  "the launcher has no room for more messages to %s", name);
+		const struct ending ending = ending_of(
+			"Is it stopped?", "the launcher has no room for more messages to %s", name);
 
 		head_fault(head, &ending);
 	}
 	return status;
+}
+
+/* No sender waits for a lost node, so what ranks send to it would pile up without bound. */
+static bool is_needless_if_lost(const struct rpc_message *message)
+{
+	return message->kind == RPC_REQUEST || strcmp(message->topic, TOPIC_NOTIFY) == 0 ||
+	       strcmp(message->topic, TOPIC_SIGNAL) == 0;
 }
 
 static enum rpc_status to_node(struct head *head, uint32_t address,
@@ -68,7 +74,7 @@ static enum rpc_status to_node(struct head *head, uint32_t address,
 		bounce(session, message);
 		return RPC_UNREACHABLE;
 	}
-	if (message->kind == RPC_REQUEST && head_evidence(head)->nodes[node].state == NODE_LOST)
+	if (head_evidence(head)->nodes[node].state == NODE_LOST && is_needless_if_lost(message))
 		return RPC_UNREACHABLE;
 	waker_on_sent(&head->waker, &head->nodes[node].sessions[role].wake);
 	return send_on(head, session, head->plan->layout->hosts[node], message);

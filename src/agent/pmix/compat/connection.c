@@ -4,8 +4,10 @@
 #include <event2/buffer.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 #include "agent/local/client_process.h"
@@ -15,6 +17,7 @@
 #define MAX_FDS (8 * (MAX_RANKS_PER_NODE + 1))
 /* How much of a request wants() is shown. If it declines, the rest goes straight to libpmix. */
 #define START_SIZE 1024
+#define EVENT_TAG 0
 
 /* Big-endian. */
 struct header {
@@ -44,6 +47,7 @@ struct connection {
 	struct caller caller;
 	uint32_t client_inode; /* of its own socket; 0 if the kernel cannot say */
 	bool has_greeting_header, has_greeting;
+	bool is_paused;
 	struct input input;
 
 	/* Under the lock. */
@@ -57,6 +61,11 @@ static struct {
 	const struct connection_handlers *handlers;
 	atomic_uint_fast64_t opened;
 	atomic_bool has_read, has_written;
+
+	/* libpmix's thread's. */
+	int fd_end; /* above that of every client that has greeted */
+	uint64_t events_written;
+	bool was_busy; /* it has read or written, since it last came to a paused connection */
 } shared = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static _Atomic(struct connection *) by_fd[MAX_FDS];
@@ -120,6 +129,7 @@ void connection_on_received(struct connection *connection, uint8_t *data, size_t
 		connection->has_greeting_header = true;
 	} else if (greeting_take(data, size, &connection->caller.client)) {
 		connection->has_greeting = true;
+		shared.fd_end = MAX(shared.fd_end, connection->caller.fd + 1);
 		if (!connection->caller.client.is_tool)
 			connection->caller.pid = client_process_find(connection->caller.client.rank,
 								     connection->client_inode);
@@ -221,6 +231,15 @@ static ssize_t would_block(void)
 	return -1;
 }
 
+/* libpmix polls the socket, and cannot be told not to. So that it does not spin, it rests here. */
+static ssize_t read_nothing(void)
+{
+	if (!shared.was_busy)
+		poll(NULL, 0, LIMIT_PAUSED_MS);
+	shared.was_busy = false;
+	return would_block();
+}
+
 /*
  * Buffers one request at most. libpmix reads a request to its end before it polls again, so it
  * never sleeps on the socket while data waits here.
@@ -231,6 +250,9 @@ ssize_t connection_read(struct connection *connection, uint8_t *data, size_t siz
 
 	if (!connection->caller.first_tag && shared.handlers->is_preparing())
 		return would_block();
+	if (connection->is_paused)
+		return read_nothing();
+	shared.was_busy = true;
 	while (input->stage != STAGE_SERVING) {
 		ssize_t got;
 
@@ -360,6 +382,7 @@ static bool is_taken(const struct connection *connection, const struct iovec *pa
 		return false;
 	atomic_store(&shared.has_written, true);
 	caller.tag = load_u32((const uint8_t *)parts[0].iov_base + offsetof(struct header, tag));
+	shared.events_written += caller.tag == EVENT_TAG;
 	return shared.handlers->on_reply(&caller,
 					 (struct bytes){ parts[1].iov_base, parts[1].iov_len });
 }
@@ -372,6 +395,7 @@ ssize_t connection_write(struct connection *connection, const struct iovec *part
 
 	for (int i = 0; i < count; i++)
 		size += (ssize_t)parts[i].iov_len;
+	shared.was_busy = true;
 	if (is_taken(connection, parts, count))
 		return size;
 	pthread_mutex_lock(&shared.lock);
@@ -387,4 +411,47 @@ ssize_t connection_write(struct connection *connection, const struct iovec *part
 	pthread_mutex_unlock(&shared.lock);
 	errno = error;
 	return sent;
+}
+
+void connection_pause(const struct caller *caller)
+{
+	struct connection *connection = connection_find(caller->fd);
+
+	if (connection)
+		connection->is_paused = true;
+}
+
+void connection_resume_all(void)
+{
+	for (int fd = 0; fd < shared.fd_end; fd++) {
+		struct connection *connection = connection_find(fd);
+
+		if (connection)
+			connection->is_paused = false;
+	}
+}
+
+/* A socket that has failed counts as having room, since its output is dropped. */
+bool connection_all_have_room(void)
+{
+	bool has_room = true;
+
+	pthread_mutex_lock(&shared.lock);
+	for (int fd = 0; fd < shared.fd_end && has_room; fd++) {
+		const struct connection *connection = connection_find(fd);
+		struct pollfd socket = { fd, POLLOUT, 0 };
+
+		if (connection)
+			has_room =
+				poll(&socket, 1, 0) == 1 &&
+				(socket.revents != POLLOUT ||
+				 (!connection->unsent && !evbuffer_get_length(connection->output)));
+	}
+	pthread_mutex_unlock(&shared.lock);
+	return has_room;
+}
+
+uint64_t connection_events_written(void)
+{
+	return shared.events_written;
 }

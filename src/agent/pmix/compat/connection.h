@@ -45,6 +45,14 @@ void connection_reply_status(const struct caller *caller, pmix_status_t status);
 /* Whether a rank's request, and a reply to a rank, have come through here. Any thread. */
 bool connection_has_carried_both(void);
 
+/* These four: libpmix's thread. While a connection is paused, its next request is not read. */
+void connection_pause(const struct caller *caller);
+void connection_resume_all(void);
+/* Whether every client's socket can take more. */
+bool connection_all_have_room(void);
+/* How many events libpmix has begun to write, to all clients. */
+uint64_t connection_events_written(void);
+
 /* For libc.c. Any thread, and no lock. NULL for a descriptor that is no client's. */
 struct connection *connection_find(int fd);
 /* The rest run on libpmix's thread. This one follows each recv(), which reads the greeting. */

@@ -2,87 +2,234 @@
 
 #include <pmix.h>
 
+#include "agent/codec/directives.h"
 #include "agent/codec/packing.h"
 #include "agent/core/report.h"
 #include "agent/local/process.h"
+#include "agent/pmix/compat/event_cache.h"
+#include "agent/pmix/compat/shift.h"
+#include "agent/pmix/flow/spool.h"
+#include "agent/pmix/flow/window.h"
 #include "agent/pmix/requests/group_table.h"
+#include "util/clock.h"
 
 /* The head holds a copy for each node. */
 #define MAX_EVENT_MIB 4
+/* A tool sends each event that it gets back to its server, which drops those with this key. */
+#define SEEN_BY_SERVER "pmix.srvr.internal.notify"
 
-/* libpmix reads it until it calls back. */
-struct arrival {
+struct event_call {
+	pmix_status_t code;
 	pmix_proc_t source;
-	size_t count;
-	pmix_info_t info[];
+	pmix_data_range_t range;
+	struct info_array info;
+	size_t size;          /* when packed */
+	struct caller caller; /* to answer, unless its tag is 0 */
+	pmix_status_t status; /* of sending it to the other nodes */
 };
 
-static bool find_audience(const pmix_proc_t *source, pmix_data_range_t range,
-			  struct rpc_address *to)
+struct flush {
+	void (*done)(void *context);
+	void *context;
+	uint64_t deadline_ms;
+};
+
+static void add_flag(struct info_array *info, const char *key)
 {
-	switch (range) {
+	pmix_info_t *flag = (pmix_info_t *)directive_find(info->items, info->count, key);
+
+	if (flag) {
+		PMIX_INFO_DESTRUCT(flag);
+	} else {
+		info->items = must(realloc(info->items, (info->count + 1) * sizeof(*flag)));
+		flag = &info->items[info->count++];
+	}
+	*flag = (pmix_info_t){ .value = { PMIX_BOOL, .data.flag = true } };
+	PMIX_LOAD_KEY(flag->key, key);
+}
+
+static void finish(pmix_status_t status, void *context)
+{
+	struct event_call *event = context;
+
+	if (event->caller.tag)
+		connection_reply_status(&event->caller,
+					status == PMIX_SUCCESS ? event->status : status);
+	info_array_release(&event->info);
+	free(event);
+}
+
+/* Takes the event, which libpmix reads until it calls back. Any thread. */
+static void deliver_here(struct event_call *event)
+{
+	pmix_status_t status;
+
+	group_table_on_event(event->code, event->info.items, event->info.count);
+	if (!event_cache_admit(event->size))
+		add_flag(&event->info, PMIX_EVENT_DO_NOT_CACHE);
+	status = PMIx_Notify_event(event->code, &event->source, event->range, event->info.items,
+				   event->info.count, finish, event);
+	if (status != PMIX_SUCCESS)
+		finish(status, event);
+}
+
+static enum reach reach_of(const struct event_call *event)
+{
+	switch (event->range) {
 	case PMIX_RANGE_NAMESPACE: /* a tool's has no other node */
-		*to = (struct rpc_address){ RPC_OWN_STEP, RPC_ALL };
-		return strcmp(source->nspace, this_agent.job.nspace) == 0;
+		return this_agent.job.layout.node_count > 1 &&
+				       strcmp(event->source.nspace, this_agent.job.nspace) == 0
+			       ? REACH_STEP
+			       : REACH_NODE;
 	case PMIX_RANGE_UNDEF:
 	case PMIX_RANGE_SESSION:
 	case PMIX_RANGE_GLOBAL:
 	case PMIX_RANGE_CUSTOM: /* each node's libpmix picks out the targets */
-		*to = EVERY_AGENT;
-		return true;
+		return REACH_FAMILY;
 	default:
-		return false;
+		return REACH_NODE;
 	}
 }
 
-static pmix_status_t write_info(struct writer *body, const pmix_info_t info[], size_t count)
+/* Sets the event's size too. */
+static pmix_status_t send_to_others(struct event_call *event)
 {
-	pmix_status_t status;
-
-	write_u32(body, (uint32_t)count);
-	status = packing_write(body, info, count, PMIX_INFO);
-	if (status == PMIX_SUCCESS && must_write(body).size > (size_t)MAX_EVENT_MIB << 20)
-		return PMIX_ERR_OUT_OF_RESOURCE;
-	return status;
-}
-
-/* It never calls back, which libpmix 4.2 would not survive. That one also hides our errors. */
-pmix_status_t notify_upcall(pmix_status_t code, const pmix_proc_t *source, pmix_data_range_t range,
-			    pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,
-			    void *context)
-{
+	const struct rpc_address to =
+		reach_of(event) == REACH_STEP ? OWN_AGENT(RPC_ALL) : EVERY_AGENT;
 	struct writer body = { 0 };
 	pmix_status_t status;
-	struct rpc_address to;
 
-	group_table_on_event(code, info, info_count);
-	if (!find_audience(source, range, &to))
-		return PMIX_OPERATION_SUCCEEDED;
 	write_text(&body, this_agent.job.nspace);
-	write_u32(&body, (uint32_t)code);
-	write_text(&body, source->nspace);
-	write_u32(&body, source->rank);
-	write_u8(&body, range);
-	status = write_info(&body, info, info_count);
+	write_u32(&body, (uint32_t)event->code);
+	write_text(&body, event->source.nspace);
+	write_u32(&body, event->source.rank);
+	write_u8(&body, event->range);
+	write_u32(&body, (uint32_t)event->info.count);
+	status = packing_write(&body, event->info.items, event->info.count, PMIX_INFO);
+	event->size = must_write(&body).size;
+	if (status == PMIX_SUCCESS && event->size > (size_t)MAX_EVENT_MIB << 20)
+		status = PMIX_ERR_OUT_OF_RESOURCE;
 	if (status == PMIX_SUCCESS) {
 		rpc_notify(&this_agent.rpc, to, TOPIC_NOTIFY, &body);
-		return PMIX_OPERATION_SUCCEEDED;
+		return status;
 	}
 	writer_free(&body);
 	report_warning(&this_agent,
 		       "event %d of rank %u reaches no node but %s (%s). Is it larger than %d MiB?",
-		       code, source->rank, job_host(&this_agent.job), PMIx_Error_string(status),
-		       MAX_EVENT_MIB);
+		       event->code, event->source.rank, job_host(&this_agent.job),
+		       PMIx_Error_string(status), MAX_EVENT_MIB);
 	return status;
 }
 
-static void free_arrival(pmix_status_t status, void *context)
-{
-	struct arrival *arrival = context;
+static window_reply_fn send_spooled;
 
-	for (size_t i = 0; i < arrival->count; i++)
-		PMIX_INFO_DESTRUCT(&arrival->info[i]);
-	free(arrival);
+/* Takes the event. */
+static void send_event(struct event_call *event)
+{
+	const enum reach reach = reach_of(event);
+	size_t size;
+
+	add_flag(&event->info, SEEN_BY_SERVER);
+	if (reach != REACH_NODE)
+		event->status = send_to_others(event);
+	size = event->size;
+	deliver_here(event);
+	window_add(size, reach, send_spooled);
+}
+
+/* NULL if it cannot be parsed. */
+static struct event_call *read_request(const struct caller *caller, struct bytes body)
+{
+	struct message message = { reader_of(body), caller->client.encoding };
+	struct event_call *event = NEW(struct event_call, .size = body.size, .caller = *caller);
+
+	PMIX_LOAD_PROCID(&event->source, this_agent.job.nspace, caller->client.rank);
+	event->code = message_read_status(&message);
+	event->range = message_read_range(&message);
+	event->info = message_read_info(&message);
+	if (!message.reader.failed)
+		return event;
+	info_array_release(&event->info);
+	free(event);
+	return NULL;
+}
+
+/* A call need not ask for its status, so the user is told too. */
+static void warn_of_refusal(pmix_status_t status)
+{
+	report_warning(&this_agent,
+		       "events of %s are refused (%s), since its earlier ones have yet to arrive",
+		       job_host(&this_agent.job), PMIx_Error_string(status));
+}
+
+/* Without the head no room will come, so the calls that wait for it fail. */
+static void send_spooled(pmix_status_t status)
+{
+	if (status != PMIX_SUCCESS && spool_count())
+		warn_of_refusal(status);
+	while (spool_count() && (window_has_room() || status != PMIX_SUCCESS)) {
+		struct spooled *item = spool_take();
+
+		if (status == PMIX_SUCCESS) /* it was parsed once before */
+			send_event(must(read_request(&item->caller,
+						     (struct bytes){ item->body, item->size })));
+		else
+			connection_reply_status(&item->caller, status);
+		free(item);
+	}
+	if (spool_count())
+		window_await();
+}
+
+/* Nothing in Slurm listens for events, so one for the resource manager would reach nobody. */
+static pmix_status_t check_range(pmix_data_range_t range)
+{
+	if (range == PMIX_RANGE_RM)
+		return PMIX_ERR_NOT_SUPPORTED;
+	return range > PMIX_RANGE_PROC_LOCAL ? PMIX_ERR_BAD_PARAM : PMIX_SUCCESS;
+}
+
+bool notify_on_request(struct request *request)
+{
+	struct event_call *event = read_request(request->caller, request->message.reader.rest);
+
+	if (!event)
+		return false;
+	window_set_wide(false);
+	if (check_range(event->range) != PMIX_SUCCESS) {
+		finish(check_range(event->range), event);
+	} else if (!spool_count() && window_has_room()) {
+		send_event(event);
+	} else {
+		event->caller.tag = 0;
+		finish(PMIX_SUCCESS, event);
+		spool_add(request->caller, request->message.reader.rest);
+		window_await();
+	}
+	return true;
+}
+
+/* libpmix has served this node. We never call back, which 4.2 would not survive: so none waits. */
+pmix_status_t notify_upcall(pmix_status_t code, const pmix_proc_t *source, pmix_data_range_t range,
+			    pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,
+			    void *context)
+{
+	struct event_call event = { code, *source, range, .info = { info, info_count } };
+	pmix_status_t status;
+
+	group_table_on_event(code, info, info_count);
+	if (reach_of(&event) == REACH_NODE)
+		return PMIX_OPERATION_SUCCEEDED;
+	if (!window_has_room()) {
+		window_await();
+		warn_of_refusal(PMIX_ERR_OUT_OF_RESOURCE);
+		return PMIX_ERR_OUT_OF_RESOURCE;
+	}
+	status = send_to_others(&event);
+	if (status != PMIX_SUCCESS)
+		return status;
+	window_add(event.size, reach_of(&event), send_spooled);
+	return PMIX_OPERATION_SUCCEEDED;
 }
 
 /* The sender gets its own message too. libpmix makes no upcall for an event of another source. */
@@ -95,20 +242,67 @@ void notify_on_message(struct agent *agent, struct rpc_sender from, struct reade
 	const pmix_data_range_t range = read_u8(body);
 	const uint32_t count = read_count(body, 1);
 	const struct bytes packed = read_bytes(body);
-	struct arrival *arrival;
+	struct event_call *event;
 	pmix_status_t status;
 
 	if (!reader_done(body) || (is_own_step && from.address.node == this_agent.job.auth.node))
 		return;
-	arrival = must(calloc(1, sizeof(*arrival) + count * sizeof(pmix_info_t)));
-	arrival->count = count;
-	PMIX_LOAD_PROCID(&arrival->source, nspace, rank);
-	status = packing_read(packed, arrival->info, count, PMIX_INFO);
+	event = NEW(struct event_call, code, .range = range, .size = packed.size,
+		    .info = { must(calloc((size_t)count + 1, sizeof(pmix_info_t))), count });
+	PMIX_LOAD_PROCID(&event->source, nspace, rank);
+	status = packing_read(packed, event->info.items, count, PMIX_INFO);
 	if (status == PMIX_SUCCESS) {
-		group_table_on_event(code, arrival->info, count);
-		status = PMIx_Notify_event(code, &arrival->source, range, arrival->info, count,
-					   free_arrival, arrival);
+		deliver_here(event);
+		return;
 	}
-	if (status != PMIX_SUCCESS)
-		free_arrival(PMIX_SUCCESS, arrival);
+	report_warning(&this_agent, "%s cannot read event %d of rank %u (%s)",
+		       job_host(&this_agent.job), code, rank, PMIx_Error_string(status));
+	finish(status, event);
+}
+
+static void end_flush(void *context, enum rpc_status status, struct reader *body)
+{
+	struct flush *flush = context;
+
+	flush->done(flush->context);
+	free(flush);
+}
+
+static void shift_to_flush(void *flush);
+
+/* The head answers a ping after it has read all that came before. */
+static void go_on_flushing(pmix_status_t unused, void *context)
+{
+	struct flush *flush = context;
+	const uint64_t now_ms = clock_ms();
+
+	if (now_ms < flush->deadline_ms && spool_count()) {
+		agent_post(&this_agent, shift_to_flush, flush, LIMIT_FULL_QUEUE_MS);
+	} else if (now_ms < flush->deadline_ms && window_has_remote()) {
+		rpc_call(&this_agent.rpc, OWN_HEAD, TOPIC_PING, NULL,
+			 (unsigned)(flush->deadline_ms - now_ms), end_flush, flush);
+	} else {
+		if (spool_count())
+			report_warning(
+				&this_agent,
+				"the ranks on %s have finalized with %zu events unsent, which "
+				"are lost if their tasks exit now. Wait for the callback of "
+				"PMIx_Notify_event.",
+				job_host(&this_agent.job), spool_count());
+		end_flush(flush, RPC_OK, NULL);
+	}
+}
+
+static void shift_to_flush(void *flush)
+{
+	shift_to_pmix(go_on_flushing, flush);
+}
+
+/* The agent is about to end, so the head is asked to hold more than usual. */
+void notify_flush(void (*done)(void *context), void *context)
+{
+	window_set_wide(true);
+	send_spooled(PMIX_SUCCESS);
+	go_on_flushing(PMIX_SUCCESS,
+		       NEW(struct flush, done, context, clock_ms() + LIMIT_LAST_EVENTS_MS));
 }

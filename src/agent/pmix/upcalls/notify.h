@@ -1,14 +1,27 @@
-/* Carries a client's events to the other nodes in their range. libpmix serves this node. */
+/*
+ * Carries events to the ranks in their range: to this node's through libpmix, and to the others
+ * through the head. flow/window.h bounds what is on the way, and a rank's call is answered only
+ * once its event has been sent. The filter takes those calls, since libpmix would deliver on this
+ * node without waiting, and 4.2 hides an upcall's error.
+ */
 #ifndef DCONN_AGENT_PMIX_UPCALLS_NOTIFY_H
 #define DCONN_AGENT_PMIX_UPCALLS_NOTIFY_H
 
 #include <pmix_server.h>
 
 #include "agent/core/agent.h"
+#include "agent/pmix/compat/request.h"
 
+request_fn notify_on_request;
+/* For a tool's event, or one that the filter cannot parse. */
 pmix_status_t notify_upcall(pmix_status_t code, const pmix_proc_t *source, pmix_data_range_t range,
 			    pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,
 			    void *context);
 agent_service_fn notify_on_message;
+/*
+ * As the node's last rank finalizes, on libpmix's thread. Calls `done`, on any thread, once the
+ * head has this node's events, or after LIMIT_LAST_EVENTS_MS.
+ */
+void notify_flush(void (*done)(void *context), void *context);
 
 #endif

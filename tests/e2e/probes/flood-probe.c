@@ -1,0 +1,171 @@
+/* Rank 0 sends more events or signals than the step will hold, while the test stops a process. */
+#include <pmix.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "probe.h"
+
+#define CODE (PMIX_EXTERNAL_ERR_BASE - 8)
+#define PATIENCE_MS 30000
+
+static atomic_uint heard, answered;
+static atomic_int last_status;
+
+static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
+		     size_t count, pmix_info_t results[], size_t result_count,
+		     pmix_event_notification_cbfunc_fn_t done, void *context)
+{
+	if (!count || info[0].value.data.uint32 != heard)
+		fail("an event", "is missing, or out of order");
+	heard++;
+	done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
+}
+
+static void on_answer(pmix_status_t status, void *info)
+{
+	if (status != PMIX_SUCCESS)
+		last_status = status;
+	free(info);
+	answered++;
+}
+
+static void await_count(const atomic_uint *counter, uint32_t count, const char *what)
+{
+	for (unsigned ms = 0; *counter < count; ms++, usleep(1000))
+		if (ms == PATIENCE_MS)
+			fail(what, "did not all come");
+}
+
+static void send_events(uint32_t count, size_t bytes, pmix_data_range_t range)
+{
+	static char load[5 << 20];
+
+	for (uint32_t serial = 0; serial < count; serial++) {
+		pmix_info_t *info = allocate(2, sizeof(*info));
+
+		info[0] = flag("serial");
+		info[0].value = (pmix_value_t){ PMIX_UINT32, .data.uint32 = serial };
+		info[1] = flag("load");
+		info[1].value = (pmix_value_t){ PMIX_BYTE_OBJECT, .data.bo = { load, bytes } };
+		MUST(PMIx_Notify_event(CODE, &self, range, info, 2, on_answer, info));
+	}
+}
+
+static void listen_for_events(void)
+{
+	pmix_status_t code = CODE;
+
+	if (self.rank && PMIx_Register_event_handler(&code, 1, NULL, 0, on_event, NULL, NULL) < 0)
+		fail("a handler", "is refused");
+	MUST(fence(&job, 1, false));
+}
+
+/* Lets the test stop a process. */
+static void await_go(void)
+{
+	if (self.rank == size - 1)
+		printf("last rank %d\n", getpid());
+	MUST(fence(&job, 1, false));
+	if (self.rank)
+		return;
+	puts("running");
+	await_file("go");
+}
+
+/*
+ * flood COUNT BYTES RANGE [unread]: once the agent has read all the calls, says how many it has
+ * answered. With "unread" it does not wait for that.
+ */
+static void flood(void)
+{
+	const uint32_t count = arg_number(0, 0);
+
+	listen_for_events();
+	await_go();
+	if (self.rank) {
+		await_count(&heard, count, "the events");
+		return;
+	}
+	send_events(count, arg_number(1, 0),
+		    strcmp(arg(2), "step") == 0 ? PMIX_RANGE_NAMESPACE : PMIX_RANGE_GLOBAL);
+	if (!arg(3))
+		MUST(fence(&self, 1, false));
+	printf("answered %u\n", answered);
+	await_count(&answered, count, "the answers");
+	must(last_status, "an event");
+}
+
+/* burst COUNT: rank 0 finalizes right after its last call. */
+static void burst(void)
+{
+	listen_for_events();
+	if (self.rank)
+		await_count(&heard, arg_number(0, 0), "the events");
+	else
+		send_events(arg_number(0, 0), 1000, PMIX_RANGE_NAMESPACE);
+	leave();
+}
+
+static void expect_refusal(size_t bytes, pmix_data_range_t range, pmix_status_t wanted)
+{
+	answered = 0;
+	last_status = PMIX_SUCCESS;
+	send_events(1, bytes, range);
+	await_count(&answered, 1, "the answers");
+	expect_status(last_status, wanted, "an event that cannot arrive");
+}
+
+static void refused(void)
+{
+	if (self.rank)
+		return;
+	expect_refusal(5 << 20, PMIX_RANGE_NAMESPACE, PMIX_ERR_OUT_OF_RESOURCE);
+	expect_refusal(1, PMIX_RANGE_RM, PMIX_ERR_NOT_SUPPORTED);
+}
+
+/* Repeats a signal until it gives this status. Each call is large, so that few are needed. */
+static void signal_until(pmix_rank_t rank, size_t copies, pmix_status_t wanted, unsigned pause_ms)
+{
+	pmix_proc_t *targets = allocate(copies, sizeof(*targets));
+	pmix_info_t resume = flag(PMIX_JOB_CTRL_RESUME), *results = NULL;
+	size_t result_count = 0;
+
+	for (size_t i = 0; i < copies; i++)
+		targets[i] = proc_of(rank);
+	for (int tries = 0; tries < 2000; tries++, usleep(pause_ms * 1000))
+		if (PMIx_Job_control(targets, copies, &resume, 1, &results, &result_count) ==
+		    wanted) {
+			free(targets);
+			return;
+		}
+	fail("a signal never gave", PMIx_Error_string(wanted));
+}
+
+static void signals(void)
+{
+	await_go();
+	if (self.rank)
+		return;
+	signal_until(0, 2000, PMIX_ERR_OUT_OF_RESOURCE, 0);
+	puts("refused");
+	signal_until(0, 1, PMIX_SUCCESS, 10);
+}
+
+static void signal_ended(void)
+{
+	if (self.rank == 0)
+		signal_until(1, 1, PMIX_ERR_NOT_FOUND, 10);
+	leave();
+}
+
+const struct check checks[] = {
+	{ "flood", flood },
+	{ "burst", burst },
+	{ "refused", refused },
+	{ "signals", signals },
+	{ "signal-ended", signal_ended },
+	{ 0 },
+};

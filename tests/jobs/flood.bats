@@ -1,0 +1,87 @@
+# Events and signals for a process that is stopped: queues are bounded, and nothing is lost.
+
+load jobs
+
+last_rank() { sed -n 's/^last rank //p' out; }
+
+# AddressSanitizer keeps what is freed, so there this measures nothing.
+assert_small() {
+	local pid peak_kb
+	for pid in "$(launcher_pid)" $(agents); do
+		! grep -q libasan "/proc/$pid/maps" || continue
+		peak_kb=$(awk '/^VmHWM/ { print $2 }' "/proc/$pid/status")
+		((peak_kb < 90000)) || fail "$(<"/proc/$pid/comm") has had $peak_kb kB" || return
+	done
+}
+
+# flood_while_stopped PID COUNT RANKS: the job has been started, with that many events.
+flood_while_stopped() {
+	local answered
+	kill -STOP "$1"
+	touch go
+	eventually has_lines 1 '^answered '
+	answered=$(sed -n 's/^answered //p' out)
+	assert_small
+	kill -CONT "$1"
+	((answered < $2 / 2)) || fail "$answered of $2 calls were answered"
+	finish
+	assert_passed flood "$3"
+	assert_silent
+}
+
+@test "a sender of events waits for an agent that is stopped" {
+	start dconn run -N 3 -n 3 flood-probe flood 150 1000000 family
+	await_running
+	flood_while_stopped "$(agent_of_rank 2)" 150 3
+}
+
+@test "a sender of events waits for a stopped rank of another node" {
+	start dconn run -N 2 -n 2 flood-probe flood 150 1000000 step
+	await_running
+	flood_while_stopped "$(last_rank)" 150 2
+}
+
+@test "a sender of many small events waits for a stopped rank of its own node" {
+	start dconn run -N 1 -n 3 flood-probe flood 10000 8000 step
+	await_running
+	flood_while_stopped "$(last_rank)" 10000 3
+}
+
+@test "with no room in the scratch directory, events wait in their sender" {
+	start dconn run -N 2 -n 2 flood-probe flood 150 1000000 step unread
+	await_running
+	"${AS_USER[@]}" prlimit --pid "$(agent_of_rank 0)" --fsize=5000000
+	flood_while_stopped "$(agent_of_rank 1)" 150 2
+}
+
+@test "events arrive though their sender's node ends right after the last" {
+	launch dconn run -N 2 -n 2 flood-probe burst 3000
+	assert_status 0
+	assert_lines 0 '^FAIL'
+	assert_silent
+}
+
+@test "an event that cannot arrive gives an error" {
+	launch dconn run -N 2 -n 2 flood-probe refused
+	assert_passed refused 2
+	assert_says 'reaches no node but node0'
+}
+
+@test "signals are refused while a stopped agent has very many unread" {
+	local agent
+	start dconn run -N 2 -n 2 flood-probe signals
+	await_running
+	agent=$(agent_of_rank 1)
+	kill -STOP "$agent"
+	touch go
+	eventually has_lines 1 '^refused$'
+	kill -CONT "$agent"
+	finish
+	assert_passed signals 2
+}
+
+@test "a signal to a rank that has ended gives an error" {
+	launch dconn run -N 2 -n 2 flood-probe signal-ended
+	assert_status 0
+	assert_lines 0 '^FAIL'
+}
