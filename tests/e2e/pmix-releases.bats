@@ -32,6 +32,16 @@ passes() {
 	done
 }
 
+@test "under a newer libpmix, a flood of events arrives, and registered files go" {
+	touch go
+	for release in pmix5 pmix6; do
+		passes $release $release 2 2 flood-probe flood 40 500000 family
+		"${AS_USER[@]}" touch litter
+		passes $release $release 1 1 cleanup-probe register self file=litter
+		[[ ! -e litter ]]
+	done
+}
+
 @test "under a newer libpmix, no rank is told that a failed call succeeded" {
 	for release in pmix5 pmix6; do
 		passes "$release" built 2 6 collective-probe late

@@ -54,8 +54,35 @@ flood_while_stopped() {
 	flood_while_stopped "$(agent_of_rank 1)" 150 2
 }
 
-@test "events arrive though their sender's node ends right after the last" {
-	launch dconn run -N 2 -n 2 flood-probe burst 3000
+@test "an agent does not keep the events that it has given to their targets" {
+	start dconn run -N 2 -n 2 flood-probe targeted 8000 15000
+	await_running
+	assert_small
+	touch go
+	finish
+	assert_passed targeted 2
+}
+
+@test "a sender that waits for a dead node ends the step" {
+	local agent
+	DCONN_LOST_AFTER=3 start dconn run -N 2 -n 2 flood-probe flood 20 1000000 step
+	await_running
+	agent=$(agent_of_rank 1)
+	kill -STOP "$agent"
+	touch go
+	finish
+	assert_failed
+	assert_lines 1 '^dconn: .*node1.*; ending step' err
+}
+
+@test "events arrive though their sender's node ends while a rank is stopped" {
+	start dconn run -N 2 -n 2 flood-probe burst 14
+	await_running
+	kill -STOP "$(last_rank)"
+	touch go
+	eventually has_agents 1
+	kill -CONT "$(last_rank)"
+	finish
 	assert_status 0
 	assert_lines 0 '^FAIL'
 	assert_silent

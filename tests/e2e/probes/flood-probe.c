@@ -42,15 +42,20 @@ static void await_count(const atomic_uint *counter, uint32_t count, const char *
 static void send_events(uint32_t count, size_t bytes, pmix_data_range_t range)
 {
 	static char load[5 << 20];
+	static pmix_proc_t last;
 
+	last = proc_of(size - 1);
 	for (uint32_t serial = 0; serial < count; serial++) {
-		pmix_info_t *info = allocate(2, sizeof(*info));
+		pmix_info_t *info = allocate(3, sizeof(*info));
 
 		info[0] = flag("serial");
 		info[0].value = (pmix_value_t){ PMIX_UINT32, .data.uint32 = serial };
 		info[1] = flag("load");
 		info[1].value = (pmix_value_t){ PMIX_BYTE_OBJECT, .data.bo = { load, bytes } };
-		MUST(PMIx_Notify_event(CODE, &self, range, info, 2, on_answer, info));
+		info[2] = flag(PMIX_EVENT_CUSTOM_RANGE);
+		info[2].value = (pmix_value_t){ PMIX_PROC, .data.proc = &last };
+		MUST(PMIx_Notify_event(CODE, &self, range, info, 2 + (range == PMIX_RANGE_CUSTOM),
+				       on_answer, info));
 	}
 }
 
@@ -75,6 +80,13 @@ static void await_go(void)
 	await_file("go");
 }
 
+/* In PMIx 6.1 a call can overtake the events before it, but a second call cannot. */
+static void await_agent(void)
+{
+	MUST(fence(&self, 1, false));
+	MUST(fence(&self, 1, false));
+}
+
 /*
  * flood COUNT BYTES RANGE [unread]: once the agent has read all the calls, says how many it has
  * answered. With "unread" it does not wait for that.
@@ -92,20 +104,34 @@ static void flood(void)
 	send_events(count, arg_number(1, 0),
 		    strcmp(arg(2), "step") == 0 ? PMIX_RANGE_NAMESPACE : PMIX_RANGE_GLOBAL);
 	if (!arg(3))
-		MUST(fence(&self, 1, false));
+		await_agent();
 	printf("answered %u\n", answered);
 	await_count(&answered, count, "the answers");
 	must(last_status, "an event");
 }
 
-/* burst COUNT: rank 0 finalizes right after its last call. */
-static void burst(void)
+/* targeted COUNT BYTES: sends to the last of two ranks. The test then measures the agents. */
+static void targeted(void)
 {
 	listen_for_events();
 	if (self.rank)
 		await_count(&heard, arg_number(0, 0), "the events");
 	else
-		send_events(arg_number(0, 0), 1000, PMIX_RANGE_NAMESPACE);
+		send_events(arg_number(0, 0), arg_number(1, 0), PMIX_RANGE_CUSTOM);
+	await_go();
+}
+
+/* burst COUNT: rank 0 finalizes without waiting for its callbacks. */
+static void burst(void)
+{
+	listen_for_events();
+	await_go();
+	if (self.rank) {
+		await_count(&heard, arg_number(0, 0), "the events");
+	} else {
+		send_events(arg_number(0, 0), 1000000, PMIX_RANGE_NAMESPACE);
+		await_agent();
+	}
 	leave();
 }
 
@@ -164,6 +190,7 @@ static void signal_ended(void)
 const struct check checks[] = {
 	{ "flood", flood },
 	{ "burst", burst },
+	{ "targeted", targeted },
 	{ "refused", refused },
 	{ "signals", signals },
 	{ "signal-ended", signal_ended },

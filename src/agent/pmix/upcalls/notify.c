@@ -65,7 +65,7 @@ static void deliver_here(struct event_call *event)
 	pmix_status_t status;
 
 	group_table_on_event(event->code, event->info.items, event->info.count);
-	if (!event_cache_admit(event->size))
+	if (!event_cache_admit(event->code, event->info, event->size))
 		add_flag(&event->info, PMIX_EVENT_DO_NOT_CACHE);
 	status = PMIx_Notify_event(event->code, &event->source, event->range, event->info.items,
 				   event->info.count, finish, event);
