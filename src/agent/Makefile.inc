@@ -67,6 +67,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/requests/init.c src/agent/pmix/requests/init.h \
 	src/agent/pmix/requests/reply.c src/agent/pmix/requests/reply.h \
 	src/agent/pmix/flow/drain.c src/agent/pmix/flow/drain.h \
+	src/agent/pmix/flow/open_calls.c src/agent/pmix/flow/open_calls.h \
 	src/agent/pmix/flow/spool.c src/agent/pmix/flow/spool.h \
 	src/agent/pmix/flow/window.c src/agent/pmix/flow/window.h \
 	src/agent/pmix/queries/namespaces.c src/agent/pmix/queries/namespaces.h \

@@ -32,13 +32,15 @@ passes() {
 	done
 }
 
-@test "under a newer libpmix, a flood of events arrives, and registered files go" {
+@test "under a newer libpmix, a flood of events arrives, registered files go, and ranks can log" {
 	touch go
 	for release in pmix5 pmix6; do
 		passes $release $release 2 2 flood-probe flood 40 500000 family
 		"${AS_USER[@]}" touch litter
 		passes $release $release 1 1 cleanup-probe register self file=litter
 		[[ ! -e litter ]]
+		run_pair $release $release 2 4 services-probe logs
+		assert_passed logs 4
 	done
 }
 

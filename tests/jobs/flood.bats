@@ -1,4 +1,4 @@
-# Events and signals for a process that is stopped: queues are bounded, and nothing is lost.
+# Events, signals and text for a process that is stopped: queues are bounded, and nothing is lost.
 
 load jobs
 
@@ -102,9 +102,30 @@ flood_while_stopped() {
 	kill -STOP "$agent"
 	touch go
 	eventually has_lines 1 '^refused$'
+	assert_small
 	kill -CONT "$agent"
 	finish
 	assert_passed signals 2
+}
+
+@test "an agent does not keep the text that it has logged" {
+	start sh -c 'exec dconn run -N 1 -n 1 flood-probe much-text 2>/dev/null'
+	await_running
+	assert_small
+	touch go
+	finish
+	assert_passed much-text 1
+}
+
+@test "calls to log are refused while very many wait for a stopped launcher" {
+	start sh -c 'exec dconn run -N 1 -n 1 flood-probe logs 2>/dev/null'
+	await_running
+	kill -STOP "$(launcher_pid)"
+	touch go
+	eventually has_lines 1 '^refused$'
+	kill -CONT "$(launcher_pid)"
+	finish
+	assert_passed logs 1
 }
 
 @test "a signal to a rank that has ended gives an error" {

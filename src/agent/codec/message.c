@@ -91,6 +91,14 @@ pmix_data_range_t message_read_range(struct message *message)
 	return range;
 }
 
+time_t message_read_time(struct message *message)
+{
+	time_t time = 0;
+
+	unpack(message, &time, 1, PMIX_TIME);
+	return time;
+}
+
 pmix_scope_t message_read_scope(struct message *message)
 {
 	pmix_scope_t scope = 0;

@@ -20,6 +20,7 @@ enum command {
 	COMMAND_DISCONNECT = 11,
 	COMMAND_NOTIFY = 12,
 	COMMAND_QUERY = 15,
+	COMMAND_LOG = 16,
 	COMMAND_JOB_CONTROL = 18,
 	COMMAND_GROUP_CONSTRUCT = 24,
 	COMMAND_GROUP_DESTRUCT = 28,
@@ -56,6 +57,7 @@ uint8_t message_read_command(struct message *message);
 pmix_status_t message_read_status(struct message *message);
 pmix_rank_t message_read_rank(struct message *message);
 pmix_data_range_t message_read_range(struct message *message);
+time_t message_read_time(struct message *message);
 pmix_scope_t message_read_scope(struct message *message);
 /* A message within this one, into which it points. */
 struct message message_read_buffer(struct message *message);

@@ -13,6 +13,7 @@
 #include "agent/pmix/requests/group.h"
 #include "agent/pmix/requests/init.h"
 #include "agent/pmix/upcalls/query_request.h"
+#include "agent/pmix/upcalls/log.h"
 #include "agent/pmix/upcalls/notify.h"
 #include "agent/store/namespace.h"
 #include "util/log.h"
@@ -38,6 +39,7 @@ static request_fn *handler_of(uint8_t command)
 		[COMMAND_CONNECT] = barrier_on_connect,
 		[COMMAND_DISCONNECT] = barrier_on_disconnect,
 		[COMMAND_NOTIFY] = notify_on_request,
+		[COMMAND_LOG] = log_on_request,
 		[COMMAND_JOB_CONTROL] = cleanup_on_job_control,
 		[COMMAND_QUERY] = query_on_request,
 		[COMMAND_GROUP_CONSTRUCT] = group_on_construct,

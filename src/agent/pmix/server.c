@@ -182,7 +182,7 @@ void server_on_loss(struct agent *agent, bool is_node, uint32_t id)
 
 static void init_library(void)
 {
-	static pmix_server_module_t upcalls = {
+	static const pmix_server_module_t upcalls = {
 		.client_connected2 = on_connected,
 		.client_finalized = on_finalized,
 		.abort = on_abort,
@@ -201,6 +201,11 @@ static void init_library(void)
 		.job_control = job_control_upcall,
 		.tool_connected = tool_upcall,
 	};
+	/* A newer libpmix copies its own, longer table from here, and calls what is not NULL. */
+	static struct {
+		pmix_server_module_t upcalls;
+		void (*later_upcalls[64])(void);
+	} padded;
 	static char source[] = "hwloc";
 	static pmix_topology_t topology = { source, NULL };
 	char *rendezvous = tool_rendezvous_path();
@@ -224,7 +229,8 @@ static void init_library(void)
 	setenv("PMIX_MCA_pmix_event_caching_window", "0", 1);
 	stores_configure_libpmix();
 	setenv(MESSAGE_LIMIT_VARIABLE, MESSAGE_LIMIT_MIB, 0);
-	status = PMIx_server_init(&upcalls, info, COUNT_OF(info));
+	padded.upcalls = upcalls;
+	status = PMIx_server_init(&padded.upcalls, info, COUNT_OF(info));
 	free(rendezvous);
 	if (status != PMIX_SUCCESS)
 		agent_cannot(

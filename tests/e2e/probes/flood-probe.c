@@ -1,4 +1,5 @@
-/* Rank 0 sends more events or signals than the step will hold, while the test stops a process. */
+/* Rank 0 sends more events, signals or text than the step will hold, while the test stops a
+ * process. */
 #include <pmix.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -152,6 +153,41 @@ static void refused(void)
 	expect_refusal(1, PMIX_RANGE_RM, PMIX_ERR_NOT_SUPPORTED);
 }
 
+static pmix_info_t long_line(void)
+{
+	static char text[500000];
+	pmix_info_t line = flag(PMIX_LOG_STDERR);
+
+	memset(text, ' ', sizeof(text) - 1);
+	line.value = (pmix_value_t){ PMIX_STRING, .data.string = text };
+	return line;
+}
+
+/* The test then measures the agent. */
+static void much_text(void)
+{
+	const pmix_info_t line = long_line();
+
+	for (int i = 0; i < 200; i++)
+		MUST(PMIx_Log(&line, 1, NULL, 0));
+	await_go();
+}
+
+/* While the launcher is stopped, some are refused. Afterwards none is. */
+static void logs(void)
+{
+	const pmix_info_t line = long_line();
+
+	await_go();
+	for (int i = 0; i < 80; i++)
+		MUST(PMIx_Log_nb(&line, 1, NULL, 0, on_answer, NULL));
+	await_count(&answered, 1, "the refusals");
+	expect_status(last_status, PMIX_ERR_OUT_OF_RESOURCE, "a call past the limit");
+	puts("refused");
+	await_count(&answered, 80, "the answers");
+	MUST(PMIx_Log(&line, 1, NULL, 0));
+}
+
 /* Repeats a signal until it gives this status. Each call is large, so that few are needed. */
 static void signal_until(pmix_rank_t rank, size_t copies, pmix_status_t wanted, unsigned pause_ms)
 {
@@ -190,6 +226,8 @@ static void signal_ended(void)
 const struct check checks[] = {
 	{ "flood", flood },
 	{ "burst", burst },
+	{ "much-text", much_text },
+	{ "logs", logs },
 	{ "targeted", targeted },
 	{ "refused", refused },
 	{ "signals", signals },

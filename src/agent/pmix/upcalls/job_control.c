@@ -8,12 +8,14 @@
 #include "agent/local/process.h"
 #include "agent/local/tasks.h"
 #include "agent/pmix/compat/shift.h"
+#include "agent/pmix/flow/open_calls.h"
 #include "agent/pmix/queries/namespaces.h"
 
 /* One call, which asks the head of each namespace in turn. libpmix keeps the targets. */
 struct call {
 	const pmix_proc_t *targets, *end; /* those that remain */
 	pmix_proc_t own_step;             /* the target of a call that names none */
+	size_t size;                      /* of all the targets */
 	int signal;
 	unsigned timeout_ms;
 	pmix_status_t status;
@@ -61,6 +63,7 @@ static void reply(pmix_status_t unused, void *context)
 {
 	struct call *call = context;
 
+	open_calls_release(call->size);
 	call->done(call->status, NULL, 0, call->context, NULL, NULL);
 	free(call);
 }
@@ -116,7 +119,9 @@ pmix_status_t job_control_upcall(const pmix_proc_t *requester, const pmix_proc_t
 	status = read_signal(directives, directive_count, &signal);
 	if (status != PMIX_SUCCESS)
 		return status;
-	call = NEW(struct call, .signal = signal,
+	if (!open_calls_admit(target_count * sizeof(*targets)))
+		return PMIX_ERR_OUT_OF_RESOURCE;
+	call = NEW(struct call, .size = target_count * sizeof(*targets), .signal = signal,
 		   .timeout_ms = directives_of(directives, directive_count).timeout_ms,
 		   .done = done, .context = context);
 	call->targets = target_count ? targets : &call->own_step;

@@ -4,6 +4,7 @@
 
 #include "agent/codec/directives.h"
 #include "agent/local/process.h"
+#include "agent/pmix/flow/open_calls.h"
 #include "util/text.h"
 
 #define MAX_LOGGED ((size_t)1 << 20)
@@ -12,6 +13,7 @@ struct pending {
 	pmix_op_cbfunc_t done;
 	void *context;
 	pmix_status_t status;
+	size_t size;
 };
 
 static const char *const channel_keys[] = {
@@ -35,6 +37,7 @@ static void on_reply(void *context, enum rpc_status status, struct reader *body)
 {
 	struct pending *pending = context;
 
+	open_calls_release(pending->size);
 	pending->status = pmix_status_of(status);
 	answer(pending);
 }
@@ -76,7 +79,8 @@ void log_upcall(const pmix_proc_t *client, const pmix_info_t data[], size_t data
 		void *context)
 {
 	struct writer body = { 0 };
-	struct pending *pending = NEW(struct pending, done, context, PMIX_ERR_NOT_SUPPORTED);
+	struct pending *pending =
+		NEW(struct pending, done, context, .status = PMIX_ERR_NOT_SUPPORTED);
 
 	write_author(&body, client);
 	if (!directives_refused(data, data_count, channel_keys) &&
@@ -84,6 +88,9 @@ void log_upcall(const pmix_proc_t *client, const pmix_info_t data[], size_t data
 		pending->status =
 			write_entries(&body, data, data_count,
 				      directive_is_set(directives, directive_count, PMIX_LOG_ONCE));
+	pending->size = must_write(&body).size;
+	if (pending->status == PMIX_SUCCESS && !open_calls_admit(pending->size))
+		pending->status = PMIX_ERR_OUT_OF_RESOURCE;
 	if (pending->status == PMIX_SUCCESS) {
 		rpc_call(&this_agent.rpc, OWN_HEAD, TOPIC_CLIENT_LOG, &body,
 			 directives_of(directives, directive_count).timeout_ms, on_reply, pending);
@@ -91,4 +98,46 @@ void log_upcall(const pmix_proc_t *client, const pmix_info_t data[], size_t data
 		writer_free(&body);
 		agent_post(&this_agent, answer, pending, 0);
 	}
+}
+
+static bool has_only(struct info_array info, const char *const keys[])
+{
+	for (size_t i = 0; i < info.count; i++) {
+		const char *const *key = keys;
+
+		while (*key && !PMIX_CHECK_KEY(&info.items[i], *key))
+			key++;
+		if (!*key)
+			return false;
+	}
+	return true;
+}
+
+static void answer_rank(pmix_status_t status, void *caller)
+{
+	connection_reply_status(caller, status);
+	free(caller);
+}
+
+/* libpmix keeps those for syslog, and those whose repeats it is asked to suppress. */
+bool log_on_request(struct request *request)
+{
+	static const char *const stream_keys[] = { PMIX_LOG_STDOUT, PMIX_LOG_STDERR, NULL };
+	struct message message = request->message;
+	struct info_array data, directives;
+	pmix_proc_t rank;
+	bool is_taken;
+
+	message_read_time(&message);
+	data = message_read_info(&message);
+	directives = message_read_info(&message);
+	is_taken = !message.reader.failed && has_only(data, stream_keys) &&
+		   has_only(directives, directive_keys);
+	PMIX_LOAD_PROCID(&rank, this_agent.job.nspace, request->caller->client.rank);
+	if (is_taken)
+		log_upcall(&rank, data.items, data.count, directives.items, directives.count,
+			   answer_rank, must_copy(request->caller, sizeof(*request->caller)));
+	info_array_release(&data);
+	info_array_release(&directives);
+	return is_taken;
 }

@@ -9,6 +9,7 @@
 #include "agent/core/waits.h"
 #include "agent/local/process.h"
 #include "agent/pmix/compat/shift.h"
+#include "agent/pmix/flow/open_calls.h"
 #include "util/text.h"
 
 /* A call that awaits its reply. One of the three functions is set. */
@@ -20,6 +21,7 @@ struct pending {
 	pmix_status_t status;
 	pmix_pdata_t *names;
 	size_t count;
+	size_t size; /* of the request */
 };
 
 /* A client whose end the head must hear of: it has names that end with it, or may be waiting. */
@@ -145,6 +147,14 @@ static void on_reply(void *pending, enum rpc_status status, struct reader *body)
 	conclude(pending, status == RPC_OK ? read_names(pending, body) : pmix_status_of(status));
 }
 
+static void on_counted_reply(void *context, enum rpc_status status, struct reader *body)
+{
+	const struct pending *pending = context;
+
+	open_calls_release(pending->size);
+	on_reply(context, status, body);
+}
+
 /* Takes the items. Always answers, and never before it returns. */
 static void ask(struct name_call call, struct writer *items, struct pending reply_to)
 {
@@ -152,13 +162,16 @@ static void ask(struct name_call call, struct writer *items, struct pending repl
 	struct writer body = { 0 };
 
 	call.items = must_write(items);
-	if (call.items.size > MAX_PUBLISHED) {
+	pending->size = call.items.size;
+	/* A lookup that waits is not counted, or many of them could keep out the name they need. */
+	if (call.items.size > MAX_PUBLISHED ||
+	    (!call.awaited && !open_calls_admit(pending->size))) {
 		conclude(pending, PMIX_ERR_OUT_OF_RESOURCE);
 	} else {
 		name_call_write(&call, &body);
 		waits_call_root(&this_agent, NULL, 0, TOPIC_PUBLISH, &body,
 				call.awaited ? limit_after_head(call.timeout_ms) : call.timeout_ms,
-				on_reply, pending);
+				call.awaited ? on_reply : on_counted_reply, pending);
 	}
 	writer_free(items);
 }

@@ -6,6 +6,7 @@
 #include "agent/core/other_steps.h"
 #include "agent/local/process.h"
 #include "agent/pmix/compat/shift.h"
+#include "agent/pmix/flow/open_calls.h"
 #include "agent/pmix/queries/namespaces.h"
 #include "agent/pmix/queries/process_sets.h"
 #include "agent/pmix/queries/process_table.h"
@@ -266,6 +267,7 @@ static void reply(pmix_status_t unused, void *context)
 {
 	struct call *call = context;
 
+	open_calls_release(0);
 	if (call->has_result) {
 		pmix_data_array_t *results = must(malloc(sizeof(*results)));
 
@@ -318,6 +320,8 @@ pmix_status_t query_upcall(pmix_proc_t *asker, pmix_query_t *queries, size_t que
 	for (size_t i = 0; i < query_count; i++)
 		if (directives_refused(queries[i].qualifiers, queries[i].nqual, qualifier_keys))
 			return PMIX_ERR_NOT_SUPPORTED;
+	if (!open_calls_admit(0))
+		return PMIX_ERR_OUT_OF_RESOURCE;
 	call = NEW(struct call, .began_ms = clock_ms(), .query = queries,
 		   .end = queries + query_count, .results = info_list_start(),
 		   .failure = PMIX_ERR_BAD_PARAM, .done = done, .context = context);
