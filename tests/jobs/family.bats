@@ -167,6 +167,5 @@ refused() {
 	await_running
 	kill -KILL "$(launcher_pid)"
 	finish
-	eventually nothing_runs
-	rm -r tmp/*
+	eventually nothing_is_left
 }
