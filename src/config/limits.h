@@ -51,7 +51,7 @@ enum {
 	LIMIT_LATE_KEY_MS      = 2000,   /* a get waits for a key of a started local rank, as in libpmix */
 	LIMIT_SHARED_GET_MS    = 50,     /* gets whose limits end this close together share a request */
 	LIMIT_FINALIZE_MS      = 1000,   /* for peers to confirm; PMIx_Finalize gives up after 2 s */
-	LIMIT_LAST_EVENTS_MS   = 1000,   /* before that, for the node's events to reach the head */
+	LIMIT_LAST_EVENTS_MS   = 800,    /* before that, for the node's last events to be sent */
 	LIMIT_DRAIN_LOOK_MS    = 1,      /* with no event written for this long, libpmix has none queued */
 	LIMIT_DRAIN_RETRY_MS   = 100,    /* before a sender of events asks again, if a session was full */
 	LIMIT_PAUSED_MS        = 1,      /* libpmix's thread rests, with only a paused rank to read from */

@@ -14,11 +14,11 @@
 /* The descriptors that an agent starts with. */
 enum agent_fd {
 	AGENT_FD_JOB = 3,    /* a file with the job description */
-	AGENT_FD_CLEANUP,    /* a file for what the ranks register: see cleanup/record.h */
 	AGENT_FD_CONTROL,    /* notes, to and from the monitor. Either stops if the other closes */
 	AGENT_FD_CHECK_IN,   /* where tasks check in */
 	AGENT_FD_CREDENTIAL, /* where the monitor answers NOTE_CREDENTIAL_WANTED */
 	AGENT_FD_HANDOVER,   /* a file for what the agent leaves behind: see rpc/handover.h */
+	AGENT_FD_CLEANUP,    /* a file for what the ranks register: see cleanup/record.h */
 	AGENT_FD_COUNT,
 };
 

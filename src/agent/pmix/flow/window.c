@@ -122,8 +122,3 @@ void window_set_wide(bool is_wide)
 {
 	window.is_wide = is_wide;
 }
-
-bool window_has_remote(void)
-{
-	return window.asked.reach != REACH_NODE || window.later.reach != REACH_NODE;
-}

@@ -32,7 +32,5 @@ bool window_has_room(void);
 void window_await(void);
 /* Makes it several times as wide, or normal again. */
 void window_set_wide(bool is_wide);
-/* Whether an event may still be on its way to the head. */
-bool window_has_remote(void);
 
 #endif

@@ -260,37 +260,24 @@ void notify_on_message(struct agent *agent, struct rpc_sender from, struct reade
 	finish(status, event);
 }
 
-static void end_flush(void *context, enum rpc_status status, struct reader *body)
-{
-	struct flush *flush = context;
-
-	flush->done(flush->context);
-	free(flush);
-}
-
 static void shift_to_flush(void *flush);
 
-/* The head answers a ping after it has read all that came before. */
 static void go_on_flushing(pmix_status_t unused, void *context)
 {
 	struct flush *flush = context;
-	const uint64_t now_ms = clock_ms();
 
-	if (now_ms < flush->deadline_ms && spool_count()) {
+	if (spool_count() && clock_ms() < flush->deadline_ms) {
 		agent_post(&this_agent, shift_to_flush, flush, LIMIT_FULL_QUEUE_MS);
-	} else if (now_ms < flush->deadline_ms && window_has_remote()) {
-		rpc_call(&this_agent.rpc, OWN_HEAD, TOPIC_PING, NULL,
-			 (unsigned)(flush->deadline_ms - now_ms), end_flush, flush);
-	} else {
-		if (spool_count())
-			report_warning(
-				&this_agent,
-				"the ranks on %s have finalized with %zu events unsent, which "
-				"are lost if their tasks exit now. Wait for the callback of "
-				"PMIx_Notify_event.",
-				job_host(&this_agent.job), spool_count());
-		end_flush(flush, RPC_OK, NULL);
+		return;
 	}
+	if (spool_count())
+		report_warning(
+			&this_agent,
+			"the ranks on %s have finalized with %zu events unsent, which are lost "
+			"if their tasks exit now. Wait for the callback of PMIx_Notify_event.",
+			job_host(&this_agent.job), spool_count());
+	flush->done(flush->context);
+	free(flush);
 }
 
 static void shift_to_flush(void *flush)

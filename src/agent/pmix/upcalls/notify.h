@@ -19,8 +19,8 @@ pmix_status_t notify_upcall(pmix_status_t code, const pmix_proc_t *source, pmix_
 			    void *context);
 agent_service_fn notify_on_message;
 /*
- * As the node's last rank finalizes, on libpmix's thread. Calls `done`, on any thread, once the
- * head has this node's events, or after LIMIT_LAST_EVENTS_MS.
+ * As the node's last rank finalizes. Calls `done` once no event waits in the spool, or after
+ * LIMIT_LAST_EVENTS_MS. libpmix's thread.
  */
 void notify_flush(void (*done)(void *context), void *context);
 
