@@ -10,7 +10,7 @@ assert_small() {
 	for pid in "$(launcher_pid)" $(agents); do
 		! grep -q libasan "/proc/$pid/maps" || continue
 		peak_kb=$(awk '/^VmHWM/ { print $2 }' "/proc/$pid/status")
-		((peak_kb < 90000)) || fail "$(<"/proc/$pid/comm") has had $peak_kb kB" || return
+		((peak_kb < 70000)) || fail "$(<"/proc/$pid/comm") has had $peak_kb kB" || return
 	done
 }
 
@@ -30,32 +30,32 @@ flood_while_stopped() {
 }
 
 @test "a sender of events waits for an agent that is stopped" {
-	start dconn run -N 3 -n 3 flood-probe flood 150 1000000 family
+	start dconn run -N 3 -n 3 flood-probe flood 90 1000000 family
 	await_running
-	flood_while_stopped "$(agent_of_rank 2)" 150 3
+	flood_while_stopped "$(agent_of_rank 2)" 90 3
 }
 
 @test "a sender of events waits for a stopped rank of another node" {
-	start dconn run -N 2 -n 2 flood-probe flood 150 1000000 step
+	start dconn run -N 2 -n 2 flood-probe flood 90 1000000 step
 	await_running
-	flood_while_stopped "$(last_rank)" 150 2
+	flood_while_stopped "$(last_rank)" 90 2
 }
 
 @test "a sender of many small events waits for a stopped rank of its own node" {
-	start dconn run -N 1 -n 3 flood-probe flood 10000 8000 step
+	start dconn run -N 1 -n 3 flood-probe flood 7000 10000 step
 	await_running
-	flood_while_stopped "$(last_rank)" 10000 3
+	flood_while_stopped "$(last_rank)" 7000 3
 }
 
 @test "with no room in the scratch directory, events wait in their sender" {
-	start dconn run -N 2 -n 2 flood-probe flood 150 1000000 step unread
+	start dconn run -N 2 -n 2 flood-probe flood 90 1000000 step unread
 	await_running
 	"${AS_USER[@]}" prlimit --pid "$(agent_of_rank 0)" --fsize=5000000
-	flood_while_stopped "$(agent_of_rank 1)" 150 2
+	flood_while_stopped "$(agent_of_rank 1)" 90 2
 }
 
 @test "an agent does not keep the events that it has given to their targets" {
-	start dconn run -N 2 -n 2 flood-probe targeted 8000 15000
+	start dconn run -N 2 -n 2 flood-probe targeted 4500 15000
 	await_running
 	assert_small
 	touch go

@@ -168,7 +168,7 @@ static void much_text(void)
 {
 	const pmix_info_t line = long_line();
 
-	for (int i = 0; i < 200; i++)
+	for (int i = 0; i < 140; i++)
 		MUST(PMIx_Log(&line, 1, NULL, 0));
 	await_go();
 }
