@@ -11,11 +11,13 @@
 #define LEAST_WINDOW ((size_t)64 << 10)
 #define MOST_WINDOW ((size_t)4 << 20)
 #define WIDE_FACTOR 8
+/* So that an agent's heap has its full size after a short burst of small events. */
+#define MOST_EVENTS 256
 /* What an event takes in libpmix's queues, beyond its packed size. */
 #define EVENT_OVERHEAD 1024
 
 struct batch {
-	size_t size;
+	size_t size, count;
 	enum reach reach;
 };
 
@@ -58,7 +60,8 @@ static void send_request(void *unused)
 
 static void ask_if_due(void)
 {
-	if (window.asked.size || window.later.size < normal_size() / 2)
+	if (window.asked.size ||
+	    (window.later.size < normal_size() / 2 && window.later.count < MOST_EVENTS / 2))
 		return;
 	window.asked = window.later;
 	window.later = (struct batch){ 0 };
@@ -78,6 +81,7 @@ static void take_reply(pmix_status_t unused, void *context)
 		ask_if_due();
 	else
 		window.later = (struct batch){ window.later.size + asked.size,
+					       window.later.count + asked.count,
 					       MAX(window.later.reach, asked.reach) };
 	window.on_reply(status);
 }
@@ -96,14 +100,18 @@ void window_add(size_t size, enum reach reach, window_reply_fn *on_reply)
 {
 	window.on_reply = on_reply;
 	window.later.size += size + EVENT_OVERHEAD;
+	window.later.count++;
 	window.later.reach = MAX(window.later.reach, reach);
 	ask_if_due();
 }
 
 bool window_has_room(void)
 {
-	return window.asked.size + window.later.size <
-	       normal_size() * (window.is_wide ? WIDE_FACTOR : 1);
+	const size_t size = window.asked.size + window.later.size;
+
+	if (window.is_wide)
+		return size < WIDE_FACTOR * normal_size();
+	return size < normal_size() && window.asked.count + window.later.count < MOST_EVENTS;
 }
 
 void window_await(void)
