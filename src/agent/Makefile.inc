@@ -36,6 +36,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/local/binding.c src/agent/local/binding.h \
 	src/agent/local/client_process.c src/agent/local/client_process.h \
 	src/agent/local/process.c src/agent/local/process.h \
+	src/agent/local/programs.c src/agent/local/programs.h \
 	src/agent/local/tasks.c src/agent/local/tasks.h \
 	src/agent/local/topology.c src/agent/local/topology.h \
 	src/agent/store/attributes.c src/agent/store/attributes.h \
@@ -65,6 +66,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/requests/group_data.c src/agent/pmix/requests/group_data.h \
 	src/agent/pmix/requests/group_table.c src/agent/pmix/requests/group_table.h \
 	src/agent/pmix/requests/init.c src/agent/pmix/requests/init.h \
+	src/agent/pmix/requests/program.c src/agent/pmix/requests/program.h \
 	src/agent/pmix/requests/reply.c src/agent/pmix/requests/reply.h \
 	src/agent/pmix/flow/drain.c src/agent/pmix/flow/drain.h \
 	src/agent/pmix/flow/open_calls.c src/agent/pmix/flow/open_calls.h \
@@ -93,6 +95,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmi/message.c src/agent/pmi/message.h \
 	src/agent/pmi/names.c \
 	src/agent/pmi/pmi.c src/agent/pmi/pmi.h \
+	src/agent/pmi/port.c src/agent/pmi/port.h \
 	src/agent/pmi/session.c src/agent/pmi/session.h \
 	src/agent/pmi/spawn.c \
 	src/agent/pmi/spawn_request.c src/agent/pmi/spawn_request.h \

@@ -8,6 +8,7 @@
 #include "agent/local/binding.h"
 #include "agent/local/process.h"
 #include "agent/pmi/pmi.h"
+#include "agent/pmi/port.h"
 #include "agent/pmix/server.h"
 #include "agent/store/ds21_files.h"
 #include "agent/store/stores.h"
@@ -88,9 +89,15 @@ static void add_number(struct writer *variables, const char *name, uint32_t numb
 	add(variables, VARIABLE_SET, name, text);
 }
 
-/* The task sets PMI_FD itself. */
+/* The task sets PMI_FD itself. A client that finds it would not look for the port. */
 static void add_pmi(struct writer *variables, uint32_t rank)
 {
+	const char *port = job_has_one_task(&this_agent.job) ? pmi_port_open() : NULL;
+
+	if (port) {
+		add(variables, VARIABLE_SET, "PMI_PORT", port);
+		add(variables, VARIABLE_UNSET, "PMI_FD", "");
+	}
 	add_number(variables, "PMI_RANK", rank);
 	add_number(variables, "PMI_SIZE", this_agent.job.layout.rank_count);
 	add_number(variables, "PMI_SPAWNED", pmi_parent_job() != NULL);

@@ -3,6 +3,7 @@
 #include "agent/coll/cross_step.h"
 #include "agent/control/control.h"
 #include "agent/pmix/flow/drain.h"
+#include "agent/local/programs.h"
 #include "agent/pmix/queries/process_table.h"
 #include "agent/pmix/upcalls/job_control.h"
 #include "agent/pmix/upcalls/notify.h"
@@ -17,5 +18,6 @@ const struct agent_service agent_services[] = {
 	{ TOPIC_CONFIRM, .serve = cross_step_confirm },
 	{ TOPIC_NEW_STEP, .serve = namespace_on_new_step },
 	{ TOPIC_STEP_GONE, .serve = namespace_on_step_gone },
+	{ TOPIC_END_PROGRAM, .serve = program_serve_end },
 	{ 0 },
 };

@@ -56,6 +56,7 @@ enum {
 	LIMIT_DRAIN_RETRY_MS   = 100,    /* before a sender of events asks again, if a session was full */
 	LIMIT_PAUSED_MS        = 1,      /* libpmix's thread rests, with only a paused rank to read from */
 	LIMIT_EVENT_CACHE_MS   = 120000, /* libpmix keeps an event this long */
+	LIMIT_PROGRAM_EXIT_MS  = 5000,   /* a shell's program has aborted, or has had SIGTERM, and exits */
 	LIMIT_GREETING_MS      = 10000,  /* a client that has connected says who it is */
 	LIMIT_GATE_PROOF_MS    = 60000,  /* libpmix accepts our trial connection */
 

@@ -47,6 +47,7 @@ static const struct {
 	{ TOPIC_SPAWN, .serve = spawn_serve, .cancel = spawn_cancel },
 	{ TOPIC_GET_SPAWN, .serve = spawn_serve_request },
 	{ TOPIC_READY, .serve = spawn_on_ready },
+	{ TOPIC_PROGRAM_FAILED, .serve = spawn_on_program_failed },
 	{ TOPIC_STEP_ENDING, .serve = children_on_ending },
 	{ TOPIC_STEP_OVER, .serve = children_on_over },
 };

@@ -11,6 +11,8 @@
  */
 #define ENDED_WITH_ZERO 256
 
+#define ADVICE_OPEN_FILES "Raise the hard limit on open files (ulimit -Hn)."
+
 struct ending {
 	uint16_t status; /* for the launcher to exit with: 1 to 255, or ENDED_WITH_ZERO */
 	/* A rank that has aborted, and flushes its output as it exits. No signal may cut that. */

@@ -57,6 +57,12 @@ static inline uint32_t job_universe_size(const struct job *job)
 							   : job->layout.rank_count;
 }
 
+/* Such a step may be a shell: no other rank depends on its programs, so each may fail alone. */
+static inline bool job_has_one_task(const struct job *job)
+{
+	return job->layout.rank_count == 1 && !job->spawned;
+}
+
 static inline struct rank_list job_local_ranks(const struct job *job)
 {
 	return layout_ranks_on(&job->layout, job->auth.node);

@@ -28,6 +28,7 @@ void spawn_request_write(const struct spawn_request *spawn, struct writer *write
 {
 	write_text(writer, spawn->parent_nspace);
 	write_u32(writer, spawn->parent_rank);
+	write_u32(writer, spawn->program);
 	write_u32(writer, spawn->app_count);
 	for (uint32_t i = 0; i < spawn->app_count; i++) {
 		write_u32(writer, spawn->apps[i].size);
@@ -82,6 +83,7 @@ bool spawn_request_read(struct spawn_request *spawn, struct bytes bytes, struct 
 
 	*spawn = (struct spawn_request){ .parent_nspace = read_text(&reader) };
 	spawn->parent_rank = read_u32(&reader);
+	spawn->program = read_u32(&reader);
 	count = read_count(&reader, LEAST_APP_SIZE);
 	if (bytes.size > MAX_SPAWN_SIZE)
 		return error_set(error, "its arguments and environment exceed %d MiB",

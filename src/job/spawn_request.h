@@ -41,6 +41,7 @@ struct spawn_request {
 	uint32_t parent_rank;
 	uint32_t app_count;
 	struct spawn_app *apps;
+	uint32_t program;    /* that asks, if it is not the task: see agent/local/programs.h */
 	uint32_t rank_count; /* set by spawn_request_read() */
 };
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "config/limits.h"
+#include "job/inherited.h"
 #include "job/local.h"
 #include "monitor/environment.h"
 #include "monitor/monitor.h"
@@ -152,7 +153,7 @@ static bool take_answer(int fd, char ***environment, set_variable_fn *set_variab
 	return applied;
 }
 
-/* The task's end of the socket outlasts its exec. */
+/* The task's end of the socket outlasts its exec, unless the agent withdraws PMI_FD. */
 static bool check_in(int fd, uint32_t rank, char ***environment, set_variable_fn *set_variable)
 {
 	char number[sizeof("2147483647")];
@@ -165,7 +166,11 @@ static bool check_in(int fd, uint32_t rank, char ***environment, set_variable_fn
 	close(pair[1]);
 	text_format(number, sizeof(number), "%d", pair[0]);
 	set_variable(environment, "PMI_FD", number, true);
-	return sent && take_answer(pair[0], environment, set_variable);
+	if (!sent || !take_answer(pair[0], environment, set_variable))
+		return false;
+	if (!variable_find((const char *const *)*environment, "PMI_FD"))
+		close(pair[0]);
+	return true;
 }
 
 void monitor_enter_task(struct monitor *monitor, uint32_t rank, char ***environment,

@@ -1,5 +1,6 @@
 #include "net/listener.h"
 
+#include <errno.h>
 #include <event2/event.h>
 #include <event2/listener.h>
 #include <netinet/in.h>
@@ -16,6 +17,8 @@
  * have spoken. */
 #define GRACE_MS 5
 #define ERROR_PAUSE_MS 100
+/* A count and not a time, so that a pause of the process does not add to it. */
+#define MOST_ERRORS ((LISTENER_SECONDS + 1) * 1000 / ERROR_PAUSE_MS)
 
 struct listener {
 	struct evconnlistener *port;
@@ -25,7 +28,9 @@ struct listener {
 	bool is_tight; /* it has fewer places than true peers */
 	listener_arrive_fn *arrive;
 	listener_evict_fn *evict;
+	listener_starved_fn *starved;
 	void *owner;
+	unsigned errors; /* of accept(), in a row */
 };
 
 static void remove_pending(struct listener *listener, struct pending_connection *pending)
@@ -81,6 +86,7 @@ static void on_accept(struct evconnlistener *port, evutil_socket_t fd, struct so
 	struct listener *listener = argument;
 	struct pending_connection *pending;
 
+	listener->errors = 0;
 	if (listener->count == listener->capacity)
 		evict_pending(listener, TAILQ_FIRST(&listener->connections));
 	pending = listener->arrive(listener->owner, fd);
@@ -96,10 +102,18 @@ static void on_accept(struct evconnlistener *port, evutil_socket_t fd, struct so
 	pause_if_full(listener);
 }
 
-/* Out of descriptors or memory. The port stays readable, so to go on at once would spin. */
+/*
+ * Out of descriptors or memory. The port stays readable, so to go on at once would spin. accept()
+ * fails so even if nobody waits, and the port is then silent until somebody does.
+ */
 static void on_accept_error(struct evconnlistener *port, void *argument)
 {
-	pause_for(argument, ERROR_PAUSE_MS);
+	struct listener *listener = argument;
+	const int error = errno;
+
+	pause_for(listener, ERROR_PAUSE_MS);
+	if (++listener->errors == MOST_ERRORS && listener->starved)
+		listener->starved(listener->owner, error);
 }
 
 static void on_resume(evutil_socket_t fd, short what, void *argument)
@@ -142,6 +156,11 @@ free_listener:
 close_socket:
 	close(fd);
 	return NULL;
+}
+
+void listener_on_starved(struct listener *listener, listener_starved_fn *starved)
+{
+	listener->starved = starved;
 }
 
 void listener_close(struct listener *listener)

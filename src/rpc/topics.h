@@ -47,6 +47,10 @@
 #define TOPIC_STEP_ENDING "step-ending" /* from a head that is ending its step: the status */
 #define TOPIC_STEP_OVER   "step-over"   /* from a head, last: an enum outcome */
 
+/* The programs of a one-task step: see agent/local/programs.h. Each has a program's id. */
+#define TOPIC_PROGRAM_FAILED "program-failed" /* to the root: it has spawned, and not finalized */
+#define TOPIC_END_PROGRAM    "end-program"    /* to the agent: a step that it spawned has failed */
+
 /* clang-format on */
 
 /* Of the barriers across steps that decide whether a step is connected to its parent. */

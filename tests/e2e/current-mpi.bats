@@ -98,3 +98,17 @@ one_rank_sees_all() {
 	one_rank_sees_all mpich5-probe
 	MPIR_CVAR_PMI_VERSION=2 one_rank_sees_all mpich42-probe
 }
+
+@test "a shell runs MPI programs after an abort, at once, with its descriptors closed, and spawns" {
+	allocate -N2 --ntasks-per-node=2
+	# shellcheck disable=SC2016 # the shell expands these
+	step -N1 -n1 bash -c 'for probe in mpich-probe mpich5-probe mpi-probe; do
+			$probe abort 2>/dev/null; echo "status $?"
+			$probe hello & (for fd in {3..30}; do exec {fd}>&-; done; $probe hello); wait
+		done; mpich5-probe spawn; echo the shell lives'
+	assert_status 0
+	assert_lines 3 '^status 42$'
+	assert_lines 6 '^ok hello, 1 ranks$'
+	assert_lines 2 '^(ok spawn|the shell lives)'
+	assert_silent
+}

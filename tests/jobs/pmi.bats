@@ -4,6 +4,7 @@
 load jobs
 
 CLIENT='
+[[ $PMI_FD ]] || exec {PMI_FD}<>"/dev/tcp/${PMI_PORT/://}"
 send() { printf "$@" >&"$PMI_FD"; }
 ask() { send "%s\n" "$*"; read -r -u "$PMI_FD" answer; }
 show() { ask "$@"; echo "rank $PMI_RANK: $answer"; }
@@ -180,7 +181,7 @@ assert_rejects() {
 	talk 2 2 'for _ in 1 2; do init; ask cmd=barrier_in; show cmd=finalize; done'
 	assert_status 0
 	assert_lines 4 'cmd=finalize_ack rc=0$'
-	talk 1 1 '(init; ask cmd=get_maxes); init; sleep 600'
+	talk 1 2 '((PMI_RANK)) || { (init; ask cmd=get_maxes); init; }; sleep 600'
 	assert_ended_by 'rank 0 on node0 called PMI_Init again, after a program that ended without PMI_Finalize'
 }
 

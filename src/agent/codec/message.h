@@ -13,9 +13,12 @@
 /* A request begins with one of these. The numbers are part of the protocol. */
 enum command {
 	COMMAND_INIT = 0,
+	COMMAND_ABORT = 1,
 	COMMAND_COMMIT = 2,
 	COMMAND_FENCE = 3,
 	COMMAND_GET = 4,
+	COMMAND_FINALIZE = 5,
+	COMMAND_SPAWN = 9,
 	COMMAND_CONNECT = 10,
 	COMMAND_DISCONNECT = 11,
 	COMMAND_NOTIFY = 12,

@@ -6,6 +6,8 @@
 struct ranks {
 	pthread_mutex_t lock;
 	struct rank_list local;
+	bool outlives_programs; /* a step's only rank: its loss concerns nobody, and it may return
+				 */
 	struct rank_state *all; /* as in `local` */
 	struct progress progress;
 	_Atomic uint32_t gone_count;
@@ -15,8 +17,9 @@ void ranks_init(struct agent *agent)
 {
 	const struct rank_list local = job_local_ranks(&agent->job);
 
-	agent->ranks = NEW(struct ranks, PTHREAD_MUTEX_INITIALIZER, local,
-			   .all = must(calloc(local.count, sizeof(struct rank_state))));
+	agent->ranks =
+		NEW(struct ranks, PTHREAD_MUTEX_INITIALIZER, local, job_has_one_task(&agent->job),
+		    .all = must(calloc(local.count, sizeof(struct rank_state))));
 }
 
 /* Locks, unless the rank is not local. */
@@ -40,9 +43,9 @@ struct rank_state ranks_state(const struct agent *agent, uint32_t number)
 	return copy;
 }
 
-static bool is_gone(const struct rank_state *rank)
+static bool is_gone(const struct ranks *ranks, const struct rank_state *rank)
 {
-	return rank->has_ended || rank->phase == RANK_LOST;
+	return rank->has_ended || (rank->phase == RANK_LOST && !ranks->outlives_programs);
 }
 
 /* Adds the rank to the counts, or with -1 takes it out. */
@@ -59,10 +62,10 @@ static void change(struct agent *agent, struct rank_state *rank, enum rank_phase
 {
 	struct ranks *ranks = agent->ranks;
 	const struct progress before = ranks->progress;
-	const bool was_gone = is_gone(rank);
+	const bool was_gone = is_gone(ranks, rank);
 	bool all_started;
 
-	if (phase != rank->phase)
+	if (phase != rank->phase && (phase != RANK_LOST || !ranks->outlives_programs))
 		agent->host->tell_monitor(
 			agent,
 			&(struct note){ NOTE_PHASE, .exit = { ranks->local.ranks[rank - ranks->all],
@@ -71,7 +74,7 @@ static void change(struct agent *agent, struct rank_state *rank, enum rank_phase
 	rank->phase = phase;
 	rank->has_ended = has_ended;
 	count(&ranks->progress, rank, 1);
-	ranks->gone_count += (uint32_t)(is_gone(rank) - was_gone);
+	ranks->gone_count += (uint32_t)(is_gone(ranks, rank) - was_gone);
 	all_started = before.started < ranks->local.count &&
 		      ranks->progress.started == ranks->local.count;
 	if (all_started)
@@ -100,7 +103,7 @@ void ranks_on_init(struct agent *agent, uint32_t number, enum protocol protocol)
 		return;
 	if (!agent->ranks->progress.started)
 		report_release_warning(agent);
-	if (rank->phase == RANK_LOST)
+	if (rank->phase == RANK_LOST && !agent->ranks->outlives_programs)
 		refuse_return(agent, number, protocol);
 	agent->ranks->progress.protocol = rank->protocol = protocol;
 	rank->connections++;
@@ -164,7 +167,7 @@ bool ranks_any_gone(const struct agent *agent, const struct rank_set *set)
 
 	pthread_mutex_lock(&ranks->lock);
 	for (uint32_t i = 0; ranks->gone_count && i < ranks->local.count && !any; i++)
-		any = is_gone(&ranks->all[i]) && rank_set_has(set, ranks->local.ranks[i]);
+		any = is_gone(ranks, &ranks->all[i]) && rank_set_has(set, ranks->local.ranks[i]);
 	pthread_mutex_unlock(&ranks->lock);
 	return any;
 }

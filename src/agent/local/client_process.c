@@ -79,6 +79,22 @@ enum access client_process_access(uint32_t pid)
 									    : ACCESS_NONE;
 }
 
+/* A shell's program may be an orphan, or one among very many. */
+static uint32_t search_all(uint32_t socket_inode)
+{
+	DIR *all = opendir("/proc");
+	const struct dirent *entry;
+	uint32_t found = 0, pid;
+
+	while (all && !found && (entry = readdir(all)))
+		if (text_to_number(entry->d_name, 1, INT32_MAX, &pid) &&
+		    has_socket(pid, socket_inode))
+			found = pid;
+	if (all)
+		closedir(all);
+	return found;
+}
+
 uint32_t client_process_find(uint32_t rank, uint32_t socket_inode)
 {
 	const struct rank_list local = job_local_ranks(&this_agent.job);
@@ -92,5 +108,5 @@ uint32_t client_process_find(uint32_t rank, uint32_t socket_inode)
 			return processes.ids[i];
 		add_children(&processes, processes.ids[i]);
 	}
-	return 0;
+	return socket_inode && job_has_one_task(&this_agent.job) ? search_all(socket_inode) : 0;
 }

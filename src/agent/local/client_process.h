@@ -11,7 +11,10 @@ enum access {
 	ACCESS_NONE,
 };
 
-/* The one that has this socket. 0 if that is no descendant of the rank's task, or is hidden. */
+/*
+ * The one that has this socket. 0 if that is hidden, or if the step has several tasks and it is no
+ * descendant of the rank's.
+ */
 uint32_t client_process_find(uint32_t rank, uint32_t socket_inode);
 enum access client_process_access(uint32_t pid);
 

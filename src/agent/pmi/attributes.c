@@ -11,24 +11,27 @@ static struct {
 	uint32_t waiting_count;
 } attributes = { .waiting = TAILQ_HEAD_INITIALIZER(attributes.waiting) };
 
-/* A list that is too long for a value is left out. */
-static void predefine(void)
+/* With those that are there from the start. A list that is too long for a value is left out. */
+static struct pmi_store *store_for(const struct pmi_call *call)
 {
+	struct pmi_store *store =
+		call->session->is_apart ? &call->session->node_attributes : &attributes.store;
 	struct rank_list local = job_local_ranks(&this_agent.job);
 	char list[PMI_MAX_VALUE + 1] = "";
 
-	if (attributes.store.size)
-		return;
-	pmi_store_put(&attributes.store, "localRanksCount", pmi_number(local.count).text);
+	if (store->size)
+		return store;
+	pmi_store_put(store, "localRanksCount", pmi_number(local.count).text);
 	for (uint32_t i = 0; i < local.count; i++)
 		text_append(list, sizeof(list), i ? ",%u" : "%u", local.ranks[i]);
 	if (strlen(list) < PMI_MAX_VALUE)
-		pmi_store_put(&attributes.store, "localRanks", list);
+		pmi_store_put(store, "localRanks", list);
+	return store;
 }
 
 static const char *value_for(const struct pmi_call *call)
 {
-	return pmi_store_get(&attributes.store, pmi_value(&call->request, "key"));
+	return pmi_store_get(store_for(call), pmi_value(&call->request, "key"));
 }
 
 static void end_waits(bool also_unmet)
@@ -55,10 +58,9 @@ void pmi_review_attribute_waits(void)
 
 void pmi_on_put_node_attribute(struct pmi_call *call)
 {
-	predefine();
-	if (!pmi_admit_put(call, attributes.store.size))
+	if (!pmi_admit_put(call, store_for(call)->size))
 		return;
-	pmi_store_put(&attributes.store, pmi_value(&call->request, "key"),
+	pmi_store_put(store_for(call), pmi_value(&call->request, "key"),
 		      pmi_value(&call->request, "value"));
 	pmi_answer(call, NULL, 0);
 	end_waits(false);
@@ -68,7 +70,6 @@ void pmi_on_get_node_attribute(struct pmi_call *call)
 {
 	const char *wait = pmi_value(&call->request, "wait");
 
-	predefine();
 	if (value_for(call) || !wait || strcasecmp(wait, "TRUE") != 0) {
 		pmi_answer_get(call, value_for(call));
 		return;

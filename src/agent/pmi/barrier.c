@@ -92,6 +92,14 @@ static void answer_ring(struct pmi_call *call)
 		pmi_refuse(call, "a neighbour entered a fence, not the ring");
 }
 
+static void answer(struct pmi_call *call)
+{
+	if (strcmp(pmi_command(&call->request), "ring") == 0)
+		answer_ring(call);
+	else
+		pmi_answer(call, NULL, 0);
+}
+
 static void answer_all(struct barrier *barrier, pmix_status_t status)
 {
 	struct pmi_call *call;
@@ -100,10 +108,8 @@ static void answer_all(struct barrier *barrier, pmix_status_t status)
 		TAILQ_REMOVE(&barrier->entered, call, waiting);
 		if (status != PMIX_SUCCESS)
 			pmi_refuse(call, "the barrier failed (%s)", PMIx_Error_string(status));
-		else if (strcmp(pmi_command(&call->request), "ring") == 0)
-			answer_ring(call);
 		else
-			pmi_answer(call, NULL, 0);
+			answer(call);
 	}
 	barrier->entered_count = 0;
 	barrier->is_exchanging = false;
@@ -188,10 +194,14 @@ static void enter_group(struct pmi_call *call, const char *text)
 	struct dconn_error error;
 	struct pmi_group group;
 
-	if (pmi_group_read(&group, text, &this_agent.job.layout, call->session->rank, &error))
-		enter(barrier_of(&group), call);
-	else
+	if (!pmi_group_read(&group, text, &this_agent.job.layout, call->session->rank, &error)) {
 		pmi_refuse(call, "%s", error.text);
+	} else if (this_agent.job.layout.rank_count > 1) {
+		enter(barrier_of(&group), call);
+	} else {
+		rank_set_free(&group.ranks);
+		answer(call);
+	}
 }
 
 void pmi_on_barrier(struct pmi_call *call)

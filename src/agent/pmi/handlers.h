@@ -15,6 +15,7 @@ pmi_handler pmi_on_init, pmi_on_full_init, pmi_on_finalize, pmi_on_abort;
 /* job_info.c */
 pmi_handler pmi_on_get_maxes, pmi_on_get_appnum, pmi_on_get_universe_size, pmi_on_get_job_name,
 	pmi_on_get_job_attribute;
+const char *pmi_job_name(const struct pmi_session *session);
 /* NULL if there is none of that name. */
 const char *pmi_job_attribute(const char *key);
 /* Answers a get with `value`, or if that is NULL with "not found". */

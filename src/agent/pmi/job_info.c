@@ -30,11 +30,16 @@ void pmi_on_get_universe_size(struct pmi_call *call)
 	pmi_answer(call, PMI_FIELDS({ "size", universe_size() }));
 }
 
+const char *pmi_job_name(const struct pmi_session *session)
+{
+	return session->job_name ? session->job_name : this_agent.job.nspace;
+}
+
 void pmi_on_get_job_name(struct pmi_call *call)
 {
 	const char *name = call->request.version == PMI_1 ? "kvsname" : "jobid";
 
-	pmi_answer(call, PMI_FIELDS({ name, this_agent.job.nspace }));
+	pmi_answer(call, PMI_FIELDS({ name, pmi_job_name(call->session) }));
 }
 
 static const char *process_mapping(void)

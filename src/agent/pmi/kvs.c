@@ -1,6 +1,5 @@
 #include "agent/pmi/kvs.h"
 
-#include "agent/local/process.h"
 #include "agent/pmi/handlers.h"
 #include "agent/pmi/store.h"
 
@@ -71,7 +70,7 @@ static bool is_for_this_job(struct pmi_call *call)
 	const char *job =
 		pmi_value(&call->request, call->request.version == PMI_1 ? "kvsname" : "jobid");
 
-	if (!job || !job[0] || strcmp(job, this_agent.job.nspace) == 0)
+	if (!job || !job[0] || strcmp(job, pmi_job_name(call->session)) == 0)
 		return true;
 	pmi_refuse(call, "the keys of another job (%s) are not supported", job);
 	return false;
@@ -92,16 +91,25 @@ bool pmi_admit_put(struct pmi_call *call, size_t used)
 
 void pmi_on_put(struct pmi_call *call)
 {
-	if (!is_for_this_job(call) || !pmi_admit_put(call, space.unshared_size))
+	const char *key = pmi_value(&call->request, "key"),
+		   *value = pmi_value(&call->request, "value");
+	struct pmi_session *session = call->session;
+
+	if (!is_for_this_job(call) ||
+	    !pmi_admit_put(call, session->is_apart ? session->keys.size : space.unshared_size))
 		return;
-	pmi_kvs_put(pmi_value(&call->request, "key"), pmi_value(&call->request, "value"));
+	if (session->is_apart)
+		pmi_store_put(&session->keys, key, value);
+	else
+		pmi_kvs_put(key, value);
 	pmi_answer(call, NULL, 0);
 }
 
 void pmi_on_get(struct pmi_call *call)
 {
 	const char *key = pmi_value(&call->request, "key");
-	const char *value = pmi_kvs_get(key);
+	const char *value = call->session->is_apart ? pmi_store_get(&call->session->keys, key)
+						    : pmi_kvs_get(key);
 
 	if (!value)
 		value = pmi_parent_preput(key);

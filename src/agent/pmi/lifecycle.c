@@ -4,6 +4,7 @@
 #include "agent/control/control.h"
 #include "agent/core/ranks.h"
 #include "agent/local/process.h"
+#include "agent/local/programs.h"
 #include "agent/pmi/handlers.h"
 #include "agent/pmi/pmi.h"
 #include "util/text.h"
@@ -17,7 +18,7 @@ static void begin(const struct pmi_call *call)
 {
 	struct pmi_session *session = call->session;
 
-	if (session->active && call->follows_own)
+	if (session->active && (call->follows_own || session->job_name))
 		return;
 	if (session->active)
 		control_on_connection_lost(&this_agent, session->rank);
@@ -76,13 +77,14 @@ static void let_go(void *call)
 void pmi_on_finalize(struct pmi_call *call)
 {
 	call->session->active = false;
+	program_on_finalize(call->session->program);
 	if (control_on_finalize(&this_agent, call->session->rank))
 		control_flush(&this_agent, let_go, call);
 	else
 		let_go(call);
 }
 
-void pmi_on_abort(struct pmi_call *call)
+static void abort_step(const struct pmi_call *call)
 {
 	const char *code = pmi_value(&call->request, "exitcode");
 	const char *message = pmi_value(&call->request, "message");
@@ -96,5 +98,16 @@ void pmi_on_abort(struct pmi_call *call)
 	ranks_on_abort(&this_agent, call->session->rank, code ? (int)strtol(code, NULL, 10) : 1,
 		       text);
 	free(text);
+}
+
+/* MPICH 4.0 waits for an answer, and exits when the connection ends instead. */
+void pmi_on_abort(struct pmi_call *call)
+{
+	if (call->session->is_apart) {
+		program_on_abort(call->session->program);
+		pmi_session_hang_up(call->session);
+	} else {
+		abort_step(call);
+	}
 	pmi_drop(call);
 }

@@ -2,6 +2,7 @@
 
 #include "agent/control/control.h"
 #include "agent/local/process.h"
+#include "agent/local/programs.h"
 #include "agent/pmi/handlers.h"
 #include "util/log.h"
 #include "util/text.h"
@@ -104,5 +105,18 @@ static void on_closed(const struct pmi_session *session)
 void pmi_serve(uint32_t rank, int fd)
 {
 	pmi_session_open(NEW(struct pmi_session, rank, .on_call = dispatch, .on_closed = on_closed),
+			 fd);
+}
+
+/* MPICH names its shared memory after the job, so programs that run at once need a name each. */
+void pmi_serve_program(uint32_t pid, int fd)
+{
+	static uint32_t count;
+	const bool is_apart = program_is_apart(pid);
+	char *name = must(is_apart ? text_create("%s-%u", this_agent.job.nspace, ++count)
+				   : strdup(this_agent.job.nspace));
+
+	pmi_session_open(NEW(struct pmi_session, 0, dispatch, on_closed, name, is_apart,
+			     .program = is_apart ? pid : 0),
 			 fd);
 }

@@ -1,6 +1,7 @@
 /*
  * PMI-1 and PMI-2, for MPICH and its derivatives. The socket on which a task checked in is its
- * PMI_FD, and nothing more is set up until it speaks. All of this folder runs on the main thread.
+ * PMI_FD, and nothing more is set up until it speaks. A step of one task has a port instead: see
+ * port.h. All of this folder runs on the main thread.
  */
 #ifndef DCONN_AGENT_PMI_PMI_H
 #define DCONN_AGENT_PMI_PMI_H
@@ -13,6 +14,8 @@
 
 /* Takes the socket of a local rank. */
 void pmi_serve(uint32_t rank, int fd);
+/* Takes a connection to the port. `pid` is as from client_process_find(). */
+void pmi_serve_program(uint32_t pid, int fd);
 /* A local rank has ended or was lost, so what waits for it may wait in vain. */
 void pmi_on_rank_gone(void);
 /* In a spawned step, before its tasks run: looks for that variable among those of the request. */

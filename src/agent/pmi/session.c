@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 
 #include "agent/local/process.h"
+#include "util/log.h"
 #include "util/text.h"
 
 /* Each thread of a client waits for one answer at a time, so no client comes near these. */
@@ -19,21 +20,28 @@
 #define READ_SIZE 16384
 #define MOST_FIELDS 12 /* of an answer */
 
-/* The rank gets no answer. It waits to be killed, so that no exit of its own blurs the cause. */
-static void end_step_over(const struct pmi_session *session, const char *why)
+void pmi_session_hang_up(struct pmi_session *session)
+{
+	session->is_deaf = true;
+	shutdown(event_get_fd(session->reader), SHUT_RDWR);
+}
+
+/* A rank gets no answer. It waits to be killed, so that no exit of its own blurs the cause. */
+static void stop_over(struct pmi_session *session, const char *why)
 {
 	struct ending ending =
 		ending_of("Does something other than its MPI library write to PMI_FD?",
 			  "rank %u on %s sent a bad PMI message (%s)", session->rank,
 			  job_host(&this_agent.job), why);
 
+	if (session->job_name && (session->is_apart || !session->active)) {
+		log_warn("%s", ending.cause);
+		pmi_session_hang_up(session);
+		return;
+	}
 	agent_fault(&this_agent, &ending);
+	session->is_deaf = true;
 	event_del(session->reader);
-}
-
-static bool is_heard(const struct pmi_session *session)
-{
-	return event_pending(session->reader, EV_READ, NULL);
 }
 
 /* Returns whether there may be another. */
@@ -48,7 +56,7 @@ static bool take_message(struct pmi_session *session, pid_t sender)
 	enum pmi_parse_result result = pmi_parse(unread, &request, &size, &error);
 
 	if (result == PMI_MALFORMED)
-		end_step_over(session, error.text);
+		stop_over(session, error.text);
 	if (result != PMI_PARSED)
 		return false;
 	evbuffer_drain(input, size);
@@ -60,16 +68,27 @@ static bool take_message(struct pmi_session *session, pid_t sender)
 		pmi_reject(call, "it does not wait for the answers");
 	else
 		session->on_call(call);
-	return is_heard(session);
+	return !session->is_deaf;
+}
+
+static void free_if_over(struct pmi_session *session)
+{
+	if (session->stream || session->open_calls)
+		return;
+	pmi_store_free(&session->keys);
+	pmi_store_free(&session->node_attributes);
+	free(session->job_name);
+	free(session);
 }
 
 static void close_session(struct pmi_session *session)
 {
+	session->on_closed(session);
 	event_free(session->reader);
 	evbuffer_free(session->input);
 	bufferevent_free(session->stream);
 	session->stream = NULL;
-	session->on_closed(session);
+	free_if_over(session);
 }
 
 /* Only a read closes a session. After a failed write, a last request may still be unread. */
@@ -80,11 +99,11 @@ static void on_readable(evutil_socket_t fd, short what, void *argument)
 	pid_t sender; /* the kernel never joins the bytes of two */
 	const ssize_t size = receive_with_sender(fd, data, sizeof(data), &sender);
 
-	if (size > 0) {
+	if (size > 0 && !session->is_deaf) {
 		must(evbuffer_add(session->input, data, (size_t)size) == 0 ? session : NULL);
 		while (take_message(session, sender))
 			;
-	} else if (size == 0 || (errno != EAGAIN && errno != EINTR)) {
+	} else if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) {
 		close_session(session);
 	}
 }
@@ -97,7 +116,8 @@ void pmi_session_open(struct pmi_session *session, int fd)
 		must(event_new(this_agent.events, fd, EV_READ | EV_PERSIST, on_readable, session));
 	session->input = must(evbuffer_new());
 	if (evutil_make_socket_nonblocking(fd) != 0 ||
-	    setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) != 0 ||
+	    (!session->job_name &&
+	     setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) != 0) ||
 	    event_add(session->reader, NULL) != 0)
 		agent_cannot("", "listen to rank %u", session->rank);
 }
@@ -192,13 +212,14 @@ void pmi_refuse(struct pmi_call *call, const char *format, ...)
 
 void pmi_reject(struct pmi_call *call, const char *why)
 {
-	end_step_over(call->session, why);
+	stop_over(call->session, why);
 	pmi_drop(call);
 }
 
 void pmi_drop(struct pmi_call *call)
 {
 	call->session->open_calls--;
+	free_if_over(call->session);
 	pmi_message_free(&call->request);
 	free(call);
 }

@@ -6,21 +6,30 @@
 #include <sys/types.h>
 
 #include "agent/pmi/message.h"
+#include "agent/pmi/store.h"
 #include "util/macros.h"
 
 struct pmi_call;
 
-/* Kept to the agent's end, so a call can outlast the connection. */
+/* It is freed once the connection has closed, and its last call has ended. */
 struct pmi_session {
 	uint32_t rank;
 	void (*on_call)(struct pmi_call *call);
 	void (*on_closed)(const struct pmi_session *session);
+
+	/* Only for a connection to the port. */
+	char *job_name; /* else NULL */
+	bool is_apart;  /* see local/programs.h for these two */
+	uint32_t program;
+	struct pmi_store keys, node_attributes; /* a program's own, if it is apart */
+
 	struct bufferevent *stream; /* for writing; NULL once closed */
 	struct event *reader;
 	struct evbuffer *input;
 	pid_t sender; /* of the latest request; 0 if unknown */
 	uint32_t open_calls;
-	bool active; /* between its init and its finalize */
+	bool active;  /* between its init and its finalize */
+	bool is_deaf; /* all further input is dropped */
 };
 
 /* It lasts until it is answered, refused or dropped. */
@@ -35,8 +44,10 @@ struct pmi_call {
 
 TAILQ_HEAD(pmi_calls, pmi_call);
 
-/* Takes the socket. The owner has set the first three fields. */
+/* Takes the session and the socket. The caller has set the fields before `keys`. */
 void pmi_session_open(struct pmi_session *session, int fd);
+/* The client reads the end of its connection, and the session closes later, from the loop. */
+void pmi_session_hang_up(struct pmi_session *session);
 
 struct pmi_number {
 	char text[sizeof("4294967295")];
@@ -53,7 +64,7 @@ struct pmi_number pmi_number(uint32_t number);
 void pmi_answer(struct pmi_call *call, const struct pmi_field *fields, size_t count);
 /* Answers with an error, which names the rank. The step goes on. */
 void pmi_refuse(struct pmi_call *call, const char *format, ...) PRINTF_LIKE(2, 3);
-/* For a request that breaks the protocol: ends the step. */
+/* For a request that breaks the protocol: ends the step, or only a program's connection. */
 void pmi_reject(struct pmi_call *call, const char *why);
 void pmi_drop(struct pmi_call *call);
 

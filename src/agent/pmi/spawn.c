@@ -109,7 +109,8 @@ static void start(struct pmi_call *call, const struct pmi_spawn_request *spawn)
 					      .env = environment,
 					      .hosts = program->hosts ? program->hosts : "" };
 	}
-	spawn_start(call->session->rank, apps, spawn->program_count, 0, on_spawned, call);
+	spawn_start(call->session->rank, call->session->program, apps, spawn->program_count, 0,
+		    on_spawned, call);
 	for (uint32_t i = 0; i < spawn->program_count; i++)
 		free((char *)apps[i].dir);
 	free(own_dir);

@@ -46,3 +46,18 @@ const char *pmi_store_get(const struct pmi_store *store, const char *key)
 
 	return entry ? entry->value : NULL;
 }
+
+static void free_entry(void *argument)
+{
+	struct pmi_entry *entry = argument;
+
+	free((char *)entry->key);
+	free(entry->value);
+	free(entry);
+}
+
+void pmi_store_free(struct pmi_store *store)
+{
+	tdestroy(store->entries, free_entry);
+	*store = (struct pmi_store){ 0 };
+}

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-/* The store owns it, and never moves or frees it. */
+/* The store owns it, and never moves it. */
 struct pmi_entry {
 	const char *key; /* first: the key of the tree */
 	char *value;
@@ -27,5 +27,6 @@ struct pmi_entry *pmi_store_put(struct pmi_store *store, const char *key, const 
 /* These two give NULL if there is none. A value lasts until the next put. */
 const struct pmi_entry *pmi_store_find(const struct pmi_store *store, const char *key);
 const char *pmi_store_get(const struct pmi_store *store, const char *key);
+void pmi_store_free(struct pmi_store *store);
 
 #endif

@@ -15,6 +15,7 @@
 #include "agent/pmix/upcalls/query_request.h"
 #include "agent/pmix/upcalls/log.h"
 #include "agent/pmix/upcalls/notify.h"
+#include "agent/pmix/requests/program.h"
 #include "agent/store/namespace.h"
 #include "util/log.h"
 
@@ -33,9 +34,12 @@ static request_fn *handler_of(uint8_t command)
 {
 	static request_fn *const handlers[] = {
 		[COMMAND_INIT] = init_on_request,
+		[COMMAND_ABORT] = program_on_abort_request,
 		[COMMAND_COMMIT] = commit_on_request,
 		[COMMAND_FENCE] = barrier_on_fence,
 		[COMMAND_GET] = get_on_request,
+		[COMMAND_FINALIZE] = program_on_finalize_request,
+		[COMMAND_SPAWN] = program_on_spawn_request,
 		[COMMAND_CONNECT] = barrier_on_connect,
 		[COMMAND_DISCONNECT] = barrier_on_disconnect,
 		[COMMAND_NOTIFY] = notify_on_request,
@@ -101,6 +105,7 @@ static bool on_request(const struct caller *caller, struct bytes body, struct wr
 
 static bool on_reply(const struct caller *caller, struct bytes body)
 {
+	program_on_reply(caller);
 	return init_on_reply(caller, body) || (is_request(caller) && repack_on_reply(caller, body));
 }
 

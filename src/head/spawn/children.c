@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "head/core/output.h"
 #include "util/process.h"
 #include "util/text.h"
 
@@ -27,6 +28,20 @@ static bool has_failed(const struct child *child)
 	       (child->outcome == OUTCOME_UNUSED && child->exit_code);
 }
 
+/* The rest of the family, and the shell that started the program, have no part in the failure. */
+static void end_program(const struct child *child, const struct ending *ending)
+{
+	struct head *head = child->head;
+	struct writer body = { 0 };
+
+	if (ending->cause[0])
+		head_say(head, "%s; ending process %u and the steps that it spawned", ending->cause,
+			 child->program);
+	children_dismiss_of(head, child->program);
+	write_u32(&body, child->program);
+	rpc_notify(&head->rpc, head_agent(head, 0), TOPIC_END_PROGRAM, &body);
+}
+
 /* Once the root's ranks have ended, none of them can be waiting for a child. */
 static void end_family(const struct child *child, int code)
 {
@@ -42,6 +57,8 @@ static void end_family(const struct child *child, int code)
 		ending = (struct ending){ .status = ENDED_WITH_ZERO };
 	if (head->is_closing)
 		children_dismiss(head);
+	else if (child->program)
+		end_program(child, &ending);
 	else
 		head_fault(head, &ending);
 }
@@ -131,6 +148,20 @@ void children_dismiss(struct head *head)
 
 	LIST_FOREACH(child, &head->children, of_root)
 		child_dismiss(child);
+}
+
+bool children_dismiss_of(struct head *head, uint32_t program)
+{
+	bool was_any_running = false;
+	struct child *child;
+
+	LIST_FOREACH(child, &head->children, of_root) {
+		if (child->program == program) {
+			was_any_running |= child->has_started && !child->is_dismissed;
+			child_dismiss(child);
+		}
+	}
+	return was_any_running;
 }
 
 void children_on_ending(struct head *head, struct rpc_sender from, struct reader *body)

@@ -13,7 +13,7 @@ enum outcome {
 	OUTCOMES,
 };
 
-/* Part of its owner, who sets the first five fields. */
+/* Part of its owner, who sets the first seven fields. */
 struct child {
 	struct head *head;
 	uint32_t parent_step;
@@ -21,6 +21,9 @@ struct child {
 	bool has_started;                    /* its tasks may run */
 	/* Its launcher has ended, and its link is read to the end. The owner may free it. */
 	void (*on_ended)(struct child *child);
+	/* The program of a one-task step that it descends from, or 0: see agent/local/programs.h.
+	 */
+	uint32_t program;
 
 	LIST_ENTRY(child) of_root;
 	struct link link; /* which has its step's number */
@@ -39,6 +42,8 @@ struct child *child_find(const struct head *head, uint32_t step);
 /* Has the step end, with no word to the user. Later, not within the call. */
 void child_dismiss(struct child *child);
 void children_dismiss(struct head *head);
+/* Those that descend from this program. Returns whether any was running. */
+bool children_dismiss_of(struct head *head, uint32_t program);
 
 /* TOPIC_STEP_ENDING and TOPIC_STEP_OVER. */
 head_service_fn children_on_ending, children_on_over;

@@ -161,6 +161,9 @@ void spawn_serve(struct head *head, struct rpc_sender from, struct reader *body)
 	LIST_INSERT_HEAD(&head->spawns, spawn, unanswered);
 	write_raw(&spawn->packed, body->rest.data, body->rest.size);
 	is_valid = spawn_request_read(&spawn->request, must_write(&spawn->packed), &spawn->error);
+	spawn->child.program = from.address.step == RPC_ROOT
+				       ? spawn->request.program
+				       : child_find(head, from.address.step)->program;
 	text_format(spawn->child.parent_name, sizeof(spawn->child.parent_name),
 		    "rank %u of step %s", spawn->request.parent_rank, parent->info.step_name);
 	text_format(spawn->parent_host, sizeof(spawn->parent_host), "%s",
@@ -187,6 +190,23 @@ void spawn_cancel(struct head *head, struct rpc_sender from, struct reader *body
 		on_deadline(-1, 0, spawn);
 	else if (spawn)
 		spawn->child.is_dismissed = true;
+}
+
+/* Its children may be waiting for it, inside MPI. */
+void spawn_on_program_failed(struct head *head, struct rpc_sender from, struct reader *body)
+{
+	const uint32_t program = read_u32(body);
+	struct spawn *spawn;
+
+	if (!program)
+		return;
+	if (children_dismiss_of(head, program))
+		head_say(head,
+			 "process %u of step %s has ended without finalizing; ending the steps "
+			 "that it spawned",
+			 program, head->plan->step_name);
+	LIST_FOREACH(spawn, &head->spawns, unanswered)
+		spawn->child.is_dismissed |= spawn->child.program == program;
 }
 
 /* Our PATH serves tasks that have none, as with srun --export=NONE. */

@@ -12,4 +12,7 @@
 /* TOPIC_SPAWN, TOPIC_GET_SPAWN and TOPIC_READY. */
 head_service_fn spawn_serve, spawn_cancel, spawn_serve_request, spawn_on_ready;
 
+/* TOPIC_PROGRAM_FAILED. */
+head_service_fn spawn_on_program_failed;
+
 #endif

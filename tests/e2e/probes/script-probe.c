@@ -3,8 +3,9 @@
  *
  *   script-probe 'STEP...'...     one script for each rank; the last serves the ranks that remain
  *
- * Steps: init, finalize, fence, put, get=RANK, await=FILE, say=WORD, survive-term, exit=N, kill.
- * A fence or a get prints its result. So does collect, which is a fence that collects data.
+ * Steps: init, finalize, fence, put, get=RANK, publish, await=FILE, say=WORD, survive-term,
+ * abort=N, exit=N, kill. A fence, a get or a publish prints its result. So does collect, which is a
+ * fence that collects data.
  * put-bytes=N puts that many bytes too.
  */
 #include <pmix.h>
@@ -31,6 +32,13 @@ static void get(pmix_rank_t rank)
 
 	peer.rank = rank;
 	printf("get %s\n", PMIx_Error_string(PMIx_Get(&peer, "probe.number", NULL, 0, &value)));
+}
+
+static void publish(void)
+{
+	const pmix_info_t name = { "probe.name", .value = { PMIX_INT, .data.integer = 7 } };
+
+	printf("publish %s\n", PMIx_Error_string(PMIx_Publish(&name, 1)));
 }
 
 static void await_file(const char *name)
@@ -79,6 +87,10 @@ static void run(const char *step, const char *argument)
 		put();
 	else if (strcmp(step, "get") == 0)
 		get((pmix_rank_t)number);
+	else if (strcmp(step, "publish") == 0)
+		publish();
+	else if (strcmp(step, "abort") == 0)
+		PMIx_Abort(number, "on purpose", NULL, 0);
 	else if (strcmp(step, "await") == 0)
 		await_file(argument);
 	else if (strcmp(step, "put-bytes") == 0)

@@ -22,12 +22,13 @@ static void note_program(const struct caller *caller)
 	static uint32_t *pids; /* as in job_local_ranks(); one more for a rank that is not there */
 	const struct rank_list local = job_local_ranks(&this_agent.job);
 	const uint32_t rank = caller->client.rank;
+	const enum rank_phase phase = ranks_state(&this_agent, rank).phase;
 	uint32_t *last;
 
 	if (!pids)
 		pids = must(calloc(local.count + 1, sizeof(*pids)));
 	last = &pids[rank_list_find(local, rank)];
-	if (ranks_state(&this_agent, rank).phase == RANK_FINALIZED &&
+	if ((phase == RANK_FINALIZED || phase == RANK_LOST) &&
 	    (!caller->pid || caller->pid != *last))
 		kvs_on_next_program(&this_agent, rank, !ranks_progress(&this_agent).active);
 	*last = caller->pid;

@@ -5,6 +5,8 @@
 #include "agent/codec/directives.h"
 #include "agent/core/waits.h"
 #include "agent/local/process.h"
+#include "agent/local/programs.h"
+#include "agent/pmix/requests/program.h"
 #include "job/step_info.h"
 #include "util/text.h"
 
@@ -15,7 +17,7 @@ struct spawning {
 	void *context;
 };
 
-struct caller {
+struct upcall {
 	pmix_spawn_cbfunc_t done;
 	void *context;
 };
@@ -49,8 +51,8 @@ static void on_reply(void *context, enum rpc_status status, struct reader *body)
 }
 
 /* The root's head checks the request. Of one that is too large it gets just enough to see that. */
-void spawn_start(uint32_t parent_rank, struct spawn_app apps[], uint32_t app_count,
-		 unsigned timeout_ms, spawn_done_fn *done, void *context)
+void spawn_start(uint32_t parent_rank, uint32_t program, struct spawn_app apps[],
+		 uint32_t app_count, unsigned timeout_ms, spawn_done_fn *done, void *context)
 {
 	struct writer body = { 0 }, info = { 0 }, spawn = { 0 };
 	struct bytes written;
@@ -59,7 +61,7 @@ void spawn_start(uint32_t parent_rank, struct spawn_app apps[], uint32_t app_cou
 	step_info_write(this_agent.job.nspace, this_agent.job.step_name, &this_agent.job.layout,
 			&info);
 	spawn_request_write(&(struct spawn_request){ this_agent.job.nspace, parent_rank, app_count,
-						     .apps = apps },
+						     .apps = apps, .program = program },
 			    &spawn);
 	written = must_write(&spawn);
 	write_u32(&body, timeout_ms);
@@ -71,11 +73,12 @@ void spawn_start(uint32_t parent_rank, struct spawn_app apps[], uint32_t app_cou
 	/* Every agent of the family must hear of the new step. */
 	waits_call_root(&this_agent, NEW(struct need, .step = RPC_ALL), 1, TOPIC_SPAWN, &body,
 			limit_after_head(timeout_ms), on_reply, spawning);
+	program_on_spawn(program);
 }
 
 static void on_spawned(void *context, pmix_status_t status, const char *cause, const char *nspace)
 {
-	struct caller *caller = context;
+	struct upcall *caller = context;
 	pmix_nspace_t name;
 
 	PMIX_LOAD_NSPACE(name, nspace);
@@ -189,18 +192,20 @@ pmix_status_t spawn_upcall(const pmix_proc_t *parent, const pmix_info_t info[], 
 	pmix_status_t status = strcmp(parent->nspace, this_agent.job.nspace) == 0
 				       ? check_directives(info, info_count)
 				       : PMIX_ERR_NOT_SUPPORTED;
+	const uint32_t program =
+		strcmp(parent->nspace, this_agent.job.nspace) == 0 ? program_take_spawner() : 0;
 	struct spawn_app *spawn_apps;
-	struct caller *caller;
+	struct upcall *caller;
 
 	for (size_t i = 0; i < app_count && status == PMIX_SUCCESS; i++)
 		status = check_directives(apps[i].info, apps[i].ninfo);
 	if (status != PMIX_SUCCESS)
 		return status;
-	caller = NEW(struct caller, done, context);
+	caller = NEW(struct upcall, done, context);
 	spawn_apps = must(calloc(app_count + 1, sizeof(*spawn_apps)));
 	for (size_t i = 0; i < app_count; i++)
 		spawn_apps[i] = app_of(&apps[i], info, info_count);
-	spawn_start(parent->rank, spawn_apps, (uint32_t)app_count,
+	spawn_start(parent->rank, program, spawn_apps, (uint32_t)app_count,
 		    directives_of(info, info_count).timeout_ms, on_spawned, caller);
 	for (size_t i = 0; i < app_count; i++)
 		free_app(&spawn_apps[i]);

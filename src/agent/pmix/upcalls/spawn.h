@@ -18,10 +18,10 @@ typedef void spawn_done_fn(void *context, pmix_status_t status, const char *caus
 
 /*
  * Any thread; copies the applications. Calls `done` once, and never before it returns. A limit of 0
- * is none.
+ * is none. For `program`, see local/programs.h.
  */
-void spawn_start(uint32_t parent_rank, struct spawn_app apps[], uint32_t app_count,
-		 unsigned timeout_ms, spawn_done_fn *done, void *context);
+void spawn_start(uint32_t parent_rank, uint32_t program, struct spawn_app apps[],
+		 uint32_t app_count, unsigned timeout_ms, spawn_done_fn *done, void *context);
 /* `dir` as seen from `base`. Either may be NULL or empty. The caller frees the result. */
 char *spawn_dir_from(const char *base, const char *dir);
 /* libpmix's upcall. */
