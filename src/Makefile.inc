@@ -26,6 +26,7 @@ include src/lib/Makefile.inc
 noinst_LTLIBRARIES += src/libstep.la
 src_libstep_la_SOURCES = \
 	src/cleanup/record.c src/cleanup/record.h \
+	src/config/conf_file.c src/config/conf_file.h \
 	src/config/env_list.c src/config/env_list.h \
 	src/config/limits.h \
 	src/config/own_address.c src/config/own_address.h \
@@ -41,6 +42,7 @@ src_libstep_la_SOURCES = \
 	src/job/local.c src/job/local.h \
 	src/job/rank_set.c src/job/rank_set.h \
 	src/job/rank_state.h \
+	src/job/release.c src/job/release.h \
 	src/job/spawn_request.c src/job/spawn_request.h \
 	src/job/step_info.c src/job/step_info.h \
 	src/rpc/client.c src/rpc/client.h \

@@ -38,6 +38,8 @@ s_p_hashtbl_t *mpi_p_conf_get(void);
 slurm_list mpi_p_conf_get_printable(void);
 /* The mpi.conf value of the setting at `index`, or NULL. */
 const char *conf_value(size_t index);
+/* As a list for the user, or NULL. */
+const char *conf_misspelt_keys(void);
 struct port_range conf_srun_ports(void);
 
 #endif

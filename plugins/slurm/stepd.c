@@ -273,7 +273,8 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 			     .mounted_scratch_dir = stepd.mounted_scratch_dir,
 			     .oversubscribed = spawned || step->node_tasks > step->cpus,
 			     .spawned = spawned,
-			     .ports = conf_srun_ports() };
+			     .ports = conf_srun_ports(),
+			     .misspelt_keys = conf_misspelt_keys() };
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		job->site[i] = i < SETTING_FIRST_STOCK && take_carried(env, i) ? stepd.carried[i]
 									       : conf_value(i);

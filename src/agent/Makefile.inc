@@ -31,6 +31,7 @@ pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \
 	src/agent/environment.c src/agent/environment.h \
 	src/agent/main.c \
+	src/agent/mismatch.c src/agent/mismatch.h \
 	src/agent/services.c src/agent/services.h \
 	src/agent/startup.c src/agent/startup.h \
 	src/agent/local/binding.c src/agent/local/binding.h \

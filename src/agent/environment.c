@@ -16,18 +16,10 @@
 #include "job/inherited.h"
 #include "util/text.h"
 
-static void add(struct writer *variables, enum variable_action action, const char *name,
-		const char *value)
-{
-	write_u8(variables, (uint8_t)action);
-	write_text(variables, name);
-	write_text(variables, value);
-}
-
 /* A value of the user's own stays. */
 static void suggest(struct writer *variables, const char *name, const char *value)
 {
-	add(variables, VARIABLE_DEFAULT, name, value);
+	variable_write(variables, VARIABLE_DEFAULT, name, value);
 }
 
 /*
@@ -48,13 +40,13 @@ static void add_stores(struct writer *variables, uint32_t rank)
 						    "NS_DATA_SEG_SIZE", "SM_USE_LINEAR_SEARCH" };
 	char *path;
 
-	add(variables, VARIABLE_SET, STORES_VARIABLE, stores_to_load());
+	variable_write(variables, VARIABLE_SET, STORES_VARIABLE, stores_to_load());
 	if (!stores_offer_ds21())
 		return;
 	path = ds21_files_path(rank);
-	add(variables, VARIABLE_SET, "PMIX_DSTORE_21_BASE_PATH", path);
+	variable_write(variables, VARIABLE_SET, "PMIX_DSTORE_21_BASE_PATH", path);
 	for (size_t i = 0; i < COUNT_OF(ds21_formats); i++)
-		add(variables, VARIABLE_UNSET, ds21_formats[i], "");
+		variable_write(variables, VARIABLE_UNSET, ds21_formats[i], "");
 	free(path);
 }
 
@@ -73,7 +65,7 @@ static void add_pmix(struct writer *variables, uint32_t rank)
 
 		if (equals) {
 			*equals = '\0';
-			add(variables, VARIABLE_SET, *entry, amend(*entry, equals + 1));
+			variable_write(variables, VARIABLE_SET, *entry, amend(*entry, equals + 1));
 		}
 		free(*entry);
 	}
@@ -86,7 +78,7 @@ static void add_number(struct writer *variables, const char *name, uint32_t numb
 	char text[sizeof("4294967295")];
 
 	text_format(text, sizeof(text), "%u", number);
-	add(variables, VARIABLE_SET, name, text);
+	variable_write(variables, VARIABLE_SET, name, text);
 }
 
 /* The task sets PMI_FD itself. A client that finds it would not look for the port. */
@@ -95,8 +87,8 @@ static void add_pmi(struct writer *variables, uint32_t rank)
 	const char *port = job_has_one_task(&this_agent.job) ? pmi_port_open() : NULL;
 
 	if (port) {
-		add(variables, VARIABLE_SET, "PMI_PORT", port);
-		add(variables, VARIABLE_UNSET, "PMI_FD", "");
+		variable_write(variables, VARIABLE_SET, "PMI_PORT", port);
+		variable_write(variables, VARIABLE_UNSET, "PMI_FD", "");
 	}
 	add_number(variables, "PMI_RANK", rank);
 	add_number(variables, "PMI_SIZE", this_agent.job.layout.rank_count);
@@ -136,7 +128,7 @@ static void remove_slurm_task(struct writer *variables)
 					     "SLURM_TASK_PID" };
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
-		add(variables, VARIABLE_UNSET, names[i], "");
+		variable_write(variables, VARIABLE_UNSET, names[i], "");
 }
 
 /* For dconn check and dconn bench, which run as tasks. It may be empty. */
@@ -160,7 +152,7 @@ void environment_write(uint32_t rank, struct writer *answer)
 	add_stores(&variables, rank);
 	add_pmi(&variables, rank);
 	add_transport_key(&variables);
-	add(&variables, VARIABLE_SET, NODE_ADDRESS_VARIABLE, node_address());
+	variable_write(&variables, VARIABLE_SET, NODE_ADDRESS_VARIABLE, node_address());
 	if (binding_is_oversubscribed()) /* Open MPI 4 does not read PMIX_NODE_OVERSUBSCRIBED */
 		suggest(&variables, "OMPI_MCA_mpi_oversubscribe", "1");
 	if (this_agent.job.simulated) {

@@ -15,6 +15,7 @@
 #include "agent/local/binding.h"
 #include "agent/local/process.h"
 #include "agent/local/tasks.h"
+#include "agent/mismatch.h"
 #include "agent/pmi/pmi.h"
 #include "agent/pmix/compat/cleanup.h"
 #include "agent/pmix/requests/collective.h"
@@ -43,7 +44,11 @@ static bool read_job(struct dconn_error *error)
 	}
 	read_all(AGENT_FD_JOB, &description);
 	close(AGENT_FD_JOB);
-	return job_read(&this_agent.job, must_write(&description), error);
+	if (job_read(&this_agent.job, must_write(&description), error))
+		return true;
+	if (!release_is_compatible(&this_agent.job.launcher_release))
+		mismatch_serve(&this_agent.job.launcher_release);
+	return false;
 }
 
 static void pass_to_library(enum setting_id id, const char *value)
@@ -174,7 +179,8 @@ int main(int argc, char **argv)
 	struct dconn_error error;
 
 	if (argc == 2 && strcmp(argv[1], "--version") == 0)
-		return printf("%s, with %s\n", PACKAGE_STRING, PMIx_Get_version()) < 0;
+		return printf("dconn %s, %s, with %s\n", RELEASE_WORDS(&own_release),
+			      PMIx_Get_version()) < 0;
 	if (!read_job(&error)) {
 		fprintf(stderr, AGENT_REFUSAL "%s\n", error.text);
 		return EXIT_FAILURE;
@@ -192,6 +198,8 @@ int main(int argc, char **argv)
 	report_mark(&this_agent, MOMENT_STARTED, started_us);
 	if (this_agent.settings.site_complaint.text[0])
 		report_warning(&this_agent, "%s", this_agent.settings.site_complaint.text);
+	if (this_agent.job.misspelt_keys[0])
+		report_warning(&this_agent, MISSPELT_KEYS_FORMAT, this_agent.job.misspelt_keys);
 	server_start();
 	log_info("agent %d started the PMIx server of %s, with %s", getpid(), this_agent.job.nspace,
 		 PMIx_Get_version());

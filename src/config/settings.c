@@ -1,16 +1,22 @@
 #include "config/settings.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/text.h"
 
 #define OWN_PREFIX "DCONN_"
+#define KEY_PREFIX "Dconn"
+/* Letters that are wrong, missing or extra. */
+#define MOST_TYPOS 2
+#define LONGEST_KEY 32
 
 bool setting_is_given(const char *value)
 {
@@ -110,6 +116,50 @@ bool settings_find_misspelt(struct dconn_error *complaint)
 		text_append(complaint->text, sizeof(complaint->text), "%s %s", id ? "," : "",
 			    setting_table[id].variable);
 	return true;
+}
+
+enum setting_id setting_of_key(const char *key)
+{
+	enum setting_id id = 0;
+
+	while (id < SETTING_COUNT &&
+	       !(setting_table[id].key && strcasecmp(key, setting_table[id].key) == 0))
+		id++;
+	return id;
+}
+
+/* The edit distance, whatever the case. `row[i]` is that between `known[0..i)` and what was read.
+ */
+static size_t count_typos(const char *typed, const char *known)
+{
+	const size_t length = strnlen(known, LONGEST_KEY);
+	size_t row[LONGEST_KEY + 1];
+
+	for (size_t i = 0; i <= length; i++)
+		row[i] = i;
+	for (; *typed; typed++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t i = 1; i <= length; i++) {
+			const size_t replaced = diagonal + (tolower((unsigned char)*typed) !=
+							    tolower((unsigned char)known[i - 1]));
+
+			diagonal = row[i];
+			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+void settings_note_if_misspelt(const char *key, char list[SETTING_LIST_SIZE])
+{
+	bool is_like_ours = strncasecmp(key, KEY_PREFIX, strlen(KEY_PREFIX)) == 0;
+
+	for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+		is_like_ours |= setting_table[id].key &&
+				count_typos(key, setting_table[id].key) <= MOST_TYPOS;
+	if (is_like_ours && setting_of_key(key) == SETTING_COUNT)
+		text_append(list, SETTING_LIST_SIZE, "%s%s", list[0] ? ", " : "", key);
 }
 
 static bool can_write(const char *path)

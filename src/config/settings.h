@@ -125,5 +125,14 @@ bool settings_load(struct settings *settings, const char *const *site, struct dc
 bool settings_check_trace(const struct settings *settings, struct dconn_error *error);
 /* Whether the environment has a variable that looks like a setting, and is none. */
 bool settings_find_misspelt(struct dconn_error *complaint);
+/* SETTING_COUNT if no setting has this key of mpi.conf. */
+enum setting_id setting_of_key(const char *key);
+/* Adds the key to the list if it looks like one of ours, and is none. Other plugins have keys too.
+ */
+void settings_note_if_misspelt(const char *key, char list[SETTING_LIST_SIZE]);
+
+/* The line for that list. */
+#define MISSPELT_KEYS_FORMAT \
+	"mpi.conf has %s, but there is no such key; ignoring it. dconn config lists the keys"
 
 #endif

@@ -7,6 +7,7 @@ src_liblaunch_la_SOURCES = \
 	src/head/thread.c src/head/thread.h \
 	src/head/core/admission.c src/head/core/admission.h \
 	src/head/core/context.h \
+	src/head/core/foreign.c src/head/core/foreign.h \
 	src/head/core/launch.c src/head/core/launch.h \
 	src/head/core/output.c src/head/core/output.h \
 	src/head/core/router.c src/head/core/router.h \

@@ -2,6 +2,7 @@
 
 #include "config/limits.h"
 #include "head/core/admission.h"
+#include "head/core/foreign.h"
 #include "head/core/output.h"
 #include "head/core/router.h"
 #include "head/report/report.h"
@@ -127,6 +128,7 @@ static void perform(struct runner *runner, const struct action *action)
 static void serve(struct head *head, const struct rpc_message *message)
 {
 	services_dispatch(head, message);
+	foreign_review(head);
 	tell_root_of_exits(head);
 }
 
@@ -237,6 +239,7 @@ int head_destroy(struct head *head)
 		router_remove_link(head->to_root);
 	free(head->to_root);
 	admission_close(head);
+	foreign_close(head);
 	router_close(head);
 	runner_stop(&head->errors);
 	report_destroy(head->report);

@@ -65,14 +65,14 @@ bool auth_is_stale(const struct auth *auth)
 	return auth->issued_ms && clock_ms() - auth->issued_ms >= LIMIT_CREDENTIAL_MS;
 }
 
-/* Every release keeps the fields before the role, so that the head can name one that differs. */
+/* Every release keeps these fields, and adds any others behind them. */
 void hello_seal(const struct auth *auth, enum role role, uint64_t number, struct writer *sealed)
 {
 	uint8_t box[MAX_HELLO];
 	struct writer writer = { 0 };
 	struct bytes plain;
 
-	write_text(&writer, PACKAGE_VERSION);
+	release_write(&own_release, &writer);
 	write_u32(&writer, auth->node);
 	write_raw(&writer, &auth->node_key, sizeof(auth->node_key));
 	write_bytes(&writer, auth->credential);
@@ -95,14 +95,12 @@ bool hello_open(struct hello *hello, const struct key *public_key, const struct 
 				 secret_key->bytes) != 0)
 		return false;
 	reader = reader_of((struct bytes){ buffer, sealed.size - crypto_box_SEALBYTES });
-	*hello = (struct hello){ .version = read_text(&reader), .auth.head_key = *public_key };
+	*hello = (struct hello){ .release = release_read(&reader), .auth.head_key = *public_key };
 	hello->auth.node = read_u32(&reader);
 	read_raw(&reader, &hello->auth.node_key, sizeof(hello->auth.node_key));
 	hello->auth.credential = read_bytes(&reader);
-	if (strcmp(hello->version, PACKAGE_VERSION) == 0) {
-		hello->role = read_below(&reader, ROLES);
-		hello->number = read_u64(&reader);
-	}
+	hello->role = read_below(&reader, ROLES);
+	hello->number = read_u64(&reader);
 	return !reader.failed;
 }
 

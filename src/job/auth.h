@@ -12,6 +12,7 @@
 
 #include <dconn/dconn.h>
 
+#include "job/release.h"
 #include "net/socket.h"
 #include "util/wire.h"
 
@@ -50,8 +51,8 @@ enum role {
 
 /* It points into the buffer that it was opened in. */
 struct hello {
-	const char *version; /* of dconn */
-	struct auth auth;    /* less `head` */
+	struct release release;
+	struct auth auth; /* less `head` */
 	enum role role;
 	uint64_t number; /* it rises with each hello, so that a copy gets nobody in */
 };
@@ -78,8 +79,7 @@ struct token auth_claim(const struct auth *auth);
 bool auth_is_stale(const struct auth *auth);
 
 void hello_seal(const struct auth *auth, enum role role, uint64_t number, struct writer *sealed);
-/* `buffer` is as large as `sealed`. With another version than ours, only `version` and `auth` are
- * set. */
+/* `buffer` is as large as `sealed`. */
 bool hello_open(struct hello *hello, const struct key *public_key, const struct key *secret_key,
 		struct bytes sealed, uint8_t *buffer);
 

@@ -75,6 +75,14 @@ static bool begins_with(const char *text, const char *start)
 	return text[0] == start[0] && text_begins_with(text, start);
 }
 
+void variable_write(struct writer *answer, enum variable_action action, const char *name,
+		    const char *value)
+{
+	write_u8(answer, (uint8_t)action);
+	write_text(answer, name);
+	write_text(answer, value);
+}
+
 const char *variable_find(const char *const *environment, const char *name)
 {
 	const size_t length = strlen(name);

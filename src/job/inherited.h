@@ -5,7 +5,7 @@
 #ifndef DCONN_JOB_INHERITED_H
 #define DCONN_JOB_INHERITED_H
 
-#include <stdbool.h>
+#include "util/wire.h"
 
 /*
  * Put before a variable's name, this holds the default that dconn gave it. While the two are equal,
@@ -19,6 +19,9 @@ enum variable_action {
 	VARIABLE_SET,
 	VARIABLE_UNSET,
 };
+
+void variable_write(struct writer *answer, enum variable_action action, const char *name,
+		    const char *value);
 
 /* The value of `name` in a list of NAME=VALUE that ends with NULL; NULL if it has none. */
 const char *variable_find(const char *const *environment, const char *name);

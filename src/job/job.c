@@ -31,10 +31,10 @@ static void auth_read(struct auth *auth, struct reader *reader, uint32_t node_co
 	auth->issued_ms = read_u64(reader);
 }
 
-/* Every release puts its version first. */
+/* Every release names itself first. */
 void job_write(const struct job *job, struct writer *writer)
 {
-	write_text(writer, PACKAGE_VERSION);
+	release_write(&own_release, writer);
 	layout_write(&job->layout, writer);
 	auth_write(&job->auth, writer);
 	write_text(writer, job->step_name);
@@ -55,17 +55,16 @@ void job_write(const struct job *job, struct writer *writer)
 	write_u32(writer, job->ports.last);
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		write_text(writer, job->site[i] ? job->site[i] : "");
+	write_text(writer, job->misspelt_keys ? job->misspelt_keys : "");
 }
 
 bool job_read(struct job *job, struct bytes bytes, struct dconn_error *error)
 {
 	struct reader reader = reader_of(bytes);
-	const char *version = read_text(&reader);
 
-	*job = (struct job){ 0 };
-	if (strcmp(version, PACKAGE_VERSION) != 0)
-		return error_set(error, "it is version %s, but its launcher is version %s",
-				 PACKAGE_VERSION, version);
+	*job = (struct job){ .launcher_release = release_read(&reader) };
+	if (!release_is_compatible(&job->launcher_release))
+		return error_set(error, "its launcher has another protocol");
 	if (!layout_read(&job->layout, &reader, error))
 		return false;
 	auth_read(&job->auth, &reader, job->layout.node_count);
@@ -87,6 +86,7 @@ bool job_read(struct job *job, struct bytes bytes, struct dconn_error *error)
 	job->ports.last = read_port(&reader);
 	for (size_t i = 0; i < SETTING_COUNT; i++)
 		job->site[i] = read_text(&reader);
+	job->misspelt_keys = read_text(&reader);
 	return reader_done(&reader) || error_set(error, "the job description is malformed");
 }
 

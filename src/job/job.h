@@ -26,6 +26,8 @@ struct job {
 	enum verbosity verbosity; /* of the agent's log */
 	struct port_range ports;
 	const char *site[SETTING_COUNT]; /* mpi.conf; may be NULL */
+	const char *misspelt_keys;       /* of mpi.conf, as a list for the user; may be NULL */
+	struct release launcher_release; /* set by job_read(), whatever it returns */
 };
 
 void job_write(const struct job *job, struct writer *writer);

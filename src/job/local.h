@@ -1,6 +1,9 @@
 /*
  * What the monitor, the agent and the tasks of one node say to each other, over socket pairs that
- * nobody else can reach. All three are of one version, so the structs travel as they are.
+ * nobody else can reach. All three have one protocol, so the structs travel as they are.
+ *
+ * An agent of another protocol relies on these, which every release keeps: the descriptors up to
+ * AGENT_FD_CHECK_IN, a check-in and its answer, and AGENT_REFUSAL.
  */
 #ifndef DCONN_JOB_LOCAL_H
 #define DCONN_JOB_LOCAL_H

@@ -345,9 +345,9 @@ static void on_log(evutil_socket_t fd, short what, void *argument)
 static struct ending cause_agent(const char *host, const char *words)
 {
 	if (text_begins_with(words, AGENT_REFUSAL))
-		return ending_of(
-			"Install one release of dconn everywhere, and run dconn check there.",
-			"the agent on %s will not start (%s)", host, words + strlen(AGENT_REFUSAL));
+		return ending_of("Install dconn there again, and run dconn check.",
+				 "the agent on %s will not start (%s)", host,
+				 words + strlen(AGENT_REFUSAL));
 	return ending_of("Did that node, or the step, run out of memory?",
 			 "the agent on %s died (it failed, or was killed%s%s)", host,
 			 words[0] ? "; its last words: " : "", words);

@@ -239,3 +239,8 @@ int net_listen(const struct in6_addr *ip, struct port_range range, uint16_t *por
 		error_set(error, "cannot listen: %s", strerror(errno));
 	return fd;
 }
+
+bool net_is_exhausted(int error)
+{
+	return error == EMFILE || error == ENFILE || error == ENOBUFS || error == ENOMEM;
+}

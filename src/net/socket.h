@@ -48,6 +48,9 @@ int net_bind_datagrams(const struct endpoint *endpoint);
 /* Never blocks, and does not say whether it was sent. */
 void net_send_datagram(const struct endpoint *to, const void *data, size_t size);
 
+/* Whether this errno means that descriptors or memory have run out, so a retry would fail too. */
+bool net_is_exhausted(int error);
+
 /* The sockets below are TCP, non-blocking, closed on exec, and send without delay. */
 
 /* Starts to connect; the socket turns writable when that ends. -1 and errno on failure. */

@@ -91,6 +91,16 @@ only_tcp() {
 	echo "$PWD/backends"
 }
 
+# as_release VERSION PROTOCOL FILE COPY: a program or the plugin, as another release. Each new number
+# must be as long as the old. With no PROTOCOL, that stays.
+as_release() {
+	local own
+	own=$(dconn --version | cut -d' ' -f2)
+	sed -E "s/${own//./\\.}([,\x00])/$1\1/g; ${2:+s/protocol [0-9]+\\x00/protocol $2\\x00/g}" "$3" >"$4"
+	chmod 755 "$4"
+	! cmp -s "$3" "$4"
+}
+
 assert_equal() { [[ $1 == "$2" ]] || fail "got \"$1\", expected \"$2\""; }
 assert_status() { ((status == $1)) || fail "the exit status is $status, expected $1"; }
 assert_lines() { has_lines "$@" || fail "expected $1 lines that match: $2"; }

@@ -1,5 +1,5 @@
 # A mistake in mpi.conf must not take the cluster down.
-# lab: -N 2 -m DconnConnectTimeout=soon
+# lab: -N 2 -m DconnConnectTimeout=soon -m DconnBakend=tcp -m DconLog=info -m OtherPluginsKey=1
 
 load cluster
 
@@ -18,4 +18,13 @@ load cluster
 @test "a variable overrides a bad value in mpi.conf" {
 	DCONN_CONNECT_TIMEOUT=20 step -N2 pmix-probe modex
 	assert_passed modex 2
+}
+
+@test "a misspelt key of ours is named to the user, in slurmd's log, and by dconn check" {
+	DCONN_CONNECT_TIMEOUT=20 step -N2 pmix-probe modex
+	assert_passed modex 2
+	assert_says 'mpi.conf has DconnBakend, DconLog, but there is no such key'
+	grep -q 'error: dconn: mpi.conf has DconnBakend, DconLog,' "$LAB"/log/*n1*
+	on n1 env DCONN_BACKEND=relay DCONN_BACKEND_DIR=/nowhere dconn check >out || true
+	assert_lines 1 '^WARNING +settings: there is no key DconnBakend, DconLog\.'
 }

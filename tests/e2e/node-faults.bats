@@ -23,14 +23,49 @@ step_and_check() {
 	check_n2
 }
 
-@test "an agent of another version" {
-	version=$(dconn --version | cut -d' ' -f2)
-	sed "s/${version//./\\.}\(\x00\)/${version//[0-9]/9}\1/g" "$(agent_path)" >other-agent
-	chmod 755 other-agent
-	covered "$(agent_path)" --bind "$PWD/other-agent" -- step_and_check
-	assert_status 1
-	assert_ended_by "the agent on n2 will not start \(it is version 9.9.9, but its launcher is version $version\)"
-	assert_lines 1 '^FAULT +agent: it is dconn 9.9.9' findings
+# with_release VERSION PROTOCOL COMMAND...: n2 has that release's agent and plugin.
+with_release() {
+	local plugin=$E2E_PLUGIN_DIR/mpi_pmix_dconn.so
+	as_release "$1" "$2" "$(agent_path)" other-agent
+	as_release "$1" "$2" "$plugin" other-plugin
+	covered "$plugin" --bind "$PWD/other-plugin" -- with_agent "${@:3}"
+}
+with_agent() { covered "$(agent_path)" --bind "$PWD/other-agent" -- "$@"; }
+
+@test "a node of another release with the same protocol takes part" {
+	with_release 9.9.9 '' step -N2 pmix-probe modex
+	assert_passed modex 2
+	assert_silent
+	with_agent check_n2
+	assert_lines 1 '^ok +agent: dconn 9.9.9, protocol' findings
+}
+
+@test "a node of another protocol fails only a step that uses PMIx, there or elsewhere" {
+	with_release 9.9.9 0 step -N2 hostname
+	assert_status 0
+	assert_lines 2 '^n[12]$'
+	assert_silent
+	assert_within_5s
+	for user in 0 1; do
+		# shellcheck disable=SC2016 # the ranks expand it
+		with_release 9.9.9 0 step -N2 bash -c '((SLURM_PROCID != $0)) || exec ending-probe wait-in-fence' $user
+		assert_status 1
+		assert_ended_by 'n2 has dconn 9.9.9 with protocol 0, but the launcher has dconn [0-9.]+ with protocol [0-9]+'
+	done
+}
+
+@test "an agent of another protocol than its plugin fails only a step that uses MPI" {
+	as_release 9.9.9 0 "$(agent_path)" other-agent
+	with_agent step -N2 hostname
+	assert_status 0
+	assert_silent
+	for probe in mpi-probe mpich-probe; do
+		with_agent step -N2 $probe hello
+		assert_status 1
+		assert_ended_by 'the agent on n2 will not start \(it is dconn 9.9.9 with protocol 0, but its launcher is dconn'
+	done
+	with_agent check_n2
+	assert_lines 1 '^FAULT +agent: it is dconn 9.9.9, protocol 0' findings
 }
 
 @test "an agent that cannot be run" {

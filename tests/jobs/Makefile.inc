@@ -14,8 +14,10 @@ TCP_JOB_TESTS = \
 	tests/jobs/launch.bats \
 	tests/jobs/no-kill.bats \
 	tests/jobs/pmi.bats \
+	tests/jobs/releases.bats \
 	tests/jobs/reports.bats \
 	tests/jobs/services.bats \
+	tests/jobs/shell.bats \
 	tests/jobs/stores.bats \
 	tests/jobs/topology.bats
 

@@ -63,16 +63,15 @@ static void description_survives_the_wire_and_no_part_of_it_passes(void **state)
 	layout_free(&job.layout);
 }
 
-static void description_of_another_version_names_both(void **state)
+static void description_of_another_protocol_gives_its_release(void **state)
 {
 	struct writer writer = { 0 };
-	struct dconn_error error;
 	struct job job;
 
-	write_text(&writer, "99.0");
-	assert_false(job_read(&job, writer_bytes(&writer), &error));
-	assert_contains(error.text, "99.0");
-	assert_contains(error.text, PACKAGE_VERSION);
+	release_write(&(struct release){ "99.0", "protocol 0" }, &writer);
+	assert_false(job_read(&job, writer_bytes(&writer), NULL));
+	assert_false(release_is_compatible(&job.launcher_release));
+	assert_string_equal(job.launcher_release.version, "99.0");
 	writer_free(&writer);
 }
 
@@ -170,7 +169,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(layouts_past_a_limit_are_refused_with_the_limit),
 		cmocka_unit_test(description_survives_the_wire_and_no_part_of_it_passes),
-		cmocka_unit_test(description_of_another_version_names_both),
+		cmocka_unit_test(description_of_another_protocol_gives_its_release),
 		cmocka_unit_test(ranks_in_any_order_make_the_same_runs),
 		cmocka_unit_test(an_empty_set_has_no_rank_and_survives_the_wire),
 		cmocka_unit_test(each_line_of_a_multi_prog_file_that_gets_a_rank_is_an_application),

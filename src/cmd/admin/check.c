@@ -10,6 +10,7 @@
 #include "cmd/admin/trial.h"
 #include "cmd/check/pairs.h"
 #include "config/env_list.h"
+#include "job/release.h"
 #include "util/text.h"
 
 #define REINSTALL "Install dconn again, all of one release."
@@ -24,15 +25,17 @@ static bool has_peers(void)
 
 static void check_agent(void)
 {
-	static const char own[] = PACKAGE_STRING ",";
+	char own[64];
 	struct trial trial;
 
+	text_format(own, sizeof(own), ", %s,", own_release.protocol);
 	trial_run(&trial, (const char *[]){ DCONN_AGENT_PATH, "--version", NULL });
 	if (!trial.passed)
 		finding(FINDING_FAULT, "agent", "it will not run (%s). " REINSTALL, trial.output);
-	else if (!text_begins_with(trial.output, own))
-		finding(FINDING_FAULT, "agent", "it is %s, but this is %s. " REINSTALL,
-			trial.output, PACKAGE_STRING);
+	else if (!strstr(trial.output, own))
+		finding(FINDING_FAULT, "agent",
+			"it is %s, but this is " RELEASE_FORMAT ". " REINSTALL, trial.output,
+			RELEASE_WORDS(&own_release));
 	else
 		finding(FINDING_OK, "agent", "%s", trial.output);
 }

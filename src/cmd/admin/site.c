@@ -1,25 +1,12 @@
 #include "cmd/admin/site.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "config/conf_file.h"
 #include "util/text.h"
-
-#define MOST_INCLUDES 8
-#define OWN_PREFIX "Dconn"
-#define INCLUDE "include"
-
-struct reading {
-	struct site *site;
-	void (*take)(struct site *site, const char *key, const char *value);
-	regex_t pair;
-	unsigned depth;
-};
 
 static void replace(char **field, const char *value)
 {
@@ -27,7 +14,7 @@ static void replace(char **field, const char *value)
 	*field = strdup(value);
 }
 
-static void take_slurm_key(struct site *site, const char *key, const char *value)
+static void take_slurm_key(const struct conf_reader *reader, const char *key, const char *value)
 {
 	static const char *const names[SLURM_KEYS] = {
 		[SLURM_CLUSTER_NAME] = "ClusterName", [SLURM_PLUGIN_DIR] = "PluginDir",
@@ -35,111 +22,21 @@ static void take_slurm_key(struct site *site, const char *key, const char *value
 		[SLURM_PORT_RANGE] = "SrunPortRange", [SLURM_PID_FILE] = "SlurmdPidFile",
 		[SLURM_MPI_DEFAULT] = "MpiDefault",
 	};
+	struct site *site = reader->context;
 
 	for (enum slurm_key known = 0; known < SLURM_KEYS; known++)
 		if (strcasecmp(key, names[known]) == 0)
 			replace(&site->slurm[known], value);
 }
 
-static void take_setting(struct site *site, const char *key, const char *value)
+static void take_setting(const struct conf_reader *reader, const char *key, const char *value)
 {
-	for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
-		if (setting_table[id].key && strcasecmp(key, setting_table[id].key) == 0) {
-			replace(&site->settings[id], value);
-			return;
-		}
-	}
-	if (strncasecmp(key, OWN_PREFIX, strlen(OWN_PREFIX)) == 0)
-		text_append(site->misspelt, sizeof(site->misspelt), "%s%s",
-			    site->misspelt[0] ? ", " : "", key);
-}
+	struct site *site = reader->context;
+	const enum setting_id id = setting_of_key(key);
 
-static void drop_comment(char *line)
-{
-	for (char *mark = strchr(line, '#'); mark; mark = strchr(mark, '#')) {
-		if (mark > line && mark[-1] == '\\')
-			memmove(mark - 1, mark, strlen(mark) + 1);
-		else
-			*mark = '\0';
-	}
-}
-
-static void read_pairs(struct reading *reading, char *line)
-{
-	regmatch_t parts[5]; /* all, key, value, a quoted one, a bare one */
-
-	while (regexec(&reading->pair, line, COUNT_OF(parts), parts, 0) == 0) {
-		const regmatch_t value = parts[3].rm_so >= 0 ? parts[3] : parts[4];
-		char *rest = line + parts[0].rm_eo + (line[parts[0].rm_eo] != '\0');
-
-		line[parts[1].rm_eo] = line[value.rm_eo] = '\0';
-		reading->take(reading->site, line + parts[1].rm_so, line + value.rm_so);
-		line = rest;
-	}
-}
-
-/* A relative name is looked for beside slurm.conf. %c is the cluster, in lower case. */
-static void locate(const struct site *site, const char *name, char path[PATH_MAX])
-{
-	const char *slash = strrchr(site->slurm_conf, '/');
-	const int folder = name[0] == '/' || !slash ? 0 : (int)(slash - site->slurm_conf) + 1;
-
-	text_format(path, PATH_MAX, "%.*s", folder, site->slurm_conf);
-	for (const char *mark; (mark = strstr(name, "%c")); name = mark + strlen("%c")) {
-		text_append(path, PATH_MAX, "%.*s", (int)(mark - name), name);
-		for (const char *at = site->slurm[SLURM_CLUSTER_NAME]; at && *at; at++)
-			text_append(path, PATH_MAX, "%c", tolower((unsigned char)*at));
-	}
-	text_append(path, PATH_MAX, "%s", name);
-}
-
-/* Less its comments, and with the lines that a backslash joins to it. The caller frees it. */
-static char *read_line(FILE *file)
-{
-	char *whole = NULL, *part = NULL;
-	bool goes_on = true;
-	size_t size = 0;
-
-	while (goes_on && getline(&part, &size, file) > 0) {
-		char *before = whole;
-		size_t length;
-
-		drop_comment(part);
-		length = (size_t)(text_trim(part) - part);
-		length += strlen(part + length);
-		goes_on = length && part[length - 1] == '\\';
-		whole = text_create("%s%.*s", before ? before : "", (int)(length - goes_on), part);
-		free(before);
-	}
-	free(part);
-	return whole;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): MOST_INCLUDES bounds it
-static void read_file(struct reading *reading, const char *path)
-{
-	FILE *file = fopen(path, "re");
-	char included[PATH_MAX];
-
-	if (!file) {
-		if (!reading->site->unread.text[0])
-			error_set(&reading->site->unread, "%s: %s", path, strerror(errno));
-		return;
-	}
-	reading->depth++;
-	for (char *line; (line = read_line(file)); free(line)) {
-		char *text = text_trim(line);
-
-		if (strncasecmp(text, INCLUDE, strlen(INCLUDE)) != 0 ||
-		    !strspn(text + strlen(INCLUDE), " \t")) {
-			read_pairs(reading, text);
-		} else if (reading->depth < MOST_INCLUDES) {
-			locate(reading->site, text_trim(text + strlen(INCLUDE)), included);
-			read_file(reading, included);
-		}
-	}
-	reading->depth--;
-	(void)fclose(file);
+	if (id < SETTING_COUNT)
+		replace(&site->settings[id], value);
+	settings_note_if_misspelt(key, site->misspelt);
 }
 
 /* The last two are where slurmd keeps the files that it has from slurmctld. */
@@ -160,23 +57,18 @@ static const char *find_slurm_conf(void)
 
 void site_read(struct site *site)
 {
-	struct reading reading = { site, .take = take_slurm_key };
+	struct conf_reader reader = { site->slurm_conf, &site->slurm[SLURM_CLUSTER_NAME],
+				      take_slurm_key, site, &site->unread };
 
 	*site = (struct site){ 0 };
 	text_format(site->slurm_conf, sizeof(site->slurm_conf), "%s", find_slurm_conf());
 	if (!site->slurm_conf[0])
 		return;
-	if (regcomp(&reading.pair, "([[:alnum:]_]+)[ \t]*=[ \t]*(\"([^\"]*)\"|([^ \t]+))",
-		    REG_EXTENDED) != 0) {
-		error_set(&site->unread, "%s: out of memory", site->slurm_conf);
-		return;
-	}
-	read_file(&reading, site->slurm_conf);
-	reading.take = take_setting;
-	locate(site, "mpi.conf", site->mpi_conf);
+	conf_read(&reader, site->slurm_conf);
+	reader.take = take_setting;
+	conf_locate(&reader, "mpi.conf", site->mpi_conf);
 	if (access(site->mpi_conf, F_OK) == 0)
-		read_file(&reading, site->mpi_conf);
-	regfree(&reading.pair);
+		conf_read(&reader, site->mpi_conf);
 }
 
 void site_free(struct site *site)

@@ -24,8 +24,8 @@ struct site {
 	char mpi_conf[PATH_MAX];
 	char *slurm[SLURM_KEYS];
 	char *settings[SETTING_COUNT];
-	char misspelt[256];        /* keys of mpi.conf that look like ours */
-	struct dconn_error unread; /* of the first file that is there, and cannot be read */
+	char misspelt[SETTING_LIST_SIZE]; /* keys of mpi.conf that look like ours */
+	struct dconn_error unread;        /* of the first file that is there, and cannot be read */
 };
 
 void site_read(struct site *site);

@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "head/core/foreign.h"
 #include "head/core/router.h"
 #include "util/log.h"
 #include "util/text.h"
@@ -35,15 +36,6 @@ struct check {
 	uint8_t opened[]; /* what the hello points into */
 };
 
-static void refuse_version(struct head *head, const struct hello *hello)
-{
-	const struct ending ending = ending_of(
-		"Install the same release everywhere.", "%s has dconn %s, but the launcher has %s",
-		head->plan->layout->hosts[hello->auth.node], hello->version, PACKAGE_VERSION);
-
-	head_fault(head, &ending);
-}
-
 /* For a node whose key is known. False if the connection is to be closed. */
 static bool admit(struct head *head, struct rpc_connection *connection, const struct hello *hello)
 {
@@ -52,14 +44,12 @@ static bool admit(struct head *head, struct rpc_connection *connection, const st
 
 	if (sodium_memcmp(&known->key, &hello->auth.node_key, sizeof(known->key)) != 0)
 		return false;
-	if (strcmp(hello->version, PACKAGE_VERSION) != 0) {
-		refuse_version(head, hello);
-		return false;
-	}
 	if (hello->number <= known->last_hello[hello->role] ||
 	    (hello->role == ROLE_AGENT && router_is_gone(head, hello->auth.node)))
 		return false;
 	known->last_hello[hello->role] = hello->number;
+	if (!release_is_compatible(&hello->release))
+		return foreign_take(head, hello, connection);
 	welcome_seal(&head->admission->welcome, hello, &welcome);
 	transport_send(connection, RPC_FRAME_WELCOME, &welcome);
 	connection->transport->pause(connection, false);

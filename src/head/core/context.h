@@ -68,6 +68,7 @@ struct head {
 	void (*on_step_ended)(struct head *head, uint32_t step);
 
 	struct admission *admission;
+	struct foreign *foreign; /* NULL unless a node has another protocol */
 	struct node *nodes;
 	struct waker waker;
 	struct handovers *handovers; /* NULL until a node has finished */

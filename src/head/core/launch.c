@@ -10,10 +10,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "job/release.h"
 #include "util/must.h"
 #include "util/text.h"
 
 #define STEP_VARIABLE "DCONN_FAMILY_STEP"
+#define PROTOCOL_VARIABLE "DCONN_FAMILY_PROTOCOL"
 #define LINK_FD 3
 
 void command_add(struct command *command, const char *format, ...)
@@ -43,14 +45,16 @@ void command_use_own_program(struct command *command, const char *name)
 
 static char **environment_for(const struct command *command, char *own)
 {
+	static char protocol[] = PROTOCOL_VARIABLE "=" PROTOCOL_NUMBER;
 	size_t count = 0;
 	char **list;
 
 	while (environ[count])
 		count++;
-	list = must(calloc(count + 2, sizeof(*list)));
+	list = must(calloc(count + 3, sizeof(*list)));
 	list[0] = own;
-	for (size_t from = 0, to = 1; from < count; from++)
+	list[1] = protocol;
+	for (size_t from = 0, to = 2; from < count; from++)
 		if (!command->inherits || command->inherits(environ[from]))
 			list[to++] = environ[from];
 	return list;
@@ -109,12 +113,14 @@ pid_t launch_step(struct command *command, uint32_t step, int *link_fd, struct d
 
 struct lineage lineage_take(void)
 {
-	const char *text = getenv(STEP_VARIABLE);
-	struct lineage lineage = { 0, LINK_FD };
+	const char *text = getenv(STEP_VARIABLE), *protocol = getenv(PROTOCOL_VARIABLE);
+	struct lineage lineage = { .link_fd = LINK_FD };
 
 	if (!text || !text_to_number(text, 1, INT32_MAX, &lineage.step) ||
 	    fcntl(LINK_FD, F_SETFD, FD_CLOEXEC) != 0)
 		return (struct lineage){ 0 };
+	lineage.is_foreign = !protocol || strcmp(protocol, PROTOCOL_NUMBER) != 0;
 	unsetenv(STEP_VARIABLE);
+	unsetenv(PROTOCOL_VARIABLE);
 	return lineage;
 }

@@ -29,7 +29,8 @@ struct command {
 /* Where a step stands in its family. All 0 for a root. */
 struct lineage {
 	uint32_t step;
-	int link_fd; /* to the root's head; the step's head closes it */
+	int link_fd;     /* to the root's head; the step's head closes it */
+	bool is_foreign; /* the root has another protocol: dconn was upgraded under it */
 };
 
 /* Begins the command with this process's program, if that goes by `name`. Else with `name`. */
