@@ -11,6 +11,7 @@
 #include "head/head.h"
 #include "util/clock.h"
 #include "util/text.h"
+#include "util/worker.h"
 
 /* Enough to accept a connection, read its messages, and see it close. */
 #define LAST_ROUNDS 6
@@ -95,7 +96,7 @@ static void *run(void *argument)
 	struct offload *offloads = thread->offloads;
 
 	take_own_descriptors(thread);
-	thread->events = event_base_new();
+	thread->events = event_loop_create();
 	if (thread->events)
 		thread->head = head_create(thread->plan,
 					   (struct head_system){ thread->events, &tcp_transport,

@@ -41,9 +41,23 @@ static void block_signals(void)
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
 }
 
+/* The launcher's table may be full, and ours is a copy of it. */
+static void make_room(const int fds[AGENT_FD_COUNT])
+{
+	for (int fd = AGENT_FD_COUNT; fd <= 3 * AGENT_FD_COUNT; fd++) {
+		bool is_needed = false;
+
+		for (int i = 0; i < AGENT_FD_COUNT; i++)
+			is_needed |= fds[i] == fd;
+		if (!is_needed)
+			close(fd);
+	}
+}
+
 /* The task's own stdio goes too, or the step would wait for the agent to close it. */
 static bool arrange_fds(int fds[AGENT_FD_COUNT])
 {
+	make_room(fds);
 	fds[STDIN_FILENO] = fds[STDOUT_FILENO] = open("/dev/null", O_RDWR | O_CLOEXEC);
 	for (int fd = 0; fd < AGENT_FD_COUNT; fd++)
 		fds[fd] = fcntl(fds[fd], F_DUPFD_CLOEXEC, AGENT_FD_COUNT);

@@ -271,14 +271,26 @@ static void on_evicted(struct pending_connection *pending)
 	drop(CONTAINER_OF(pending, struct tcp_connection, pending), ETIMEDOUT);
 }
 
+static void on_starved(void *argument, int error)
+{
+	const struct port_plan *plan = argument;
+
+	if (plan->on_starved)
+		plan->on_starved(plan->owner, error);
+}
+
 static struct listener *tcp_listen(struct port_plan *plan, uint16_t *port,
 				   struct dconn_error *error)
 {
 	const int fd = net_listen(plan->ip, plan->range, port, error);
+	struct listener *listener;
 
-	return fd < 0 ? NULL
-		      : must(listener_open(plan->events, fd, plan->expected, on_accept, on_evicted,
-					   plan));
+	if (fd < 0)
+		return NULL;
+	listener =
+		must(listener_open(plan->events, fd, plan->expected, on_accept, on_evicted, plan));
+	listener_on_starved(listener, on_starved);
+	return listener;
 }
 
 const struct rpc_transport tcp_transport = { tcp_dial,     tcp_listen,     listener_close,

@@ -52,6 +52,8 @@ struct port_plan {
 	size_t expected; /* true peers that may arrive at once */
 	accept_fn *on_accept;
 	void *owner;
+	/* No connection has come in for some seconds, for lack of descriptors. May be NULL. */
+	void (*on_starved)(void *owner, int error);
 };
 
 struct rpc_transport {

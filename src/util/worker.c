@@ -10,6 +10,21 @@
 
 /* Enough to accept a connection, read its messages, and see it close. */
 #define LAST_ROUNDS 4
+/* Of a loop: epoll, a pipe for signals, a timer, and one to wake it. */
+#define LOOP_DESCRIPTORS 5
+
+struct event_base *event_loop_create(void)
+{
+	int trial[LOOP_DESCRIPTORS], count = 0;
+	bool has_room;
+
+	while (count < LOOP_DESCRIPTORS && (trial[count] = eventfd(0, EFD_CLOEXEC)) >= 0)
+		count++;
+	has_room = count == LOOP_DESCRIPTORS;
+	while (count)
+		close(trial[--count]);
+	return has_room ? event_base_new() : NULL;
+}
 
 static void on_stop(evutil_socket_t fd, short what, void *events)
 {
@@ -34,7 +49,7 @@ bool worker_init(struct worker *worker, struct dconn_error *error)
 	int fd = eventfd(0, EFD_CLOEXEC);
 
 	if (fd >= 0)
-		worker->events = event_base_new();
+		worker->events = event_loop_create();
 	if (worker->events)
 		worker->stop = event_new(worker->events, fd, EV_READ | EV_PERSIST, on_stop,
 					 worker->events);

@@ -16,6 +16,9 @@ struct worker {
 	bool running;
 };
 
+/* As event_base_new(), which exits the process if descriptors run out. This sets errno instead. */
+struct event_base *event_loop_create(void);
+
 /* Whatever these two return, worker_free() cleans up. */
 bool worker_init(struct worker *worker, struct dconn_error *error);
 /* The host may fork at once. */

@@ -138,3 +138,16 @@ refuses() {
 	assert_status 0
 	assert_lines 1 '^barrier over tcp: 2 ranks'
 }
+
+@test "an agent with no descriptor for a client ends the step, with one line" {
+	for client in 'pmix-probe modex' 'read -r <"/dev/tcp/${PMI_PORT/://}"'; do
+		rm -f go
+		start dconn run bash -c "echo running; await_file go; $client"
+		await_running
+		"${AS_USER[@]}" prlimit --pid "$(agents)" --nofile=8:8
+		touch go
+		finish
+		assert_status 1
+		assert_ended_by 'node0 cannot accept a connection over PMIx? \(Too many open files\)'
+	done
+}

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 #include "blocks.h"
 #include "head/thread.h"
@@ -387,6 +388,24 @@ static void a_slow_launcher_call_holds_up_nothing_else(void **state)
 	close(fd);
 }
 
+/* Every number below the limit is taken, once the node has its socket. */
+static void a_head_with_no_descriptor_for_a_node_ends_the_step(void **state)
+{
+	const struct auth auth = valid_auth(0);
+	const int lowest_free = dup(STDIN_FILENO);
+	struct rlimit limit;
+	int fd;
+
+	close(lowest_free);
+	assert_ok(getrlimit(RLIMIT_NOFILE, &limit));
+	assert_ok(setrlimit(RLIMIT_NOFILE,
+			    &(struct rlimit){ (rlim_t)lowest_free + 1, limit.rlim_max }));
+	fd = say_hello(&auth, ROLE_AGENT, 1);
+	assert_eventually(kills == 1);
+	assert_ok(setrlimit(RLIMIT_NOFILE, &limit));
+	close(fd);
+}
+
 static void contact_survives_its_text_and_no_part_of_it_passes(void **state)
 {
 	struct token token = contact_text(&contact);
@@ -416,6 +435,7 @@ int main(void)
 		TEST(a_hello_beyond_the_queue_of_checks_is_closed),
 		TEST(a_frame_beyond_the_limit_closes_the_connection_unread),
 		TEST(a_slow_launcher_call_holds_up_nothing_else),
+		TEST(a_head_with_no_descriptor_for_a_node_ends_the_step),
 		TEST(contact_survives_its_text_and_no_part_of_it_passes),
 	};
 

@@ -131,13 +131,23 @@ static void on_accept(void *head, struct rpc_connection *connection)
 					       on_closed, head };
 }
 
+/* The kernel has taken the node's connection, so the node would wait for its welcome for ever. */
+static void on_starved(void *head, int error)
+{
+	const struct ending ending =
+		ending_of(ADVICE_OPEN_FILES, "the launcher cannot accept a node's connection (%s)",
+			  strerror(error));
+
+	head_fault(head, &ending);
+}
+
 bool admission_open(struct head *head, struct contact *contact, struct dconn_error *error)
 {
 	const struct head_plan *plan = head->plan;
 	struct admission *admission = head->admission =
 		NEW(struct admission, .welcome.goes_on = plan->goes_on,
 		    .port = { head->system.events, plan->ip, plan->ports, plan->layout->node_count,
-			      on_accept, head },
+			      on_accept, head, on_starved },
 		    .keys = must(calloc(plan->layout->node_count, sizeof(*admission->keys))));
 
 	if (sodium_init() < 0)
