@@ -49,9 +49,12 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/server.c src/agent/pmix/server.h \
 	src/agent/pmix/compat/cleanup.c src/agent/pmix/compat/cleanup.h \
 	src/agent/pmix/compat/connection.c src/agent/pmix/compat/connection.h \
+	src/agent/pmix/compat/encodings.c src/agent/pmix/compat/encodings.h \
+	src/agent/pmix/compat/entry_queue.c src/agent/pmix/compat/entry_queue.h \
 	src/agent/pmix/compat/event_cache.c src/agent/pmix/compat/event_cache.h \
 	src/agent/pmix/compat/gate.c src/agent/pmix/compat/gate.h \
 	src/agent/pmix/compat/greeting.c src/agent/pmix/compat/greeting.h \
+	src/agent/pmix/compat/iof_push.h \
 	src/agent/pmix/compat/libc.c \
 	src/agent/pmix/compat/listener_thread.c src/agent/pmix/compat/listener_thread.h \
 	src/agent/pmix/compat/peer_owner.c src/agent/pmix/compat/peer_owner.h \

@@ -92,3 +92,9 @@ passes() {
 		passes "$release" "$release" 2 4 family-probe spawn
 	done
 }
+
+@test "input that PMIx 6.1.0 takes for delivered gets a line" {
+	run_pair built pmix6 1 1 services-probe refusals
+	assert_passed refusals 1
+	assert_says 'PMIx_IOF_push is not supported'
+}

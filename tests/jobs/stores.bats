@@ -5,17 +5,49 @@ load jobs
 
 shared=$(has_ds21 && echo ds21 || echo hash)
 
-# libpmix has one encoding for a node's ranks at a time, so each program ends before the next starts.
+# A libpmix with no ds21 cannot stand in for PMIx 3 there. No rank waits for another.
 @test "ranks read the shared store, also those of a later program and of PMIx 3" {
-	launch dconn run -N 2 -n 4 sh -ec '
-		meet() {
-			touch "$1.$PMIX_RANK"
-			await_file "$1.0" "$1.1" "$1.2" "$1.3"
-		}
-		data-probe mapped; meet first
-		"$@" data-probe mapped; meet second
-		data-probe mapped' - "${AS_PMIX3[@]}"
-	assert_store "$shared" 12
+	older=(env)
+	! has_ds21 || older=("${AS_PMIX3[@]}")
+	launch dconn run -N 2 -n 8 sh -ec 'data-probe mapped; "$@" data-probe mapped
+		PMIX_MCA_gds=hash data-probe mapped >/dev/null; "$@" data-probe mapped' - "${older[@]}"
+	assert_store "$shared" 24
+}
+
+@test "PMIx 3 and a later release cannot both have the store hash, and a line says so" {
+	PMIX_MCA_gds='hash' launch dconn run -n 2 sh -c '[ "$PMIX_RANK" = 0 ] || exit 0
+		data-probe mapped; "$@" data-probe mapped' - "${AS_PMIX3[@]}"
+	assert_failed
+	assert_lines 1 '^FAIL rank 0: PMIx_Init' <(cat out err)
+	assert_says 'rank 0 cannot start on node0: libpmix cannot give the store hash both'
+}
+
+# overtaken FIRST SECOND STEPS: the task connects, another program comes and goes, and the task takes
+# the steps. Each of the two is "${AS_PMIX3[*]}" or env.
+overtaken() {
+	rm -f go
+	launch dconn run bash -c '(until [[ -s out ]]; do hold_for 0.01; done
+			$1 script-probe "init fence finalize"; touch go) &
+		exec $0 script-probe "init say=up await=go $2"' "$@"
+}
+
+@test "programs of PMIx 3 and of a later release fence, finalize and abort side by side" {
+	kinds=("${AS_PMIX3[*]}" env)
+	for first in 0 1; do
+		overtaken "${kinds[first]}" "${kinds[!first]}" 'put fence finalize'
+		assert_status 0
+		assert_equal "$(sed s/PMIX_// out | xargs)$(<err)" 'up fence SUCCESS fence SUCCESS'
+		overtaken "${kinds[first]}" "${kinds[!first]}" 'abort=42 await=never'
+		assert_status 42
+		assert_ended_by 'rank 0 on node0 aborted with status 42: "on purpose"'
+	done
+}
+
+@test "any other call of the earlier of two such programs gets an error, and a line" {
+	overtaken "${AS_PMIX3[*]}" env 'publish finalize'
+	assert_status 0
+	assert_lines 1 '^publish .*NOT.SUPPORTED'
+	assert_says 'node0 runs programs of PMIx 3 and of a later release at once'
 }
 
 @test "PMIX_MCA_gds can take stores away, and no value of it stops the job" {

@@ -5,6 +5,9 @@
 
 #include "agent/local/process.h"
 #include "agent/pmix/compat/cleanup.h"
+#include "agent/pmix/compat/encodings.h"
+#include "agent/pmix/compat/entry_queue.h"
+#include "agent/pmix/compat/iof_push.h"
 #include "agent/pmix/compat/repack.h"
 #include "agent/pmix/requests/barrier.h"
 #include "agent/pmix/requests/collective.h"
@@ -79,13 +82,14 @@ static bool wants(const struct caller *caller, struct bytes start)
 	if (!is_request(caller) || !start.size)
 		return false;
 	command = message_read_command(&message);
+	iof_push_warn(&caller->client, command);
 	if (caller->client.is_tool) {
 		log_debug("a tool asks for %s", message_command_name(command));
 		return command == COMMAND_GET || command == COMMAND_JOB_CONTROL;
 	}
 	log_debug("rank %u asks for %s", caller->client.rank, message_command_name(command));
 	insist_on(&message, &caller->client);
-	return handler_of(command) != NULL;
+	return handler_of(command) || encodings_differ(&caller->client);
 }
 
 static bool on_request(const struct caller *caller, struct bytes body, struct writer *replacement)
@@ -98,21 +102,39 @@ static bool on_request(const struct caller *caller, struct bytes body, struct wr
 
 	if (command != COMMAND_INIT && !caller->client.is_tool)
 		filter_assert_in_force();
-	is_taken = handler_of(command)(&request);
+	is_taken = handler_of(command) && handler_of(command)(&request);
+	if (!is_taken && encodings_differ(&caller->client))
+		is_taken = encodings_on_request(&request, command);
 	insist_on(&request.message, &caller->client);
 	return is_taken;
 }
 
 static bool on_reply(const struct caller *caller, struct bytes body)
 {
+	if (caller->tag && caller->tag == caller->first_tag)
+		entry_queue_on_started(caller->fd);
 	program_on_reply(caller);
-	return init_on_reply(caller, body) || (is_request(caller) && repack_on_reply(caller, body));
+	return encodings_on_message(caller, body, is_request(caller)) ||
+	       init_on_reply(caller, body) || (is_request(caller) && repack_on_reply(caller, body));
+}
+
+static void on_greeting(const struct caller *caller)
+{
+	encodings_on_greeting(&caller->client);
+	init_on_greeting(caller);
+}
+
+/* A greeting may change libpmix's encoding between our reading of a request and its own. */
+static bool must_wait(const struct caller *caller)
+{
+	return (!caller->first_tag && namespace_is_completing()) ||
+	       (encodings_are_mixed() && connection_any_ungreeted());
 }
 
 void filter_install(void)
 {
 	static const struct connection_handlers handlers = {
-		init_on_greeting, namespace_is_completing, wants, on_request, on_reply,
+		on_greeting, must_wait, wants, on_request, on_reply,
 	};
 
 	/* A libpmix that was built for debugging would have ranks tag each value with its type. */

@@ -13,6 +13,7 @@
  *   a value that was replaced is still given out   4.2 to 6.1    data/kvs.c      data.bats
  *   four formats of the messages for groups        4.2 to 6.1    group.c         pmix-releases.bats
  *   a rank in a user namespace is refused          4.2 to 6.1    greeting.c      gate.bats
+ *   one encoding for all ranks of a node           4.2 to 6.1    encodings.c     stores.bats
  *   a client of PMIx 3 cannot read fetched data    4.2 to 6.1    repack.c        collectives.bats
  *   each query leaks memory                        5.0           query_request.c growth.bats
  *

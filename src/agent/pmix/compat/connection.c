@@ -12,6 +12,7 @@
 
 #include "agent/local/client_process.h"
 #include "agent/local/process.h"
+#include "agent/pmix/compat/entry_queue.h"
 
 /* Descriptors are given out from the bottom, and a rank takes two. Untouched pages cost nothing. */
 #define MAX_FDS (8 * (MAX_RANKS_PER_NODE + 1))
@@ -60,6 +61,7 @@ static struct {
 	pthread_mutex_t lock; /* for writing to any connection, and for closing one */
 	const struct connection_handlers *handlers;
 	atomic_uint_fast64_t opened;
+	atomic_uint ungreeted;
 	atomic_bool has_read, has_written;
 
 	/* libpmix's thread's. */
@@ -101,6 +103,7 @@ bool connection_open(int fd, uint32_t client_inode)
 	connection->client_inode = client_inode;
 	connection->output = must(evbuffer_new());
 	expect_header(&connection->input);
+	shared.ungreeted++;
 	atomic_store(&by_fd[fd], connection);
 	return true;
 }
@@ -115,6 +118,8 @@ void connection_close(struct connection *connection)
 	pthread_mutex_lock(&shared.lock);
 	atomic_store(&by_fd[connection->caller.fd], NULL);
 	pthread_mutex_unlock(&shared.lock);
+	entry_queue_on_started(connection->caller.fd);
+	shared.ungreeted -= !connection->has_greeting;
 	evbuffer_free(connection->output);
 	free(connection->input.data);
 	free(connection);
@@ -130,6 +135,7 @@ void connection_on_received(struct connection *connection, uint8_t *data, size_t
 	} else if (greeting_take(data, size, &connection->caller.client)) {
 		connection->has_greeting = true;
 		shared.fd_end = MAX(shared.fd_end, connection->caller.fd + 1);
+		shared.ungreeted--;
 		if (!connection->caller.client.is_tool)
 			connection->caller.pid = client_process_find(connection->caller.client.rank,
 								     connection->client_inode);
@@ -137,6 +143,11 @@ void connection_on_received(struct connection *connection, uint8_t *data, size_t
 	} else {
 		connection_close(connection);
 	}
+}
+
+bool connection_any_ungreeted(void)
+{
+	return shared.ungreeted != 0;
 }
 
 bool connection_has_carried_both(void)
@@ -248,7 +259,7 @@ ssize_t connection_read(struct connection *connection, uint8_t *data, size_t siz
 {
 	struct input *input = &connection->input;
 
-	if (!connection->caller.first_tag && shared.handlers->is_preparing())
+	if (input->stage != STAGE_SERVING && shared.handlers->must_wait(&connection->caller))
 		return would_block();
 	if (connection->is_paused)
 		return read_nothing();

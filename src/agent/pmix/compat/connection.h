@@ -24,8 +24,8 @@ struct caller {
 /* All are called on libpmix's thread. */
 struct connection_handlers {
 	void (*on_greeting)(const struct caller *caller);
-	/* While this is true, no connection's first request is read. */
-	bool (*is_preparing)(void);
+	/* While this is true, no further request of that connection is read. It must soon end. */
+	bool (*must_wait)(const struct caller *caller);
 	/* Given the start of each request. True to have on_request() called with the whole. */
 	bool (*wants)(const struct caller *caller, struct bytes start);
 	/* True if it has taken the request. If not, libpmix gets `replacement`, unless empty. */
@@ -42,6 +42,8 @@ bool connection_open(int fd, uint32_t client_inode);
 /* Sends a reply, unless the connection has closed. Frees the body. Any thread; never blocks. */
 void connection_reply(const struct caller *caller, struct writer *body);
 void connection_reply_status(const struct caller *caller, pmix_status_t status);
+/* Whether libpmix has a connection whose greeting it has yet to read. Any thread. */
+bool connection_any_ungreeted(void);
 /* Whether a rank's request, and a reply to a rank, have come through here. Any thread. */
 bool connection_has_carried_both(void);
 

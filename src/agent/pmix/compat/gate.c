@@ -11,6 +11,8 @@
 #include "agent/core/report.h"
 #include "agent/local/process.h"
 #include "agent/pmix/compat/connection.h"
+#include "agent/pmix/compat/encodings.h"
+#include "agent/pmix/compat/entry_queue.h"
 #include "agent/pmix/compat/listener_thread.h"
 #include "agent/pmix/compat/peer_owner.h"
 
@@ -76,7 +78,10 @@ void gate_install(void)
 {
 	const int seconds = LIMIT_GREETING_MS / 1000;
 	int listener = find_listener();
+	struct endpoint port;
 
+	endpoint_of_socket(listener, &port);
+	entry_queue_init(&port);
 	setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof(seconds));
 	atomic_store(&kernel_fd, peer_owner_open(listener));
 	listener_thread_init();
@@ -114,14 +119,56 @@ static bool has_whole_greeting(int fd)
 	       (size_t)size == sizeof(header) + header.body_size;
 }
 
-/* Without the kernel's help, a client must name the namespace. Tools do not, and are refused. */
-static bool let_in(int fd)
+static bool peek_greeting(int fd, struct greeting *client)
+{
+	const size_t start = sizeof(struct greeting_header);
+	uint8_t copy[GREETING_SIZE];
+	const ssize_t size = recv(fd, copy, sizeof(copy), MSG_PEEK | MSG_DONTWAIT);
+
+	return size > (ssize_t)start && greeting_take(copy + start, (size_t)size - start, client);
+}
+
+static int refuse(int fd)
+{
+	atomic_store(&has_refused, true);
+	close(fd);
+	return -1;
+}
+
+/*
+ * Returns the socket if libpmix is to have it now, or -1. Without the kernel's help, a client must
+ * name the namespace. Tools do not, and are refused.
+ */
+static int examine(int fd)
 {
 	const uint32_t inode =
 		gate_knows_users() ? peer_owner_socket(atomic_load(&kernel_fd), fd, geteuid()) : 0;
 	const bool is_allowed = gate_knows_users() ? inode != 0 : names_this_job(fd);
+	struct greeting client;
 
-	return is_allowed && has_whole_greeting(fd) && connection_open(fd, inode);
+	if (!is_allowed || !has_whole_greeting(fd))
+		return refuse(fd);
+	if (!peek_greeting(fd, &client) || client.is_tool)
+		return connection_open(fd, inode) ? fd : refuse(fd);
+	encodings_on_accept(client.encoding);
+	entry_queue_add((struct entrant){ fd, inode, client.encoding });
+	return -1;
+}
+
+/* Or -1. No request may be on its way into libpmix when the greeting changes the encoding. */
+static int next_rank(void)
+{
+	struct entrant rank;
+
+	if (!entry_queue_take(&rank))
+		return -1;
+	if (!connection_open(rank.fd, rank.inode)) {
+		entry_queue_on_started(rank.fd);
+		return refuse(rank.fd);
+	}
+	if (encodings_are_mixed())
+		listener_thread_let_pass();
+	return rank.fd;
 }
 
 /* The parameters are as the C library declares them. */
@@ -130,14 +177,18 @@ int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict size)
 {
 	const int guarded = atomic_load(&guarded_fd);
 	const int source = listener == guarded ? listener_thread_await(listener) : listener;
-	const int fd = accept4(source, address, size, 0);
+	int fd = accept4(source, address, size, 0);
 
+	/* libpmix would stop listening, or spin, and the rank would wait for ever. */
+	if (fd < 0 && listener == guarded && net_is_exhausted(errno))
+		agent_cannot(ADVICE_OPEN_FILES, "accept a connection over PMIx (%s)",
+			     strerror(errno));
 	if (fd < 0 || (guarded >= 0 && listener != guarded))
 		return fd;
-	if (guarded >= 0 && let_in(fd))
-		return fd;
-	atomic_store(&has_refused, true);
-	close(fd);
-	errno = EAGAIN;
-	return -1;
+	fd = guarded >= 0 ? examine(fd) : refuse(fd);
+	if (fd < 0)
+		fd = next_rank();
+	if (fd < 0)
+		errno = EAGAIN;
+	return fd;
 }

@@ -28,6 +28,11 @@ void listener_thread_init(void)
 	knows_progress_thread = !pthread_equal(progress_thread, pthread_self());
 }
 
+static bool is_listener_thread(void)
+{
+	return knows_progress_thread && !pthread_equal(pthread_self(), progress_thread);
+}
+
 /* Returns the socket's new descriptor, which serves even if the old one could not be replaced. */
 static int move_socket(int listener)
 {
@@ -45,10 +50,23 @@ int listener_thread_await(int listener)
 {
 	static int moved = -1; /* the listener thread's */
 
-	if (!knows_progress_thread || pthread_equal(pthread_self(), progress_thread))
+	if (!is_listener_thread())
 		return listener;
 	if (moved < 0)
 		moved = move_socket(listener);
 	poll(&(struct pollfd){ moved, POLLIN, 0 }, 1, -1);
 	return moved;
+}
+
+static void note_passed(pmix_status_t status, void *context)
+{
+	sem_post(&noted);
+}
+
+void listener_thread_let_pass(void)
+{
+	if (!is_listener_thread())
+		return;
+	shift_to_pmix(note_passed, NULL);
+	TEMP_FAILURE_RETRY(sem_wait(&noted));
 }

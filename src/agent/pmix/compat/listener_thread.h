@@ -13,5 +13,7 @@
 void listener_thread_init(void);
 /* From accept(). Returns the socket to accept on. Blocks, but never on the progress thread. */
 int listener_thread_await(int listener);
+/* From accept(). Returns once the progress thread has ended the callback that it may be in. */
+void listener_thread_let_pass(void);
 
 #endif
