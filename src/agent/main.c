@@ -179,8 +179,8 @@ int main(int argc, char **argv)
 	struct dconn_error error;
 
 	if (argc == 2 && strcmp(argv[1], "--version") == 0)
-		return printf("dconn %s, %s, with %s\n", RELEASE_WORDS(&own_release),
-			      PMIx_Get_version()) < 0;
+		return printf("dconn %s, with %s, and %s\n", own_release.version,
+			      PMIx_Get_version(), own_release.protocol) < 0;
 	if (!read_job(&error)) {
 		fprintf(stderr, AGENT_REFUSAL "%s\n", error.text);
 		return EXIT_FAILURE;

@@ -37,7 +37,7 @@ with_agent() { covered "$(agent_path)" --bind "$PWD/other-agent" -- "$@"; }
 	assert_passed modex 2
 	assert_silent
 	with_agent check_n2
-	assert_lines 1 '^ok +agent: dconn 9.9.9, protocol' findings
+	assert_lines 1 '^ok +agent: dconn 9.9.9, .*protocol' findings
 }
 
 @test "a node of another protocol fails only a step that uses PMIx, there or elsewhere" {
@@ -65,7 +65,7 @@ with_agent() { covered "$(agent_path)" --bind "$PWD/other-agent" -- "$@"; }
 		assert_ended_by 'the agent on n2 will not start \(it is dconn 9.9.9 with protocol 0, but its launcher is dconn'
 	done
 	with_agent check_n2
-	assert_lines 1 '^FAULT +agent: it is dconn 9.9.9, protocol 0' findings
+	assert_lines 1 '^FAULT +agent: it is dconn 9.9.9, .*protocol 0,' findings
 }
 
 @test "an agent that cannot be run" {

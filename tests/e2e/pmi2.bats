@@ -31,6 +31,12 @@ check_pmi2() {
 
 @test "libpmi2: what a node puts between fences has a limit" { check_pmi2 flood 1 1; }
 
+@test "libpmi2: a shell runs one program after another" {
+	launch dconn run sh -ec 'for check in keys ring attributes flood; do pmi2-probe $check; done; echo done'
+	assert_status 0
+	assert_lines 4 '^ok '
+}
+
 @test "libpmi2: an abort gives its text" {
 	launch dconn run -N 2 -n 4 pmi2-probe abort
 	assert_status 1

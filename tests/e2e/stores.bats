@@ -32,11 +32,11 @@ in_large_job() {
 }
 
 @test "a job that removes the files itself still runs its next programs" {
-	launch dconn run -n 1 sh -ec '
-		mpi-probe hello; store=${PMIX_DSTORE_21_BASE_PATH:?}; rm -rf "${store%/store-0/0}"/*
+	launch dconn run -N 2 -n 2 sh -ec '
+		mpi-probe hello; store=${PMIX_DSTORE_21_BASE_PATH:?}; rm -rf "${store%/*}"
 		mpi-probe hello; data-probe mapped'
-	assert_store hash 1
-	assert_lines 2 '^ok hello, 1 ranks$'
+	assert_store hash 2
+	assert_lines 2 '^ok hello, 2 ranks$'
 }
 
 @test "an agent of any release serves the shared store" {

@@ -39,6 +39,11 @@ assert_prints() {
 	assert_silent
 }
 
+@test "programs of PMIx keep their own copies, so that none reads another's values" {
+	shell 'data-probe mapped'
+	assert_lines 1 '^rank 0: hash$'
+}
+
 @test "programs of PMI need no descriptor, and each is a job of its own" {
 	shell 'echo "${PMI_FD-none}"; pmi "exit 3"
 		keep() {

@@ -91,7 +91,7 @@ static void a_monitor_takes_no_large_frame_from_its_head(void **state)
 	const struct monitor_host host = { 0 };
 	const struct monitor_plan plan = { &host, .job = &job };
 	struct event_base *events = event_base_new();
-	struct port_plan port = { events, NULL, { 0 }, 1, on_accept, &head };
+	struct port_plan port = { events, NULL, { 0 }, 1, on_accept, .owner = &head };
 	struct dconn_error error;
 	struct listener *listener;
 	struct contact contact;

@@ -196,10 +196,11 @@ static void enter_group(struct pmi_call *call, const char *text)
 
 	if (!pmi_group_read(&group, text, &this_agent.job.layout, call->session->rank, &error)) {
 		pmi_refuse(call, "%s", error.text);
-	} else if (this_agent.job.layout.rank_count > 1) {
+	} else if (!call->session->is_apart) {
 		enter(barrier_of(&group), call);
 	} else {
 		rank_set_free(&group.ranks);
+		call->session->put_size = 0;
 		answer(call);
 	}
 }

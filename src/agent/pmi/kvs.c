@@ -96,12 +96,14 @@ void pmi_on_put(struct pmi_call *call)
 	struct pmi_session *session = call->session;
 
 	if (!is_for_this_job(call) ||
-	    !pmi_admit_put(call, session->is_apart ? session->keys.size : space.unshared_size))
+	    !pmi_admit_put(call, session->is_apart ? session->put_size : space.unshared_size))
 		return;
-	if (session->is_apart)
+	if (session->is_apart) {
 		pmi_store_put(&session->keys, key, value);
-	else
+		session->put_size += strlen(key) + strlen(value);
+	} else {
 		pmi_kvs_put(key, value);
+	}
 	pmi_answer(call, NULL, 0);
 }
 

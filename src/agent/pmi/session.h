@@ -22,6 +22,7 @@ struct pmi_session {
 	bool is_apart;  /* see local/programs.h for these two */
 	uint32_t program;
 	struct pmi_store keys, node_attributes; /* a program's own, if it is apart */
+	size_t put_size; /* likewise: what it has put since its last barrier */
 
 	struct bufferevent *stream; /* for writing; NULL once closed */
 	struct event *reader;

@@ -44,7 +44,8 @@ void stores_configure_libpmix(void)
 {
 	const struct job *job = &this_agent.job;
 
-	offered.ds21 = is_allowed("ds21");
+	/* A shell's programs are all rank 0, and would read each other's values there. */
+	offered.ds21 = is_allowed("ds21") && !job_has_one_task(job);
 	/* libpmix makes the files under the path that the ranks are told. */
 	offered.shmem2 = is_allowed("shmem2") && job->layout.rank_count >= SHMEM2_FROM_RANKS &&
 			 strcmp(job_ranks_scratch_dir(job), job->scratch_dir) == 0;

@@ -23,16 +23,22 @@ static bool has_peers(void)
 	return getenv("PMIX_NAMESPACE") && !(size && strcmp(size, "1") == 0);
 }
 
+/* An agent's line ends with its protocol. */
+static bool has_own_protocol(const char *line)
+{
+	const char *found = strstr(line, own_release.protocol);
+
+	return found && !found[strlen(own_release.protocol)];
+}
+
 static void check_agent(void)
 {
-	char own[64];
 	struct trial trial;
 
-	text_format(own, sizeof(own), ", %s,", own_release.protocol);
 	trial_run(&trial, (const char *[]){ DCONN_AGENT_PATH, "--version", NULL });
 	if (!trial.passed)
 		finding(FINDING_FAULT, "agent", "it will not run (%s). " REINSTALL, trial.output);
-	else if (!strstr(trial.output, own))
+	else if (!has_own_protocol(trial.output))
 		finding(FINDING_FAULT, "agent",
 			"it is %s, but this is " RELEASE_FORMAT ". " REINSTALL, trial.output,
 			RELEASE_WORDS(&own_release));
