@@ -2,8 +2,8 @@
 
 #include "agent/coll/cross_step.h"
 #include "agent/control/control.h"
-#include "agent/pmix/flow/drain.h"
 #include "agent/local/programs.h"
+#include "agent/pmix/flow/drain.h"
 #include "agent/pmix/queries/process_table.h"
 #include "agent/pmix/upcalls/job_control.h"
 #include "agent/pmix/upcalls/notify.h"

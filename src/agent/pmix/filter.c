@@ -15,10 +15,10 @@
 #include "agent/pmix/requests/get.h"
 #include "agent/pmix/requests/group.h"
 #include "agent/pmix/requests/init.h"
-#include "agent/pmix/upcalls/query_request.h"
+#include "agent/pmix/requests/program.h"
 #include "agent/pmix/upcalls/log.h"
 #include "agent/pmix/upcalls/notify.h"
-#include "agent/pmix/requests/program.h"
+#include "agent/pmix/upcalls/query_request.h"
 #include "agent/store/namespace.h"
 #include "util/log.h"
 
