@@ -9,17 +9,20 @@
 #include <unistd.h>
 
 #include "agent/control/control.h"
+#include "agent/core/ranks.h"
 #include "agent/core/report.h"
 #include "agent/core/uplink.h"
 #include "agent/environment.h"
 #include "agent/local/binding.h"
 #include "agent/local/process.h"
+#include "agent/local/programs.h"
 #include "agent/local/tasks.h"
 #include "agent/mismatch.h"
 #include "agent/pmi/pmi.h"
 #include "agent/pmix/compat/cleanup.h"
 #include "agent/pmix/requests/collective.h"
 #include "agent/pmix/server.h"
+#include "agent/pmix/upcalls/notify.h"
 #include "agent/services.h"
 #include "agent/startup.h"
 #include "agent/store/namespace.h"
@@ -96,6 +99,16 @@ static void leave(void *unused)
 	namespace_leave();
 }
 
+static void hand_over(void *unused)
+{
+	control_leave(&this_agent, leave, NULL);
+}
+
+static void send_last_events(void *unused)
+{
+	notify_flush_last(hand_over, NULL);
+}
+
 /* The agent ends with the last task. */
 static _Noreturn void serve_tasks(void)
 {
@@ -105,7 +118,10 @@ static _Noreturn void serve_tasks(void)
 	event_add(control, NULL);
 	event_base_dispatch(this_agent.events);
 	event_free(control);
-	control_leave(&this_agent, leave, NULL);
+	if (ranks_progress(&this_agent).started)
+		programs_on_task_ended(send_last_events, NULL);
+	else
+		hand_over(NULL);
 	event_base_loop(this_agent.events, EVLOOP_NO_EXIT_ON_EMPTY);
 	abort();
 }

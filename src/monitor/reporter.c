@@ -108,7 +108,8 @@ unsigned reporter_limit_ms(const struct reporter *reporter)
 {
 	const uint32_t named_ms = reporter->handover.place.limit_ms;
 
-	return named_ms ? MIN(named_ms, (uint32_t)LIMIT_MONITOR_MOST_MS) : LIMIT_MONITOR_END_MS;
+	return LIMIT_OFFER_MS +
+	       (named_ms ? MIN(named_ms, (uint32_t)LIMIT_MONITOR_MOST_MS) : LIMIT_MONITOR_END_MS);
 }
 
 static void settle_fault(struct reporter *reporter)

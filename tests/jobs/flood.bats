@@ -76,7 +76,7 @@ flood_while_stopped() {
 }
 
 @test "events arrive though their sender's node ends while a rank is stopped" {
-	start dconn run -N 2 -n 2 flood-probe burst 14
+	start dconn run -N 2 -n 2 flood-probe burst 40
 	await_running
 	kill -STOP "$(last_rank)"
 	touch go

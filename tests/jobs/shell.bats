@@ -39,6 +39,24 @@ assert_prints() {
 	assert_silent
 }
 
+@test "a program can publish the name that an earlier one did" {
+	shell 'script-probe "init publish finalize"; script-probe "init publish exit=1"
+		script-probe "init fence finalize"'
+	assert_prints <<-END
+		publish SUCCESS
+		publish SUCCESS
+		fence SUCCESS
+	END
+}
+
+@test "one program's end leaves the files of another that runs" {
+	shell 'touch file; cleanup-probe hold self file=file >first &
+		until [[ -s first ]]; do hold_for 0.01; done
+		script-probe "init finalize"; ls file; kill $!; wait 2>/dev/null'
+	assert_prints <<<file
+	[[ ! -e file ]]
+}
+
 @test "programs of PMIx keep their own copies, so that none reads another's values" {
 	shell 'data-probe mapped'
 	assert_lines 1 '^rank 0: hash$'
@@ -94,7 +112,8 @@ assert_prints() {
 		until [[ -s first ]]; do hold_for 0.01; done
 		kill -KILL $!; wait 2>/dev/null
 		family-probe spawn'
-	assert_status 0
+	assert_status 1
+	assert_lines 1 '^the shell lives$'
 	assert_lines 1 '^ok spawn'
 	assert_says 'process [0-9]+ of step [0-9.]+ has ended without finalizing; ending the steps that it spawned'
 }

@@ -17,7 +17,7 @@ void control_on_connection_lost(struct agent *agent, uint32_t rank);
  * Calls `done` on the main thread, within about LIMIT_FINALIZE_MS, once that would lose nothing.
  */
 void control_flush(struct agent *agent, void (*done)(void *context), void *context);
-/* Main thread. The second is for the last task: in `done`, the agent must exit. */
+/* The first: main thread. The second is for the last task: in `done`, the agent must exit. */
 void control_on_task_ended(struct agent *agent, struct rank_exit exit);
 void control_leave(struct agent *agent, void (*done)(void *context), void *context);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,10 +32,22 @@ struct news {
 };
 
 static LIST_HEAD(, program) programs;
+static atomic_bool has_had_any;
+static void (*on_reported)(void *context);
 
 bool program_is_apart(uint32_t pid)
 {
 	return job_has_one_task(&this_agent.job) && pid != (uint32_t)tasks_pid(0);
+}
+
+void program_on_connect(uint32_t pid)
+{
+	has_had_any = has_had_any || program_is_apart(pid);
+}
+
+bool programs_have_run(void)
+{
+	return has_had_any;
 }
 
 static struct program *find(uint32_t pid)
@@ -55,9 +68,10 @@ static void report_failure(uint32_t pid)
 	rpc_notify(&this_agent.rpc, ROOT_HEAD, TOPIC_PROGRAM_FAILED, &body);
 }
 
-static void on_exited(evutil_socket_t fd, short what, void *argument)
+static void forget(void *argument)
 {
 	struct program *program = argument;
+	const int fd = event_get_fd(program->exit_watch);
 
 	if (program->has_open_spawns)
 		report_failure(program->pid);
@@ -66,6 +80,12 @@ static void on_exited(evutil_socket_t fd, short what, void *argument)
 	event_free(program->grace);
 	close(fd);
 	free(program);
+}
+
+/* If we were stopped, it may have given up on its finalize, which is still in its socket. */
+static void on_exited(evutil_socket_t fd, short what, void *program)
+{
+	agent_post(&this_agent, forget, program, LIMIT_SETTLE_MS);
 }
 
 static void send_signal(const struct program *program, int signal_number)
@@ -131,6 +151,29 @@ void program_on_finalize(uint32_t program)
 void program_on_abort(uint32_t program)
 {
 	post(program, DEED_ABORT);
+}
+
+static void report_all(void *context)
+{
+	struct program *program;
+
+	LIST_FOREACH(program, &programs, watched) {
+		if (program->has_open_spawns)
+			report_failure(program->pid);
+		program->has_open_spawns = false;
+	}
+	on_reported(context);
+}
+
+void programs_on_task_ended(void (*done)(void *context), void *context)
+{
+	const struct program *program;
+	unsigned delay_ms = 0;
+
+	LIST_FOREACH(program, &programs, watched)
+		delay_ms = program->has_open_spawns ? LIMIT_SETTLE_MS : delay_ms;
+	on_reported = done;
+	agent_post(&this_agent, report_all, context, delay_ms);
 }
 
 void program_serve_end(struct agent *agent, struct rpc_sender from, struct reader *body)

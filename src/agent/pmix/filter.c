@@ -4,6 +4,7 @@
 #include <pmix.h>
 
 #include "agent/local/process.h"
+#include "agent/local/programs.h"
 #include "agent/pmix/compat/cleanup.h"
 #include "agent/pmix/compat/encodings.h"
 #include "agent/pmix/compat/entry_queue.h"
@@ -121,6 +122,8 @@ static bool on_reply(const struct caller *caller, struct bytes body)
 static void on_greeting(const struct caller *caller)
 {
 	encodings_on_greeting(&caller->client);
+	if (!caller->client.is_tool)
+		program_on_connect(caller->pid);
 	init_on_greeting(caller);
 }
 

@@ -66,18 +66,29 @@ static void flush_peers(void *finalize)
 	control_flush(&this_agent, on_flushed, finalize);
 }
 
+/* A rank may have several connections, as the programs of a shell have. */
+static void release_if_gone(const pmix_proc_t *client)
+{
+	if (is_rank(client) && ranks_state(&this_agent, client->rank).connections)
+		return;
+	publish_on_client_gone(client);
+	if (is_rank(client))
+		cleanup_on_rank_gone(client->rank);
+}
+
 /* The agent dies with the last task, so that one is held until all we sent has arrived. */
 static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t done,
 				  void *context)
 {
 	struct finalize *finalize;
+	bool is_last = false;
 
-	publish_on_client_gone(proc);
 	if (is_rank(proc)) {
 		filter_assert_in_force();
-		cleanup_on_rank_gone(proc->rank);
+		is_last = control_on_finalize(&this_agent, proc->rank);
 	}
-	if (!is_rank(proc) || !control_on_finalize(&this_agent, proc->rank) || !done)
+	release_if_gone(proc);
+	if (!is_last || !done)
 		return PMIX_OPERATION_SUCCEEDED;
 	finalize = NEW(struct finalize, done, context);
 	notify_flush(flush_peers, finalize);
@@ -126,12 +137,11 @@ static pmix_status_t on_register_events(pmix_status_t *codes, size_t code_count,
 
 static void lose_client(const pmix_proc_t *client)
 {
-	publish_on_client_gone(client);
-	if (!is_rank(client))
-		return;
-	control_on_connection_lost(&this_agent, client->rank);
-	cleanup_on_rank_gone(client->rank);
-	collective_on_rank_gone();
+	if (is_rank(client))
+		control_on_connection_lost(&this_agent, client->rank);
+	release_if_gone(client);
+	if (is_rank(client))
+		collective_on_rank_gone();
 }
 
 /* libpmix folds losses that come together into one event. */

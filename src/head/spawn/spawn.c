@@ -200,11 +200,13 @@ void spawn_on_program_failed(struct head *head, struct rpc_sender from, struct r
 
 	if (!program)
 		return;
-	if (children_dismiss_of(head, program))
+	if (children_dismiss_of(head, program)) {
+		head->children_status = head->children_status ? head->children_status : 1;
 		head_say(head,
 			 "process %u of step %s has ended without finalizing; ending the steps "
 			 "that it spawned",
 			 program, head->plan->step_name);
+	}
 	LIST_FOREACH(spawn, &head->spawns, unanswered)
 		spawn->child.is_dismissed |= spawn->child.program == program;
 }

@@ -16,6 +16,7 @@ static struct {
 	/* What the file had no room for. It comes after that, and has one for each paused rank. */
 	STAILQ_HEAD(, spooled) overflow;
 	size_t count;
+	uint64_t size;
 } spool = { .fd = -1, .overflow = STAILQ_HEAD_INITIALIZER(spool.overflow) };
 
 static int open_file(void)
@@ -61,6 +62,7 @@ void spool_add(const struct caller *caller, struct bytes body)
 	item->size = body.size;
 	memcpy(item->body, body.data, body.size);
 	spool.count++;
+	spool.size += body.size;
 	if (STAILQ_EMPTY(&spool.overflow) && append(item)) {
 		free(item);
 		return;
@@ -93,18 +95,28 @@ static struct spooled *take_from_file(void)
 	return item;
 }
 
-struct spooled *spool_take(void)
+static struct spooled *take_from_overflow(void)
 {
-	struct spooled *item;
+	struct spooled *item = STAILQ_FIRST(&spool.overflow);
 
-	spool.count--;
-	if (spool.fd >= 0)
-		return take_from_file();
-	item = STAILQ_FIRST(&spool.overflow);
 	STAILQ_REMOVE_HEAD(&spool.overflow, in_order);
 	if (STAILQ_EMPTY(&spool.overflow))
 		connection_resume_all();
 	return item;
+}
+
+struct spooled *spool_take(void)
+{
+	struct spooled *item = spool.fd >= 0 ? take_from_file() : take_from_overflow();
+
+	spool.count--;
+	spool.size -= item->size;
+	return item;
+}
+
+uint64_t spool_size(void)
+{
+	return spool.size;
 }
 
 size_t spool_count(void)

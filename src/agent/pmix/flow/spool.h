@@ -26,5 +26,6 @@ void spool_add(const struct caller *caller, struct bytes body);
 /* The oldest, which the caller frees. The spool must not be empty. */
 struct spooled *spool_take(void);
 size_t spool_count(void);
+uint64_t spool_size(void); /* in bytes */
 
 #endif

@@ -10,7 +10,6 @@
 #define STEP_WINDOW ((size_t)32 << 20)
 #define LEAST_WINDOW ((size_t)64 << 10)
 #define MOST_WINDOW ((size_t)4 << 20)
-#define WIDE_FACTOR 8
 /* So that an agent's heap has its full size after a short burst of small events. */
 #define MOST_EVENTS 256
 /* What an event takes in libpmix's queues, beyond its packed size. */
@@ -25,13 +24,13 @@ static struct {
 	struct batch asked; /* before the open request; empty if there is none */
 	struct batch later;
 	enum rpc_status status; /* of that request, on its way from the main thread */
-	bool is_wide, is_awaited;
+	bool is_awaited;
 	struct wait wait;
 	struct need need;
 	window_reply_fn *on_reply;
 } window;
 
-static size_t normal_size(void)
+static size_t window_size(void)
 {
 	return MAX(LEAST_WINDOW, MIN(MOST_WINDOW, STEP_WINDOW / this_agent.job.layout.node_count));
 }
@@ -61,7 +60,7 @@ static void send_request(void *unused)
 static void ask_if_due(void)
 {
 	if (window.asked.size ||
-	    (window.later.size < normal_size() / 2 && window.later.count < MOST_EVENTS / 2))
+	    (window.later.size < window_size() / 2 && window.later.count < MOST_EVENTS / 2))
 		return;
 	window.asked = window.later;
 	window.later = (struct batch){ 0 };
@@ -109,9 +108,7 @@ bool window_has_room(void)
 {
 	const size_t size = window.asked.size + window.later.size;
 
-	if (window.is_wide)
-		return size < WIDE_FACTOR * normal_size();
-	return size < normal_size() && window.asked.count + window.later.count < MOST_EVENTS;
+	return size < window_size() && window.asked.count + window.later.count < MOST_EVENTS;
 }
 
 void window_await(void)
@@ -124,9 +121,4 @@ void window_await(void)
 	window.wait =
 		(struct wait){ .name.kind = WAIT_REQUEST, .needs = &window.need, .need_count = 1 };
 	wait_begin(&this_agent, &window.wait);
-}
-
-void window_set_wide(bool is_wide)
-{
-	window.is_wide = is_wide;
 }

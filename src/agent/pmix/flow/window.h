@@ -30,7 +30,5 @@ bool window_has_room(void);
  * that has died is noticed.
  */
 void window_await(void);
-/* Makes it several times as wide, or normal again. */
-void window_set_wide(bool is_wide);
 
 #endif

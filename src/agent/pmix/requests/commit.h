@@ -5,5 +5,7 @@
 #include "agent/pmix/compat/request.h"
 
 request_fn commit_on_request;
+/* In a step of one task: the store then shows this program's data, for as long as it runs. */
+void commit_on_spawn(const struct caller *caller);
 
 #endif

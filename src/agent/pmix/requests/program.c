@@ -2,6 +2,7 @@
 
 #include "agent/local/process.h"
 #include "agent/local/programs.h"
+#include "agent/pmix/requests/commit.h"
 
 /* A spawn that libpmix has read. It makes their upcalls in order, but may refuse one without. */
 struct spawn {
@@ -38,6 +39,7 @@ bool program_on_spawn_request(struct request *request)
 
 	if (!job_has_one_task(&this_agent.job))
 		return false;
+	commit_on_spawn(request->caller);
 	spawn = NEW(struct spawn, .connection = request->caller->connection,
 		    .tag = request->caller->tag, .program = program_of(request));
 	STAILQ_INSERT_TAIL(&spawns, spawn, in_order);

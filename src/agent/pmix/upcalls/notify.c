@@ -6,6 +6,7 @@
 #include "agent/codec/packing.h"
 #include "agent/core/report.h"
 #include "agent/local/process.h"
+#include "agent/local/programs.h"
 #include "agent/pmix/compat/event_cache.h"
 #include "agent/pmix/compat/shift.h"
 #include "agent/pmix/flow/spool.h"
@@ -15,6 +16,8 @@
 
 /* The head holds a copy for each node. */
 #define MAX_EVENT_MIB 4
+/* Of all those copies, when a node ends with events that it has not been able to send. */
+#define MOST_LAST_BYTES (UINT64_C(2) << 30)
 /* A tool sends each event that it gets back to its server, which drops those with this key. */
 #define SEEN_BY_SERVER "pmix.srvr.internal.notify"
 
@@ -32,6 +35,7 @@ struct flush {
 	void (*done)(void *context);
 	void *context;
 	uint64_t deadline_ms;
+	bool is_final;
 };
 
 static void add_flag(struct info_array *info, const char *key)
@@ -132,6 +136,8 @@ static void send_event(struct event_call *event)
 	add_flag(&event->info, SEEN_BY_SERVER);
 	if (reach != REACH_NODE)
 		event->status = send_to_others(event);
+	if (program_is_apart(event->caller.pid)) /* or a later program would get it */
+		add_flag(&event->info, PMIX_EVENT_DO_NOT_CACHE);
 	size = event->size;
 	deliver_here(event);
 	window_add(size, reach, send_spooled);
@@ -162,21 +168,27 @@ static void warn_of_refusal(pmix_status_t status)
 		       job_host(&this_agent.job), PMIx_Error_string(status));
 }
 
+static void send_oldest(void)
+{
+	struct spooled *item = spool_take(); /* it was parsed once before */
+
+	send_event(must(read_request(&item->caller, (struct bytes){ item->body, item->size })));
+	free(item);
+}
+
 /* Without the head no room will come, so the calls that wait for it fail. */
 static void send_spooled(pmix_status_t status)
 {
 	if (status != PMIX_SUCCESS && spool_count())
 		warn_of_refusal(status);
-	while (spool_count() && (window_has_room() || status != PMIX_SUCCESS)) {
+	while (spool_count() && status != PMIX_SUCCESS) {
 		struct spooled *item = spool_take();
 
-		if (status == PMIX_SUCCESS) /* it was parsed once before */
-			send_event(must(read_request(&item->caller,
-						     (struct bytes){ item->body, item->size })));
-		else
-			connection_reply_status(&item->caller, status);
+		connection_reply_status(&item->caller, status);
 		free(item);
 	}
+	while (spool_count() && window_has_room())
+		send_oldest();
 	if (spool_count())
 		window_await();
 }
@@ -195,7 +207,6 @@ bool notify_on_request(struct request *request)
 
 	if (!event)
 		return false;
-	window_set_wide(false);
 	if (check_range(event->range) != PMIX_SUCCESS) {
 		finish(check_range(event->range), event);
 	} else if (!spool_count() && window_has_room()) {
@@ -270,12 +281,17 @@ static void go_on_flushing(pmix_status_t unused, void *context)
 		agent_post(&this_agent, shift_to_flush, flush, LIMIT_FULL_QUEUE_MS);
 		return;
 	}
-	if (spool_count())
-		report_warning(
-			&this_agent,
-			"the ranks on %s have finalized with %zu events unsent, which are lost "
-			"if their tasks exit now. Wait for the callback of PMIx_Notify_event.",
+	if (spool_size() * this_agent.job.layout.node_count <= MOST_LAST_BYTES)
+		while (spool_count())
+			send_oldest();
+	if (spool_count() && flush->is_final) {
+		const struct ending ending = ending_of(
+			"Wait for the callback of PMIx_Notify_event.",
+			"the tasks on %s have ended with %zu events unsent, which are lost",
 			job_host(&this_agent.job), spool_count());
+
+		agent_fault(&this_agent, &ending);
+	}
 	flush->done(flush->context);
 	free(flush);
 }
@@ -285,11 +301,14 @@ static void shift_to_flush(void *flush)
 	shift_to_pmix(go_on_flushing, flush);
 }
 
-/* The agent is about to end, so the head is asked to hold more than usual. */
+/* The agent is about to end, so at the deadline the head is asked to hold all that is left. */
 void notify_flush(void (*done)(void *context), void *context)
 {
-	window_set_wide(true);
-	send_spooled(PMIX_SUCCESS);
-	go_on_flushing(PMIX_SUCCESS,
-		       NEW(struct flush, done, context, clock_ms() + LIMIT_LAST_EVENTS_MS));
+	go_on_flushing(PMIX_SUCCESS, NEW(struct flush, done, context,
+					 .deadline_ms = clock_ms() + LIMIT_LAST_EVENTS_MS));
+}
+
+void notify_flush_last(void (*done)(void *context), void *context)
+{
+	shift_to_flush(NEW(struct flush, done, context, .is_final = true));
 }

@@ -20,8 +20,11 @@ pmix_status_t notify_upcall(pmix_status_t code, const pmix_proc_t *source, pmix_
 agent_service_fn notify_on_message;
 /*
  * As the node's last rank finalizes. Calls `done` once no event waits in the spool, or after
- * LIMIT_LAST_EVENTS_MS. libpmix's thread.
+ * LIMIT_LAST_EVENTS_MS, when those are sent regardless of the window. libpmix's thread.
  */
 void notify_flush(void (*done)(void *context), void *context);
+/* The same with no wait, after the last task. It ends the step over events that are left. Any
+ * thread. */
+void notify_flush_last(void (*done)(void *context), void *context);
 
 #endif

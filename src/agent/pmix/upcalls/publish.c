@@ -8,6 +8,7 @@
 #include "agent/codec/packing.h"
 #include "agent/core/waits.h"
 #include "agent/local/process.h"
+#include "agent/local/programs.h"
 #include "agent/pmix/compat/shift.h"
 #include "agent/pmix/flow/open_calls.h"
 #include "util/text.h"
@@ -268,6 +269,8 @@ pmix_status_t publish_upcall(const pmix_proc_t *caller, const pmix_info_t info[]
 		writer_free(&items);
 		return status;
 	}
+	if (call.life == NAME_WITH_STEP && programs_have_run()) /* each is an application */
+		call.life = NAME_WITH_PROCESS;
 	if (call.life == NAME_WITH_PROCESS)
 		add_publisher(caller);
 	ask(call, &items, (struct pending){ .done = done, .context = context });
