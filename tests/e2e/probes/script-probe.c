@@ -4,9 +4,8 @@
  *   script-probe 'STEP...'...     one script for each rank; the last serves the ranks that remain
  *
  * Steps: init, finalize, fence, put, get=RANK, publish, await=FILE, say=WORD, survive-term,
- * abort=N, exit=N, kill. A fence, a get or a publish prints its result. So does collect, which is a
- * fence that collects data.
- * put-bytes=N puts that many bytes too.
+ * abort=N, exit=N, kill, put-bytes=N (a put with that many bytes too), collect (a fence that
+ * collects data). A fence, a get or a publish prints its result.
  */
 #include <pmix.h>
 #include <signal.h>
@@ -49,12 +48,13 @@ static void await_file(const char *name)
 
 static void put_bytes(size_t size)
 {
-	pmix_value_t value = { .type = PMIX_BYTE_OBJECT, .data.bo = { malloc(size), size } };
+	char *bytes = malloc(size);
 
 	for (size_t i = 0; i < size; i++)
-		value.data.bo.bytes[i] = (char)random(); /* so that it cannot be compressed */
-	PMIx_Put(PMIX_GLOBAL, "probe.bytes", &value);
-	free(value.data.bo.bytes);
+		bytes[i] = (char)random(); /* so that it cannot be compressed */
+	PMIx_Put(PMIX_GLOBAL, "probe.bytes",
+		 &(pmix_value_t){ PMIX_BYTE_OBJECT, .data.bo = { bytes, size } });
+	free(bytes);
 	put();
 }
 
