@@ -434,8 +434,24 @@ bool watch_prepare(struct monitor *monitor)
 	       event_add(monitor->control, NULL) == 0 && event_add(monitor->log, NULL) == 0;
 }
 
+/* If the launcher could not start them, other nodes would wait for these tasks for ever. */
+static void report_unstarted_tasks(struct monitor *monitor)
+{
+	struct writer exits;
+
+	if (monitor->watching || !monitor->task_count)
+		return;
+	for (uint32_t i = 0; i < monitor->task_count; i++) {
+		monitor->tasks[i].exit.task_runs = false;
+		add_to_batch(monitor, &monitor->tasks[i]);
+	}
+	exits = take_exits(monitor);
+	reporter_send(&monitor->reporter, &exits);
+}
+
 void watch_free(struct monitor *monitor)
 {
+	report_unstarted_tasks(monitor);
 	log_name_thread(job_host(monitor->plan->job));
 	agent_log_drain(&monitor->agent_log, monitor->fds[FD_LOG]);
 	log_name_thread(NULL);

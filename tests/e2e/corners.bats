@@ -61,6 +61,14 @@ has_probes() { (($(pgrep --count --full '^[^ ]*script-probe init') == $1)); }
 	assert_ended_by 'rank 1 on n2 exited with status 3'
 }
 
+@test "a node on which Slurm cannot start the tasks ends a step that waits for it" {
+	on n1 mkdir -m 777 /tmp/only-here
+	step -N2 --output=/tmp/only-here/%t script-probe 'init fence finalize'
+	on n1 rm -r /tmp/only-here
+	assert_failed
+	assert_ended_by 'rank 1 on n2 .* before PMIx_Init'
+}
+
 @test "a fence within one node that needs a finished rank ends the step" {
 	step -N1 -n2 script-probe 'init fence fence' 'init fence finalize'
 	assert_ended_by 'rank 1 on n1 exited with status 0 after PMIx_Finalize'

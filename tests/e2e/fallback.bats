@@ -22,6 +22,14 @@ assert_warned() {
 	done
 }
 
+@test "a backend that will not start on one node gets one warning" {
+	on n2 mount --bind /dev/null "$(backend_dir)/ucx.so"
+	DCONN_BACKEND=ucx,tcp step -N2 pmix-probe modex
+	on n2 umount "$(backend_dir)/ucx.so"
+	assert_passed modex 2
+	assert_warned 'will not start on n2 .*; using tcp' '1 over tcp'
+}
+
 @test "verbs with no device gives way to tcp" {
 	DCONN_BACKEND=verbs,tcp step -N4 pmix-probe modex
 	assert_passed modex 4

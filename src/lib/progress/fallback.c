@@ -25,11 +25,21 @@ struct route *fallback_choose(struct peer *peer)
 	return route ? route : routes_choose(routes, peer->fallback.ruled_out);
 }
 
+/*
+ * Whether this node tells its own user that the route did not start. It does not if that route is
+ * optional, or was first only by its score: most nodes lack some fabric.
+ */
+static bool is_told_here(const struct dconn *dc, const struct route *route)
+{
+	return route == &dc->routes->all[0] && route->broken && !route_is_optional(route) &&
+	       (route->named || dc->options.needs == 0);
+}
+
 enum failure fallback_classify_refusal(const struct peer *peer)
 {
 	const struct route *route = peer->route;
 
-	if (route && route->broken && route_is_optional(route))
+	if (route && route->broken && (route_is_optional(route) || is_told_here(peer->dc, route)))
 		return FAILURE_OF_OPTIONAL;
 	if (peer->dc->options.fallback && route && route->transport &&
 	    peer->wireup.phase == WIREUP_GREETED && !peer->wireup.route.one_sided &&
@@ -82,16 +92,12 @@ const char *fallback_on_failure(struct peer *peer, enum failure failure, const c
 	return fallback->reasons->text;
 }
 
-/*
- * Reports, once, that the first route did not start. It is not reported if that route is optional,
- * or was first only by its score: most nodes lack some fabric.
- */
+/* Reports, once, that the first route did not start. */
 static void tell_of_broken_route(struct dconn *dc, const struct route *used)
 {
 	const struct route *first = &dc->routes->all[0];
 
-	if (dc->routes->told_of_broken || !first->broken || route_is_optional(first) ||
-	    (!first->named && dc->options.needs != 0))
+	if (dc->routes->told_of_broken || !is_told_here(dc, first))
 		return;
 	dc->routes->told_of_broken = true;
 	dc->options.on_fallback(dc->options.context, dc->options.self, used->name, first->why.text);

@@ -12,7 +12,7 @@ enum failure {
 	FAILURE_OF_DIRECTION, /* the other node may be able to dial */
 	FAILURE_BY_TIMEOUT,
 	FAILURE_FOR_GOOD,    /* the sender has given up on the receiver */
-	FAILURE_OF_OPTIONAL, /* an optional route does not start on that node */
+	FAILURE_OF_OPTIONAL, /* the route does not start on that node; the peer need not warn */
 	FAILURES,
 };
 
