@@ -61,10 +61,6 @@ static void offer(struct handover *handover)
 		 handover);
 }
 
-static void ignore_reply(void *context, enum rpc_status status, struct reader *body)
-{
-}
-
 static void on_messages_taken(void *context, enum rpc_status status, struct reader *body)
 {
 	struct handover *handover = context;
@@ -85,12 +81,12 @@ static void send_messages(struct handover *handover)
 		send_piece(handover, place->is_final ? HANDOVER_ALL_MESSAGES : HANDOVER_MESSAGES,
 			   &place->messages_size,
 			   place->messages_size > HANDOVER_PIECE_SIZE ? on_messages_taken
-								      : ignore_reply);
+								      : rpc_ignore_reply);
 	if (place->messages_size)
 		return;
 	if (place->data_size)
 		offer(handover);
-	rpc_call(handover->rpc, OWN_HEAD, TOPIC_FACT, &handover->exits, 0, ignore_reply, NULL);
+	rpc_call(handover->rpc, OWN_HEAD, TOPIC_FACT, &handover->exits, 0, rpc_ignore_reply, NULL);
 }
 
 void handover_start(struct handover *handover, struct rpc *rpc, struct writer *exits)

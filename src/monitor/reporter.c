@@ -83,13 +83,9 @@ static enum rpc_status route(struct rpc *rpc, const struct rpc_message *message)
 	return reporter->client.is_down || reporter->is_acting_alone ? RPC_UNREACHABLE : status;
 }
 
-static void ignore_reply(void *context, enum rpc_status status, struct reader *body)
-{
-}
-
 void reporter_send(struct reporter *reporter, struct writer *facts)
 {
-	rpc_call(&reporter->rpc, OWN_HEAD, TOPIC_FACT, facts, 0, ignore_reply, NULL);
+	rpc_call(&reporter->rpc, OWN_HEAD, TOPIC_FACT, facts, 0, rpc_ignore_reply, NULL);
 }
 
 void reporter_on_handover(struct reporter *reporter, const struct handover_place *place)

@@ -197,6 +197,10 @@ uint32_t rpc_call(struct rpc *rpc, struct rpc_address to, const char *topic, str
 	return id;
 }
 
+void rpc_ignore_reply(void *context, enum rpc_status status, struct reader *body)
+{
+}
+
 void rpc_notify(struct rpc *rpc, struct rpc_address to, const char *topic, struct writer *body)
 {
 	rpc->route(rpc,

@@ -25,6 +25,9 @@ struct event_base;
  */
 typedef void rpc_reply_fn(void *context, enum rpc_status status, struct reader *body);
 
+/* For a request that is made only so that it stays open until the addressee has it. */
+rpc_reply_fn rpc_ignore_reply;
+
 /* Part of its owner. */
 struct rpc {
 	struct event_base *events;

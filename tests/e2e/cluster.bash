@@ -116,6 +116,16 @@ reset_sideband() {
 # segments_sent HOST PID: one count for each of the process's TCP connections.
 segments_sent() { on "$1" ss -HOtnpi | grep -F "pid=$2," | grep -o ' data_segs_out:[0-9]*' | sort; }
 
+# touch_and_await_send FILE NODE: makes the file, and waits until that node's agent has sent more.
+touch_and_await_send() {
+	local before
+	before=$(segments_sent "$2" "$(agent_on "$2")")
+	touch "$1"
+	eventually has_sent_since "$2" "$before"
+}
+
+has_sent_since() { [[ $(segments_sent "$1" "$(agent_on "$1")") != "$2" ]]; }
+
 leftover_files() {
 	local spool
 	for spool in "$LAB"/spool/*; do

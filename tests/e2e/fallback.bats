@@ -106,14 +106,11 @@ assert_warned() {
 	assert_warned 'relaying through srun' '1 over relay'
 }
 
-@test "a link that goes silent inside the last fence is replaced before its sender ends" {
+@test "a link that goes silent inside the last fence is bypassed before its sender ends" {
 	start_step -N2 script-probe 'init fence await=go fence finalize' \
 		'init fence say=running await=enter fence finalize'
 	await_running
-	sent_before=$(segments_sent n2 "$(agent_on n2)")
-	n2_has_sent() { [[ $(segments_sent n2 "$(agent_on n2)") != "$sent_before" ]]; }
-	touch enter
-	eventually n2_has_sent
+	touch_and_await_send enter n2
 	firewall drop n2
 	on n2 nft add rule inet test input ip saddr n1 drop
 	touch go

@@ -10,10 +10,7 @@ start_last_fence() {
 		'init put-bytes=2000000 fence await=go collect finalize'{,} \
 		'init put-bytes=2000000 fence await=enter collect get=0 finalize'
 	await_running
-	before=$(segments_sent n4 "$(agent_on n4)")
-	has_sent() { [[ $(segments_sent n4 "$(agent_on n4)") != "$before" ]]; }
-	touch enter
-	eventually has_sent
+	touch_and_await_send enter n4
 	hold_for 0.5
 }
 

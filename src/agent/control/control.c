@@ -112,10 +112,11 @@ void control_on_node_gone(struct agent *agent, struct rpc_sender from, struct re
 {
 	const dconn_node node = read_below(body, agent->job.layout.node_count);
 
-	if (reader_done(body) && mesh_if_open(agent))
+	if (!reader_done(body))
+		return;
+	if (mesh_if_open(agent))
 		dconn_peer_gone(mesh_if_open(agent), node);
-	if (reader_done(body))
-		dmodex_on_node_gone(agent, node);
+	dmodex_on_node_gone(agent, node);
 }
 
 void control_on_ping(struct agent *agent, struct rpc_sender from, struct reader *body)

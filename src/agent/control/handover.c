@@ -1,7 +1,7 @@
 #include "agent/control/handover.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "agent/core/mesh.h"
 #include "agent/core/ranks.h"
@@ -52,9 +52,9 @@ static void write_file(void *argument)
 	if (ranks_progress(agent).started)
 		uplink_export(agent, &file);
 	note.handover.offset = (uint64_t)offset;
-	note.handover.messages_size = must_write(&file).size;
+	note.handover.messages_size = writer_size(&file);
 	write_data(agent, &file);
-	note.handover.data_size = must_write(&file).size - note.handover.messages_size;
+	note.handover.data_size = writer_size(&file) - note.handover.messages_size;
 	if (write_all(agent->handover_fd, must_write(&file))) {
 		agent->host->tell_monitor(agent, &note);
 		if (!handover->is_final) /* by then the monitor may be reading the last one */
