@@ -47,6 +47,7 @@ src_libstep_la_SOURCES = \
 	src/job/step_info.c src/job/step_info.h \
 	src/rpc/client.c src/rpc/client.h \
 	src/rpc/handover.h \
+	src/rpc/invitation.c src/rpc/invitation.h \
 	src/rpc/message.c src/rpc/message.h \
 	src/rpc/name_call.c src/rpc/name_call.h \
 	src/rpc/process_row.c src/rpc/process_row.h \

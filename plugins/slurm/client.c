@@ -132,7 +132,9 @@ static void start_head(const slurm_client_info *step)
 					  .report = client.settings.report,
 					  .goes_on = asked_to_go_on(),
 					  .lineage = client.lineage,
-					  .grace_seconds = slurm_conf.kill_wait };
+					  .grace_seconds = slurm_conf.kill_wait,
+					  .nspace = client.name.nspace,
+					  .lost_after_ms = client.settings.lost_after * 1000 };
 	client.head = NULL;
 	if (placement_to_layout(&placement, &client.layout, &error) &&
 	    layout_finish(&client.layout, &error))

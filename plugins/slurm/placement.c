@@ -24,9 +24,10 @@ bool placement_to_layout(const struct placement *placement, struct layout *layou
 
 struct step_name step_name_of(const slurm_step_id_t *id, uint32_t het_job_id)
 {
-	struct step_name name = { het_job_id && het_job_id != NO_VAL ? het_job_id : id->job_id,
+	struct step_name name = { het_job_id && het_job_id != NO_VAL ? het_job_id : id->job_id, "",
 				  "" };
 
 	text_format(name.text, sizeof(name.text), "%u.%u", name.job, id->step_id);
+	text_format(name.nspace, sizeof(name.nspace), "slurm.pmix.%s", name.text);
 	return name;
 }

@@ -16,6 +16,7 @@ struct placement {
 struct step_name {
 	uint32_t job; /* the leader's, in a heterogeneous job */
 	char text[sizeof("4294967295.4294967295")];
+	char nspace[sizeof("slurm.pmix.4294967295.4294967295")];
 };
 
 /* Leaves the applications, and layout_finish(), to the caller. */

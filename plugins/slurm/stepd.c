@@ -14,6 +14,7 @@
 #include "node_address.h"
 #include "placement.h"
 #include "plugin.h"
+#include "rpc/invitation.h"
 #include "universe.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -21,8 +22,7 @@
 static struct {
 	const stepd_step_rec_t *step;
 	struct step_name name;
-	char nspace[64];
-	char *server_dir, *scratch_dir, *mounted_scratch_dir,
+	char *server_dir, *scratch_dir, *mounted_scratch_dir, *socket_path,
 		*carried[SETTING_FIRST_STOCK]; /* from xmalloc() */
 	char *command;                         /* from malloc() */
 	struct endpoint_text address;
@@ -212,6 +212,8 @@ static void name_dirs(const stepd_step_rec_t *step, char **env)
 	char *tmp_fs = scratch_base(step, env);
 
 	stepd.server_dir = xstrdup_printf("%s/pmix.%s", shared ? shared : spool, stepd.name.text);
+	stepd.socket_path =
+		xstrdup_printf("%s/" INVITATION_SOCKET_PREFIX "%s", spool, stepd.name.text);
 	stepd.scratch_dir =
 		xstrdup_printf("%s/spmix_appdir_%u_%s", tmp_fs, step->uid, stepd.name.text);
 	stepd.mounted_scratch_dir = path_in_container(step, stepd.scratch_dir);
@@ -261,10 +263,9 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 
 	stepd.name =
 		step_name_of(&step->step_id, is_heterogeneous(step) ? step->het_job_id : NO_VAL);
-	text_format(stepd.nspace, sizeof(stepd.nspace), "slurm.pmix.%s", stepd.name.text);
 	name_dirs(step, env);
 	*job = (struct job){ .step_name = stepd.name.text,
-			     .nspace = stepd.nspace,
+			     .nspace = stepd.name.nspace,
 			     .launcher = "Slurm",
 			     .session = stepd.name.job,
 			     .universe_size = take_universe_size(env),
@@ -327,7 +328,8 @@ int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 					    .task_makes_server_dir =
 						    slurm_container_mount(step).source != NULL,
 					    .groups = step->gids,
-					    .group_count = (size_t)step->ngids };
+					    .group_count = (size_t)step->ngids,
+					    .socket_path = stepd.socket_path };
 	stepd.monitor = monitor_open(&stepd.plan);
 	return stepd.monitor ? SLURM_SUCCESS : SLURM_ERROR;
 }
@@ -364,6 +366,7 @@ void stepd_finish(void)
 	stepd.command = NULL;
 	xfree(stepd.server_dir);
 	xfree(stepd.scratch_dir);
+	xfree(stepd.socket_path);
 	xfree(stepd.mounted_scratch_dir);
 	for (size_t i = 0; i < COUNT_OF(stepd.carried); i++)
 		xfree(stepd.carried[i]);

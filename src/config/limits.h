@@ -76,6 +76,7 @@ enum {
 	LIMIT_CLEANUP_MS       = 10000,  /* for the removal of the files that a killed agent has left */
 	LIMIT_AGENT_DEATH_MS   = 5000,   /* it has died in a step that is ending: will the tasks follow? */
 	LIMIT_TASK_HOLD_MS     = 30000,  /* a task whose agent has failed waits until the user is told */
+	LIMIT_INVITATION_MS    = 1000,   /* for its sender to write it, and for the head to take it */
 	LIMIT_LOG_LINE_MS      = 100,    /* after a burst, one line passes to slurmd's log in this time */
 
 	/* The launchers. */

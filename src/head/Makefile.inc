@@ -10,12 +10,14 @@ src_liblaunch_la_SOURCES = \
 	src/head/core/foreign.c src/head/core/foreign.h \
 	src/head/core/launch.c src/head/core/launch.h \
 	src/head/core/output.c src/head/core/output.h \
+	src/head/core/peers.c src/head/core/peers.h \
 	src/head/core/router.c src/head/core/router.h \
 	src/head/spawn/children.c src/head/spawn/children.h \
 	src/head/spawn/job_table.c src/head/spawn/job_table.h \
 	src/head/spawn/spawn.c src/head/spawn/spawn.h \
 	src/head/services/barrier.c src/head/services/barrier.h \
 	src/head/services/client_log.c src/head/services/client_log.h \
+	src/head/services/discovery.c src/head/services/discovery.h \
 	src/head/services/drain.c src/head/services/drain.h \
 	src/head/services/handover.c src/head/services/handover.h \
 	src/head/services/name_store.c src/head/services/name_store.h \
@@ -29,6 +31,7 @@ src_liblaunch_la_SOURCES = \
 	src/monitor/cgroup.c src/monitor/cgroup.h \
 	src/monitor/environment.c src/monitor/environment.h \
 	src/monitor/handover.c src/monitor/handover.h \
+	src/monitor/invitations.c src/monitor/invitations.h \
 	src/monitor/log_limit.c src/monitor/log_limit.h \
 	src/monitor/monitor.c src/monitor/monitor.h \
 	src/monitor/plan.h \

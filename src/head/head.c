@@ -4,6 +4,7 @@
 #include "head/core/admission.h"
 #include "head/core/foreign.h"
 #include "head/core/output.h"
+#include "head/core/peers.h"
 #include "head/core/router.h"
 #include "head/report/report.h"
 #include "head/services.h"
@@ -153,6 +154,10 @@ static void on_step_ended(struct head *head, uint32_t step)
 		timer_start(head->closing, 0);
 }
 
+static void on_peers_changed(struct head *head)
+{
+}
+
 /* The root has gone, or has dismissed us. Either way the user has had the reason. */
 static void on_root_gone(struct link *link)
 {
@@ -173,6 +178,8 @@ struct head *head_create(const struct head_plan *plan, struct head_system system
 			    .perform = perform },
 		.serve = serve,
 		.on_step_ended = on_step_ended,
+		.on_peers_changed = on_peers_changed,
+		.lost_after_ms = plan->lost_after_ms,
 		.report = report_create(plan),
 	};
 	head->closing = must(evtimer_new(system.events, check_closed, head));
@@ -233,6 +240,7 @@ int head_destroy(struct head *head)
 		report_finish(head);
 	if (head->children_status && (!status || status == ENDED_WITH_ZERO))
 		status = head->children_status;
+	peers_close(head);
 	publish_close(head);
 	handovers_close(head);
 	if (head->to_root)

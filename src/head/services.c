@@ -3,6 +3,7 @@
 #include "head/report/report.h"
 #include "head/services/barrier.h"
 #include "head/services/client_log.h"
+#include "head/services/discovery.h"
 #include "head/services/drain.h"
 #include "head/services/handover.h"
 #include "head/services/proctable.h"
@@ -44,6 +45,7 @@ static const struct {
 	{ TOPIC_SIGNAL, .serve = signals_serve },
 	{ TOPIC_BARRIER, .serve = barrier_serve, .cancel = barrier_cancel },
 	{ TOPIC_RANKS_ENDED, .serve = barrier_on_ranks_ended },
+	{ TOPIC_INVITATION, .serve = discovery_on_invitation },
 	{ TOPIC_SPAWN, .serve = spawn_serve, .cancel = spawn_cancel },
 	{ TOPIC_GET_SPAWN, .serve = spawn_serve_request },
 	{ TOPIC_READY, .serve = spawn_on_ready },

@@ -12,6 +12,7 @@
 #include "cleanup/record.h"
 #include "config/limits.h"
 #include "job/dirs.h"
+#include "monitor/invitations.h"
 #include "monitor/remover.h"
 #include "monitor/watch.h"
 #include "util/clock.h"
@@ -71,6 +72,7 @@ static bool prepare(struct monitor *monitor, struct dconn_error *error)
 		plan->cleanup_record ? plan->cleanup_record : cleanup_record_create();
 	if (monitor->fds[FD_CLEANUP] < 0 || !open_fds(monitor) || !watch_prepare(monitor))
 		return error_set(error, "%s", strerror(errno));
+	invitations_open(monitor);
 	return worker_start(&monitor->worker, "dconn-monitor", error);
 }
 
@@ -128,6 +130,7 @@ void monitor_close(struct monitor *monitor)
 	if (!monitor)
 		return;
 	worker_stop(&monitor->worker);
+	invitations_close(monitor);
 	watch_free(monitor);
 	monitor_remove_files(monitor);
 	if (monitor->reporter.plan)

@@ -34,7 +34,8 @@ struct monitor_plan {
 	bool task_makes_server_dir;
 	const gid_t *groups; /* the user's supplementary ones; NULL if the launcher is the user's */
 	size_t group_count;
-	int cleanup_record; /* from cleanup_record_create(), for the monitor to take; or 0 */
+	int cleanup_record;      /* from cleanup_record_create(), for the monitor to take; or 0 */
+	const char *socket_path; /* for invitations, where only the launcher can write; or NULL */
 };
 
 #endif

@@ -65,10 +65,10 @@ static void connect_to_head(struct reporter *reporter)
 {
 	if (!reporter->client.redial && !reporter->is_acting_alone)
 		client_open(&reporter->client,
-			    &(struct client_plan){ reporter->rpc.events, reporter->transport,
-						   &reporter->auth, ROLE_MONITOR,
-						   LIMIT_MONITOR_MOST_MS, renew_credential, NULL,
-						   on_message, on_down });
+			    &(struct client_plan){
+				    reporter->rpc.events, reporter->transport, &reporter->auth,
+				    ROLE_MONITOR, LIMIT_MONITOR_MOST_MS, renew_credential, NULL,
+				    on_message, on_down, .ends_when_refused = true });
 }
 
 static enum rpc_status route(struct rpc *rpc, const struct rpc_message *message)

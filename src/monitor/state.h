@@ -23,8 +23,10 @@ enum monitor_fd {
 	FD_LOG_AGENT,
 	FD_CREDENTIAL, /* fresh credentials: the monitor's end */
 	FD_CREDENTIAL_AGENT,
-	FD_HANDOVER, /* see rpc/handover.h */
-	FD_AGENT,    /* a pidfd, only to resume it and wait */
+	FD_HANDOVER,    /* see rpc/handover.h */
+	FD_AGENT,       /* a pidfd, only to resume it and wait */
+	FD_INVITATIONS, /* it listens */
+	FD_INVITER,
 	FD_COUNT,
 };
 
@@ -48,8 +50,9 @@ struct monitor {
 
 	/* The thread's. */
 	struct reporter reporter;
-	pid_t agent_pid;    /* from the kernel; 0 until the agent starts */
-	struct task *tasks; /* as in job_local_ranks() */
+	struct invitations *invitations; /* NULL if there is no socket */
+	pid_t agent_pid;                 /* from the kernel; 0 until the agent starts */
+	struct task *tasks;              /* as in job_local_ranks() */
 	uint32_t task_count, ended_count, lingering_count;
 	struct event *control, *control_writable, *log, *batch, *death, *lingering;
 	struct agent_log agent_log;

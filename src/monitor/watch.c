@@ -12,6 +12,7 @@
 #include "job/dirs.h"
 #include "job/local.h"
 #include "monitor/cgroup.h"
+#include "monitor/invitations.h"
 #include "monitor/remover.h"
 #include "util/clock.h"
 #include "util/process.h"
@@ -116,6 +117,7 @@ void watch_remove_dirs(const struct monitor *monitor)
 {
 	const struct job *job = monitor->plan->job;
 
+	invitations_remove_socket(monitor);
 	dir_remove(job->server_dir, monitor->plan->uid);
 	dir_release(job->scratch_dir, monitor->plan->uid, job->auth.node);
 }

@@ -181,3 +181,17 @@ unsigned interface_list_rank(const char *list, const struct interface *interface
 			return excludes ? 0 : rank;
 	return excludes;
 }
+
+struct in6_addr interfaces_ip_for(const struct in6_addr *host)
+{
+	struct in6_addr own = *host;
+	struct interfaces interfaces;
+
+	if (ip_facing(host, &own) && !ip_is_loopback(&own))
+		return own;
+	interfaces = interfaces_read();
+	if (interfaces.count)
+		own = interfaces.all[0].ip;
+	free(interfaces.all);
+	return own;
+}

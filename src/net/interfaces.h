@@ -23,6 +23,11 @@ struct interfaces {
 
 /* Empty if they cannot be read. The caller frees `all`. */
 struct interfaces interfaces_read(void);
+/*
+ * The address to give a cluster that includes `host`: the one that faces it. If that is loopback,
+ * as when this machine is that host, another one is better, if there is any.
+ */
+struct in6_addr interfaces_ip_for(const struct in6_addr *host);
 /* NULL if no interface has this address. */
 const struct interface *interfaces_find(const struct interfaces *interfaces,
 					const struct in6_addr *ip);

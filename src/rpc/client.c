@@ -72,16 +72,13 @@ static void dial(evutil_socket_t fd, short what, void *argument)
 	connection->on_frame = on_first_frame;
 }
 
-/*
- * A node that has never joined gives up at once if nothing listens, or if it is refused often. So
- * does a monitor if nothing listens, which is how it learns that the launcher has exited.
- */
+/* A node that has never joined gives up at once if nothing listens, or if it is refused often. */
 static bool has_run_out(const struct client *client)
 {
 	if (client->failing_ms >= client->plan.limit_ms)
 		return true;
 	if (client->error == ECONNREFUSED)
-		return !client->has_joined || client->plan.role == ROLE_MONITOR;
+		return !client->has_joined || client->plan.ends_when_refused;
 	return !client->has_joined && client->refusals >= MOST_REFUSALS;
 }
 

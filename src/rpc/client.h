@@ -21,6 +21,7 @@ struct client_plan {
 	void (*on_message)(struct session *session, struct rpc_message *message);
 	/* Dials have failed for that long. It goes on trying, unless this closes it. */
 	void (*on_down)(struct client *client);
+	bool ends_when_refused; /* once nothing listens, it is down: the other end has exited */
 };
 
 /* Part of its owner, who only reads it, and sends with session_send(). */

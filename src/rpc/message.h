@@ -12,6 +12,8 @@
 
 /* Steps are numbered as they are spawned, from the root. */
 #define RPC_ROOT 0
+/* Set in the number of a step of another family: see head/core/peers.h. */
+#define RPC_OUTSIDE (UINT32_C(1) << 30)
 #define RPC_OWN_STEP (UINT32_MAX - 1)
 /* The own step too, but over the agents' direct connections, and not through the head. */
 #define RPC_DIRECT (UINT32_MAX - 2)
@@ -70,6 +72,11 @@ struct rpc_message {
 	const char *topic;      /* names the service; empty in a reply */
 	struct bytes body;
 };
+
+static inline bool rpc_is_outside(uint32_t step)
+{
+	return step / RPC_OUTSIDE == 1;
+}
 
 static inline bool rpc_address_equals(struct rpc_address a, struct rpc_address b)
 {

@@ -47,6 +47,10 @@
 #define TOPIC_STEP_ENDING "step-ending" /* from a head that is ending its step: the status */
 #define TOPIC_STEP_OVER   "step-over"   /* from a head, last: an enum outcome */
 
+/* Outside the family: see head/core/peers.h. */
+#define TOPIC_INVITATION  "invitation"  /* from a monitor: see rpc/invitation.h */
+#define TOPIC_FIND_STEP   "find-step"   /* to a peer, or an agent: see head/services/step_search.h */
+
 /* The programs of a one-task step: see agent/local/programs.h. Each has a program's id. */
 #define TOPIC_PROGRAM_FAILED "program-failed" /* to the root: it has spawned, and not finalized */
 #define TOPIC_END_PROGRAM    "end-program"    /* to the agent: a step that it spawned has failed */

@@ -284,7 +284,9 @@ static int play(uint8_t shape, struct bytes script)
 					&test.layout,
 					.report = shape & SHAPE_REPORT,
 					.goes_on = shape & SHAPE_GOES_ON,
-					.grace_seconds = 1 };
+					.grace_seconds = 1,
+					.nspace = "slurm.pmix.17.0",
+					.lost_after_ms = 60000 };
 	struct rpc_transport transport = tcp_transport;
 
 	memset(&test, 0, sizeof(test));

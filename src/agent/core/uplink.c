@@ -137,7 +137,7 @@ void uplink_start(struct agent *agent)
 	client_open(&agent->uplink->client,
 		    &(struct client_plan){ agent->events, agent->host->transport, &agent->job.auth,
 					   ROLE_AGENT, agent_lost_after_ms(agent), renew_credential,
-					   on_joined, on_message, on_down });
+					   on_joined, on_message, .on_down = on_down });
 }
 
 void uplink_export(const struct agent *agent, struct writer *messages)

@@ -25,7 +25,7 @@ struct node {
 	struct job job; /* its layout is borrowed */
 	struct monitor_plan plan;
 	struct monitor *monitor;
-	char *server_dir, *scratch_dir;
+	char *server_dir, *scratch_dir, *socket_path;
 	struct key credential;
 };
 
@@ -166,7 +166,9 @@ static bool start_head(struct dconn_error *error)
 					    .report = run.settings.report,
 					    .goes_on = run.goes_on,
 					    .lineage = run.lineage,
-					    .grace_seconds = LIMIT_RUN_GRACE_MS / 1000 };
+					    .grace_seconds = LIMIT_RUN_GRACE_MS / 1000,
+					    .nspace = run.nspace,
+					    .lost_after_ms = run.settings.lost_after * 1000 };
 	run.head = head_start(&run.head_plan, &run.contact, error);
 	return run.head != NULL;
 }
@@ -188,6 +190,7 @@ static bool describe_node(struct node *node, dconn_node id)
 
 	node->server_dir = text_create("%s/server%u", run.dir, id);
 	node->scratch_dir = text_create("%s/scratch%u", run.dir, id);
+	node->socket_path = text_create("%s/socket%u", run.dir, id);
 	node->job = (struct job){ .step_name = run.step_name,
 				  .nspace = run.nspace,
 				  .launcher = "dconn",
@@ -208,7 +211,8 @@ static bool describe_node(struct node *node, dconn_node id)
 					    .job = &node->job,
 					    .uid = geteuid(),
 					    .gid = getegid(),
-					    .cleanup_record = guard_record(id) };
+					    .cleanup_record = guard_record(id),
+					    .socket_path = node->socket_path };
 	return node->server_dir && node->scratch_dir;
 }
 
@@ -279,6 +283,7 @@ static int clean_up(void)
 		monitor_close(run.nodes[id].monitor);
 		free(run.nodes[id].server_dir);
 		free(run.nodes[id].scratch_dir);
+		free(run.nodes[id].socket_path);
 	}
 	status = head_stop(run.head);
 	processes_reap();

@@ -46,6 +46,8 @@ struct head_plan {
 	bool goes_on;      /* without the ranks and nodes that are lost */
 	struct lineage lineage;
 	unsigned grace_seconds; /* from SIGTERM to SIGKILL */
+	const char *nspace;
+	unsigned lost_after_ms; /* as far as the launcher knows it: it cannot read mpi.conf */
 };
 
 /* Its clock, its network and its threads: the real ones, or a simulation's. */
@@ -66,6 +68,7 @@ struct head {
 	/* Set by head.c, for the parts below it. */
 	void (*serve)(struct head *head, const struct rpc_message *message);
 	void (*on_step_ended)(struct head *head, uint32_t step);
+	void (*on_peers_changed)(struct head *head); /* or an invitation of ours is settled */
 
 	struct admission *admission;
 	struct foreign *foreign; /* NULL unless a node has another protocol */
@@ -73,6 +76,10 @@ struct head {
 	struct waker waker;
 	struct handovers *handovers; /* NULL until a node has finished */
 	LIST_HEAD(, link) links;
+	LIST_HEAD(, peer) peers;
+	LIST_HEAD(, peer_link) peer_links;
+	struct inviter *inviter; /* NULL until the first invitation */
+	unsigned lost_after_ms;  /* for peers: the plan's, until an agent names its own */
 	struct report *report;
 	size_t unprinted;                        /* bytes */
 	size_t unread_signals, draining_signals; /* bytes: see services/signals.c */

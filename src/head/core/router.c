@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "head/core/peers.h"
 #include "util/clock.h"
 #include "util/log.h"
 
@@ -109,6 +110,8 @@ static enum rpc_status route(struct rpc *rpc, const struct rpc_message *message)
 	struct head *head = CONTAINER_OF(rpc, struct head, rpc);
 	const struct rpc_address to = message->to;
 
+	if (rpc_is_outside(to.step) && (head->step == RPC_ROOT || peer_of_step(head, to.step)))
+		return peers_route(head, *message);
 	if (to.step != head->step) {
 		const enum rpc_status status = to_other_steps(head, *message);
 
