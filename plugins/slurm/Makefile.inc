@@ -9,6 +9,7 @@ plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
 	plugins/slurm/compat/step_end.h \
 	plugins/slurm/compat/task_status.h \
 	plugins/slurm/conf.c \
+	plugins/slurm/job_steps.c plugins/slurm/job_steps.h \
 	plugins/slurm/logging.c plugins/slurm/logging.h \
 	plugins/slurm/multi_prog.c plugins/slurm/multi_prog.h \
 	plugins/slurm/node_address.c plugins/slurm/node_address.h \

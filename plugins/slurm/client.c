@@ -7,6 +7,7 @@
 #include "head/preflight.h"
 #include "head/thread.h"
 #include "job/ending.h"
+#include "job_steps.h"
 #include "logging.h"
 #include "placement.h"
 #include "plugin.h"
@@ -111,10 +112,16 @@ static enum spawn_fault plan_step(const struct step_request *request, struct com
 	return spawn_step_plan(&step, request, command, error);
 }
 
+static bool list_steps(struct writer *steps, struct dconn_error *error)
+{
+	return job_steps_list(client.name.job, steps, error);
+}
+
 static void start_head(const slurm_client_info *step)
 {
 	static const struct head_host host = { credential_check, signal_step,
-					       .plan_step = plan_step };
+					       .plan_step = plan_step, list_steps,
+					       job_steps_deliver };
 	const slurm_step_layout_t *tasks = step->step_layout;
 	struct placement placement = { tasks->node_list, tasks->node_cnt, tasks->task_cnt,
 				       tasks->tasks, tasks->tids };

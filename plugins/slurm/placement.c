@@ -28,6 +28,6 @@ struct step_name step_name_of(const slurm_step_id_t *id, uint32_t het_job_id)
 				  "" };
 
 	text_format(name.text, sizeof(name.text), "%u.%u", name.job, id->step_id);
-	text_format(name.nspace, sizeof(name.nspace), "slurm.pmix.%s", name.text);
+	text_format(name.nspace, sizeof(name.nspace), NSPACE_PREFIX "%s", name.text);
 	return name;
 }

@@ -5,6 +5,8 @@
 #include "compat/releases.h"
 #include "job/layout.h"
 
+#define NSPACE_PREFIX "slurm.pmix."
+
 /* For a heterogeneous step, all of its components together. */
 struct placement {
 	const char *node_list;
@@ -16,7 +18,7 @@ struct placement {
 struct step_name {
 	uint32_t job; /* the leader's, in a heterogeneous job */
 	char text[sizeof("4294967295.4294967295")];
-	char nspace[sizeof("slurm.pmix.4294967295.4294967295")];
+	char nspace[sizeof(NSPACE_PREFIX "4294967295.4294967295")];
 };
 
 /* Leaves the applications, and layout_finish(), to the caller. */

@@ -17,6 +17,7 @@ const struct agent_service agent_services[] = {
 	{ TOPIC_SIGNAL, .serve = job_control_on_signal },
 	{ TOPIC_CONFIRM, .serve = cross_step_confirm },
 	{ TOPIC_NEW_STEP, .serve = namespace_on_new_step },
+	{ TOPIC_FIND_STEP, .serve = namespace_describe },
 	{ TOPIC_STEP_GONE, .serve = namespace_on_step_gone },
 	{ TOPIC_END_PROGRAM, .serve = program_serve_end },
 	{ 0 },

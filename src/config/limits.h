@@ -48,6 +48,7 @@ enum {
 	LIMIT_HEAD_REPLY_MS    = 250,    /* where the head keeps a call's limit, the agent adds this */
 	LIMIT_DECISION_MS      = 500,    /* past a fence's limit, for the nodes to agree on its result */
 	LIMIT_PROCTABLE_MS     = 5000,   /* a debugger wants the other ranks even if one node hangs */
+	LIMIT_SHARE_NAMES_MS   = 2000,   /* a publish waits for the job's other steps to have the name */
 	LIMIT_LATE_KEY_MS      = 2000,   /* a get waits for a key of a started local rank, as in libpmix */
 	LIMIT_SHARED_GET_MS    = 50,     /* gets whose limits end this close together share a request */
 	LIMIT_FINALIZE_MS      = 1000,   /* for peers to confirm; PMIx_Finalize gives up after 2 s */
@@ -76,7 +77,7 @@ enum {
 	LIMIT_CLEANUP_MS       = 10000,  /* for the removal of the files that a killed agent has left */
 	LIMIT_AGENT_DEATH_MS   = 5000,   /* it has died in a step that is ending: will the tasks follow? */
 	LIMIT_TASK_HOLD_MS     = 30000,  /* a task whose agent has failed waits until the user is told */
-	LIMIT_INVITATION_MS    = 1000,   /* for its sender to write it, and for the head to take it */
+	LIMIT_INVITATION_MS    = 1000,   /* for its sender to write it; and until it is sent again */
 	LIMIT_LOG_LINE_MS      = 100,    /* after a burst, one line passes to slurmd's log in this time */
 
 	/* The launchers. */

@@ -20,10 +20,13 @@ src_liblaunch_la_SOURCES = \
 	src/head/services/discovery.c src/head/services/discovery.h \
 	src/head/services/drain.c src/head/services/drain.h \
 	src/head/services/handover.c src/head/services/handover.h \
+	src/head/services/job_barrier.c src/head/services/job_barrier.h \
+	src/head/services/name_sharing.c src/head/services/name_sharing.h \
 	src/head/services/name_store.c src/head/services/name_store.h \
 	src/head/services/proctable.c src/head/services/proctable.h \
 	src/head/services/publish.c src/head/services/publish.h \
 	src/head/services/signals.c src/head/services/signals.h \
+	src/head/services/step_search.c src/head/services/step_search.h \
 	src/head/report/report.c src/head/report/report.h \
 	src/head/report/timeline.c src/head/report/timeline.h \
 	src/head/report/trace.c src/head/report/trace.h \

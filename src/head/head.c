@@ -9,8 +9,11 @@
 #include "head/report/report.h"
 #include "head/services.h"
 #include "head/services/barrier.h"
+#include "head/services/discovery.h"
 #include "head/services/handover.h"
+#include "head/services/job_barrier.h"
 #include "head/services/publish.h"
+#include "head/services/step_search.h"
 #include "head/spawn/children.h"
 #include "head/spawn/job_table.h"
 #include "util/clock.h"
@@ -55,7 +58,7 @@ static void tell_root_of_exits(struct head *head)
 	struct writer body = { 0 };
 
 	if (head->exits_told == evidence->exit_count ||
-	    (head->step == RPC_ROOT && LIST_EMPTY(&head->steps)))
+	    (head->step == RPC_ROOT && !job_table_find(head, RPC_ROOT)))
 		return;
 	while (head->exits_told < evidence->exit_count)
 		write_u32(&body, evidence->exits[head->exits_told++].rank);
@@ -144,18 +147,27 @@ static void check_closed(evutil_socket_t fd, short what, void *argument)
 		event_base_loopbreak(head->system.events);
 }
 
-/* At the root. Its own step may end before the others. */
+/* At the root, for a step of any family. Its own step may end before the others. */
 static void on_step_ended(struct head *head, uint32_t step)
 {
+	struct writer gone = { 0 };
+
+	if (step != RPC_ROOT && job_table_find(head, step)) {
+		write_u32(&gone, step);
+		rpc_notify(&head->rpc, EVERY_AGENT, TOPIC_STEP_GONE, &gone);
+	}
 	publish_on_step_ended(head, step);
+	step_search_on_step_ended(head, step);
 	job_table_remove(head, step);
 	barrier_fail_doomed(head);
 	if (head->is_closing)
 		timer_start(head->closing, 0);
 }
 
-static void on_peers_changed(struct head *head)
+static void review(evutil_socket_t fd, short what, void *head)
 {
+	publish_review(head);
+	job_barrier_review(head);
 }
 
 /* The root has gone, or has dismissed us. Either way the user has had the reason. */
@@ -178,11 +190,12 @@ struct head *head_create(const struct head_plan *plan, struct head_system system
 			    .perform = perform },
 		.serve = serve,
 		.on_step_ended = on_step_ended,
-		.on_peers_changed = on_peers_changed,
 		.lost_after_ms = plan->lost_after_ms,
 		.report = report_create(plan),
 	};
 	head->closing = must(evtimer_new(system.events, check_closed, head));
+	head->review = must(evtimer_new(system.events, review, head));
+	TAILQ_INIT(&head->held_barriers);
 	runner_start(&head->errors, system.events);
 	router_open(head);
 	if (head->step != RPC_ROOT) {
@@ -240,7 +253,9 @@ int head_destroy(struct head *head)
 		report_finish(head);
 	if (head->children_status && (!status || status == ENDED_WITH_ZERO))
 		status = head->children_status;
+	job_barrier_close(head);
 	peers_close(head);
+	discovery_close(head);
 	publish_close(head);
 	handovers_close(head);
 	if (head->to_root)
@@ -251,6 +266,8 @@ int head_destroy(struct head *head)
 	router_close(head);
 	runner_stop(&head->errors);
 	report_destroy(head->report);
+	step_search_close(head);
+	event_free(head->review);
 	event_free(head->closing);
 	free(head);
 	return status;

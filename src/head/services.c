@@ -6,9 +6,11 @@
 #include "head/services/discovery.h"
 #include "head/services/drain.h"
 #include "head/services/handover.h"
+#include "head/services/job_barrier.h"
 #include "head/services/proctable.h"
 #include "head/services/publish.h"
 #include "head/services/signals.h"
+#include "head/services/step_search.h"
 #include "head/spawn/children.h"
 #include "head/spawn/spawn.h"
 #include "util/log.h"
@@ -46,6 +48,10 @@ static const struct {
 	{ TOPIC_BARRIER, .serve = barrier_serve, .cancel = barrier_cancel },
 	{ TOPIC_RANKS_ENDED, .serve = barrier_on_ranks_ended },
 	{ TOPIC_INVITATION, .serve = discovery_on_invitation },
+	{ TOPIC_JOB_BARRIER, .serve = job_barrier_serve, .cancel = job_barrier_cancel },
+	{ TOPIC_FIND_STEP, .serve = step_search_serve },
+	{ TOPIC_STEP_GONE, .serve = step_search_on_step_gone },
+	{ TOPIC_SHARE_NAMES, .serve = publish_on_shared },
 	{ TOPIC_SPAWN, .serve = spawn_serve, .cancel = spawn_cancel },
 	{ TOPIC_GET_SPAWN, .serve = spawn_serve_request },
 	{ TOPIC_READY, .serve = spawn_on_ready },

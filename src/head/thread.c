@@ -128,7 +128,7 @@ static int destroy(struct head_thread *thread, unsigned opened)
 struct head_thread *head_start(const struct head_plan *plan, struct contact *contact,
 			       struct dconn_error *error)
 {
-	static const char *const names[OFFLOADS] = { "dconn-auth", "dconn-launcher",
+	static const char *const names[OFFLOADS] = { "dconn-cluster", "dconn-launcher",
 						     "dconn-output" };
 	struct head_thread *thread =
 		NEW(struct head_thread, plan, .stop_fd = eventfd(0, EFD_CLOEXEC),

@@ -1,4 +1,4 @@
-/* What an agent asks of the family's store of published names, and what it gets back. */
+/* What an agent asks of the store of published names, and what it gets back. */
 #ifndef DCONN_RPC_NAME_CALL_H
 #define DCONN_RPC_NAME_CALL_H
 
@@ -20,7 +20,7 @@ enum name_range {
 	NAME_RANGE_PROCESS,
 	NAME_RANGE_HOST,
 	NAME_RANGE_STEP,
-	NAME_RANGE_FAMILY,
+	NAME_RANGE_JOB,
 	NAME_RANGES,
 };
 

@@ -39,7 +39,7 @@
 
 /* Spawn: see head/spawn/spawn.h. All but the first two go to the root. */
 #define TOPIC_NEW_STEP    "new-step"    /* to agents: a step's number and its step_info */
-#define TOPIC_STEP_GONE   "step-gone"   /* to agents: the number of a step that has ended */
+#define TOPIC_STEP_GONE   "step-gone"   /* to agents: a step that has ended; to peers: its sender has */
 #define TOPIC_SPAWN       "spawn"       /* a time limit, a step_info and a spawn_request */
 #define TOPIC_GET_SPAWN   "get-spawn"   /* from a new agent. Reply: its step, PATH, the request */
 #define TOPIC_READY       "ready"       /* from a new agent: a spawn_fault, its cause, the node count, a step_info */
@@ -50,12 +50,21 @@
 /* Outside the family: see head/core/peers.h. */
 #define TOPIC_INVITATION  "invitation"  /* from a monitor: see rpc/invitation.h */
 #define TOPIC_FIND_STEP   "find-step"   /* to a peer, or an agent: see head/services/step_search.h */
+#define TOPIC_JOB_BARRIER "job-barrier" /* to the root: see head/services/job_barrier.h */
+#define TOPIC_SHARE_NAMES "share-names" /* to a peer: see head/services/name_sharing.h */
 
 /* The programs of a one-task step: see agent/local/programs.h. Each has a program's id. */
 #define TOPIC_PROGRAM_FAILED "program-failed" /* to the root: it has spawned, and not finalized */
 #define TOPIC_END_PROGRAM    "end-program"    /* to the agent: a step that it spawned has failed */
 
 /* clang-format on */
+
+/* What the sender of a TOPIC_JOB_BARRIER knows of a step. */
+enum step_knowledge {
+	STEP_IS_NEW,
+	STEP_IS_DESCRIBED,
+	STEP_WAS_DESCRIBED, /* and then said to have ended */
+};
 
 /* Of the barriers across steps that decide whether a step is connected to its parent. */
 #define PURPOSE_CONNECT "connect"

@@ -550,7 +550,7 @@ static void sow_names(void)
 	for (size_t i = 0; i < COUNT_OF(verbs); i++) {
 		name_call_write(&(struct name_call){ verbs[i],
 						     { 0, "nspace", 0, "host" },
-						     NAME_RANGE_FAMILY,
+						     NAME_RANGE_JOB,
 						     NAME_WITH_PROCESS,
 						     1,
 						     1000,

@@ -45,7 +45,7 @@ static enum rpc_status publish(struct name_party caller, enum name_range range, 
 
 static uint32_t count(struct name_party caller, const char *keys)
 {
-	return name_store_count(&store, asking(caller, NAME_RANGE_FAMILY, keys));
+	return name_store_count(&store, asking(caller, NAME_RANGE_JOB, keys));
 }
 
 /* -1 if there is none. */
@@ -67,10 +67,10 @@ static void nearest_range_wins(void **state)
 {
 	for (enum name_range range = 0; range < NAME_RANGES; range++)
 		assert_ok(publish(alice, range, NAME_WITH_STEP, "a"));
-	assert_int_equal(value_of(alice, NAME_RANGE_FAMILY, "a"), NAME_RANGE_PROCESS);
-	assert_int_equal(value_of(neighbour, NAME_RANGE_FAMILY, "a"), NAME_RANGE_HOST);
-	assert_int_equal(value_of(sibling, NAME_RANGE_FAMILY, "a"), NAME_RANGE_STEP);
-	assert_int_equal(value_of(cousin, NAME_RANGE_FAMILY, "a"), NAME_RANGE_FAMILY);
+	assert_int_equal(value_of(alice, NAME_RANGE_JOB, "a"), NAME_RANGE_PROCESS);
+	assert_int_equal(value_of(neighbour, NAME_RANGE_JOB, "a"), NAME_RANGE_HOST);
+	assert_int_equal(value_of(sibling, NAME_RANGE_JOB, "a"), NAME_RANGE_STEP);
+	assert_int_equal(value_of(cousin, NAME_RANGE_JOB, "a"), NAME_RANGE_FAMILY);
 	assert_int_equal(value_of(cousin, NAME_RANGE_STEP, "a"), -1);
 	assert_int_equal(value_of(cousin, NAME_RANGE_HOST, "a"), -1);
 }
@@ -86,11 +86,11 @@ static void duplicate_publishes_nothing(void **state)
 
 static void each_life_ends_in_its_time(void **state)
 {
-	assert_ok(publish(alice, NAME_RANGE_FAMILY, NAME_UNTIL_READ, "r"));
-	assert_ok(publish(alice, NAME_RANGE_FAMILY, NAME_WITH_PROCESS, "p"));
-	assert_ok(publish(sibling, NAME_RANGE_FAMILY, NAME_WITH_PROCESS, "q"));
-	assert_ok(publish(alice, NAME_RANGE_FAMILY, NAME_WITH_STEP, "s"));
-	assert_ok(publish(alice, NAME_RANGE_FAMILY, NAME_WITH_FAMILY, "f"));
+	assert_ok(publish(alice, NAME_RANGE_JOB, NAME_UNTIL_READ, "r"));
+	assert_ok(publish(alice, NAME_RANGE_JOB, NAME_WITH_PROCESS, "p"));
+	assert_ok(publish(sibling, NAME_RANGE_JOB, NAME_WITH_PROCESS, "q"));
+	assert_ok(publish(alice, NAME_RANGE_JOB, NAME_WITH_STEP, "s"));
+	assert_ok(publish(alice, NAME_RANGE_JOB, NAME_WITH_FAMILY, "f"));
 	name_store_end_step(&store, cousin.step);
 	assert_int_equal(count(cousin, "rpqsf"), 5);
 	name_store_end_process(&store, &alice);
@@ -98,22 +98,22 @@ static void each_life_ends_in_its_time(void **state)
 	assert_int_equal(count(cousin, "rqsf"), 4);
 	name_store_end_step(&store, alice.step);
 	assert_int_equal(count(cousin, "qs"), 0);
-	assert_int_equal(value_of(cousin, NAME_RANGE_FAMILY, "r"), NAME_RANGE_FAMILY);
+	assert_int_equal(value_of(cousin, NAME_RANGE_JOB, "r"), NAME_RANGE_FAMILY);
 	assert_int_equal(count(cousin, "r"), 0);
 	assert_int_equal(count(cousin, "f"), 1);
 }
 
 static void only_the_publisher_unpublishes(void **state)
 {
-	assert_ok(publish(alice, NAME_RANGE_FAMILY, NAME_WITH_STEP, "ab"));
-	assert_ok(publish(sibling, NAME_RANGE_FAMILY, NAME_WITH_STEP, "c"));
-	assert_int_equal(name_store_unpublish(&store, asking(sibling, NAME_RANGE_FAMILY, "a")),
+	assert_ok(publish(alice, NAME_RANGE_JOB, NAME_WITH_STEP, "ab"));
+	assert_ok(publish(sibling, NAME_RANGE_JOB, NAME_WITH_STEP, "c"));
+	assert_int_equal(name_store_unpublish(&store, asking(sibling, NAME_RANGE_JOB, "a")),
 			 RPC_NOT_FOUND);
 	assert_int_equal(name_store_unpublish(&store, asking(alice, NAME_RANGE_HOST, "a")),
 			 RPC_NOT_FOUND);
-	assert_ok(name_store_unpublish(&store, asking(alice, NAME_RANGE_FAMILY, "a")));
+	assert_ok(name_store_unpublish(&store, asking(alice, NAME_RANGE_JOB, "a")));
 	assert_int_equal(count(alice, "abc"), 2);
-	assert_ok(name_store_unpublish(&store, asking(alice, NAME_RANGE_FAMILY, "")));
+	assert_ok(name_store_unpublish(&store, asking(alice, NAME_RANGE_JOB, "")));
 	assert_int_equal(count(alice, "ab"), 0);
 	assert_int_equal(count(alice, "c"), 1);
 }

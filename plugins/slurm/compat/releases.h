@@ -119,6 +119,17 @@ static inline struct container_mount slurm_container_mount(const stepd_step_rec_
 	return (struct container_mount){ NULL, NULL };
 }
 
+static inline int slurm_steps_of_job(uint32_t job, job_step_info_response_msg_t **steps)
+{
+#if SLURM_SINCE(25, 11)
+	slurm_step_id_t all = { .job_id = job, .step_het_comp = NO_VAL, .step_id = NO_VAL };
+
+	return slurm_get_job_steps(&all, steps, SHOW_ALL);
+#else
+	return slurm_get_job_steps(0, job, NO_VAL, steps, SHOW_ALL);
+#endif
+}
+
 /* Callers name the job by its number in every release. */
 #if SLURM_SINCE(26, 5)
 #define slurm_load_job(jobs, job, flags)                                                          \

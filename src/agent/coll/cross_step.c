@@ -17,7 +17,7 @@ static void on_reply(void *context, enum rpc_status status, struct reader *token
 	free(caller);
 }
 
-/* One for each step of the sorted list. False if a step or a rank does not exist. */
+/* One for each step of the sorted list. False if a rank does not exist. */
 static bool list_needs(const struct agent *agent, struct proc_list procs, struct need *needs,
 		       size_t *count)
 {
@@ -28,12 +28,29 @@ static bool list_needs(const struct agent *agent, struct proc_list procs, struct
 
 		while (end < procs.count && strcmp(procs.items[end].nspace, nspace) == 0)
 			end++;
-		if (!layout ||
-		    !proc_list_ranks((struct proc_list){ procs.items + first, end - first }, nspace,
-				     layout->rank_count, &need->ranks))
+		PMIX_LOAD_NSPACE(need->nspace, nspace);
+		if (!layout)
+			need->step = RPC_OUTSIDE;
+		if (!proc_list_ranks((struct proc_list){ procs.items + first, end - first }, nspace,
+				     layout ? layout->rank_count : MAX_RANKS, &need->ranks))
 			return false;
 	}
 	return true;
+}
+
+/* As head/services/job_barrier.h has it. */
+static void write_by_name(const struct agent *agent, struct need *need, struct writer *body)
+{
+	const struct other_step *other = other_steps_find(agent, need->nspace);
+
+	write_text(body, need->nspace);
+	if (other)
+		write_u8(body, other->has_ended ? STEP_WAS_DESCRIBED : STEP_IS_DESCRIBED);
+	else
+		write_u8(body, need->step == agent->step ? STEP_IS_DESCRIBED : STEP_IS_NEW);
+	rank_set_write(&need->ranks, body);
+	if (need->ranks.runs[0].end == MAX_RANKS) /* the wait names all by naming none */
+		rank_set_free(&need->ranks);
 }
 
 static enum rpc_status own_status(pmix_status_t error, bool is_incomplete)
@@ -63,7 +80,7 @@ void cross_step_barrier(struct agent *agent, const char *purpose, struct proc_li
 {
 	struct need *needs = must(calloc(procs.count, sizeof(*needs)));
 	const struct proc_list sorted = proc_list_copy(procs.items, procs.count);
-	bool is_valid;
+	bool is_valid, is_in_family = true;
 	struct writer body = { 0 };
 	size_t count = 0;
 
@@ -77,18 +94,26 @@ void cross_step_barrier(struct agent *agent, const char *purpose, struct proc_li
 		done(context, PMIX_ERR_BAD_PARAM, (struct bytes){ 0 });
 		return;
 	}
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		directives.incomplete |=
 			needs[i].step == agent->step && ranks_any_gone(agent, &needs[i].ranks);
+		is_in_family &= !rpc_is_outside(needs[i].step);
+	}
+	if (!is_in_family)
+		write_u32(&body, agent_lost_after_ms(agent));
 	write_u32(&body, directives.timeout_ms);
 	write_u64(&body, token);
 	write_u32(&body, own_status(error, directives.incomplete));
 	write_text(&body, purpose);
 	for (size_t i = 0; i < count; i++) {
-		write_u32(&body, needs[i].step);
-		rank_set_write(&needs[i].ranks, &body);
+		if (is_in_family) {
+			write_u32(&body, needs[i].step);
+			rank_set_write(&needs[i].ranks, &body);
+		} else {
+			write_by_name(agent, &needs[i], &body);
+		}
 	}
-	waits_call_root(agent, needs, count, TOPIC_BARRIER, &body,
-			limit_after_head(directives.timeout_ms), on_reply,
+	waits_call_root(agent, needs, count, is_in_family ? TOPIC_BARRIER : TOPIC_JOB_BARRIER,
+			&body, limit_after_head(directives.timeout_ms), on_reply,
 			NEW(struct caller, done, context));
 }

@@ -18,18 +18,41 @@ void other_step_free(struct other_step *other)
 	free(other);
 }
 
+/* Locked. */
+static struct other_step *find_listed(struct other_steps *steps, const char *nspace)
+{
+	struct other_step *other;
+
+	TAILQ_FOREACH(other, &steps->all, listed)
+		if (strcmp(other->info.nspace, nspace) == 0)
+			break;
+	return other;
+}
+
+/* A step of another family that was given up may answer again, under a new number. */
 const struct other_step *other_steps_add(struct agent *agent, struct reader *body)
 {
-	struct other_step *other = NEW(struct other_step, .step = read_u32(body));
+	struct other_step *new = NEW(struct other_step, .step = read_u32(body)), *old;
+	struct other_steps *steps = agent->other_steps;
 
-	if (!step_info_read(&other->info, body->rest)) {
-		other_step_free(other);
+	if (!step_info_read(&new->info, body->rest)) {
+		other_step_free(new);
 		return NULL;
 	}
-	pthread_mutex_lock(&agent->other_steps->lock);
-	TAILQ_INSERT_HEAD(&agent->other_steps->all, other, listed);
-	pthread_mutex_unlock(&agent->other_steps->lock);
-	return other;
+	pthread_mutex_lock(&steps->lock);
+	old = find_listed(steps, new->info.nspace);
+	if (old) {
+		TAILQ_REMOVE(&steps->all, old, listed);
+		steps->ended_count -= old->has_ended;
+		old->has_ended = false;
+		old->step = new->step;
+	}
+	TAILQ_INSERT_HEAD(&steps->all, old ? old : new, listed);
+	pthread_mutex_unlock(&steps->lock);
+	if (!old)
+		return new;
+	other_step_free(new);
+	return NULL;
 }
 
 void other_steps_on_ended(struct agent *agent, uint32_t step)
@@ -74,9 +97,7 @@ static struct other_step *find(struct other_steps *steps, const char *nspace, bo
 	struct other_step *other;
 
 	pthread_mutex_lock(&steps->lock);
-	TAILQ_FOREACH(other, &steps->all, listed)
-		if (strcmp(other->info.nspace, nspace) == 0)
-			break;
+	other = find_listed(steps, nspace);
 	if (other && holds)
 		other->holds++;
 	pthread_mutex_unlock(&steps->lock);

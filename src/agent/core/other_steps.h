@@ -1,5 +1,6 @@
 /*
- * The other steps of the family, as the root's head has announced them. Of those that have ended,
+ * The other steps that the root's head has announced: the family's, and those of other families
+ * that this node's ranks have met. Of those that have ended,
  * the latest are kept, since a parent may ask about a child that was quick.
  *
  * Any thread. What is found lasts until the main thread, or libpmix's, returns to its loop.
@@ -15,29 +16,29 @@
 #define ENDED_STEPS_KEPT 16
 
 struct other_step {
-	uint32_t step;
+	_Atomic uint32_t step;
 	struct step_info info;
 
 	/* The module's own. */
 	TAILQ_ENTRY(other_step) listed;
-	bool has_ended;
+	_Atomic bool has_ended;
 	_Atomic uint32_t holds;
 };
 
 void other_steps_init(struct agent *agent);
-/* Takes the body of a TOPIC_NEW_STEP. NULL if that is malformed. */
+/* Takes the body of a TOPIC_NEW_STEP. NULL if that is malformed, or if the step was known. */
 const struct other_step *other_steps_add(struct agent *agent, struct reader *body);
 void other_steps_on_ended(struct agent *agent, uint32_t step);
 /* One that has ended and is no longer kept, or NULL. The caller frees it once no thread has it. */
 struct other_step *other_steps_take_old(struct agent *agent);
 void other_step_free(struct other_step *other);
 
-/* NULL for our own namespace, and for one that is not of the family. */
+/* NULL for our own namespace, and for one that was not announced. */
 const struct other_step *other_steps_find(const struct agent *agent, const char *nspace);
 /* The same, but the step is kept until it is released. That accepts NULL. */
 struct other_step *other_steps_hold(const struct agent *agent, const char *nspace);
 void other_step_release(struct other_step *other);
-/* Of any step of the family, our own too, with its number. Else NULL. */
+/* Of any known step, our own too, with its number. Else NULL. */
 const struct layout *other_steps_layout(const struct agent *agent, const char *nspace,
 					uint32_t *step);
 

@@ -3,6 +3,7 @@
 #include <dconn/watch.h>
 
 #include "agent/core/mesh.h"
+#include "agent/core/other_steps.h"
 #include "agent/core/report.h"
 #include "agent/core/takeover.h"
 #include "util/clock.h"
@@ -57,13 +58,16 @@ static void tell_needs(struct agent *agent, struct wait *wait)
 		return;
 	wait->needs_told_ms = clock_ms();
 	for (size_t i = 0; i < wait->need_count; i++) {
+		struct need *need = &wait->needs[i];
 		struct writer body = { 0 };
 
-		fact_write(&(struct fact){ FACT_AWAITED, .ranks = wait->needs[i].ranks,
-					   .limit_ms = limit_ms },
+		if (need->nspace[0] && !other_steps_layout(agent, need->nspace, &need->step))
+			continue;
+		fact_write(
+			&(struct fact){ FACT_AWAITED, .ranks = need->ranks, .limit_ms = limit_ms },
+			&body);
+		rpc_notify(&agent->rpc, (struct rpc_address){ need->step, RPC_HEAD }, TOPIC_FACT,
 			   &body);
-		rpc_notify(&agent->rpc, (struct rpc_address){ wait->needs[i].step, RPC_HEAD },
-			   TOPIC_FACT, &body);
 	}
 }
 

@@ -9,10 +9,11 @@
 #include "agent/core/agent.h"
 #include "errmgr/fact.h"
 
-/* Ranks of some step of the family, or of every step with RPC_ALL. No ranks means all of them. */
+/* Ranks of some step, or of all the family's with RPC_ALL. No ranks means all of them. */
 struct need {
 	uint32_t step;
 	struct rank_set ranks;
+	pmix_nspace_t nspace; /* if it is not empty, `step` is looked up, as it may be new */
 };
 
 /* Part of its owner, who sets `name`, less the id, and those of the next four that apply. */

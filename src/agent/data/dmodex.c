@@ -261,7 +261,7 @@ static struct fetch *begin(struct agent *agent, const struct fetch *wanted)
 	const struct rank_set ranks = { &fetch->rank, 1 };
 
 	if (fetch->other) {
-		fetch->need = (struct need){ fetch->other->step, ranks };
+		fetch->need = (struct need){ fetch->other->step, .ranks = ranks };
 		fetch->wait = (struct wait){ .name.kind = WAIT_REQUEST,
 					     .needs = &fetch->need,
 					     .need_count = 1 };

@@ -163,7 +163,15 @@ void namespace_on_new_step(struct agent *agent, struct rpc_sender from, struct r
 
 	if (other)
 		register_other(&other->info);
-	rpc_reply(&agent->rpc, from, other ? RPC_OK : RPC_MALFORMED, NULL);
+	rpc_reply(&agent->rpc, from, RPC_OK, NULL);
+}
+
+void namespace_describe(struct agent *agent, struct rpc_sender from, struct reader *body)
+{
+	struct writer info = { 0 };
+
+	step_info_write(agent->job.nspace, agent->job.step_name, &agent->job.layout, &info);
+	rpc_reply(&agent->rpc, from, RPC_OK, &info);
 }
 
 static void free_other(void *other)

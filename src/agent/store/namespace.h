@@ -15,8 +15,10 @@ void namespace_register(void);
  */
 void namespace_complete(bool is_for_shmem2);
 bool namespace_is_completing(void);
-/* TOPIC_NEW_STEP registers another step of the family. TOPIC_STEP_GONE deregisters older ones. */
+/* TOPIC_NEW_STEP registers another step. TOPIC_STEP_GONE deregisters older ones. */
 agent_service_fn namespace_on_new_step, namespace_on_step_gone;
+/* TOPIC_FIND_STEP. */
+agent_service_fn namespace_describe;
 /* After the last task: has libpmix remove the step's stores, and then exits. */
 noreturn void namespace_leave(void);
 

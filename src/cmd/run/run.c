@@ -152,7 +152,7 @@ static enum spawn_fault plan_step(const struct step_request *request, struct com
 static bool start_head(struct dconn_error *error)
 {
 	static const struct head_host host = { check_credential, signal_step,
-					       processes_were_signalled, plan_step };
+					       processes_were_signalled, .plan_step = plan_step };
 
 	if (sodium_init() < 0)
 		return error_set(error, "libsodium would not start");

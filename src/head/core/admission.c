@@ -111,7 +111,7 @@ static bool on_hello(struct rpc_connection *connection, enum rpc_frame type, str
 	} else if (is_valid && admission->check_count < (size_t)ROLES * node_count + SPARE_CHECKS) {
 		admission->check_count++;
 		connection->transport->pause(connection, true);
-		head->system.auth_calls->submit(head->system.auth_calls, &check->call);
+		head->system.cluster_calls->submit(head->system.cluster_calls, &check->call);
 		return true;
 	} else {
 		is_valid = false;

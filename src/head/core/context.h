@@ -11,9 +11,11 @@
 #include "errmgr/runner.h"
 #include "head/core/launch.h"
 #include "job/auth.h"
+#include "rpc/invitation.h"
 #include "rpc/rpc.h"
 #include "rpc/topics.h"
 #include "rpc/waker.h"
+#include "util/clock.h"
 #include "util/must.h"
 #include "util/offload.h"
 
@@ -32,6 +34,10 @@ struct head_host {
 	/* Writes the command for a new step, unless there is no room for it. May be NULL. */
 	enum spawn_fault (*plan_step)(const struct step_request *request, struct command *command,
 				      struct dconn_error *error);
+	/* Writes each step of the job as two texts: its namespace and its nodes. May be NULL. */
+	bool (*list_steps)(struct writer *steps, struct dconn_error *error);
+	/* Adds our address. False if no monitor of that step has taken it. */
+	bool (*deliver)(const char *nspace, const char *nodes, struct invitation invitation);
 };
 
 /* It outlasts the head. */
@@ -54,7 +60,10 @@ struct head_plan {
 struct head_system {
 	struct event_base *events;
 	const struct rpc_transport *transport;
-	struct offload *auth_calls, *launcher_calls, *output; /* so that none waits for another */
+	/* So that none waits for another. */
+	struct offload *cluster_calls;  /* credentials, and the search for other steps */
+	struct offload *launcher_calls; /* signals and spawns */
+	struct offload *output;
 };
 
 struct head {
@@ -68,8 +77,7 @@ struct head {
 	/* Set by head.c, for the parts below it. */
 	void (*serve)(struct head *head, const struct rpc_message *message);
 	void (*on_step_ended)(struct head *head, uint32_t step);
-	void (*on_peers_changed)(struct head *head); /* or an invitation of ours is settled */
-
+	struct event *review; /* see head_review_soon() */
 	struct admission *admission;
 	struct foreign *foreign; /* NULL unless a node has another protocol */
 	struct node *nodes;
@@ -92,9 +100,13 @@ struct head {
 	LIST_HEAD(, spawn) spawns; /* those that are unanswered */
 	uint32_t last_step, open_announcements;
 	int children_status;           /* the highest exit code */
-	LIST_HEAD(, known_step) steps; /* empty until the first spawn */
+	LIST_HEAD(, known_step) steps; /* empty until the first spawn, or search for a step */
 	LIST_HEAD(, barrier) barriers;
 	struct names *names;
+	struct discovery *discovery;     /* NULL until a rank needs another family */
+	struct step_search *step_search; /* likewise */
+	TAILQ_HEAD(, held_barrier) held_barriers;
+	bool has_warned_of_outsider;
 };
 
 /* A service. If the message is a request, it replies, now or later. `body` lasts for the call. */
@@ -109,6 +121,12 @@ static inline struct rpc_address head_agent(const struct head *head, uint32_t no
 static inline void head_fault(struct head *head, const struct ending *ending)
 {
 	runner_tell(&head->errors, &(struct fact){ FACT_FAULT, NO_NODE, .ending = ending });
+}
+
+/* Has the services that wait for other families look again, from the loop. */
+static inline void head_review_soon(struct head *head)
+{
+	timer_start(head->review, 0);
 }
 
 static inline const struct evidence *head_evidence(const struct head *head)

@@ -68,6 +68,16 @@ struct peer *peer_of_step(const struct head *head, uint32_t step)
 	return peer;
 }
 
+struct peer *peer_of_family(const struct head *head, const char *family)
+{
+	struct peer *peer;
+
+	LIST_FOREACH(peer, &head->peers, at_head)
+		if (family[0] && strcmp(peer->family, family) == 0)
+			break;
+	return peer;
+}
+
 /* The root's number stays, as its head outlasts its step. */
 void peer_end_step(struct peer *peer, uint32_t step)
 {
@@ -132,7 +142,7 @@ static void on_expiry(evutil_socket_t fd, short what, void *argument)
 		free_peer(link->peer);
 	else
 		free_link(link);
-	head->on_peers_changed(head);
+	head_review_soon(head);
 }
 
 /* A launcher that is stopped may go on, so its sessions stay, and only the waits for it fail. */
@@ -202,11 +212,8 @@ static void receive(struct peer_link *link, struct rpc_message *message)
 static void add_to_peer(struct peer_link *link, const char *family)
 {
 	struct head *head = link->head;
-	struct peer *peer;
+	struct peer *peer = peer_of_family(head, family);
 
-	LIST_FOREACH(peer, &head->peers, at_head)
-		if (family[0] && strcmp(peer->family, family) == 0)
-			break;
 	if (!peer) {
 		peer = NEW(struct peer, .head = head);
 		text_format(peer->family, sizeof(peer->family), "%s", family);
@@ -218,7 +225,7 @@ static void add_to_peer(struct peer_link *link, const char *family)
 	}
 	link->peer = peer;
 	TAILQ_INSERT_TAIL(&peer->links, link, of_peer);
-	head->on_peers_changed(head);
+	head_review_soon(head);
 }
 
 static struct peer_link *new_link(struct head *head)
@@ -314,33 +321,39 @@ bool peers_invite(struct head *head, struct invitation *invitation, struct dconn
 	return true;
 }
 
-static struct peer_link *find_unanswered(const struct head *head, uint32_t number)
+static struct peer_link *find_invited(const struct head *head, uint32_t number)
 {
 	struct peer_link *link;
 
 	LIST_FOREACH(link, &head->peer_links, at_head)
-		if (!link->peer && link->invitee.number == number)
+		if (!link->is_dialled && link->invitee.number == number)
 			break;
 	return link;
 }
 
-bool peers_is_unanswered(const struct head *head, uint32_t number)
+enum invitation_state peers_invitation_state(const struct head *head, uint32_t number)
 {
-	return find_unanswered(head, number) != NULL;
+	const struct peer_link *link = find_invited(head, number);
+
+	if (!link)
+		return INVITATION_VOID;
+	return link->peer ? INVITATION_ACCEPTED : INVITATION_OPEN;
 }
 
 void peers_withdraw(struct head *head, uint32_t number)
 {
-	struct peer_link *link = find_unanswered(head, number);
+	struct peer_link *link = find_invited(head, number);
 
-	if (link)
+	if (link && !link->peer)
 		on_expiry(-1, 0, link);
 }
 
 void peers_close(struct head *head)
 {
-	while (!LIST_EMPTY(&head->peers))
-		free_peer(LIST_FIRST(&head->peers));
+	for (struct peer *peer = LIST_FIRST(&head->peers), *next; peer; peer = next) {
+		next = LIST_NEXT(peer, at_head);
+		free_peer(peer);
+	}
 	for (struct peer_link *link = LIST_FIRST(&head->peer_links), *next; link; link = next) {
 		next = LIST_NEXT(link, at_head);
 		free_link(link);

@@ -17,11 +17,17 @@ struct peer {
 	char family[FAMILY_NAME_SIZE]; /* empty for a command */
 	uint32_t root;                 /* our number for its first step */
 
-	/* The services'. */
-	uint32_t search,
-		search_call; /* the last search that has asked it; the open request, or 0 */
-	bool knows_our_steps;
-	bool wants_names, has_sent_names, is_slow;
+	/* For services/step_search.c. */
+	uint32_t last_search; /* that has asked it */
+	bool is_asked, knows_our_steps;
+
+	/* For services/name_sharing.c. */
+	enum {
+		SUBSCRIPTION_NONE,
+		SUBSCRIPTION_ASKED,
+		SUBSCRIPTION_SETTLED
+	} subscription; /* ours */
+	bool wants_names, has_unconfirmed_names, is_confirming, is_slow;
 
 	/* The module's own. */
 	TAILQ_HEAD(, peer_link) links;
@@ -30,12 +36,19 @@ struct peer {
 	bool is_pinged;
 };
 
+/* Of one of ours. */
+enum invitation_state {
+	INVITATION_OPEN,
+	INVITATION_ACCEPTED,
+	INVITATION_VOID, /* it was withdrawn, or its peer has gone */
+};
+
 /* Dials whoever has sent the invitation, unless a copy has come before. */
 void peers_accept(struct head *head, const struct invitation *invitation);
 /* Opens our port, the first time, and makes an invitation. False if there is no port. */
 bool peers_invite(struct head *head, struct invitation *invitation, struct dconn_error *error);
-/* Whether that invitation of ours has been neither accepted nor withdrawn. */
-bool peers_is_unanswered(const struct head *head, uint32_t number);
+enum invitation_state peers_invitation_state(const struct head *head, uint32_t number);
+/* Only one that is open. */
 void peers_withdraw(struct head *head, uint32_t number);
 void peers_close(struct head *head);
 
@@ -43,6 +56,7 @@ void peers_close(struct head *head);
 enum rpc_status peers_route(struct head *head, struct rpc_message message);
 /* NULL unless that step is a peer's. */
 struct peer *peer_of_step(const struct head *head, uint32_t step);
+struct peer *peer_of_family(const struct head *head, const char *family);
 /* Our number for a step that the peer knows as `theirs`. */
 uint32_t peer_step(struct peer *peer, uint32_t theirs);
 /* The step has ended: requests to it fail, and its number is never used again. */

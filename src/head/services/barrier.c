@@ -1,5 +1,6 @@
 #include "head/services/barrier.h"
 
+#include "head/services/step_search.h"
 #include "head/spawn/children.h"
 #include "head/spawn/job_table.h"
 #include "util/clock.h"
@@ -77,6 +78,17 @@ static bool has_come(const struct barrier *barrier, uint32_t step)
 	return false;
 }
 
+static bool has_relative_come(const struct barrier *barrier, uint32_t step)
+{
+	for (uint32_t i = 0; i < barrier->arrival_count; i++) {
+		const uint32_t other = barrier->arrivals[i].from.address.step;
+
+		if (other != step && !rpc_is_outside(other))
+			return true;
+	}
+	return false;
+}
+
 /* A step that has disconnected from its parent may fail without taking the family along. */
 static void note_connections(const struct barrier *barrier)
 {
@@ -89,7 +101,8 @@ static void note_connections(const struct barrier *barrier)
 		return;
 	LIST_FOREACH(child, &barrier->head->children, of_root)
 		if (has_come(barrier, child->link.step) &&
-		    (connects || has_come(barrier, child->parent_step)))
+		    (connects ? has_relative_come(barrier, child->link.step)
+			      : has_come(barrier, child->parent_step)))
 			child->is_connected = connects;
 }
 
@@ -272,10 +285,8 @@ void barrier_on_ranks_ended(struct head *head, struct rpc_sender from, struct re
 {
 	const struct known_step *known = job_table_find(head, from.address.step);
 
-	while (known && body->rest.size && !body->failed) {
-		const uint32_t rank = read_below(body, known->info.layout.rank_count);
-
-		known->has_ended[rank] |= !body->failed;
-	}
+	step_search_on_ranks_ended(head, from.address.step, body->rest);
+	if (known)
+		job_table_end_ranks(known, body);
 	barrier_fail_doomed(head);
 }

@@ -17,6 +17,8 @@ struct name {
 	enum name_range range;
 	enum name_life life;
 	struct bytes value;
+	uint32_t owner;
+	uint64_t id; /* 0 for an own name that is not shared */
 	size_t charge;
 	char storage[];
 };
@@ -72,8 +74,32 @@ static struct bucket *bucket_for(struct name_store *store, const char *key)
 	return bucket;
 }
 
+static struct shared_name shared_name_of(const struct name *name)
+{
+	return (struct shared_name){ name->owner,
+				     name->id,
+				     { NAME_PUBLISH, name->publisher, name->range,
+				       .life = name->life },
+				     { name->bucket->key, name->value } };
+}
+
+static void tell_change(struct name_store *store, const struct name *name, bool is_added)
+{
+	const struct shared_name shared = shared_name_of(name);
+
+	if (store->on_change && name->id)
+		store->on_change(store, &shared, is_added);
+}
+
+static size_t *size_for(struct name_store *store, uint32_t owner)
+{
+	return owner == OWN_NAME ? &store->size : &store->copies_size;
+}
+
 static void drop(struct name_store *store, struct name *name)
 {
+	if (name->owner == OWN_NAME)
+		tell_change(store, name, false);
 	LIST_REMOVE(name, in_store);
 	LIST_REMOVE(name, in_bucket);
 	if (LIST_EMPTY(&name->bucket->names)) {
@@ -81,7 +107,7 @@ static void drop(struct name_store *store, struct name *name)
 		free((char *)name->bucket->key);
 		free(name->bucket);
 	}
-	store->size -= name->charge;
+	*size_for(store, name->owner) -= name->charge;
 	free(name);
 }
 
@@ -89,30 +115,33 @@ static bool is_taken(const struct name_store *store, const struct name_call *cal
 {
 	for (const struct name *name = first_with_key(store, key); name;
 	     name = LIST_NEXT(name, in_bucket))
-		if (name->range == call->range &&
+		if (name->owner == OWN_NAME && name->range == call->range &&
 		    are_within(call->range, &name->publisher, &call->caller))
 			return true;
 	return false;
 }
 
-static enum rpc_status add(struct name_store *store, const struct name_call *call,
-			   struct name_item item)
+static enum rpc_status add(struct name_store *store, const struct shared_name *new)
 {
+	const struct name_call *call = &new->call;
+	const struct name_item item = new->item;
 	const struct name_party *caller = &call->caller;
 	const size_t size = strlen(caller->nspace) + 1 + strlen(caller->host) + 1 + item.value.size;
 	const size_t charge = NAME_OVERHEAD + strlen(item.key) + size;
 	struct name *name;
 	char *host, *value;
 
-	if (is_taken(store, call, item.key))
+	if (new->owner == OWN_NAME && is_taken(store, call, item.key))
 		return RPC_DUPLICATE;
-	if (charge > MAX_PUBLISHED - store->size)
+	if (charge > MAX_PUBLISHED - *size_for(store, new->owner))
 		return RPC_NO_ROOM;
 	name = must(malloc(sizeof(*name) + size));
 	*name = (struct name){ .bucket = bucket_for(store, item.key),
 			       *caller,
 			       call->range,
 			       call->life,
+			       .owner = new->owner,
+			       .id = new->id,
 			       .charge = charge };
 	host = stpcpy(name->storage, caller->nspace) + 1;
 	value = stpcpy(host, caller->host) + 1;
@@ -121,7 +150,7 @@ static enum rpc_status add(struct name_store *store, const struct name_call *cal
 	if (item.value.size)
 		name->value = (struct bytes){ memcpy(value, item.value.data, item.value.size),
 					      item.value.size };
-	store->size += charge;
+	*size_for(store, new->owner) += charge;
 	LIST_INSERT_HEAD(&name->bucket->names, name, in_bucket);
 	LIST_INSERT_HEAD(&store->newest_first, name, in_store);
 	return RPC_OK;
@@ -136,6 +165,15 @@ static void drop_newer(struct name_store *store, const struct name *kept)
 	}
 }
 
+static void share_newer(struct name_store *store, const struct name *old)
+{
+	for (struct name *name = LIST_FIRST(&store->newest_first); name != old;
+	     name = LIST_NEXT(name, in_store)) {
+		name->id = ++store->last_id;
+		tell_change(store, name, true);
+	}
+}
+
 enum rpc_status name_store_publish(struct name_store *store, const struct name_call *call)
 {
 	const struct name *newest = LIST_FIRST(&store->newest_first);
@@ -144,10 +182,48 @@ enum rpc_status name_store_publish(struct name_store *store, const struct name_c
 	struct name_item item;
 
 	while (status == RPC_OK && name_item_next(&items, &item))
-		status = add(store, call, item);
+		status = add(store, &(struct shared_name){ OWN_NAME, 0, *call, item });
 	if (status != RPC_OK)
 		drop_newer(store, newest);
+	else if (name_range_is_shared(call->range))
+		share_newer(store, newest);
 	return status;
+}
+
+bool name_store_add_copy(struct name_store *store, const struct shared_name *name)
+{
+	return add(store, name) == RPC_OK;
+}
+
+void name_store_drop_shared(struct name_store *store, uint32_t owner, uint64_t id, const char *key)
+{
+	struct name *name = first_with_key(store, key);
+
+	while (name && (name->owner != owner || name->id != id))
+		name = LIST_NEXT(name, in_bucket);
+	if (name)
+		drop(store, name);
+}
+
+void name_store_each_shared(const struct name_store *store,
+			    void (*visit)(const struct shared_name *name, void *context),
+			    void *context)
+{
+	const struct name *name;
+
+	LIST_FOREACH(name, &store->newest_first, in_store) {
+		const struct shared_name shared = shared_name_of(name);
+
+		if (name->owner == OWN_NAME && name->id)
+			visit(&shared, context);
+	}
+}
+
+static bool is_better(const struct name *name, const struct name *than)
+{
+	if ((name->owner == OWN_NAME) != (than->owner == OWN_NAME))
+		return name->owner == OWN_NAME;
+	return name->range < than->range;
 }
 
 static struct name *find(const struct name_store *store, const struct name_call *call,
@@ -159,7 +235,7 @@ static struct name *find(const struct name_store *store, const struct name_call 
 	     name = LIST_NEXT(name, in_bucket))
 		if (are_within(name->range, &name->publisher, &call->caller) &&
 		    are_within(call->range, &name->publisher, &call->caller) &&
-		    (!best || name->range < best->range))
+		    (!best || is_better(name, best)))
 			best = name;
 	return best;
 }
@@ -211,8 +287,11 @@ enum rpc_status name_store_lookup(struct name_store *store, const struct name_ca
 						       name->publisher.nspace,
 						       name->publisher.rank },
 				 answer);
-		if (name->life == NAME_UNTIL_READ)
-			drop(store, name);
+		if (name->life != NAME_UNTIL_READ)
+			continue;
+		if (name->owner != OWN_NAME)
+			tell_change(store, name, false);
+		drop(store, name);
 	}
 	return status;
 }
@@ -221,7 +300,7 @@ enum rpc_status name_store_lookup(struct name_store *store, const struct name_ca
 static bool may_unpublish(const struct name *name, const struct name_call *call)
 {
 	return name_party_equal(&name->publisher, &call->caller) &&
-	       (call->range == NAME_RANGE_FAMILY || call->range == name->range);
+	       (call->range == NAME_RANGE_JOB || call->range == name->range);
 }
 
 static bool unpublish_key(struct name_store *store, const struct name_call *call, const char *key)

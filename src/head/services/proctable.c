@@ -79,6 +79,7 @@ void proctable_serve_namespaces(struct head *head, struct rpc_sender from, struc
 	struct writer steps = { 0 };
 
 	LIST_FOREACH(known, &head->steps, in_table)
-		write_text(&steps, known->info.nspace);
+		if (!rpc_is_outside(known->step))
+			write_text(&steps, known->info.nspace);
 	rpc_reply(&head->rpc, from, RPC_OK, &steps);
 }

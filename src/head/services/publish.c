@@ -1,19 +1,22 @@
 #include "head/services/publish.h"
 
-#include "head/services/name_store.h"
-#include "util/clock.h"
+#include "config/limits.h"
+#include "head/core/output.h"
+#include "head/services/name_sharing.h"
 
 /* Made on first use. */
 struct names {
-	struct name_store store;
+	struct name_sharing sharing;       /* with the store */
 	TAILQ_HEAD(, name_waiter) waiters; /* oldest first */
 	size_t waiters_size;               /* at most MAX_PUBLISHED */
+	struct event *notice;              /* of a long wait; NULL once it is given */
 };
 
 struct name_waiter {
 	TAILQ_ENTRY(name_waiter) by_age;
 	struct head *head;
 	struct rpc_sender from;
+	uint64_t since_ms;
 	struct event *deadline;
 	struct name_call call; /* points into `message` */
 	size_t size;
@@ -48,14 +51,66 @@ static void on_deadline(evutil_socket_t fd, short what, void *waiter)
 	fail(waiter, RPC_TIMED_OUT);
 }
 
+static uint32_t count_keys(const struct name_call *call)
+{
+	struct reader items = reader_of(call->items);
+	struct name_item item;
+	uint32_t count = 0;
+
+	while (name_item_next(&items, &item))
+		count++;
+	return count;
+}
+
+/* A lookup that does not wait for a name still waits to learn what the other steps have. */
+static bool is_ready(struct head *head, const struct name_call *call)
+{
+	struct name_sharing *sharing = &head->names->sharing;
+	const uint32_t found = name_store_count(&sharing->store, call);
+
+	if (found >= (call->awaited ? call->awaited : count_keys(call)))
+		return true;
+	if (!name_range_is_shared(call->range))
+		return !call->awaited;
+	name_sharing_start(sharing);
+	return !call->awaited && name_sharing_is_complete(sharing);
+}
+
+/* This is how MPI_Comm_connect waits for a port of another job. */
+static void on_notice(evutil_socket_t fd, short what, void *argument)
+{
+	struct head *head = argument;
+	const struct name_waiter *waiter = TAILQ_FIRST(&head->names->waiters);
+	struct reader keys;
+
+	while (waiter && !(waiter->call.awaited && name_range_is_shared(waiter->call.range)))
+		waiter = TAILQ_NEXT(waiter, by_age);
+	if (!waiter)
+		return;
+	if (clock_ms() < waiter->since_ms + LIMIT_SLOW_START_MS) {
+		timer_start(head->names->notice,
+			    clock_ms_until(waiter->since_ms + LIMIT_SLOW_START_MS));
+		return;
+	}
+	keys = reader_of(waiter->call.items);
+	head_say(head,
+		 "rank %u of %s has waited %u s for a step of its job to publish \"%.100s\"; steps "
+		 "of "
+		 "other jobs and other users cannot be reached",
+		 waiter->call.caller.rank, waiter->call.caller.nspace, LIMIT_SLOW_START_MS / 1000,
+		 read_text(&keys));
+	event_free(head->names->notice);
+	head->names->notice = NULL;
+}
+
 static bool answer_if_ready(struct head *head, struct rpc_sender from, const struct name_call *call)
 {
 	struct writer answer = { 0 };
 	enum rpc_status status;
 
-	if (name_store_count(&head->names->store, call) < call->awaited)
+	if (!is_ready(head, call))
 		return false;
-	status = name_store_lookup(&head->names->store, call, &answer);
+	status = name_store_lookup(&head->names->sharing.store, call, &answer);
 	rpc_reply(&head->rpc, from, status, &answer);
 	return true;
 }
@@ -71,21 +126,27 @@ static void hold(struct head *head, struct rpc_sender from, struct bytes message
 		rpc_reply(&head->rpc, from, RPC_NO_ROOM, NULL);
 		return;
 	}
-	*waiter = (struct name_waiter){ .head = head, .from = from, .size = size };
+	*waiter = (struct name_waiter){
+		.head = head, .from = from, .since_ms = clock_ms(), .size = size
+	};
 	memcpy(waiter->message, message.data, message.size);
 	copy = reader_of((struct bytes){ waiter->message, message.size });
 	waiter->call = call_from(from, &copy);
 	TAILQ_INSERT_TAIL(&head->names->waiters, waiter, by_age);
 	head->names->waiters_size += size;
+	if (head->names->notice && !evtimer_pending(head->names->notice, NULL))
+		timer_start(head->names->notice, LIMIT_SLOW_START_MS);
 	if (waiter->call.timeout_ms) {
 		waiter->deadline = must(evtimer_new(head->system.events, on_deadline, waiter));
 		timer_start(waiter->deadline, waiter->call.timeout_ms);
 	}
 }
 
-static void publish(struct head *head, struct rpc_sender from, const struct name_call *call)
+void publish_review(struct head *head)
 {
-	rpc_reply(&head->rpc, from, name_store_publish(&head->names->store, call), NULL);
+	if (!head->names)
+		return;
+	name_sharing_review(&head->names->sharing);
 	for (struct name_waiter *waiter = TAILQ_FIRST(&head->names->waiters), *next; waiter;
 	     waiter = next) {
 		next = TAILQ_NEXT(waiter, by_age);
@@ -94,10 +155,44 @@ static void publish(struct head *head, struct rpc_sender from, const struct name
 	}
 }
 
+static void change(struct head *head, struct rpc_sender from, const struct name_call *call)
+{
+	struct name_sharing *sharing = &head->names->sharing;
+	const enum rpc_status status = call->verb == NAME_PUBLISH
+					       ? name_store_publish(&sharing->store, call)
+					       : name_store_unpublish(&sharing->store, call);
+
+	if (status != RPC_OK || !name_range_is_shared(call->range)) {
+		rpc_reply(&head->rpc, from, status, NULL);
+	} else {
+		if (call->verb == NAME_PUBLISH)
+			name_sharing_start(sharing);
+		name_sharing_reply(sharing, from);
+	}
+	publish_review(head);
+}
+
+static void open_names(struct head *head)
+{
+	if (head->names)
+		return;
+	head->names = NEW(struct names,
+			  .notice = must(evtimer_new(head->system.events, on_notice, head)));
+	name_sharing_init(&head->names->sharing, head);
+	TAILQ_INIT(&head->names->waiters);
+}
+
+void publish_on_shared(struct head *head, struct rpc_sender from, struct reader *body)
+{
+	open_names(head);
+	name_sharing_receive(&head->names->sharing, from, body);
+	publish_review(head);
+}
+
 static void on_caller_gone(struct head *head, struct rpc_sender from,
 			   const struct name_party *process)
 {
-	name_store_end_process(&head->names->store, process);
+	name_store_end_process(&head->names->sharing.store, process);
 	for (struct name_waiter *waiter = TAILQ_FIRST(&head->names->waiters), *next; waiter;
 	     waiter = next) {
 		next = TAILQ_NEXT(waiter, by_age);
@@ -112,16 +207,11 @@ void publish_serve(struct head *head, struct rpc_sender from, struct reader *bod
 	const struct bytes message = body->rest;
 	const struct name_call call = call_from(from, body);
 
-	if (!head->names) {
-		head->names = NEW(struct names, .waiters_size = 0);
-		TAILQ_INIT(&head->names->waiters);
-	}
+	open_names(head);
 	if (!reader_done(body))
 		rpc_reply(&head->rpc, from, RPC_MALFORMED, NULL);
-	else if (call.verb == NAME_PUBLISH)
-		publish(head, from, &call);
-	else if (call.verb == NAME_UNPUBLISH)
-		rpc_reply(&head->rpc, from, name_store_unpublish(&head->names->store, &call), NULL);
+	else if (call.verb == NAME_PUBLISH || call.verb == NAME_UNPUBLISH)
+		change(head, from, &call);
 	else if (call.verb == NAME_CALLER_GONE)
 		on_caller_gone(head, from, &call.caller);
 	else if (!answer_if_ready(head, from, &call))
@@ -148,13 +238,15 @@ void publish_on_step_ended(struct head *head, uint32_t step)
 		if (step == RPC_ALL || step == waiter->from.address.step)
 			free_waiter(waiter);
 	}
-	name_store_end_step(&head->names->store, step);
+	name_store_end_step(&head->names->sharing.store, step);
 }
 
 void publish_close(struct head *head)
 {
 	publish_on_step_ended(head, RPC_ALL);
-	if (head->names)
-		name_store_clear(&head->names->store);
+	if (!head->names)
+		return;
+	name_sharing_free(&head->names->sharing);
+	event_discard(head->names->notice);
 	free(head->names);
 }

@@ -4,7 +4,10 @@
 
 #include "head/core/context.h"
 
-head_service_fn publish_serve, publish_cancel;
+/* TOPIC_PUBLISH, and TOPIC_SHARE_NAMES. */
+head_service_fn publish_serve, publish_cancel, publish_on_shared;
+/* Answers the calls that need wait no longer. */
+void publish_review(struct head *head);
 void publish_on_step_ended(struct head *head, uint32_t step);
 void publish_close(struct head *head);
 

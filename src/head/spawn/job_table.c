@@ -23,6 +23,34 @@ struct known_step *job_table_find(const struct head *head, uint32_t step)
 	return known;
 }
 
+struct known_step *job_table_find_named(const struct head *head, const char *nspace)
+{
+	struct known_step *known;
+
+	LIST_FOREACH(known, &head->steps, in_table)
+		if (strcmp(known->info.nspace, nspace) == 0)
+			break;
+	return known;
+}
+
+struct writer job_table_announcement(const struct known_step *known)
+{
+	struct writer body = { 0 };
+
+	write_u32(&body, known->step);
+	step_info_write(known->info.nspace, known->info.step_name, &known->info.layout, &body);
+	return body;
+}
+
+void job_table_end_ranks(const struct known_step *known, struct reader *ranks)
+{
+	while (ranks->rest.size && !ranks->failed) {
+		const uint32_t rank = read_below(ranks, known->info.layout.rank_count);
+
+		known->has_ended[rank] |= !ranks->failed;
+	}
+}
+
 void job_table_remove(struct head *head, uint32_t step)
 {
 	struct known_step *known = job_table_find(head, step);

@@ -74,17 +74,12 @@ static void answer(struct spawn *spawn, enum spawn_fault fault, const char *text
 static void on_child_ended(struct child *child)
 {
 	struct spawn *spawn = CONTAINER_OF(child, struct spawn, child);
-	struct writer gone = { 0 };
 	char cause[128];
 
 	text_format(cause, sizeof(cause),
 		    "the launcher of its %u ranks ended with status %d before they ran",
 		    spawn->request.rank_count, child->exit_code);
 	answer(spawn, SPAWN_NOT_LAUNCHED, cause);
-	if (job_table_find(child->head, child->link.step)) {
-		write_u32(&gone, child->link.step);
-		rpc_notify(&child->head->rpc, EVERY_AGENT, TOPIC_STEP_GONE, &gone);
-	}
 	child->head->on_step_ended(child->head, child->link.step);
 	free(spawn);
 }
@@ -245,24 +240,15 @@ static void on_announced(void *context, enum rpc_status status, struct reader *b
 	}
 }
 
-static struct writer announcement_of(const struct known_step *known)
-{
-	struct writer body = { 0 };
-
-	write_u32(&body, known->step);
-	step_info_write(known->info.nspace, known->info.step_name, &known->info.layout, &body);
-	return body;
-}
-
 /* The new agents get their news ahead of our reply, so they need not confirm it. */
 static void announce_to(struct head *head, const struct known_step *new,
 			const struct known_step *old)
 {
-	struct writer body = announcement_of(old);
+	struct writer body = job_table_announcement(old);
 
 	rpc_notify(&head->rpc, (struct rpc_address){ new->step, RPC_ALL }, TOPIC_NEW_STEP, &body);
 	for (dconn_node node = 0; node < old->info.layout.node_count; node++) {
-		body = announcement_of(new);
+		body = job_table_announcement(new);
 		head->open_announcements++;
 		rpc_call(&head->rpc, (struct rpc_address){ old->step, node }, TOPIC_NEW_STEP, &body,
 			 0, on_announced, head);
@@ -284,7 +270,7 @@ static void announce(struct head *head, struct spawn *spawn)
 	spawn->stage = STAGE_ANNOUNCING;
 	head->open_announcements++; /* our own, in case there is no other step */
 	LIST_FOREACH(old, &head->steps, in_table)
-		if (old != new)
+		if (old != new && !rpc_is_outside(old->step))
 			announce_to(head, new, old);
 	on_announced(head, RPC_OK, NULL);
 }

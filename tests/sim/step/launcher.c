@@ -23,7 +23,7 @@ struct signal_delivery {
 };
 
 static struct head *head;
-static struct slow_calls auth_calls, launcher_calls;
+static struct slow_calls cluster_calls, launcher_calls;
 static void (*deliver_signal)(struct host *host, int signal_number);
 static uint32_t hosts_done;
 
@@ -103,8 +103,8 @@ void launcher_on_host_done(void)
 
 static void on_head_closed(void)
 {
-	while (!STAILQ_EMPTY(&auth_calls.waiting))
-		run_oldest(&auth_calls);
+	while (!STAILQ_EMPTY(&cluster_calls.waiting))
+		run_oldest(&cluster_calls);
 	while (!STAILQ_EMPTY(&launcher_calls.waiting))
 		run_oldest(&launcher_calls);
 	oracle_on_head_exit(head_destroy(head));
@@ -123,14 +123,14 @@ struct contact launcher_start(void (*signal_host)(struct host *host, int signal_
 	deliver_signal = signal_host;
 	plan.goes_on = cluster.goes_on;
 	plan.grace_seconds = random_one_in(2) ? GRACE_SECONDS : 0;
-	auth_calls.offload.submit = launcher_calls.offload.submit = submit;
-	STAILQ_INIT(&auth_calls.waiting);
+	cluster_calls.offload.submit = launcher_calls.offload.submit = submit;
+	STAILQ_INIT(&cluster_calls.waiting);
 	STAILQ_INIT(&launcher_calls.waiting);
 	process_start(&cluster.head_process, &scene.nodes[cluster.layout.node_count], "head",
 		      on_head_closed);
 	head = head_create(&plan,
 			   (struct head_system){ cluster.head_process.events, &simulated_tcp,
-						 &auth_calls.offload, &launcher_calls.offload,
+						 &cluster_calls.offload, &launcher_calls.offload,
 						 &output },
 			   &contact, &error);
 	CHECK(head, "the head will not start: %s", error.text);

@@ -42,7 +42,7 @@ static struct name_call call_by(const char *nspace, uint32_t rank, enum name_ver
 	return (struct name_call){
 		.verb = verb,
 		.caller = { .nspace = nspace, .rank = rank, .host = job_host(&this_agent.job) },
-		.range = NAME_RANGE_FAMILY,
+		.range = NAME_RANGE_JOB,
 		.life = NAME_WITH_STEP,
 	};
 }
@@ -177,7 +177,7 @@ static void ask(struct name_call call, struct writer *items, struct pending repl
 	writer_free(items);
 }
 
-/* Nothing wider than the family exists, which will do unless more is required. */
+/* Nothing wider than the job exists, which will do unless more is required. */
 static pmix_status_t read_range(const pmix_info_t *range, struct name_call *call)
 {
 	if (range->value.type != PMIX_DATA_RANGE && range->value.type != PMIX_UINT8)

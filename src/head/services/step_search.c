@@ -1,0 +1,214 @@
+#include "head/services/step_search.h"
+
+#include "config/limits.h"
+#include "head/core/peers.h"
+#include "head/services/discovery.h"
+#include "head/spawn/job_table.h"
+#include "util/text.h"
+
+struct step_search {
+	char nspace[FAMILY_NAME_SIZE]; /* that is sought; else empty */
+	uint32_t number;               /* of that search */
+
+	/* Only its agents know the applications of the root's own step, so one is asked. */
+	bool is_asking, has_no_agent;
+	dconn_node asked_node;
+	uint32_t unreachable_count;
+	struct rpc_sender *askers; /* peers that wait for that */
+	uint32_t asker_count;
+};
+
+static struct step_search *search_of(struct head *head)
+{
+	if (!head->step_search)
+		head->step_search = NEW(struct step_search, .number = 0);
+	return head->step_search;
+}
+
+static void describe(struct head *head, struct rpc_sender to, const struct known_step *known)
+{
+	struct writer reply = { 0 }, info = { 0 };
+	struct peer *peer = peer_of_step(head, to.address.step);
+
+	if (!peer || !known || rpc_is_outside(known->step)) {
+		rpc_reply(&head->rpc, to, RPC_NOT_FOUND, NULL);
+		return;
+	}
+	peer->knows_our_steps = true;
+	step_info_write(known->info.nspace, known->info.step_name, &known->info.layout, &info);
+	write_u32(&reply, known->step);
+	write_bytes(&reply, must_write(&info));
+	writer_free(&info);
+	for (uint32_t rank = 0; rank < known->info.layout.rank_count; rank++)
+		if (known->has_ended[rank])
+			write_u32(&reply, rank);
+	rpc_reply(&head->rpc, to, RPC_OK, &reply);
+}
+
+static rpc_reply_fn on_own_step;
+
+static void ask_agent(struct head *head)
+{
+	head->step_search->is_asking = true;
+	rpc_call(&head->rpc, head_agent(head, head->step_search->asked_node), TOPIC_FIND_STEP, NULL,
+		 LIMIT_PROCTABLE_MS, on_own_step, head);
+}
+
+static void on_own_step(void *context, enum rpc_status status, struct reader *body)
+{
+	struct head *head = context;
+	struct step_search *search = head->step_search;
+	const uint32_t node_count = head->plan->layout->node_count;
+
+	if (status == RPC_OK && !head->is_closing && !job_table_find(head, RPC_ROOT))
+		job_table_add(head, RPC_ROOT, body->rest);
+	search->unreachable_count = status == RPC_TIMED_OUT ? 0 : search->unreachable_count + 1;
+	search->has_no_agent = head->is_closing || search->unreachable_count >= node_count;
+	if (!job_table_find(head, RPC_ROOT) && !search->has_no_agent) {
+		search->asked_node = (search->asked_node + 1) % node_count;
+		ask_agent(head);
+		return;
+	}
+	search->is_asking = false;
+	for (uint32_t i = 0; i < search->asker_count; i++)
+		describe(head, search->askers[i], job_table_find(head, RPC_ROOT));
+	search->asker_count = 0;
+	head_review_soon(head);
+}
+
+/* For a step that is not in the table. True if it is the root's own, and an agent is asked. */
+static bool seek_own(struct head *head, const char *nspace)
+{
+	const struct step_search *search = search_of(head);
+
+	if (strcmp(nspace, head->plan->nspace) != 0 || head->is_closing || search->has_no_agent)
+		return false;
+	if (!search->is_asking)
+		ask_agent(head);
+	return true;
+}
+
+void step_search_serve(struct head *head, struct rpc_sender from, struct reader *body)
+{
+	const char *nspace = read_text(body);
+	const struct known_step *known = job_table_find_named(head, nspace);
+	struct step_search *search = search_of(head);
+
+	if (known || head->step != RPC_ROOT || !seek_own(head, nspace)) {
+		describe(head, from, known);
+		return;
+	}
+	search->askers = must(reallocarray(search->askers, search->asker_count + 1, sizeof(from)));
+	search->askers[search->asker_count++] = from;
+}
+
+static void add_step(struct peer *peer, struct reader *body)
+{
+	const uint32_t step = peer_step(peer, read_u32(body));
+	const struct bytes info = read_bytes(body);
+	const struct known_step *known =
+		job_table_find(peer->head, step) ? NULL : job_table_add(peer->head, step, info);
+
+	if (known)
+		job_table_end_ranks(known, body);
+}
+
+static void on_peer_reply(void *context, enum rpc_status status, struct reader *body)
+{
+	struct peer *peer = context;
+
+	peer->is_asked = false;
+	if (status == RPC_OK)
+		add_step(peer, body);
+	head_review_soon(peer->head);
+}
+
+/* Returns whether any has yet to answer. */
+static bool ask_peers(struct head *head, const struct step_search *search)
+{
+	bool is_open = false;
+	struct peer *peer;
+
+	LIST_FOREACH(peer, &head->peers, at_head) {
+		struct writer body = { 0 };
+
+		if (peer->family[0] && !peer->is_asked && peer->last_search != search->number) {
+			peer->last_search = search->number;
+			peer->is_asked = true;
+			write_text(&body, search->nspace);
+			rpc_call(&head->rpc, peer_root(peer), TOPIC_FIND_STEP, &body, 0,
+				 on_peer_reply, peer);
+		}
+		is_open |= peer->is_asked;
+	}
+	return is_open;
+}
+
+enum search_result step_search(struct head *head, const char *nspace)
+{
+	struct step_search *search = search_of(head);
+
+	if (job_table_find_named(head, nspace)) {
+		if (strcmp(search->nspace, nspace) == 0)
+			search->nspace[0] = '\0';
+		return STEP_FOUND;
+	}
+	if (seek_own(head, nspace))
+		return STEP_SOUGHT;
+	if (!nspace[0] || strlen(nspace) >= sizeof(search->nspace))
+		return STEP_MISSING;
+	if (strcmp(search->nspace, nspace) != 0) {
+		text_format(search->nspace, sizeof(search->nspace), "%s", nspace);
+		search->number++;
+		if (!peer_of_family(head, nspace))
+			discovery_start(head);
+	}
+	if (ask_peers(head, search) || !discovery_is_over(head))
+		return STEP_SOUGHT;
+	search->nspace[0] = '\0';
+	return STEP_MISSING;
+}
+
+/* As from that step's head, so that a peer finds the step by the sender. */
+static void notify_as(struct peer *peer, uint32_t step, const char *topic, struct bytes body)
+{
+	rpc_forward(&peer->head->rpc, (struct rpc_message){ RPC_NOTIFICATION,
+							    peer_root(peer),
+							    { { step, RPC_HEAD }, 0 },
+							    RPC_OK,
+							    topic,
+							    body });
+}
+
+void step_search_on_ranks_ended(struct head *head, uint32_t step, struct bytes ranks)
+{
+	struct peer *peer;
+
+	LIST_FOREACH(peer, &head->peers, at_head)
+		if (peer->knows_our_steps && !rpc_is_outside(step))
+			notify_as(peer, step, TOPIC_RANKS_ENDED, ranks);
+}
+
+void step_search_on_step_ended(struct head *head, uint32_t step)
+{
+	struct peer *peer;
+
+	LIST_FOREACH(peer, &head->peers, at_head)
+		if ((peer->knows_our_steps || peer->wants_names) && !rpc_is_outside(step))
+			notify_as(peer, step, TOPIC_STEP_GONE, (struct bytes){ 0 });
+}
+
+void step_search_on_step_gone(struct head *head, struct rpc_sender from, struct reader *body)
+{
+	struct peer *peer = peer_of_step(head, from.address.step);
+
+	if (peer)
+		peer_end_step(peer, from.address.step);
+}
+
+void step_search_close(struct head *head)
+{
+	if (head->step_search)
+		free(head->step_search->askers);
+	free(head->step_search);
+}
