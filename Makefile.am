@@ -5,6 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src \
 	-DDCONN_BACKENDS='"$(BACKENDS)"' -DDCONN_BACKEND_DIR='"$(pkglibdir)"' \
 	-DDCONN_AGENT_PATH='"$(pkglibexecdir)/dconn-agent"' \
 	-DDCONN_SPAWNED_PATH='"$(pkglibexecdir)/dconn-spawned"' \
+	-DDCONN_STACKS_PATH='"$(pkglibexecdir)/dconn-stacks"' $(DW_CFLAGS) \
 	-DDCONN_BENCH_PATH='"$(pkglibexecdir)/dconn-bench"' $(JANSSON_CFLAGS) \
 	$(EVENT_CFLAGS) $(SODIUM_CFLAGS) $(ISAL_CFLAGS) $(PMIX_CFLAGS) $(HWLOC_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wformat=2 \

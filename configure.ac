@@ -27,6 +27,7 @@ DCONN_REQUIRE([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])
 DCONN_REQUIRE([SODIUM], [libsodium >= 1.0.16], [libsodium-dev], [libsodium-devel])
 DCONN_REQUIRE([ISAL], [libisal >= 2.25], [libisal-dev], [isa-l-devel])
 DCONN_REQUIRE([JANSSON], [jansson >= 2.10], [libjansson-dev], [jansson-devel])
+DCONN_REQUIRE([DW], [libdw >= 0.170], [libdw-dev], [elfutils-devel])
 
 # In the order of their score for start-up, which is how DCONN_BACKEND=auto tries them.
 BACKENDS=tcp

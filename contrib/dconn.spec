@@ -14,6 +14,7 @@ Summary:        Start MPI jobs under Slurm, with srun --mpi=pmix_dconn
 License:        NOASSERTION
 Source0:        %{name}-%{version}.tar.gz
 BuildRequires:  gcc make pkgconfig slurm-devel pmix-devel >= 4.2 libevent-devel hwloc-devel
+BuildRequires:  elfutils-devel
 BuildRequires:  libsodium-devel isa-l-devel jansson-devel rdma-core-devel ucx-devel libfabric-devel
 Requires:       %{name}-libs%{?_isa} = %{version}-%{release}
 # Slurm loads only a plugin of its own release.

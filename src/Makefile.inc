@@ -57,6 +57,9 @@ src_libstep_la_SOURCES = \
 	src/rpc/topics.h \
 	src/rpc/transport.c src/rpc/transport.h \
 	src/rpc/waker.c src/rpc/waker.h \
+	src/status/gather.c src/status/gather.h \
+	src/status/ranges.c src/status/ranges.h \
+	src/status/status.c src/status/status.h \
 	src/errmgr/action.h \
 	src/errmgr/causes.c src/errmgr/causes.h \
 	src/errmgr/detector.c src/errmgr/detector.h \
@@ -86,6 +89,14 @@ include src/agent/Makefile.inc
 pkglibexec_PROGRAMS += src/dconn-spawned
 src_dconn_spawned_SOURCES = src/cmd/spawned/main.c
 src_dconn_spawned_LDADD = src/libstep.la src/libutil.la
+
+# What an agent runs for `dconn status --stacks`, apart so that the agent links no libdw.
+pkglibexec_PROGRAMS += src/dconn-stacks
+src_dconn_stacks_SOURCES = \
+	src/cmd/stacks/frames.c src/cmd/stacks/frames.h \
+	src/cmd/stacks/main.c \
+	src/cmd/stacks/tracee.c src/cmd/stacks/tracee.h
+src_dconn_stacks_LDADD = src/libutil.la $(DW_LIBS)
 
 # What `dconn bench` runs: a PMIx client, apart so that dconn itself links no PMIx.
 pkglibexec_PROGRAMS += src/dconn-bench
@@ -125,7 +136,12 @@ src_dconn_SOURCES = \
 	src/cmd/admin/trial.c src/cmd/admin/trial.h \
 	src/cmd/run/guard.c src/cmd/run/guard.h \
 	src/cmd/run/processes.c src/cmd/run/processes.h \
-	src/cmd/run/run.c src/cmd/run/run.h
+	src/cmd/run/run.c src/cmd/run/run.h \
+	src/cmd/status/ask.c src/cmd/status/ask.h \
+	src/cmd/status/command.c src/cmd/status/command.h \
+	src/cmd/status/delivery.c src/cmd/status/delivery.h \
+	src/cmd/status/status.c src/cmd/status/status.h \
+	src/cmd/status/steps.c src/cmd/status/steps.h
 src_dconn_CPPFLAGS = $(AM_CPPFLAGS) -DDCONN_SLURM_RELEASE='"$(SLURM_RELEASE)"' \
 	-DDCONN_SLURM_PLUGIN_DIR='"$(slurmplugindir)"'
 src_dconn_LDADD = src/libcheck.la src/libbackend_options.la src/liblaunch.la src/libdconn.la

@@ -27,6 +27,10 @@ src_libagent_la_SOURCES = \
 	src/agent/control/control.c src/agent/control/control.h \
 	src/agent/control/handover.c src/agent/control/handover.h
 
+# It has an installed path in it, so the tests replace it with a copy of their own.
+noinst_LTLIBRARIES += src/libstacks.la
+src_libstacks_la_SOURCES = src/agent/status/stacks.c src/agent/status/stacks.h
+
 pkglibexec_PROGRAMS = src/dconn-agent
 src_dconn_agent_SOURCES = \
 	src/agent/environment.c src/agent/environment.h \
@@ -35,11 +39,13 @@ src_dconn_agent_SOURCES = \
 	src/agent/services.c src/agent/services.h \
 	src/agent/startup.c src/agent/startup.h \
 	src/agent/local/binding.c src/agent/local/binding.h \
+	src/agent/local/calls.c src/agent/local/calls.h \
 	src/agent/local/client_process.c src/agent/local/client_process.h \
 	src/agent/local/process.c src/agent/local/process.h \
 	src/agent/local/programs.c src/agent/local/programs.h \
 	src/agent/local/tasks.c src/agent/local/tasks.h \
 	src/agent/local/topology.c src/agent/local/topology.h \
+	src/agent/status/describe.c src/agent/status/describe.h \
 	src/agent/store/attributes.c src/agent/store/attributes.h \
 	src/agent/store/ds21.c src/agent/store/ds21.h \
 	src/agent/store/ds21_files.c src/agent/store/ds21_files.h \
@@ -104,5 +110,5 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmi/spawn.c \
 	src/agent/pmi/spawn_request.c src/agent/pmi/spawn_request.h \
 	src/agent/pmi/store.c src/agent/pmi/store.h
-src_dconn_agent_LDADD = src/libagent.la src/libbackend_options.la src/libstep.la src/libutil.la src/libdconn.la \
-	$(PMIX_LIBS) $(HWLOC_LIBS) $(EVENT_THREADS_LIBS)
+src_dconn_agent_LDADD = src/libstacks.la src/libagent.la src/libbackend_options.la src/libstep.la \
+	src/libutil.la src/libdconn.la $(PMIX_LIBS) $(HWLOC_LIBS) $(EVENT_THREADS_LIBS)

@@ -14,6 +14,7 @@
 #include "agent/core/uplink.h"
 #include "agent/environment.h"
 #include "agent/local/binding.h"
+#include "agent/local/calls.h"
 #include "agent/local/process.h"
 #include "agent/local/programs.h"
 #include "agent/local/tasks.h"
@@ -211,6 +212,7 @@ int main(int argc, char **argv)
 	this_agent.host = &host;
 	this_agent.handover_fd = AGENT_FD_HANDOVER;
 	control_init(&this_agent);
+	calls_init();
 	report_mark(&this_agent, MOMENT_STARTED, started_us);
 	if (this_agent.settings.site_complaint.text[0])
 		report_warning(&this_agent, "%s", this_agent.settings.site_complaint.text);

@@ -7,6 +7,7 @@
 #include "agent/pmix/queries/process_table.h"
 #include "agent/pmix/upcalls/job_control.h"
 #include "agent/pmix/upcalls/notify.h"
+#include "agent/status/describe.h"
 #include "agent/store/namespace.h"
 
 const struct agent_service agent_services[] = {
@@ -14,6 +15,7 @@ const struct agent_service agent_services[] = {
 	{ TOPIC_NOTIFY, .serve = notify_on_message },
 	{ TOPIC_DRAIN, .serve = drain_on_request },
 	{ TOPIC_PROCTABLE, .serve = process_table_serve },
+	{ TOPIC_STATUS, .serve = describe_serve },
 	{ TOPIC_SIGNAL, .serve = job_control_on_signal },
 	{ TOPIC_CONFIRM, .serve = cross_step_confirm },
 	{ TOPIC_NEW_STEP, .serve = namespace_on_new_step },

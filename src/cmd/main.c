@@ -8,15 +8,18 @@
 
 #include "cmd/admin/admin.h"
 #include "cmd/run/run.h"
+#include "cmd/status/status.h"
 #include "config/settings.h"
 #include "util/text.h"
 
 #define EXIT_USAGE 2
-#define COMMANDS "run, check, config, bench, --help and --version"
+#define COMMANDS "run, status, check, config, bench, --help and --version"
+#define STATUS_USAGE "dconn status [JOB.STEP] [--stacks] [--full] [--json]"
 
 static int print_help(void)
 {
 	printf("Usage: dconn run [-N NODES] [-n RANKS] [-k] PROGRAM [ARGUMENT]...\n"
+	       "       " STATUS_USAGE "\n"
 	       "       dconn check     is this node ready? Under srun: do the nodes connect?\n"
 	       "       dconn config    each setting, its value, and where that came from\n"
 	       "       dconn bench BENCHMARK [OPTION]...    (see dconn bench --help)\n"
@@ -28,6 +31,13 @@ static int print_help(void)
 	       "  -N, --nodes=NODES    how many nodes (default 1, at most %d)\n"
 	       "  -n, --ranks=RANKS    how many ranks, spread in blocks (default one a node)\n"
 	       "  -k, --no-kill        go on without ranks and nodes that are lost\n"
+	       "\n"
+	       "dconn status shows what the ranks of a running step wait for, or of all your "
+	       "steps.\n"
+	       "\n"
+	       "  --stacks             also their call stacks, with equal ones merged\n"
+	       "  --full               leave nothing out to fit the screen, nor frames inside MPI\n"
+	       "  --json               one line of JSON for each step\n"
 	       "\n"
 	       "Settings, each with its mpi.conf key and its default:\n",
 	       MAX_SIMULATED_NODES);
@@ -97,6 +107,39 @@ static int run_command(int argc, char **argv)
 	return run_job(nodes, ranks ? ranks : nodes, goes_on, argv + optind);
 }
 
+/* Numbers, joined as in 17, 17.0, 17_3.0 or 17.0+1. */
+static bool is_step_name(const char *text)
+{
+	size_t digits;
+
+	while ((digits = strspn(text, "0123456789")) && text[digits] && strchr("._+", text[digits]))
+		text += digits + 1;
+	return digits && !text[digits];
+}
+
+static int status_command(int argc, char **argv)
+{
+	struct status_options options = { 0 };
+
+	for (int i = 1; i < argc; i++) {
+		if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
+			return print_help();
+		if (strcmp(argv[i], "--stacks") == 0) {
+			options.stacks = true;
+		} else if (strcmp(argv[i], "--full") == 0) {
+			options.full = true;
+		} else if (strcmp(argv[i], "--json") == 0) {
+			options.json = true;
+		} else if (!options.step && is_step_name(argv[i])) {
+			options.step = argv[i];
+		} else {
+			say("\"%.100s\" is not expected; the usage is: " STATUS_USAGE, argv[i]);
+			return EXIT_USAGE;
+		}
+	}
+	return show_status(&options);
+}
+
 /* The benchmarks are a program of their own, because they link libpmix. */
 static int bench_command(char **argv)
 {
@@ -128,6 +171,8 @@ int main(int argc, char **argv)
 	}
 	if (strcmp(command, "run") == 0)
 		return run_command(argc - 1, argv + 1);
+	if (strcmp(command, "status") == 0)
+		return status_command(argc - 1, argv + 1);
 	if (strcmp(command, "check") == 0)
 		return plain_command(check_command, argc - 1, argv + 1);
 	if (strcmp(command, "config") == 0)

@@ -80,6 +80,16 @@ enum {
 	LIMIT_INVITATION_MS    = 1000,   /* for its sender to write it; and until it is sent again */
 	LIMIT_LOG_LINE_MS      = 100,    /* after a burst, one line passes to slurmd's log in this time */
 
+	/* dconn status. */
+	LIMIT_ASKING_MS        = 4400,   /* the whole command, which has to be over in 5 s */
+	LIMIT_SQUEUE_MS        = 2000,   /* for Slurm to list its steps, if there are dconn runs to ask */
+	LIMIT_INVITE_MS        = 300,    /* with no call from the head, more nodes get the invitation */
+	LIMIT_ANSWER_MS        = 4000,   /* the most that a head takes */
+	LIMIT_GATHER_MS        = 1000,   /* for the ranks' states to come up the tree */
+	LIMIT_GATHER_AGAIN_MS  = 1500,   /* for the nodes that this has missed, each asked by itself */
+	LIMIT_GATHER_LEVEL_MS  = 150,    /* each level of the tree has this much less than the one above */
+	LIMIT_TRACEE_MS        = 100,    /* for a rank that is blocked in the kernel to stop */
+
 	/* The launchers. */
 	LIMIT_RUN_GRACE_MS     = 5000,   /* from SIGTERM to SIGKILL under dconn run, which has no KillWait */
 	LIMIT_ORPHANS_MS       = 50,     /* for the killed ranks of a killed dconn run to stop making files */

@@ -27,6 +27,10 @@ src_liblaunch_la_SOURCES = \
 	src/head/services/publish.c src/head/services/publish.h \
 	src/head/services/signals.c src/head/services/signals.h \
 	src/head/services/step_search.c src/head/services/step_search.h \
+	src/head/status/survey.c src/head/status/survey.h \
+	src/status/answer.c src/status/answer.h \
+	src/status/culprits.c src/status/culprits.h \
+	src/status/print.c src/status/print.h \
 	src/head/report/report.c src/head/report/report.h \
 	src/head/report/timeline.c src/head/report/timeline.h \
 	src/head/report/trace.c src/head/report/trace.h \

@@ -13,6 +13,7 @@
 #include "head/services/step_search.h"
 #include "head/spawn/children.h"
 #include "head/spawn/spawn.h"
+#include "head/status/survey.h"
 #include "util/log.h"
 
 static void serve_facts(struct head *head, struct rpc_sender from, struct reader *body)
@@ -43,6 +44,7 @@ static const struct {
 	{ TOPIC_CLIENT_LOG, .serve = client_log_serve },
 	{ TOPIC_PROCTABLE, .serve = proctable_serve },
 	{ TOPIC_NAMESPACES, .serve = proctable_serve_namespaces },
+	{ TOPIC_STATUS, .serve = status_serve },
 	{ TOPIC_DRAIN, .serve = drain_serve },
 	{ TOPIC_SIGNAL, .serve = signals_serve },
 	{ TOPIC_BARRIER, .serve = barrier_serve, .cancel = barrier_cancel },

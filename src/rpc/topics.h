@@ -18,6 +18,9 @@
 #define TOPIC_FROM_LEADER "from-leader" /* down it: a node to ping, or a committed fact */
 #define TOPIC_HANDOVER    "handover"    /* from a monitor: see rpc/handover.h */
 
+/* dconn status. */
+#define TOPIC_STATUS      "status"      /* see head/status/survey.h, and for agents status/gather.h */
+
 /* Start-up. */
 #define TOPIC_SIDEBAND    "sideband"    /* between agents: libdconn's wire-up, and relayed data */
 #define TOPIC_NODE_GONE   "node-gone"   /* to an agent: a node that its sideband cannot reach */

@@ -2,6 +2,8 @@
 
 #include <sys/wait.h>
 
+#include "util/text.h"
+
 bool child_peek_status(pid_t pid, int *status)
 {
 	siginfo_t child = { 0 };
@@ -11,6 +13,24 @@ bool child_peek_status(pid_t pid, int *status)
 	*status = child.si_code == CLD_EXITED ? W_EXITCODE(child.si_status, 0)
 					      : W_EXITCODE(0, child.si_status);
 	return true;
+}
+
+/* The letter follows the program's name, which is in brackets and may hold any character. */
+char process_state(pid_t pid)
+{
+	char path[sizeof("/proc/2147483647/stat")], line[64] = "";
+	const char *name_end;
+	FILE *stream;
+
+	text_format(path, sizeof(path), "/proc/%d/stat", pid);
+	stream = fopen(path, "re");
+	if (!stream)
+		return '\0';
+	name_end = fread(line, 1, sizeof(line) - 1, stream) ? strrchr(line, ')') : NULL;
+	fclose(stream);
+	if (!name_end || !name_end[1])
+		return '\0';
+	return name_end[2];
 }
 
 int exit_code_of(int status)

@@ -7,6 +7,8 @@
 
 /* The status, as from wait(), of a child that has ended and is not yet reaped. It stays so. */
 bool child_peek_status(pid_t pid, int *status);
+/* Its letter in /proc, such as R, or T if it is stopped; 0 if there is no such process. */
+char process_state(pid_t pid);
 /* The exit code that a shell would give for a status from wait(). */
 int exit_code_of(int status);
 /* Raises the limit on open files as far as is allowed. Returns the limit as it was. */

@@ -18,6 +18,7 @@
 #include "rpc/name_call.h"
 #include "rpc/session.h"
 #include "rpc/timings.h"
+#include "status/gather.h"
 #include "util/io.h"
 #include "util/text.h"
 
@@ -140,7 +141,7 @@ static void on_message(struct session *session, struct rpc_message *message)
 	else if (strcmp(topic, TOPIC_FAIL_WAIT) == 0)
 		read_u32(&body);
 	else if (strcmp(topic, TOPIC_SIGNAL) == 0 || strcmp(topic, TOPIC_DRAIN) == 0 ||
-		 strcmp(topic, TOPIC_PROCTABLE) == 0)
+		 strcmp(topic, TOPIC_PROCTABLE) == 0 || strcmp(topic, TOPIC_STATUS) == 0)
 		return;
 	else
 		require(strcmp(topic, TOPIC_PING) == 0);
@@ -612,6 +613,9 @@ static void sow_services(void)
 	write_text(&request, "");
 	add_request(2, TOPIC_PROCTABLE, &request);
 	add_request(2, TOPIC_NAMESPACES, &request);
+	status_question_write((struct status_question){ WANT_STATES | WANT_STACKS, 1000 },
+			      &request);
+	add_request(1, TOPIC_STATUS, &request);
 	script_add(&story, CLOSE, 3, NO_BYTES);
 	end(0, 0);
 }

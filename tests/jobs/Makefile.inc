@@ -18,6 +18,7 @@ TCP_JOB_TESTS = \
 	tests/jobs/reports.bats \
 	tests/jobs/services.bats \
 	tests/jobs/shell.bats \
+	tests/jobs/status.bats \
 	tests/jobs/stores.bats \
 	tests/jobs/topology.bats
 
@@ -41,11 +42,12 @@ TREE_CPPFLAGS = \
 	-UDCONN_AGENT_PATH -DDCONN_AGENT_PATH='"$(abs_builddir)/tests/jobs/bin/dconn-agent"' \
 	-UDCONN_BENCH_PATH -DDCONN_BENCH_PATH='"$(abs_builddir)/tests/jobs/bin/dconn-bench"' \
 	-UDCONN_SPAWNED_PATH -DDCONN_SPAWNED_PATH='"$(abs_builddir)/src/dconn-spawned"' \
+	-UDCONN_STACKS_PATH -DDCONN_STACKS_PATH='"$(abs_builddir)/src/dconn-stacks"' \
 	-UDCONN_BACKEND_DIR -DDCONN_BACKEND_DIR='"$(abs_builddir)/tests/jobs/backends"'
 TREE_LAUNCH_SOURCES = src/head/core/launch.c src/monitor/task.c
 
 check_LTLIBRARIES += tests/jobs/libsettings.la
-tests_jobs_libsettings_la_SOURCES = src/config/setting_table.c
+tests_jobs_libsettings_la_SOURCES = src/config/setting_table.c src/agent/status/stacks.c
 tests_jobs_libsettings_la_CPPFLAGS = $(AM_CPPFLAGS) $(TREE_CPPFLAGS)
 TREE_LINK = -no-install -Wl,--undefined=setting_table
 

@@ -81,6 +81,12 @@ tests_step_test_session_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_session_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_session_LDADD = $(STEP_TEST_LIBS)
 
+UNIT_TESTS += tests/step/test_status
+tests_step_test_status_SOURCES = tests/step/test_status.c tests/step/blocks.h
+tests_step_test_status_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_status_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_status_LDADD = $(STEP_TEST_LIBS)
+
 if WITH_SLURM
 UNIT_TESTS += tests/step/test_slurm_task
 tests_step_test_slurm_task_SOURCES = tests/step/test_slurm_task.c

@@ -6,6 +6,7 @@
 #include "agent/core/other_steps.h"
 #include "agent/core/report.h"
 #include "agent/core/takeover.h"
+#include "status/ranges.h"
 #include "util/clock.h"
 
 struct watched {
@@ -186,6 +187,21 @@ void wait_end(struct agent *agent, struct wait *wait)
 	if (wait->is_reported)
 		report_wait(agent, FACT_WAIT_OVER, wait);
 	pthread_mutex_unlock(&agent->waits->lock);
+}
+
+struct rank_set waits_ranks(struct agent *agent, enum wait_kind kind, const uint32_t *member)
+{
+	struct rank_set ranks = { 0 };
+	const struct wait *wait;
+
+	pthread_mutex_lock(&agent->waits->lock);
+	TAILQ_FOREACH(wait, &agent->waits->all, by_age)
+		if (wait->name.kind == kind &&
+		    (!member || (!ranks.run_count && rank_set_has(&wait->ranks, *member))))
+			ranges_append(&ranks, &wait->ranks);
+	pthread_mutex_unlock(&agent->waits->lock);
+	ranges_sort(&ranks);
+	return ranks;
 }
 
 static void on_reply(void *context, enum rpc_status status, struct reader *body)

@@ -37,6 +37,11 @@ void wait_break(struct agent *agent, struct wait *wait);
 /* Gives a fence's wait another generation. */
 void wait_renumber(struct agent *agent, struct wait *wait, uint64_t generation);
 void wait_end(struct agent *agent, struct wait *wait);
+/*
+ * The ranks that the waits of one kind need, which the caller frees. With `member`, only those of
+ * the oldest wait that has that rank.
+ */
+struct rank_set waits_ranks(struct agent *agent, enum wait_kind kind, const uint32_t *member);
 
 /* A request to the root's head, as a wait. Takes `needs`, which is from malloc() or NULL. */
 void waits_call_root(struct agent *agent, struct need *needs, size_t need_count, const char *topic,

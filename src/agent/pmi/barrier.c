@@ -11,6 +11,7 @@
 #include "agent/pmi/group.h"
 #include "agent/pmi/handlers.h"
 #include "agent/pmi/kvs.h"
+#include "agent/pmi/pmi.h"
 #include "util/text.h"
 
 /* The barriers of one group, which follow each other. Kept to the agent's end. */
@@ -163,6 +164,22 @@ void pmi_review_barriers(void)
 
 	LIST_FOREACH(barrier, &barriers.open, open)
 		review(barrier);
+}
+
+bool pmi_barrier_ranks_of(uint32_t rank, struct rank_set *ranks)
+{
+	const struct barrier *barrier;
+	const struct pmi_call *call;
+
+	LIST_FOREACH(barrier, &barriers.open, open) {
+		TAILQ_FOREACH(call, &barrier->entered, waiting) {
+			if (call->session->rank != rank)
+				continue;
+			*ranks = rank_set_copy(&barrier->group.ranks);
+			return true;
+		}
+	}
+	return false;
 }
 
 static bool has_entered(const struct barrier *barrier, const struct pmi_session *session)

@@ -68,6 +68,32 @@ static bool is_complete(const struct command *command, const struct pmi_message 
 	return true;
 }
 
+/* The other requests are answered at once. */
+static void note_call(const struct pmi_call *call, pmi_handler *handle)
+{
+	static const struct {
+		pmi_handler *handle;
+		struct call_type type;
+	} lasting[] = {
+		{ pmi_on_init, { "PMI_Init", CALL_OTHER } },
+		{ pmi_on_finalize, { "PMI_Finalize", CALL_OTHER } },
+		{ pmi_on_barrier, { "PMI_Barrier", CALL_COLLECTIVE } },
+		{ pmi_on_ring, { "PMIX_Ring", CALL_COLLECTIVE } },
+		{ pmi_on_get_node_attribute, { "PMI2_Info_GetNodeAttr", CALL_OTHER } },
+		{ pmi_on_publish, { "PMI_Publish_name", CALL_OTHER } },
+		{ pmi_on_lookup, { "PMI_Lookup_name", CALL_OTHER } },
+		{ pmi_on_unpublish, { "PMI_Unpublish_name", CALL_OTHER } },
+		{ pmi_on_spawn, { "PMI_Spawn_multiple", CALL_OTHER } },
+	};
+	const struct pmi_session *session = call->session;
+
+	for (size_t i = 0; i < COUNT_OF(lasting); i++)
+		if (lasting[i].handle == handle)
+			calls_begin(pmi_call_id(call), &lasting[i].type,
+				    session->program ? session->program
+						     : (uint32_t)session->sender);
+}
+
 static void dispatch(struct pmi_call *call)
 {
 	const struct command *command = find_command(&call->request);
@@ -79,6 +105,7 @@ static void dispatch(struct pmi_call *call)
 	}
 	log_debug("rank %u asks for %s of PMI", call->session->rank, command->name);
 	call->answer_name = command->answer_name;
+	note_call(call, command->handle);
 	if (!is_complete(command, &call->request, &error))
 		pmi_reject(call, error.text);
 	else if (call->session->active || command->handle == pmi_on_init ||
@@ -96,6 +123,7 @@ void pmi_on_rank_gone(void)
 
 static void on_closed(const struct pmi_session *session)
 {
+	calls_end_all(session->rank, (uintptr_t)session);
 	if (session->active) {
 		control_on_connection_lost(&this_agent, session->rank);
 		pmi_on_rank_gone();

@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "job/rank_set.h"
+
 /* In a step that PMI spawned: what the parent left for the children. No task gets it. */
 #define PMI_PARENT_VARIABLE "PMI_PARENT_PREPUT"
 
@@ -18,6 +20,8 @@ void pmi_serve(uint32_t rank, int fd);
 void pmi_serve_program(uint32_t pid, int fd);
 /* A local rank has ended or was lost, so what waits for it may wait in vain. */
 void pmi_on_rank_gone(void);
+/* Whether the rank is in a barrier. If so, the caller frees its members. */
+bool pmi_barrier_ranks_of(uint32_t rank, struct rank_set *ranks);
 /* In a spawned step, before its tasks run: looks for that variable among those of the request. */
 void pmi_take_preput(const char *const *variables);
 /* NULL in a step that PMI did not spawn. */

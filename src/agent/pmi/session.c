@@ -218,6 +218,7 @@ void pmi_reject(struct pmi_call *call, const char *why)
 
 void pmi_drop(struct pmi_call *call)
 {
+	calls_end(pmi_call_id(call));
 	call->session->open_calls--;
 	free_if_over(call->session);
 	pmi_message_free(&call->request);

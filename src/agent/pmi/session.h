@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 #include <sys/types.h>
 
+#include "agent/local/calls.h"
 #include "agent/pmi/message.h"
 #include "agent/pmi/store.h"
 #include "util/macros.h"
@@ -44,6 +45,11 @@ struct pmi_call {
 };
 
 TAILQ_HEAD(pmi_calls, pmi_call);
+
+static inline struct call_id pmi_call_id(const struct pmi_call *call)
+{
+	return (struct call_id){ call->session->rank, (uintptr_t)call->session, (uintptr_t)call };
+}
 
 /* Takes the session and the socket. The caller has set the fields before `keys`. */
 void pmi_session_open(struct pmi_session *session, int fd);

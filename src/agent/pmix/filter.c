@@ -74,6 +74,33 @@ static bool is_request(const struct caller *caller)
 	       (caller->client.release < RELEASE(6, 0, 0) || caller->tag <= LAST_REQUEST_TAG);
 }
 
+/* Those that can last, and that always have a reply. */
+static void note_call(const struct caller *caller, uint8_t command)
+{
+	static const struct call_type types[] = {
+		[COMMAND_INIT] = { "PMIx_Init", CALL_OTHER },
+		[COMMAND_ABORT] = { "PMIx_Abort", CALL_OTHER },
+		[COMMAND_FENCE] = { "PMIx_Fence", CALL_COLLECTIVE },
+		[COMMAND_GET] = { "PMIx_Get", CALL_GET },
+		[COMMAND_FINALIZE] = { "PMIx_Finalize", CALL_OTHER },
+		[COMMAND_PUBLISH] = { "PMIx_Publish", CALL_OTHER },
+		[COMMAND_LOOKUP] = { "PMIx_Lookup", CALL_OTHER },
+		[COMMAND_UNPUBLISH] = { "PMIx_Unpublish", CALL_OTHER },
+		[COMMAND_SPAWN] = { "PMIx_Spawn", CALL_OTHER },
+		[COMMAND_CONNECT] = { "PMIx_Connect", CALL_COLLECTIVE },
+		[COMMAND_DISCONNECT] = { "PMIx_Disconnect", CALL_COLLECTIVE },
+		[COMMAND_QUERY] = { "PMIx_Query_info", CALL_OTHER },
+		[COMMAND_LOG] = { "PMIx_Log", CALL_OTHER },
+		[COMMAND_JOB_CONTROL] = { "PMIx_Job_control", CALL_OTHER },
+		[COMMAND_GROUP_CONSTRUCT] = { "PMIx_Group_construct", CALL_COLLECTIVE },
+		[COMMAND_GROUP_DESTRUCT] = { "PMIx_Group_destruct", CALL_COLLECTIVE },
+		[COMMAND_REFRESH] = { "PMIx_Get", CALL_GET },
+	};
+
+	if (command < COUNT_OF(types) && types[command].name)
+		calls_begin(caller_call_id(caller), &types[command], caller->pid);
+}
+
 /* Of a tool's requests, only the gets and the registrations for clean-up are ours. */
 static bool wants(const struct caller *caller, struct bytes start)
 {
@@ -90,6 +117,7 @@ static bool wants(const struct caller *caller, struct bytes start)
 	}
 	log_debug("rank %u asks for %s", caller->client.rank, message_command_name(command));
 	insist_on(&message, &caller->client);
+	note_call(caller, command);
 	return handler_of(command) || encodings_differ(&caller->client);
 }
 

@@ -85,7 +85,7 @@ bool guard_start(uint32_t node_count, struct dconn_error *error)
 
 const char *guard_make_dir(const char *parent)
 {
-	text_format(guard.dir, PATH_MAX, "%s/dconn.XXXXXX", parent);
+	text_format(guard.dir, PATH_MAX, "%s/dconn.%d.XXXXXX", parent, getpid());
 	return mkdtemp(guard.dir);
 }
 

@@ -190,7 +190,7 @@ static bool describe_node(struct node *node, dconn_node id)
 
 	node->server_dir = text_create("%s/server%u", run.dir, id);
 	node->scratch_dir = text_create("%s/scratch%u", run.dir, id);
-	node->socket_path = text_create("%s/socket%u", run.dir, id);
+	node->socket_path = text_create("%s/" RUN_SOCKET_PREFIX "%u", run.dir, id);
 	node->job = (struct job){ .step_name = run.step_name,
 				  .nspace = run.nspace,
 				  .launcher = "dconn",

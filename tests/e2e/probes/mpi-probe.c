@@ -3,6 +3,7 @@
  *
  *   mpi-probe hello | alltoall | nodes N | appnum N | universe N | names | accept | spawn
  *   mpi-probe abort | crash
+ *   mpi-probe astray finalize | recv   hangs: rank 5 finalizes early, or 4 and 5 both receive
  *   mpi-probe session [twice | subset | halves]
  *   mpi-probe runs COMMAND   rank 0 runs it through the shell, between MPI_Init and MPI_Finalize
  *   mpi-probe library        prints the library's name and release, under no launcher
@@ -277,23 +278,30 @@ static int name_library(void)
 	return 0;
 }
 
+/* The other ranks go on to the barrier in main(). */
+static void check_astray(void)
+{
+	if (rank == 5) {
+		puts("running");
+		fflush(stdout);
+	}
+	if (rank == 5 && strcmp(argument, "finalize") == 0)
+		exit(MPI_Finalize());
+	if ((rank == 4 || rank == 5) && strcmp(argument, "recv") == 0)
+		MPI_Recv(NULL, 0, MPI_INT, rank ^ 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 static const struct check {
 	const char *name;
 	void (*run)(void);
 } checks[] = {
-	{ "hello", check_hello },
-	{ "nodes", check_nodes },
-	{ "appnum", check_appnum },
-	{ "names", check_names },
-	{ "accept", check_accept },
-	{ "spawn", check_spawn },
-	{ "child", be_child },
-	{ "abort", check_abort },
-	{ "crash", check_crash },
-	{ "universe", check_universe },
-	{ "runs", check_runs },
-	{ "alltoall", check_alltoall },
-	{ NULL, NULL },
+	{ "hello", check_hello },       { "nodes", check_nodes },
+	{ "appnum", check_appnum },     { "names", check_names },
+	{ "accept", check_accept },     { "spawn", check_spawn },
+	{ "child", be_child },          { "abort", check_abort },
+	{ "astray", check_astray },     { "crash", check_crash },
+	{ "universe", check_universe }, { "runs", check_runs },
+	{ "alltoall", check_alltoall }, { NULL, NULL },
 };
 
 int main(int argc, char **argv)

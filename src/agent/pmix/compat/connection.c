@@ -119,6 +119,7 @@ void connection_close(struct connection *connection)
 	atomic_store(&by_fd[connection->caller.fd], NULL);
 	pthread_mutex_unlock(&shared.lock);
 	entry_queue_on_started(connection->caller.fd);
+	calls_end_all(connection->caller.client.rank, connection->caller.connection);
 	shared.ungreeted -= !connection->has_greeting;
 	evbuffer_free(connection->output);
 	free(connection->input.data);
@@ -368,6 +369,7 @@ void connection_reply(const struct caller *caller, struct writer *body)
 				       { (uint8_t *)bytes.data, bytes.size } };
 	struct connection *connection;
 
+	calls_end(caller_call_id(caller));
 	pthread_mutex_lock(&shared.lock);
 	connection = connection_of(caller);
 	if (connection)
@@ -394,6 +396,7 @@ static bool is_taken(const struct connection *connection, const struct iovec *pa
 	atomic_store(&shared.has_written, true);
 	caller.tag = load_u32((const uint8_t *)parts[0].iov_base + offsetof(struct header, tag));
 	shared.events_written += caller.tag == EVENT_TAG;
+	calls_end(caller_call_id(&caller));
 	return shared.handlers->on_reply(&caller,
 					 (struct bytes){ parts[1].iov_base, parts[1].iov_len });
 }

@@ -8,6 +8,7 @@
 
 #include <sys/uio.h>
 
+#include "agent/local/calls.h"
 #include "agent/pmix/compat/greeting.h"
 
 struct connection;
@@ -20,6 +21,11 @@ struct caller {
 	uint64_t connection;     /* a serial number, as descriptors are used again */
 	uint32_t tag, first_tag; /* of this request, and of the connection's first */
 };
+
+static inline struct call_id caller_call_id(const struct caller *caller)
+{
+	return (struct call_id){ caller->client.rank, caller->connection, caller->tag };
+}
 
 /* All are called on libpmix's thread. */
 struct connection_handlers {

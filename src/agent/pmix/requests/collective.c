@@ -345,6 +345,22 @@ void collective_join(struct collective_call *call)
 		exchange(collective);
 }
 
+bool collective_ranks_of(uint32_t rank, struct rank_set *ranks)
+{
+	const uint32_t index = rank_list_find(job_local_ranks(&this_agent.job), rank);
+	const struct collective *collective;
+
+	pthread_mutex_lock(&collectives.lock);
+	TAILQ_FOREACH(collective, &collectives.gathering, by_age)
+		if (collective->members[index].call && !collective->is_out_of_time)
+			break;
+	if (collective && !proc_list_ranks(collective->first->procs, this_agent.job.nspace,
+					   this_agent.job.layout.rank_count, ranks))
+		*ranks = (struct rank_set){ 0 };
+	pthread_mutex_unlock(&collectives.lock);
+	return collective != NULL;
+}
+
 static struct collective *take_next_ready(void)
 {
 	struct collective *collective;

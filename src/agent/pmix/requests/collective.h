@@ -46,6 +46,11 @@ struct collective_call {
 void collective_init(void);
 /* Takes the call, which is from malloc(), and answers it later. Any thread. */
 void collective_join(struct collective_call *call);
+/*
+ * Whether the rank is in a call that still waits for other local ranks. If so, the caller frees its
+ * participants, which are none if it spans steps. Any thread.
+ */
+bool collective_ranks_of(uint32_t rank, struct rank_set *ranks);
 /* A local rank has ended or was lost, and need no longer be waited for. Any thread. */
 void collective_on_rank_gone(void);
 
