@@ -7,16 +7,7 @@
 #include "util/must.h"
 #include "util/text.h"
 
-static void write_step(const job_step_info_t *step, uint32_t leader, struct writer *steps)
-{
-	write_text(steps, step_name_of(&step->step_id, leader).nspace);
-	write_text(steps, step->nodes);
-}
-
-/*
- * Slurm also gives the steps of the job's array, and its own, such as the batch script. In a
- * heterogeneous job, a step bears the leader's id only if it spans components, so both are tried.
- */
+/* Slurm also gives the steps of the job's array, and its own, such as the batch script. */
 static bool list_component(uint32_t job, uint32_t leader, struct writer *steps)
 {
 	job_step_info_response_msg_t *response;
@@ -29,9 +20,8 @@ static bool list_component(uint32_t job, uint32_t leader, struct writer *steps)
 		if (step->step_id.job_id != job ||
 		    step->step_id.step_id > SLURM_MAX_NORMAL_STEP_ID || !step->nodes)
 			continue;
-		write_step(step, NO_VAL, steps);
-		if (leader && leader != job)
-			write_step(step, leader, steps);
+		write_text(steps, step_name_of(&step->step_id, leader).nspace);
+		write_text(steps, step->nodes);
 	}
 	slurm_free_job_step_info_response_msg(response);
 	return true;

@@ -131,7 +131,7 @@ leftover_files() {
 	for spool in "$LAB"/spool/*; do
 		find "/proc/$(<"$LAB/pid/${spool##*/}")/root/tmp" -mindepth 1 -maxdepth 1
 	done
-	find "$LAB/spool" -mindepth 2 -maxdepth 2 -name '*pmix*'
+	find "$LAB/spool" -mindepth 2 -maxdepth 2 \( -name '*pmix*' -o -name 'dconn.*' \)
 }
 
 leftovers() {

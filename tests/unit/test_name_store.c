@@ -70,7 +70,7 @@ static void nearest_range_wins(void **state)
 	assert_int_equal(value_of(alice, NAME_RANGE_JOB, "a"), NAME_RANGE_PROCESS);
 	assert_int_equal(value_of(neighbour, NAME_RANGE_JOB, "a"), NAME_RANGE_HOST);
 	assert_int_equal(value_of(sibling, NAME_RANGE_JOB, "a"), NAME_RANGE_STEP);
-	assert_int_equal(value_of(cousin, NAME_RANGE_JOB, "a"), NAME_RANGE_FAMILY);
+	assert_int_equal(value_of(cousin, NAME_RANGE_JOB, "a"), NAME_RANGE_JOB);
 	assert_int_equal(value_of(cousin, NAME_RANGE_STEP, "a"), -1);
 	assert_int_equal(value_of(cousin, NAME_RANGE_HOST, "a"), -1);
 }
@@ -98,7 +98,7 @@ static void each_life_ends_in_its_time(void **state)
 	assert_int_equal(count(cousin, "rqsf"), 4);
 	name_store_end_step(&store, alice.step);
 	assert_int_equal(count(cousin, "qs"), 0);
-	assert_int_equal(value_of(cousin, NAME_RANGE_JOB, "r"), NAME_RANGE_FAMILY);
+	assert_int_equal(value_of(cousin, NAME_RANGE_JOB, "r"), NAME_RANGE_JOB);
 	assert_int_equal(count(cousin, "r"), 0);
 	assert_int_equal(count(cousin, "f"), 1);
 }

@@ -4,6 +4,7 @@
  *   mpi-probe hello | alltoall | nodes N | appnum N | universe N | names | accept | spawn
  *   mpi-probe abort | crash
  *   mpi-probe astray finalize | recv   hangs: rank 5 finalizes early, or 4 and 5 both receive
+ *   mpi-probe serves N | joins N   two steps meet by a published port, and are N ranks together
  *   mpi-probe session [twice | subset | halves]
  *   mpi-probe runs COMMAND   rank 0 runs it through the shell, between MPI_Init and MPI_Finalize
  *   mpi-probe library        prints the library's name and release, under no launcher
@@ -165,6 +166,40 @@ static void check_accept(void)
 	MPI_Comm_free(&side);
 }
 
+static void check_serves(void)
+{
+	char port[MPI_MAX_PORT_NAME] = "";
+	MPI_Comm bridge;
+
+	if (rank == 0) {
+		MPI_Open_port(MPI_INFO_NULL, port);
+		MPI_Publish_name("service", MPI_INFO_NULL, port);
+	}
+	MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &bridge);
+	expect(sum_both_sides(bridge, false) == strtol(argument, NULL, 10),
+	       "the size of both steps");
+	if (rank == 0)
+		MPI_Unpublish_name("service", MPI_INFO_NULL, port);
+}
+
+static void check_joins(void)
+{
+	char port[MPI_MAX_PORT_NAME] = "";
+	MPI_Comm bridge;
+
+	/* Libraries differ in which of the two gets a lookup's error. */
+	MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+	MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+	for (int tries = 0; rank == 0 && MPI_Lookup_name("service", MPI_INFO_NULL, port); tries++) {
+		expect(tries < 600, "the lookup");
+		usleep(50000);
+	}
+	expect(MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &bridge) == MPI_SUCCESS,
+	       "the connect");
+	expect(sum_both_sides(bridge, true) == strtol(argument, NULL, 10),
+	       "the size of both steps");
+}
+
 static void check_spawn(void)
 {
 	char *arguments[] = { "child", AWKWARD_ARGUMENT, NULL };
@@ -297,9 +332,10 @@ static const struct check {
 } checks[] = {
 	{ "hello", check_hello },       { "nodes", check_nodes },
 	{ "appnum", check_appnum },     { "names", check_names },
-	{ "accept", check_accept },     { "spawn", check_spawn },
+	{ "accept", check_accept },     { "serves", check_serves },
+	{ "joins", check_joins },       { "spawn", check_spawn },
 	{ "child", be_child },          { "abort", check_abort },
-	{ "astray", check_astray },     { "crash", check_crash },
+	{ "crash", check_crash },       { "astray", check_astray },
 	{ "universe", check_universe }, { "runs", check_runs },
 	{ "alltoall", check_alltoall }, { NULL, NULL },
 };

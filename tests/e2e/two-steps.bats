@@ -1,0 +1,242 @@
+# Steps of one job, each with its own srun, find each other.
+# lab: -N 3 -c 4 -s SchedulerParameters=bf_interval=1
+# conda
+
+load cluster
+
+export OMPI_MCA_mpi_yield_when_idle=1
+
+declare -gA pids
+
+# beside NAME ARGUMENT...: starts an srun, into the files NAME and NAME.err.
+beside() {
+	timeout --foreground --kill-after=5 40 "${AS_USER[@]}" "${SRUN[@]}" --overlap "${@:2}" \
+		</dev/null >"$1" 2>"$1.err" 3>&- &
+	pids[$1]=$!
+}
+
+# probe NAME NODES STEP...: two ranks on each of those nodes.
+probe() {
+	local count
+	count=$(scontrol show hostnames "$2" | wc -l)
+	beside "$1" -w "$2" -N"$count" -n$((2 * count)) steps-probe run "${@:3}"
+}
+
+srun_of() { pgrep --parent "${pids[$1]}"; }
+
+# ended NAME: waits for it, and makes its output and status the test's.
+ended() {
+	status=0
+	wait "${pids[$1]}" || status=$?
+	cp "$1" out
+	cp "$1.err" err
+}
+
+# printed NAME LINE...: it has succeeded with these results.
+printed() {
+	ended "$1"
+	assert_status 0
+	diff -u <(printf '%s\n' "${@:2}") <(grep -v '^ok run' out)
+}
+
+silently_printed() {
+	printed "$@"
+	assert_equal "$(<err)" ''
+}
+
+# couple PROBE: the client starts first, and looks the port up until it is there.
+couple() {
+	allocate -N3 --ntasks-per-node=2
+	beside client -w n2,n3 -N2 -n3 "$1" joins 7
+	beside server -w n1,n2 -N2 -n4 "$1" serves 7
+	ended client
+	assert_passed joins 3
+	assert_silent
+	ended server
+	assert_passed serves 4
+	assert_silent
+}
+
+@test "two sruns of Open MPI publish, look up, connect, exchange data and disconnect" { couple mpi-probe; }
+@test "so do two of Open MPI 5" { couple openmpi5-probe; }
+@test "so do two of MPICH 5" { MPIR_CVAR_CH4_NETMOD=ofi couple mpich5-probe; }
+
+@test "a name is found from when it is published until it is withdrawn, read or its step ends" {
+	allocate -N3 --exclusive
+	probe a n1 publish=x:1 publish-once=y:2 publish-lasting=z:3 publish-in-step=own:4 publish=w:5 \
+		touch=1 await=2 lookup=y unpublish=x touch=3 await=4
+	probe b n2,n3 await=1 lookup=x lookup=y lookup=y lookup=own publish=b:6 touch=2 await=3 \
+		lookup=x lookup=w touch=4 await=5 lookup=w lookup=z
+	ended a
+	assert_lines 1 '^lookup=y: not found$'
+	touch 5
+	silently_printed b 'lookup=x: 1' 'lookup=y: 2' 'lookup=y: not found' 'lookup=own: not found' \
+		'publish=b:6: ok' 'lookup=x: not found' 'lookup=w: 5' 'lookup=w: not found' 'lookup=z: 3'
+}
+
+@test "a lookup waits for a step that has yet to start, and each step may have its own name" {
+	allocate -N3 --exclusive
+	probe a n1 publish=same:a lookup=late touch=1 wait-for=late lookup=same touch=2
+	eventually test -e 1
+	probe b n2 publish=same:b publish=late:here lookup=same await=2
+	silently_printed a 'publish=same:a: ok' 'lookup=late: not found' 'wait-for=late: here' 'lookup=same: a'
+	silently_printed b 'publish=same:b: ok' 'publish=late:here: ok' 'lookup=same: b'
+}
+
+@test "three steps connect, read each other's data, fence, make a group and disconnect" {
+	allocate -N3 --exclusive
+	calls=(with=@a with=@b with=@c connect read fence group disconnect)
+	probe a n1,n2 announce=@a "${calls[@]}"
+	probe b n2,n3 announce=@b "${calls[@]}"
+	probe c n3 announce=@c "${calls[@]}"
+	for name in a b c; do silently_printed $name {connect,read,fence,group,disconnect}': ok'; done
+}
+
+@test "spawned steps of two sruns meet, also once their parents have ended" {
+	allocate -N3 --ntasks-per-node=4
+	calls=(await=go with=@a with=@b connect read disconnect)
+	beside a -N1 -n1 family-probe spawns 2 sh -c "exec steps-probe run announce=@a publish=x:1 ${calls[*]}"
+	beside b -N1 -n1 family-probe spawns 2 sh -c "exec steps-probe run announce=@b wait-for=x ${calls[*]}"
+	eventually test -L @a -a -L @b
+	touch go
+	for name in a b; do
+		ended $name
+		assert_status 0
+		assert_lines 3 '^(connect|read|disconnect): ok$'
+		assert_silent
+	done
+}
+
+@test "steps in different components of a heterogeneous job meet" {
+	allocate -w n3 -n2 : -w 'n[1-2]' -N2 -n4
+	calls=(with=@a with=@b connect read disconnect)
+	beside a --het-group=0 -n2 steps-probe run announce=@a wait-for=x "${calls[@]}"
+	beside b --het-group=1 -n4 steps-probe run announce=@b publish=x:1 "${calls[@]}"
+	silently_printed a 'wait-for=x: 1' {connect,read,disconnect}': ok'
+	silently_printed b 'publish=x:1: ok' {connect,read,disconnect}': ok'
+}
+
+@test "a step is found when its first node has finished" {
+	allocate -N3 --exclusive
+	# shellcheck disable=SC2016 # the ranks expand it
+	beside a -N2 -n2 -w n1,n2 sh -c '[ "$SLURM_PROCID" = 0 ] || exec script-probe "init publish say=running await=done finalize"'
+	eventually has_lines 1 '^running$' a
+	eventually has_agents 1
+	DCONN_LOG=info beside c -N1 -n1 steps-probe run lookup=none touch=done
+	printed c 'lookup=none: not found'
+	assert_lines 1 "a session with slurm.pmix.$SLURM_JOB_ID.0 begins" err
+	ended a
+	assert_status 0
+}
+
+@test "when a step ends or dies, the other's calls fail, and it goes on" {
+	allocate -N3 --exclusive
+	for how in leave die; do
+		for order in 'a b' 'b a'; do # either may be the one that keeps the barrier
+			rm -f @? 1
+			for name in $order; do
+				if [[ $name == a ]]; then
+					probe a n1 announce=@a with=@a with=@b connect touch=1 disconnect fence
+				else
+					probe b n2,n3 announce=@b with=@a with=@b connect await=1 $how
+				fi
+				eventually test -L "@$name"
+			done
+			silently_printed a 'connect: ok' 'disconnect: unreachable' 'fence: unreachable'
+			ended b
+		done
+	done
+}
+
+@test "when the other srun is killed, a call that waits for it fails" {
+	allocate -N3 --exclusive
+	export DCONN_LOST_AFTER=3
+	probe b n2 announce=@b with=@a with=@b connect await=never
+	probe a n1 announce=@a with=@a with=@b connect touch=1 disconnect
+	eventually test -e 1
+	kill -KILL "$(srun_of b)"
+	printed a 'connect: ok' 'disconnect: unreachable'
+	ended b
+}
+
+@test "when the other step's only node dies, a connect fails" {
+	allocate -N3 --exclusive
+	export DCONN_LOST_AFTER=2
+	probe b n2 announce=@b publish=x:1 touch=1 await=never
+	probe a n1 announce=@a wait-for=x with=@a with=@b await=2 connect
+	eventually has_lines 1 '^wait-for' a
+	kill -STOP "$(agent_on n2)"
+	touch 2
+	printed a 'wait-for=x: 1' 'connect: unreachable'
+	ended b
+	assert_failed
+}
+
+@test "a stopped srun delays no publish, and fails a connect only after the limit" {
+	allocate -N3 --exclusive
+	export DCONN_LOST_AFTER=4
+	probe b n2 announce=@b touch=1 with=@a with=@b await=3 wait-for=x connect await=never
+	eventually test -e 1
+	kill -STOP "$(srun_of b)"
+	probe a n1 announce=@a with=@a with=@b publish=x:1 touch=2 connect touch=4 await=5 fence
+	eventually test -e 2
+	kill -CONT "$(srun_of b)"
+	touch 3
+	eventually test -e 4
+	kill -STOP "$(srun_of b)"
+	touch 5
+	printed a 'publish=x:1: ok' 'connect: ok' 'fence: unreachable'
+	assert_says 'the launcher of slurm.pmix.[0-9.]+ has not answered for 4 s'
+	kill -CONT "$(srun_of b)"
+	touch never
+	silently_printed b 'wait-for=x: 1' 'connect: ok'
+}
+
+@test "a connect that has timed out fails for the late step too, and the next one works" {
+	allocate -N3 --exclusive
+	probe a n1 announce=@a with=@a with=@b connect-briefly touch=1 connect
+	probe b n2 announce=@b with=@a with=@b await=1 connect-briefly connect
+	for name in a b; do silently_printed $name 'connect-briefly: timed out' 'connect: ok'; done
+}
+
+@test "a reset connection between two sruns loses nothing" {
+	allocate -N3 --exclusive
+	probe a n1 announce=@a with=@a with=@b connect touch=1 await=2 publish=x:1 read disconnect
+	probe b n2 announce=@b with=@a with=@b connect wait-for=x read disconnect
+	eventually test -e 1
+	ports=$(ss -Hltnp | awk -v a="pid=$(srun_of a)," -v b="pid=$(srun_of b)," \
+		'index($0, a) || index($0, b) { sub(/.*:/, "", $4); print $4 }')
+	[[ $(for port in $ports; do ss -HKt dport "$port"; done) ]] # only an srun dials from this host
+	touch 2
+	silently_printed a {connect,publish=x:1,read,disconnect}': ok'
+	silently_printed b 'connect: ok' 'wait-for=x: 1' {read,disconnect}': ok'
+}
+
+@test "a step of another job is not found, and a wait for it gets a line" {
+	eventually cluster_is_idle
+	probe a n1 announce=@a publish=x:1 touch=1 await=2
+	probe b n2 announce=@b await=1 lookup=x with=@a with=@b connect wait-for=x
+	eventually has_lines 2 'steps of other jobs and other users cannot be reached$' b.err
+	assert_lines 1 'names slurm.pmix.[0-9.]+, which is no running step of its job' b.err
+	assert_lines 1 'rank 0 of .* has waited 10 s for a step of its job to publish "x"' b.err
+	diff -u <(printf '%s\n' 'lookup=x: not found' 'connect: refused') b
+	touch 2
+	silently_printed a 'publish=x:1: ok'
+	kill "$(srun_of b)"
+	ended b
+}
+
+@test "a step that uses no names asks nothing of Slurm, and one that does asks once" {
+	allocate -N3 --exclusive
+	probe b n2 touch=1 await=2
+	eventually test -e 1
+	sdiag --reset
+	probe a n1 announce=@a with=@a connect fence
+	silently_printed a 'connect: ok' 'fence: ok'
+	assert_equal "$(sdiag | grep -c REQUEST_JOB_STEP_INFO)" 0
+	probe a n1 lookup=x lookup=x lookup=y
+	ended a
+	assert_equal "$(sdiag | grep -Ec 'REQUEST_JOB_STEP_INFO .* count:1 ')" 1
+	touch 2
+	ended b
+}
