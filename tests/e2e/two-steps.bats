@@ -167,9 +167,11 @@ couple() {
 	eventually has_lines 1 '^wait-for' a
 	kill -STOP "$(agent_on n2)"
 	touch 2
-	printed a 'wait-for=x: 1' 'connect: unreachable'
+	printed a 'wait-for=x: 1' 'connect: refused'
+	assert_says 'which is no running step of its job'
 	ended b
 	assert_failed
+	assert_lines 1 '^dconn: .*n2.*; ending step' err
 }
 
 @test "a stopped srun delays no publish, and fails a connect only after the limit" {
@@ -189,7 +191,8 @@ couple() {
 	assert_says 'the launcher of slurm.pmix.[0-9.]+ has not answered for 4 s'
 	kill -CONT "$(srun_of b)"
 	touch never
-	silently_printed b 'wait-for=x: 1' 'connect: ok'
+	printed b 'wait-for=x: 1' 'connect: ok'
+	assert_silent
 }
 
 @test "a connect that has timed out fails for the late step too, and the next one works" {
@@ -206,7 +209,7 @@ couple() {
 	eventually test -e 1
 	ports=$(ss -Hltnp | awk -v a="pid=$(srun_of a)," -v b="pid=$(srun_of b)," \
 		'index($0, a) || index($0, b) { sub(/.*:/, "", $4); print $4 }')
-	[[ $(for port in $ports; do ss -HKt dport "$port"; done) ]] # only an srun dials from this host
+	[[ $(for port in $ports; do ss -HKt dport = ":$port"; done) ]] # only an srun dials from this host
 	touch 2
 	silently_printed a {connect,publish=x:1,read,disconnect}': ok'
 	silently_printed b 'connect: ok' 'wait-for=x: 1' {read,disconnect}': ok'

@@ -10,20 +10,16 @@ struct step_search {
 	char nspace[FAMILY_NAME_SIZE]; /* that is sought; else empty */
 	uint32_t number;               /* of that search */
 
-	/* Only its agents know the applications of the root's own step, so one is asked. */
-	bool is_asking, has_no_agent;
-	dconn_node asked_node;
-	uint32_t unreachable_count;
+	/*
+	 * Only its agents know the applications of the root's own step. One is asked, and another
+	 * in each round that brings no answer.
+	 */
+	struct event *round;
+	uint32_t asked_count, failed_count;
+	unsigned lost_after_ms;    /* of the last to want it */
 	struct rpc_sender *askers; /* peers that wait for that */
 	uint32_t asker_count;
 };
-
-static struct step_search *search_of(struct head *head)
-{
-	if (!head->step_search)
-		head->step_search = NEW(struct step_search, .number = 0);
-	return head->step_search;
-}
 
 static void describe(struct head *head, struct rpc_sender to, const struct known_step *known)
 {
@@ -45,56 +41,77 @@ static void describe(struct head *head, struct rpc_sender to, const struct known
 	rpc_reply(&head->rpc, to, RPC_OK, &reply);
 }
 
-static rpc_reply_fn on_own_step;
-
-static void ask_agent(struct head *head)
+static bool can_describe_own(const struct head *head)
 {
-	head->step_search->is_asking = true;
-	rpc_call(&head->rpc, head_agent(head, head->step_search->asked_node), TOPIC_FIND_STEP, NULL,
-		 LIMIT_PROCTABLE_MS, on_own_step, head);
+	return !head->is_closing &&
+	       head->step_search->failed_count < head->plan->layout->node_count;
 }
 
 static void on_own_step(void *context, enum rpc_status status, struct reader *body)
 {
 	struct head *head = context;
 	struct step_search *search = head->step_search;
-	const uint32_t node_count = head->plan->layout->node_count;
 
 	if (status == RPC_OK && !head->is_closing && !job_table_find(head, RPC_ROOT))
 		job_table_add(head, RPC_ROOT, body->rest);
-	search->unreachable_count = status == RPC_TIMED_OUT ? 0 : search->unreachable_count + 1;
-	search->has_no_agent = head->is_closing || search->unreachable_count >= node_count;
-	if (!job_table_find(head, RPC_ROOT) && !search->has_no_agent) {
-		search->asked_node = (search->asked_node + 1) % node_count;
-		ask_agent(head);
-		return;
-	}
-	search->is_asking = false;
-	for (uint32_t i = 0; i < search->asker_count; i++)
-		describe(head, search->askers[i], job_table_find(head, RPC_ROOT));
-	search->asker_count = 0;
-	head_review_soon(head);
+	search->failed_count += !job_table_find(head, RPC_ROOT);
+	timer_start(search->round, 0);
 }
 
-/* For a step that is not in the table. True if it is the root's own, and an agent is asked. */
-static bool seek_own(struct head *head, const char *nspace)
+/* If no agent at all answers, the step is waited for, and the error manager must look into it. */
+static void on_round(evutil_socket_t fd, short what, void *argument)
 {
-	const struct step_search *search = search_of(head);
+	struct head *head = argument;
+	struct step_search *search = head->step_search;
+	const struct known_step *own = job_table_find(head, RPC_ROOT);
 
-	if (strcmp(nspace, head->plan->nspace) != 0 || head->is_closing || search->has_no_agent)
+	if (own || !can_describe_own(head)) {
+		for (uint32_t i = 0; i < search->asker_count; i++)
+			describe(head, search->askers[i], own);
+		search->asker_count = 0;
+		head_review_soon(head);
+		return;
+	}
+	timer_start(search->round, LIMIT_ROUND_MS(search->lost_after_ms));
+	if (search->asked_count < head->plan->layout->node_count)
+		rpc_call(&head->rpc, head_agent(head, search->asked_count++), TOPIC_FIND_STEP, NULL,
+			 0, on_own_step, head);
+	else
+		runner_tell(&head->errors, &(struct fact){ FACT_AWAITED, NO_NODE,
+							   .limit_ms = search->lost_after_ms });
+}
+
+static struct step_search *search_of(struct head *head)
+{
+	if (!head->step_search)
+		head->step_search =
+			NEW(struct step_search,
+			    .round = must(evtimer_new(head->system.events, on_round, head)));
+	return head->step_search;
+}
+
+/* For a step that is not in the table. True if it is the root's own, and the agents are asked. */
+static bool seek_own(struct head *head, const char *nspace, unsigned lost_after_ms)
+{
+	struct step_search *search = search_of(head);
+
+	if (strcmp(nspace, head->plan->nspace) != 0 || !can_describe_own(head))
 		return false;
-	if (!search->is_asking)
-		ask_agent(head);
+	search->lost_after_ms = lost_after_ms;
+	if (!evtimer_pending(search->round, NULL))
+		timer_start(search->round, 0);
 	return true;
 }
 
 void step_search_serve(struct head *head, struct rpc_sender from, struct reader *body)
 {
 	const char *nspace = read_text(body);
+	const unsigned lost_after_ms = read_u32(body);
 	const struct known_step *known = job_table_find_named(head, nspace);
 	struct step_search *search = search_of(head);
 
-	if (known || head->step != RPC_ROOT || !seek_own(head, nspace)) {
+	if (known || !lost_after_ms || head->step != RPC_ROOT ||
+	    !seek_own(head, nspace, lost_after_ms)) {
 		describe(head, from, known);
 		return;
 	}
@@ -136,6 +153,7 @@ static bool ask_peers(struct head *head, const struct step_search *search)
 			peer->last_search = search->number;
 			peer->is_asked = true;
 			write_text(&body, search->nspace);
+			write_u32(&body, head->lost_after_ms);
 			rpc_call(&head->rpc, peer_root(peer), TOPIC_FIND_STEP, &body, 0,
 				 on_peer_reply, peer);
 		}
@@ -153,7 +171,7 @@ enum search_result step_search(struct head *head, const char *nspace)
 			search->nspace[0] = '\0';
 		return STEP_FOUND;
 	}
-	if (seek_own(head, nspace))
+	if (seek_own(head, nspace, head->lost_after_ms))
 		return STEP_SOUGHT;
 	if (!nspace[0] || strlen(nspace) >= sizeof(search->nspace))
 		return STEP_MISSING;
@@ -208,7 +226,9 @@ void step_search_on_step_gone(struct head *head, struct rpc_sender from, struct 
 
 void step_search_close(struct head *head)
 {
-	if (head->step_search)
-		free(head->step_search->askers);
+	if (!head->step_search)
+		return;
+	event_free(head->step_search->round);
+	free(head->step_search->askers);
 	free(head->step_search);
 }

@@ -1,8 +1,9 @@
 /*
  * Brings steps into the root's job table on demand, and keeps other families' tables up to date.
  *
- * TOPIC_FIND_STEP to a peer has a namespace. The reply has the step's number, its step_info, and
- * the ranks that have ended. To an agent it is empty, and the reply is its step's step_info.
+ * TOPIC_FIND_STEP to a peer has a namespace and DCONN_LOST_AFTER. The reply has the step's number,
+ * its step_info, and the ranks that have ended. To an agent it is empty, and the reply is its
+ * step's step_info.
  */
 #ifndef DCONN_HEAD_SERVICES_STEP_SEARCH_H
 #define DCONN_HEAD_SERVICES_STEP_SEARCH_H
