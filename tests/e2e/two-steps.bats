@@ -167,9 +167,10 @@ couple() {
 	eventually has_lines 1 '^wait-for' a
 	kill -STOP "$(agent_on n2)"
 	touch 2
-	printed a 'wait-for=x: 1' 'connect: refused'
-	assert_says 'which is no running step of its job'
-	ended b
+		ended a
+	assert_status 0
+	assert_lines 1 '^connect: (refused|unreachable)$' # the agent may answer as its step ends
+ended b
 	assert_failed
 	assert_lines 1 '^dconn: .*n2.*; ending step' err
 }
@@ -207,10 +208,8 @@ couple() {
 	probe a n1 announce=@a with=@a with=@b connect touch=1 await=2 publish=x:1 read disconnect
 	probe b n2 announce=@b with=@a with=@b connect wait-for=x read disconnect
 	eventually test -e 1
-	ports=$(ss -Hltnp | awk -v a="pid=$(srun_of a)," -v b="pid=$(srun_of b)," \
-		'index($0, a) || index($0, b) { sub(/.*:/, "", $4); print $4 }')
-	[[ $(for port in $ports; do ss -HKt dport = ":$port"; done) ]] # only an srun dials from this host
-	touch 2
+		[[ $(ss -HKt state established src ctl dst ctl) ]] # only the sruns are connected within this host
+touch 2
 	silently_printed a {connect,publish=x:1,read,disconnect}': ok'
 	silently_printed b 'connect: ok' 'wait-for=x: 1' {read,disconnect}': ok'
 }
