@@ -69,6 +69,7 @@ src_libstep_la_SOURCES = \
 	src/errmgr/policy.c src/errmgr/policy.h \
 	src/errmgr/runner.c src/errmgr/runner.h \
 	src/errmgr/shutdown.c src/errmgr/shutdown.h \
+	src/errmgr/slow_start.c src/errmgr/slow_start.h \
 	src/errmgr/state.h
 
 # The part of those that calls libdconn, which the Slurm plugin must not need.

@@ -2,6 +2,7 @@
 noinst_LTLIBRARIES += src/libagent.la
 src_libagent_la_SOURCES = \
 	src/agent/core/agent.c src/agent/core/agent.h \
+	src/agent/core/late_ranks.c src/agent/core/late_ranks.h \
 	src/agent/core/losses.c src/agent/core/losses.h \
 	src/agent/core/mesh.c src/agent/core/mesh.h \
 	src/agent/core/other_steps.c src/agent/core/other_steps.h \

@@ -5,6 +5,7 @@
 #include "config/limits.h"
 #include "errmgr/detector.h"
 #include "errmgr/shutdown.h"
+#include "errmgr/slow_start.h"
 
 struct errmgr *errmgr_create(const struct errmgr_plan *plan)
 {
@@ -20,6 +21,7 @@ void errmgr_destroy(struct errmgr *errmgr)
 {
 	for (struct action action; errmgr_next_action(errmgr, &action);)
 		continue;
+	slow_start_clear(errmgr);
 	evidence_clear(&errmgr->evidence);
 	free(errmgr->suspicions);
 	free(errmgr);
@@ -45,28 +47,10 @@ static void review_soon(struct errmgr *errmgr)
 		errmgr->review_ms = errmgr->running_ms + LIMIT_REVIEW_MS;
 }
 
-/* The ranks of a node that is cut off may have started unheard, so each must answer first. */
-static bool late_nodes_have_answered(struct errmgr *errmgr, const struct known_wait *wait)
-{
-	bool have = true;
-
-	for (dconn_node node = 0; node < errmgr->plan->layout->node_count; node++) {
-		if (errmgr->evidence.nodes[node].state != NODE_UP ||
-		    !policy_is_late(&errmgr->evidence, wait, node))
-			continue;
-		if (!errmgr->has_asked_late_nodes)
-			detector_ask(errmgr, node);
-		have &= !errmgr->suspicions[node].is_asked;
-	}
-	errmgr->has_asked_late_nodes = true;
-	return have;
-}
-
 static void review_waits(struct errmgr *errmgr)
 {
 	struct evidence *evidence = &errmgr->evidence;
 	const struct known_wait *oldest = NULL;
-	char names[1024];
 
 	for (struct known_wait *wait = TAILQ_FIRST(&evidence->waits), *next; wait; wait = next) {
 		next = TAILQ_NEXT(wait, by_age);
@@ -79,19 +63,8 @@ static void review_waits(struct errmgr *errmgr)
 			oldest = wait;
 		}
 	}
-	if (!oldest || errmgr->has_warned_of_start)
-		return;
-	if (errmgr->now_ms < oldest->since_ms + LIMIT_SLOW_START_MS) {
+	if (slow_start_review(errmgr, oldest))
 		review_soon(errmgr);
-	} else if (late_nodes_have_answered(errmgr, oldest) &&
-		   policy_name_late_nodes(evidence, oldest, names, sizeof(names))) {
-		errmgr->has_warned_of_start = true;
-		WARN(errmgr,
-		     "step %s has waited %d s for %s, where not all ranks have called %s_Init; "
-		     "still waiting. Is a prolog or an image pull slow there, or the network down?",
-		     errmgr->plan->step_name, LIMIT_SLOW_START_MS / 1000, names,
-		     protocol_name(evidence->protocol));
-	}
 }
 
 static void review(struct errmgr *errmgr)
@@ -153,6 +126,8 @@ void errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uint64_t now_
 		detector_on_silence(errmgr, fact->subject, fact);
 	else if (fact->kind == FACT_AWAITED && may_suspect)
 		detector_on_awaited(errmgr, fact);
+	else if ((fact->kind == FACT_UNSTARTED || fact->kind == FACT_HELD_UP) && is_of_node)
+		slow_start_on_fact(errmgr, fact);
 	else if (fact->kind == FACT_EXIT)
 		shutdown_on_exit(errmgr, &fact->exit);
 	else if (fact->kind == FACT_FAULT)

@@ -14,6 +14,8 @@ enum fact_kind {
 	/* From a node. */
 	FACT_READY,       /* its agent has opened a backend, so its silence can count */
 	FACT_PROGRESS,    /* progress */
+	FACT_UNSTARTED,   /* ranks: its own that have not called PMIx_Init, in answer to a ping */
+	FACT_HELD_UP,     /* ranks: a call over those has long waited there for such a rank */
 	FACT_EXIT,        /* exit */
 	FACT_WAIT,        /* wait, ranks: a call there has lasted, and needs those */
 	FACT_WAIT_OVER,   /* wait.id */

@@ -2,9 +2,6 @@
 
 #include "config/limits.h"
 #include "errmgr/causes.h"
-#include "util/text.h"
-
-#define MOST_NAMES 8
 
 /* Whether ranks there can still be waiting. */
 static bool is_running(const struct evidence *evidence, dconn_node node)
@@ -221,26 +218,4 @@ struct verdict policy_verdict(const struct evidence *evidence, bool goes_on)
 	if (signalled)
 		return over_rank(evidence, signalled, VERDICT_END, LIMIT_CHECKPOINT_MS);
 	return (struct verdict){ .kind = VERDICT_NONE };
-}
-
-bool policy_is_late(const struct evidence *evidence, const struct known_wait *wait, dconn_node node)
-{
-	return evidence->nodes[node].progress.started <
-		       layout_ranks_on(evidence->layout, node).count &&
-	       node != wait->node && evidence_needs_node(evidence, wait, node);
-}
-
-bool policy_name_late_nodes(const struct evidence *evidence, const struct known_wait *wait,
-			    char *names, size_t size)
-{
-	const struct layout *layout = evidence->layout;
-	uint32_t count = 0;
-
-	names[0] = '\0';
-	for (dconn_node node = 0; node < layout->node_count; node++)
-		if (policy_is_late(evidence, wait, node) && count++ < MOST_NAMES)
-			text_append(names, size, "%s%s", names[0] ? ", " : "", layout->hosts[node]);
-	if (count > MOST_NAMES)
-		text_append(names, size, " and %u more", count - MOST_NAMES);
-	return count > 0;
 }

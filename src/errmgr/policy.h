@@ -37,11 +37,5 @@ struct verdict policy_verdict(const struct evidence *evidence, bool goes_on);
 dconn_node policy_witness(const struct evidence *evidence, const struct known_wait *wait);
 /* Whether it is a get from a rank that has finished, and whose data has gone with its node. */
 bool policy_is_futile(const struct evidence *evidence, const struct known_wait *wait);
-/* Whether the wait needs the node, and not all ranks there are known to have started. */
-bool policy_is_late(const struct evidence *evidence, const struct known_wait *wait,
-		    dconn_node node);
-/* Names those nodes. False if there are none. */
-bool policy_name_late_nodes(const struct evidence *evidence, const struct known_wait *wait,
-			    char *names, size_t size);
 
 #endif

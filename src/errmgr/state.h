@@ -14,6 +14,15 @@ struct suspicion {
 	bool is_asked;        /* a verdict waits for its next message */
 };
 
+/* See slow_start.h. Times are on the real clock. */
+struct slow_start {
+	struct rank_set *unstarted; /* by node, as each has named them; NULL until one has */
+	struct rank_set held_up;    /* of a FACT_HELD_UP; empty if there is none */
+	uint64_t held_up_ms;
+	uint64_t asked_for_ms; /* when the wait began for which the late nodes were last pinged */
+	bool has_warned;
+};
+
 enum stage {
 	STAGE_RUNNING,
 	STAGE_HELD,    /* an abort with 0 waits a moment, since a failure would outrank it */
@@ -37,7 +46,8 @@ struct errmgr {
 
 	struct suspicion *suspicions; /* by node */
 	uint64_t suspects_until_ms, all_awaited_ms;
-	bool has_warned_of_silence, has_asked_late_nodes, has_warned_of_start, has_named_rank;
+	bool has_warned_of_silence, has_named_rank;
+	struct slow_start slow_start;
 
 	uint64_t review_ms; /* when the evidence is next looked at; 0 for never */
 	enum verdict_kind held_kind;

@@ -53,6 +53,12 @@ bool rank_set_has(const struct rank_set *set, uint32_t rank)
 	       bsearch(&rank, set->runs, set->run_count, sizeof(*set->runs), compare_with_run);
 }
 
+bool rank_set_equals(const struct rank_set *a, const struct rank_set *b)
+{
+	return a->run_count == b->run_count &&
+	       (!a->run_count || memcmp(a->runs, b->runs, a->run_count * sizeof(*a->runs)) == 0);
+}
+
 void rank_set_write(const struct rank_set *set, struct writer *writer)
 {
 	write_u32(writer, set->run_count);

@@ -22,6 +22,7 @@ struct rank_set rank_set_range(uint32_t first, uint32_t end);
 struct rank_set rank_set_copy(const struct rank_set *set);
 void rank_set_free(struct rank_set *set);
 bool rank_set_has(const struct rank_set *set, uint32_t rank);
+bool rank_set_equals(const struct rank_set *a, const struct rank_set *b);
 
 void rank_set_write(const struct rank_set *set, struct writer *writer);
 /* Fails the reader unless the set is well formed, and within `rank_count`. */

@@ -199,18 +199,6 @@ static void failed_link_counts_only_while_one_end_waits_and_both_live(void **sta
 	assert_contains(verdict.ending.cause, "rank 4 on n2");
 }
 
-static void late_nodes_are_the_needed_nodes_that_have_not_started(void **state)
-{
-	char names[100];
-
-	start(0);
-	fence(0, 0, 0, 4);
-	assert_true(policy_name_late_nodes(&evidence, oldest_wait(), names, sizeof(names)));
-	assert_string_equal(names, "n1");
-	start(1);
-	assert_false(policy_name_late_nodes(&evidence, oldest_wait(), names, sizeof(names)));
-}
-
 static void broken_fence_ends_the_step_if_nothing_else_explains_it(void **state)
 {
 	start(0);
@@ -274,7 +262,6 @@ int main(void)
 		TEST(fence_that_ended_elsewhere_misses_nobody),
 		TEST(get_from_a_finished_rank_fails_and_ends_nothing),
 		TEST(failed_link_counts_only_while_one_end_waits_and_both_live),
-		TEST(late_nodes_are_the_needed_nodes_that_have_not_started),
 		TEST(broken_fence_ends_the_step_if_nothing_else_explains_it),
 		TEST(each_lost_rank_is_given_up_once),
 		TEST(node_that_vanished_is_given_up_with_its_ranks_once_it_is_awaited),

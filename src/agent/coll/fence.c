@@ -3,6 +3,7 @@
 #include <sodium.h>
 
 #include "agent/coll/node_group.h"
+#include "agent/core/late_ranks.h"
 #include "agent/core/losses.h"
 #include "agent/core/mesh.h"
 #include "agent/core/ranks.h"
@@ -384,6 +385,7 @@ struct fence *fence_open(struct agent *agent, const char *purpose, struct rank_s
 	crypto_generichash(fence->name.bytes, sizeof(fence->name.bytes), must_write(&name).data,
 			   must_write(&name).size, NULL, 0);
 	writer_free(&name);
+	late_ranks_on_call(agent, &ranks);
 	pthread_mutex_lock(&fences->lock);
 	fence->nodes = node_group_of(&fences->node_groups, &agent->job.layout, &ranks);
 	fence->is_first = !find_named(TAILQ_FIRST(&fences->all), &fence->name);
@@ -423,6 +425,7 @@ void fence_exchange(struct fence *fence, struct directives directives, struct wr
 	const bool is_alone = fence->nodes->count == 1;
 	struct result *failed = NULL;
 
+	late_ranks_on_call_over(agent, &fence->ranks);
 	pthread_mutex_lock(&agent->fences->lock);
 	*(is_alone && !is_held ? &result->own : &fence->data) = *data;
 	*data = (struct writer){ 0 };
@@ -461,6 +464,7 @@ void fence_expire(struct fence *fence)
 {
 	struct agent *agent = fence->agent;
 
+	late_ranks_on_call_over(agent, &fence->ranks);
 	pthread_mutex_lock(&agent->fences->lock);
 	expire(fence);
 	if (find_ready(agent))

@@ -4,6 +4,7 @@
 
 #include "agent/coll/fence.h"
 #include "agent/control/handover.h"
+#include "agent/core/late_ranks.h"
 #include "agent/core/losses.h"
 #include "agent/core/other_steps.h"
 #include "agent/core/ranks.h"
@@ -31,6 +32,7 @@ void control_init(struct agent *agent)
 	uplink_init(agent);
 	other_steps_init(agent);
 	ranks_init(agent);
+	late_ranks_init(agent);
 	losses_init(agent);
 	waits_init(agent);
 	kvs_init(agent);
@@ -121,7 +123,8 @@ void control_on_node_gone(struct agent *agent, struct rpc_sender from, struct re
 
 void control_on_ping(struct agent *agent, struct rpc_sender from, struct reader *body)
 {
-	rpc_notify(&agent->rpc, OWN_HEAD, TOPIC_PING, NULL);
+	if (!late_ranks_report(agent))
+		rpc_notify(&agent->rpc, OWN_HEAD, TOPIC_PING, NULL);
 }
 
 /* The ranks' events go first, so that one whose fence fails can know why. */

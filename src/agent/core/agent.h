@@ -64,6 +64,7 @@ struct agent {
 	struct uplink *uplink;
 	struct other_steps *other_steps;
 	struct ranks *ranks;
+	struct late_ranks *late_ranks;
 	struct losses *losses;
 	struct takeover *takeover;
 	struct waits *waits;

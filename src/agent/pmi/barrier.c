@@ -6,6 +6,7 @@
 #include <search.h>
 
 #include "agent/coll/fence.h"
+#include "agent/core/late_ranks.h"
 #include "agent/core/ranks.h"
 #include "agent/local/process.h"
 #include "agent/pmi/group.h"
@@ -200,8 +201,10 @@ static void enter(struct barrier *barrier, struct pmi_call *call)
 		TAILQ_INSERT_TAIL(&barrier->early, call, waiting);
 		return;
 	}
-	if (barrier->entered_count++ == 0)
+	if (barrier->entered_count++ == 0) {
 		LIST_INSERT_HEAD(&barriers.open, barrier, open);
+		late_ranks_on_call(&this_agent, &barrier->group.ranks);
+	}
 	TAILQ_INSERT_TAIL(&barrier->entered, call, waiting);
 	review(barrier);
 }
