@@ -142,7 +142,11 @@ src_dconn_SOURCES = \
 	src/cmd/status/command.c src/cmd/status/command.h \
 	src/cmd/status/delivery.c src/cmd/status/delivery.h \
 	src/cmd/status/status.c src/cmd/status/status.h \
-	src/cmd/status/steps.c src/cmd/status/steps.h
+	src/cmd/status/steps.c src/cmd/status/steps.h \
+	src/cmd/summary/log_file.c src/cmd/summary/log_file.h \
+	src/cmd/summary/series.c src/cmd/summary/series.h \
+	src/cmd/summary/summary.c src/cmd/summary/summary.h
 src_dconn_CPPFLAGS = $(AM_CPPFLAGS) -DDCONN_SLURM_RELEASE='"$(SLURM_RELEASE)"' \
 	-DDCONN_SLURM_PLUGIN_DIR='"$(slurmplugindir)"'
-src_dconn_LDADD = src/libcheck.la src/libbackend_options.la src/liblaunch.la src/libdconn.la
+src_dconn_LDADD = src/libcheck.la src/libbackend_options.la src/liblaunch.la src/libdconn.la \
+	$(JANSSON_LIBS)

@@ -157,10 +157,12 @@ static void carry_settings(char ***env)
 {
 	for (enum setting_id i = 0; i < SETTING_FIRST_STOCK; i++) {
 		const char *value = setting_variable(i);
-		char *name = xstrdup_printf(CARRIED_PREFIX "%s", setting_table[i].variable);
+		char *name;
 
-		if (setting_is_given(value))
-			env_array_overwrite(env, name, value);
+		if (!setting_is_given(value))
+			continue;
+		name = xstrdup_printf(CARRIED_PREFIX "%s", setting_table[i].variable);
+		env_array_overwrite(env, name, value);
 		xfree(name);
 	}
 }

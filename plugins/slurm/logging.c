@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "monitor/log_limit.h"
+#include "record/line.h"
 #include "util/clock.h"
 
 /* Always at Slurm's info level: slurmstepd copies its errors to the tasks' standard error. */
@@ -19,6 +20,11 @@ static void write_within_limit(enum verbosity level, const char *text)
 	pthread_mutex_lock(&limit_lock);
 	log_limit_write(&limit, level, text, clock_ms());
 	pthread_mutex_unlock(&limit_lock);
+}
+
+void logging_write_record(const char *line)
+{
+	slurm_info(RECORD_MARK "%s", line);
 }
 
 void logging_flush(void)

@@ -15,5 +15,7 @@ enum verbosity logging_start_in_stepd(const stepd_step_rec_t *step, char **env,
 				      const char *const *site);
 /* Reports the lines that were dropped last. */
 void logging_flush(void);
+/* To slurmd's log, whatever the job has set, and however much it has logged. */
+void logging_write_record(const char *line);
 
 #endif

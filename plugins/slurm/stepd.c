@@ -277,8 +277,10 @@ static bool describe_job(const stepd_step_rec_t *step, char **env, struct dconn_
 			     .ports = conf_srun_ports(),
 			     .misspelt_keys = conf_misspelt_keys() };
 	for (size_t i = 0; i < SETTING_COUNT; i++)
-		job->site[i] = i < SETTING_FIRST_STOCK && take_carried(env, i) ? stepd.carried[i]
-									       : conf_value(i);
+		job->site[i] =
+			i < SETTING_FIRST_STOCK && setting_table[i].variable && take_carried(env, i)
+				? stepd.carried[i]
+				: conf_value(i);
 	job->verbosity = logging_start_in_stepd(step, env, job->site);
 	if (!make_layout(step, &job->layout, error) || !make_auth(step, env, &job->auth, error))
 		return false;
@@ -301,6 +303,15 @@ static bool has_our_layout(const stepd_step_rec_t *step, char **const *env)
 	       launch->nnodes == step->nnodes;
 }
 
+/* A bad value is left to the agent to complain of. */
+static bool site_wants_records(void)
+{
+	struct settings settings = { 0 };
+
+	setting_load(&settings, SETTING_RECORD, NULL, conf_value(SETTING_RECORD), NULL);
+	return settings.record;
+}
+
 int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 {
 	static const struct monitor_host host = { task_pid,  task_status, was_signalled,
@@ -320,16 +331,18 @@ int mpi_p_slurmstepd_prefork(const stepd_step_rec_t *step, char ***env)
 	}
 	unsetenvp(*env, CONTACT_VARIABLE);
 	unsetenvp(*env, SPAWNED_VARIABLE);
-	stepd.plan = (struct monitor_plan){ &host,
-					    &stepd.job,
-					    step->uid,
-					    step->gid,
-					    .waits_for_children = slurm_waits_for_children(step),
-					    .task_makes_server_dir =
-						    slurm_container_mount(step).source != NULL,
-					    .groups = step->gids,
-					    .group_count = (size_t)step->ngids,
-					    .socket_path = stepd.socket_path };
+	stepd.plan = (struct monitor_plan){
+		&host,
+		&stepd.job,
+		step->uid,
+		step->gid,
+		.waits_for_children = slurm_waits_for_children(step),
+		.task_makes_server_dir = slurm_container_mount(step).source != NULL,
+		.groups = step->gids,
+		.group_count = (size_t)step->ngids,
+		.socket_path = stepd.socket_path,
+		.write_record = site_wants_records() ? logging_write_record : NULL
+	};
 	stepd.monitor = monitor_open(&stepd.plan);
 	return stepd.monitor ? SLURM_SUCCESS : SLURM_ERROR;
 }

@@ -9,11 +9,12 @@
 #include "cmd/admin/admin.h"
 #include "cmd/run/run.h"
 #include "cmd/status/status.h"
+#include "cmd/summary/summary.h"
 #include "config/settings.h"
 #include "util/text.h"
 
 #define EXIT_USAGE 2
-#define COMMANDS "run, status, check, config, bench, --help and --version"
+#define COMMANDS "run, status, check, config, summary, bench, --help and --version"
 #define STATUS_USAGE "dconn status [JOB.STEP] [--stacks] [--full] [--json]"
 
 static int print_help(void)
@@ -22,6 +23,7 @@ static int print_help(void)
 	       "       " STATUS_USAGE "\n"
 	       "       dconn check     is this node ready? Under srun: do the nodes connect?\n"
 	       "       dconn config    each setting, its value, and where that came from\n"
+	       "       dconn summary [LOG]...    sums up the steps' records in slurmd's logs\n"
 	       "       dconn bench BENCHMARK [OPTION]...    (see dconn bench --help)\n"
 	       "       dconn --help | --version\n"
 	       "\n"
@@ -42,7 +44,8 @@ static int print_help(void)
 	       "Settings, each with its mpi.conf key and its default:\n",
 	       MAX_SIMULATED_NODES);
 	for (size_t i = 0; i < SETTING_FIRST_STOCK; i++)
-		printf("  %s (%s, %s)\n      %s\n", setting_table[i].variable,
+		printf("  %s (%s, %s)\n      %s\n",
+		       setting_table[i].variable ? setting_table[i].variable : "no variable",
 		       setting_table[i].key ? setting_table[i].key : "none",
 		       setting_table[i].preset, setting_table[i].help);
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -151,6 +154,19 @@ static int bench_command(char **argv)
 	return EXIT_FAILURE;
 }
 
+static int summary_of_files(int argc, char **argv)
+{
+	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
+	const int option = getopt_long(argc, argv, ":h", options, NULL);
+
+	if (option == -1)
+		return summary_command(argv + optind);
+	if (option == 'h')
+		return print_help();
+	say("dconn summary takes only files, and no option but -h (--help)");
+	return EXIT_USAGE;
+}
+
 static int plain_command(int (*command)(void), int argc, char **argv)
 {
 	if (argc == 1)
@@ -177,6 +193,8 @@ int main(int argc, char **argv)
 		return plain_command(check_command, argc - 1, argv + 1);
 	if (strcmp(command, "config") == 0)
 		return plain_command(config_command, argc - 1, argv + 1);
+	if (strcmp(command, "summary") == 0)
+		return summary_of_files(argc - 1, argv + 1);
 	if (strcmp(command, "bench") == 0)
 		return bench_command(argv + 1);
 	if (strcmp(command, "--help") == 0 || strcmp(command, "-h") == 0)

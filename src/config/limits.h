@@ -90,6 +90,13 @@ enum {
 	LIMIT_GATHER_LEVEL_MS  = 150,    /* each level of the tree has this much less than the one above */
 	LIMIT_TRACEE_MS        = 100,    /* for a rank that is blocked in the kernel to stop */
 
+	/* A step's report and record. */
+	LIMIT_TIMINGS_MS       = 50,     /* a node's moments of start-up go to the head in batches */
+	LIMIT_LAST_NEWS_MS     = 1000,   /* the tasks have ended: are the last exits on the way? */
+	LIMIT_RECORD_TAKEN_MS  = 2000,   /* from then, for the first node to have taken the record */
+	LIMIT_RECORD_PING_MS   = 30000,  /* between pings, while that node waits for the others to end */
+	LIMIT_RECORD_MOST_MS   = 14 * 24 * 3600 * 1000, /* that wait in all, since a monitor is root's */
+
 	/* The launchers. */
 	LIMIT_RUN_GRACE_MS     = 5000,   /* from SIGTERM to SIGKILL under dconn run, which has no KillWait */
 	LIMIT_ORPHANS_MS       = 50,     /* for the killed ranks of a killed dconn run to stop making files */

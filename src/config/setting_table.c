@@ -100,6 +100,11 @@ static bool parse_report(struct settings *settings, const char *value, struct dc
 	return parse_switch(&settings->report, value, error);
 }
 
+static bool parse_record(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	return parse_switch(&settings->record, value, error);
+}
+
 /* Whoever takes it for a switch would else get a file named "yes". */
 static bool parse_trace(struct settings *settings, const char *value, struct dconn_error *error)
 {
@@ -291,6 +296,10 @@ const struct setting setting_table[SETTING_COUNT] = {
 				 NULL },
 	[SETTING_LOG] = { "DCONN_LOG", "DconnLog", "warn",
 			  "how much goes to slurmd's log: error, warn, info or debug", parse_log },
+	[SETTING_RECORD] = { NULL, "DconnRecord", "no",
+			     "yes: each step that uses PMIx or PMI adds a line of JSON to slurmd's "
+			     "log on its first node, for dconn summary",
+			     parse_record },
 
 	[SETTING_ENV] = { NULL, "PMIxEnv", "",
 			  "NAME=VALUE;NAME=VALUE for the tasks and the agent, over the job's own",

@@ -91,7 +91,8 @@ bool settings_load(struct settings *settings, const char *const *site, struct dc
 static bool is_own_setting(const char *name, size_t length)
 {
 	for (enum setting_id id = 0; id < SETTING_FIRST_STOCK; id++)
-		if (strncmp(name, setting_table[id].variable, length) == 0 &&
+		if (setting_table[id].variable &&
+		    strncmp(name, setting_table[id].variable, length) == 0 &&
 		    !setting_table[id].variable[length])
 			return true;
 	return false;
@@ -113,8 +114,9 @@ bool settings_find_misspelt(struct dconn_error *complaint)
 		return false;
 	error_set(complaint, "there is no setting %s; ignoring it. Valid are", names);
 	for (enum setting_id id = 0; id < SETTING_FIRST_STOCK; id++)
-		text_append(complaint->text, sizeof(complaint->text), "%s %s", id ? "," : "",
-			    setting_table[id].variable);
+		if (setting_table[id].variable)
+			text_append(complaint->text, sizeof(complaint->text), "%s %s",
+				    id ? "," : "", setting_table[id].variable);
 	return true;
 }
 

@@ -26,6 +26,7 @@ enum setting_id {
 	SETTING_TRACE,
 	SETTING_HEAD_LINKS,
 	SETTING_LOG,
+	SETTING_RECORD,
 
 	/*
 	 * The stock plugin's. Jobs have them set for another's sake, so a bad value is ignored,
@@ -62,7 +63,7 @@ struct settings {
 	char device[DEVICE_TEXT_SIZE];
 	int traffic_class, service_level; /* or DCONN_AUTO */
 	bool fallback;
-	bool report;
+	bool report, record;
 	uint32_t connect_timeout;
 	uint32_t lost_after;
 	char trace[PATH_MAX];

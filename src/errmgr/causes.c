@@ -29,6 +29,7 @@ struct ending cause_rank(const struct layout *layout, const struct rank_exit *ex
 			   exit->rank, layout->hosts[layout->node_of[exit->rank]], how,
 			   when[exit->phase], protocol_name(protocol),
 			   exit->phase == RANK_NEW ? "Init" : "Finalize");
+	ending.kind = ENDING_RANK;
 	if (exit->status != NO_STATUS)
 		ending_set_status(&ending, exit_code_of(exit->status));
 	return ending;
@@ -37,10 +38,13 @@ struct ending cause_rank(const struct layout *layout, const struct rank_exit *ex
 struct ending cause_link(const struct layout *layout, dconn_node from, dconn_node to,
 			 const char *why)
 {
-	return ending_of("Is a firewall blocking the ports between them? Listeners keep to "
-			 "SrunPortRange, if it is set.",
-			 "%s cannot be reached from %s (%s)", layout->hosts[to],
-			 layout->hosts[from], why);
+	struct ending ending = ending_of(
+		"Is a firewall blocking the ports between them? Listeners keep to "
+		"SrunPortRange, if it is set.",
+		"%s cannot be reached from %s (%s)", layout->hosts[to], layout->hosts[from], why);
+
+	ending.kind = ENDING_LINK;
+	return ending;
 }
 
 struct ending cause_closed(const struct layout *layout, dconn_node node)

@@ -31,7 +31,11 @@ src_liblaunch_la_SOURCES = \
 	src/status/answer.c src/status/answer.h \
 	src/status/culprits.c src/status/culprits.h \
 	src/status/print.c src/status/print.h \
+	src/head/report/recording.c src/head/report/recording.h \
 	src/head/report/report.c src/head/report/report.h \
+	src/head/report/state.h \
+	src/head/report/table.c src/head/report/table.h \
+	src/head/report/tally.c src/head/report/tally.h \
 	src/head/report/timeline.c src/head/report/timeline.h \
 	src/head/report/trace.c src/head/report/trace.h \
 	src/monitor/agent_log.c src/monitor/agent_log.h \
@@ -42,9 +46,12 @@ src_liblaunch_la_SOURCES = \
 	src/monitor/log_limit.c src/monitor/log_limit.h \
 	src/monitor/monitor.c src/monitor/monitor.h \
 	src/monitor/plan.h \
+	src/monitor/recorder.c src/monitor/recorder.h \
 	src/monitor/remover.c src/monitor/remover.h \
 	src/monitor/reporter.c src/monitor/reporter.h \
 	src/monitor/state.h \
 	src/monitor/task.c \
-	src/monitor/watch.c src/monitor/watch.h
+	src/monitor/watch.c src/monitor/watch.h \
+	src/record/line.c src/record/line.h \
+	src/record/record.c src/record/record.h
 src_liblaunch_la_LIBADD = src/libstep.la src/libutil.la $(JANSSON_LIBS)

@@ -6,6 +6,7 @@
 #include "head/core/output.h"
 #include "head/core/peers.h"
 #include "head/core/router.h"
+#include "head/report/recording.h"
 #include "head/report/report.h"
 #include "head/services.h"
 #include "head/services/barrier.h"
@@ -70,6 +71,7 @@ static void announce_end(struct head *head, const struct ending *ending)
 {
 	struct writer body = { 0 };
 
+	report_on_end(head, ending);
 	if (ending->cause[0]) {
 		head_say(head, ENDING_FORMAT, ENDING_WORDS(ending, head->plan->step_name));
 		ending_write(ending, &body);
@@ -86,7 +88,7 @@ static void announce_loss(struct head *head, const struct action *loss)
 {
 	struct writer body = { 0 };
 
-	report_on_loss(head->report, loss->node != NO_NODE);
+	report_on_loss(head->report, loss);
 	if (!head->plan->goes_on)
 		return;
 	fact_write(&(struct fact){ FACT_LOSS, .subject = loss->id, .is_node = loss->is_node,
@@ -133,6 +135,7 @@ static void serve(struct head *head, const struct rpc_message *message)
 {
 	services_dispatch(head, message);
 	foreign_review(head);
+	recording_review(head);
 	tell_root_of_exits(head);
 }
 
@@ -140,8 +143,8 @@ static void check_closed(evutil_socket_t fd, short what, void *argument)
 {
 	struct head *head = argument;
 
-	if (head->to_root && head->to_root->session.connection &&
-	    !session_is_flushed(&head->to_root->session))
+	if (!recording_finish(head) || (head->to_root && head->to_root->session.connection &&
+					!session_is_flushed(&head->to_root->session)))
 		timer_start(head->closing, LIMIT_FULL_QUEUE_MS);
 	else if (LIST_EMPTY(&head->children))
 		event_base_loopbreak(head->system.events);
@@ -232,6 +235,7 @@ void head_close(struct head *head, int signal_number)
 		head->children_status = 128 + signal_number;
 	if (!head->is_closing) {
 		head->is_closing = true;
+		report_on_close(head->report);
 		runner_tell(&head->errors, &(struct fact){ FACT_TASKS_ENDED, .node = NO_NODE });
 		router_on_all_gone(head);
 		on_step_ended(head, RPC_ROOT);

@@ -1,5 +1,6 @@
 #include "head/services.h"
 
+#include "head/report/recording.h"
 #include "head/report/report.h"
 #include "head/services/barrier.h"
 #include "head/services/client_log.h"
@@ -40,6 +41,8 @@ static const struct {
 	{ TOPIC_LEFT_DATA, .serve = handover_serve_get, .cancel = handover_cancel_get },
 	{ TOPIC_WARNING, .serve = report_on_warning },
 	{ TOPIC_TIMINGS, .serve = report_on_timings },
+	{ TOPIC_FALLBACK, .serve = report_on_fallback },
+	{ TOPIC_RECORD, .serve = recording_serve },
 	{ TOPIC_PUBLISH, .serve = publish_serve, .cancel = publish_cancel },
 	{ TOPIC_CLIENT_LOG, .serve = client_log_serve },
 	{ TOPIC_PROCTABLE, .serve = proctable_serve },

@@ -26,6 +26,7 @@ void ending_set_status(struct ending *ending, int code)
 
 void ending_set_abort_status(struct ending *ending, int code)
 {
+	ending->kind = ENDING_ABORT;
 	if (code)
 		ending_set_status(ending, code);
 	else
@@ -45,6 +46,7 @@ void ending_log(const struct ending *ending, const char *step_name)
 void ending_write(const struct ending *ending, struct writer *writer)
 {
 	write_u32(writer, ending->status);
+	write_u8(writer, ending->kind);
 	write_u8(writer, ending->has_exiting_rank);
 	write_u32(writer, ending->exiting_rank);
 	write_text(writer, ending->cause);
@@ -54,6 +56,7 @@ void ending_write(const struct ending *ending, struct writer *writer)
 struct ending ending_read(struct reader *reader)
 {
 	const uint32_t status = read_u32(reader);
+	const uint8_t kind = read_u8(reader);
 	const bool has_exiting_rank = read_u8(reader);
 	const uint32_t exiting_rank = read_u32(reader);
 	const char *cause = read_text(reader);
@@ -61,6 +64,7 @@ struct ending ending_read(struct reader *reader)
 
 	if (status && status <= ENDED_WITH_ZERO)
 		ending.status = (uint16_t)status;
+	ending.kind = kind < ENDING_KINDS ? kind : ENDING_FAULT;
 	ending.has_exiting_rank = has_exiting_rank;
 	ending.exiting_rank = exiting_rank;
 	return ending;

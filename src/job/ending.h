@@ -13,8 +13,18 @@
 
 #define ADVICE_OPEN_FILES "Raise the hard limit on open files (ulimit -Hn)."
 
+/* For the step's record. */
+enum ending_kind {
+	ENDING_FAULT, /* any other */
+	ENDING_ABORT,
+	ENDING_RANK, /* it has ended, and others wait for it */
+	ENDING_LINK, /* two nodes cannot connect */
+	ENDING_KINDS,
+};
+
 struct ending {
 	uint16_t status; /* for the launcher to exit with: 1 to 255, or ENDED_WITH_ZERO */
+	uint8_t kind;    /* an enum ending_kind */
 	/* A rank that has aborted, and flushes its output as it exits. No signal may cut that. */
 	bool has_exiting_rank;
 	uint32_t exiting_rank;

@@ -86,6 +86,7 @@ struct monitor *monitor_open(const struct monitor_plan *plan)
 		monitor->fds[which] = -1;
 	if (worker_init(&monitor->worker, &error)) {
 		reporter_open(&monitor->reporter, plan, monitor->worker.events, &tcp_transport);
+		recorder_open(&monitor->recorder, &monitor->reporter);
 		if (prepare(monitor, &error))
 			return monitor;
 	}
@@ -108,6 +109,7 @@ static void finish_reporting(struct monitor *monitor)
 	sigemptyset(&pipe_signal);
 	sigaddset(&pipe_signal, SIGPIPE);
 	pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
+	recorder_finish(&monitor->recorder);
 	event_base_loopexit(monitor->worker.events, &limit);
 	while (reporter_is_busy(&monitor->reporter) && !event_base_got_exit(monitor->worker.events))
 		event_base_loop(monitor->worker.events, EVLOOP_ONCE);

@@ -21,7 +21,10 @@ struct monitor *monitor_open(const struct monitor_plan *plan);
  * removed the step's registered files and left, or until the deadline on clock_ms().
  */
 void monitor_await_agent(const struct monitor *monitor, uint64_t deadline_ms);
-/* After the tasks have ended. Removes the registered files and the directories. Accepts NULL. */
+/*
+ * After the tasks have ended. Removes the registered files and the directories. With a record to
+ * write, it returns only once the other nodes have ended too. Accepts NULL.
+ */
 void monitor_close(struct monitor *monitor);
 /* Only that part of closing. Any thread. */
 void monitor_remove_files(const struct monitor *monitor);

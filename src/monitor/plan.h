@@ -36,6 +36,8 @@ struct monitor_plan {
 	size_t group_count;
 	int cleanup_record;      /* from cleanup_record_create(), for the monitor to take; or 0 */
 	const char *socket_path; /* for invitations, where only the launcher can write; or NULL */
+	/* Logs the step's record, a line of JSON, on closing. NULL if the site keeps none. */
+	void (*write_record)(const char *line);
 };
 
 #endif

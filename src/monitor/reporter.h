@@ -1,6 +1,6 @@
 /*
- * A monitor's session with the head. It is connected only while there is news. The monitor's
- * thread.
+ * A monitor's session with the head. It is connected only while there is news, or while
+ * the recorder waits for some. The monitor's thread.
  *
  * If the head does not take a fault, the reporter ends the step itself. Where nodes are cut off
  * from the head before they have met, all may be in that position, and no election is possible. So

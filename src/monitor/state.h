@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "monitor/agent_log.h"
+#include "monitor/recorder.h"
 #include "monitor/reporter.h"
 #include "util/worker.h"
 
@@ -50,6 +51,7 @@ struct monitor {
 
 	/* The thread's. */
 	struct reporter reporter;
+	struct recorder recorder;
 	struct invitations *invitations; /* NULL if there is no socket */
 	pid_t agent_pid;                 /* from the kernel; 0 until the agent starts */
 	struct task *tasks;              /* as in job_local_ranks() */

@@ -135,6 +135,7 @@ static void on_last_task_ended(struct monitor *monitor)
 
 	shutdown(monitor->fds[FD_CONTROL], SHUT_WR);
 	clean_up_if_over(monitor);
+	recorder_ask(&monitor->recorder);
 	reporter_finish(&monitor->reporter, monitor->fds[FD_HANDOVER], &exits);
 }
 
@@ -285,6 +286,7 @@ static void on_phase(struct monitor *monitor, const struct note *note)
 
 	if (index == monitor->task_count || note->exit.phase >= RANK_PHASES)
 		return;
+	monitor->recorder.has_local_client = true;
 	if (note->kind == NOTE_PHASE)
 		task->exit.phase = note->exit.phase;
 	if ((task->exit.phase == RANK_LOST && !task->was_lost) ||
@@ -301,6 +303,12 @@ static void on_agent_starts(struct monitor *monitor, pid_t sender)
 	monitor->agent_pid = sender;
 	remover_note_agent(monitor);
 	monitor->fds[FD_AGENT] = (int)syscall(SYS_pidfd_open, sender, 0);
+}
+
+static void on_agent_joined(struct monitor *monitor)
+{
+	monitor->reporter.is_known = true;
+	recorder_ask(&monitor->recorder);
 }
 
 /* For an agent that joins late. */
@@ -329,7 +337,7 @@ static void read_notes(struct monitor *monitor)
 		else if (note.kind == NOTE_HANDOVER)
 			reporter_on_handover(&monitor->reporter, &note.handover);
 		else if (note.kind == NOTE_JOINED)
-			monitor->reporter.is_known = true;
+			on_agent_joined(monitor);
 		else if ((note.kind == NOTE_FAULT || note.kind == NOTE_DECIDED) &&
 			 note.ending.status)
 			reporter_fault(&monitor->reporter, &note.ending, note.kind == NOTE_DECIDED);

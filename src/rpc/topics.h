@@ -26,6 +26,8 @@
 #define TOPIC_NODE_GONE   "node-gone"   /* to an agent: a node that its sideband cannot reach */
 #define TOPIC_WARNING     "warning"     /* to a head: its kind, and text for the user */
 #define TOPIC_TIMINGS     "timings"     /* to a head: a struct timings */
+#define TOPIC_FALLBACK    "fallback"    /* to a head: the peer of a fallback, or the node itself */
+#define TOPIC_RECORD      "record"      /* from the first monitor: see head/report/recording.h */
 
 /* Services for ranks. */
 #define TOPIC_DMODEX      "dmodex"      /* to an agent: a rank and a least version */

@@ -8,7 +8,7 @@ export DCONN_REPORT=yes
 
 # assert_warned REGEX BACKENDS: dconn printed this warning, and a report of these connections.
 assert_warned() {
-	assert_lines 2 'dconn: ' err
+	assert_messages 2
 	assert_lines 1 "^dconn: .*$1" err
 	assert_lines 1 "^dconn: step .*connections: $2;" err
 	assert_lines 0 'ending step' err

@@ -113,9 +113,12 @@ assert_failed() {
 
 assert_silent() { assert_lines 0 'dconn: ' err; }
 
-# assert_says REGEX: dconn printed one line, and it matches.
+# assert_messages COUNT: a report counts as one, with its indented rows.
+assert_messages() { assert_lines "$1" 'dconn: [^ ]' err; }
+
+# assert_says REGEX: dconn printed one message, and it matches.
 assert_says() {
-	assert_lines 1 'dconn: ' err
+	assert_messages 1
 	assert_lines 1 "^dconn: .*$1" err
 }
 

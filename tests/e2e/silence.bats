@@ -21,7 +21,8 @@ cut_during_fences() {
 	assert_lines 1 "^dconn: $1 has gone silent while n[0-9]+ waits for it" err
 	assert_lines 1 "^dconn: $1 is lost: it has been silent for 3 s.*; ending step" err
 	assert_lines 1 '0 by the agents, 1 by the launcher' err
-	assert_lines 3 'dconn: ' err
+	assert_lines 1 'ending: node_lost$' err
+	assert_messages 3
 }
 
 @test "a leaf that is cut off is named within 5 s" {

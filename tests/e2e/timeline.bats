@@ -5,12 +5,14 @@
 load cluster
 
 LATE_RANK=(sh -c '[ "$SLURM_PROCID" != 1 ] || hold_for 1; exec pmix-probe modex')
-MS='[0-9.]+ ms'
+MS='[0-9]+\.[0-9]'
 
 @test "the report and the trace name the node that the others waited for" {
 	DCONN_REPORT=yes DCONN_TRACE='a b;%J.json' step -N3 "${LATE_RANK[@]}"
 	assert_passed modex 3
-	assert_says "slowest node n2: launch $MS, server start $MS, connects $MS, its ranks [0-9]{4,}\.. ms, exchange $MS; waiting for the slowest rank: up to $MS\$"
+	assert_says 'slowest node n2$'
+	assert_lines 9 "^dconn:   [a-zA-Z_ ]+( +$MS){3}  n[1-3]\$" err
+	assert_lines 1 "^dconn:   ranks until PMIx_Init +$MS( +[0-9]{4,}\..){2}  n2\$" err
 	trace=('a b;'[0-9]*.0.json)
 	jq -r '.traceEvents | group_by(.pid)[] | [
 		(.[] | select(.name == "process_name").args.name),

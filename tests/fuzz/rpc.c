@@ -2,6 +2,7 @@
 #include "common/layouts.h"
 #include "errmgr/fact.h"
 #include "parts.h"
+#include "record/line.h"
 #include "rpc/message.h"
 #include "rpc/timings.h"
 
@@ -49,11 +50,22 @@ static void recode_ending(struct reader *reader, struct writer *writer)
 	ending_write(&ending, writer);
 }
 
+static void recode_record(struct reader *reader, struct writer *writer)
+{
+	struct job job = { "17.0", .layout = layout_finished(NODES, RANKS) };
+	const struct step_record record = step_record_read(reader, NODES);
+	char *line = record_line(&record, &job, 0, 0);
+
+	require(strlen(line) <= RECORD_LINE_SIZE);
+	for (const char *c = line; *c; c++)
+		require(*c >= ' ' && *c <= '~');
+	step_record_write(&record, writer);
+	free(line);
+	layout_free(&job.layout);
+}
+
 static void (*const codecs[])(struct reader *reader, struct writer *writer) = {
-	recode_message,
-	recode_fact,
-	recode_timings,
-	recode_ending,
+	recode_message, recode_fact, recode_timings, recode_ending, recode_record,
 };
 
 static bool recode(struct bytes input, struct writer *output)

@@ -20,6 +20,7 @@ TCP_JOB_TESTS = \
 	tests/jobs/shell.bats \
 	tests/jobs/status.bats \
 	tests/jobs/stores.bats \
+	tests/jobs/summary.bats \
 	tests/jobs/topology.bats
 
 if WITH_BATS

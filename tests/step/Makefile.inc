@@ -1,4 +1,6 @@
 # Unit tests of what lies above libdconn: the head, the monitor, and what a step's processes share.
+EXTRA_DIST += tests/step/records-v1.jsonl
+
 if WITH_TESTS
 STEP_TEST_LIBS = src/liblaunch.la $(CMOCKA_LIBS)
 
@@ -68,6 +70,19 @@ tests_step_test_offload_SOURCES = tests/step/test_offload.c
 tests_step_test_offload_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_offload_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_offload_LDADD = $(STEP_TEST_LIBS)
+
+UNIT_TESTS += tests/step/test_record
+tests_step_test_record_SOURCES = tests/step/test_record.c tests/step/blocks.h
+tests_step_test_record_CPPFLAGS = $(UNIT_CPPFLAGS) \
+	-DSAMPLE_FILE='"$(abs_srcdir)/tests/step/records-v1.jsonl"'
+tests_step_test_record_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_record_LDADD = $(STEP_TEST_LIBS) $(JANSSON_LIBS)
+
+UNIT_TESTS += tests/step/test_slow_start
+tests_step_test_slow_start_SOURCES = tests/step/test_slow_start.c tests/step/blocks.h
+tests_step_test_slow_start_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_slow_start_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_slow_start_LDADD = $(STEP_TEST_LIBS)
 
 UNIT_TESTS += tests/step/test_rpc
 tests_step_test_rpc_SOURCES = tests/step/test_rpc.c

@@ -20,12 +20,12 @@ static void add(struct timeline *timeline, dconn_node node, int64_t clock_error_
 	timeline_add(timeline, node, at_us, SEATED_US);
 }
 
-static uint64_t length_us(const struct timeline *timeline, dconn_node node, unsigned from,
-			  unsigned to)
+static uint64_t length_us(const struct timeline *timeline, dconn_node node,
+			  enum startup_stage stage)
 {
 	struct span span;
 
-	assert_true(timeline_span(timeline, node, from, to, &span));
+	assert_true(timeline_stage(timeline, node, stage, &span));
 	return span.length_us;
 }
 
@@ -37,9 +37,8 @@ static void a_wrong_clock_is_off_by_no_more_than_the_join_took(void **state)
 
 	for (dconn_node node = 0; node < 4; node++) {
 		add(&timeline, node, errors_us[node], 1000);
-		assert_int_equal(length_us(&timeline, node, MOMENT_LAUNCHED, MOMENT_STARTED),
-				 launches_us[node]);
-		assert_int_equal(length_us(&timeline, node, MOMENT_STARTED, MOMENT_SERVING), 100);
+		assert_int_equal(length_us(&timeline, node, STARTUP_LAUNCH), launches_us[node]);
+		assert_int_equal(length_us(&timeline, node, STARTUP_SERVER), 100);
 	}
 	timeline_free(&timeline);
 }
@@ -48,18 +47,20 @@ static void a_fence_is_a_wait_for_the_slowest_and_then_an_exchange(void **state)
 {
 	struct timeline timeline = { 3, .launched_us = LAUNCHED_US };
 	struct span span;
+	uint64_t lag_us;
 	dconn_node node;
 
-	assert_false(timeline_longest(&timeline, MOMENT_LAUNCHED, MOMENT_FENCING, &span, &node));
+	assert_false(timeline_slowest(&timeline, &node, &lag_us));
 	add(&timeline, 0, 0, 1000);
 	add(&timeline, 2, 0, 4000);
-	assert_int_equal(length_us(&timeline, 0, MOMENT_FENCING, MOMENT_ALL_FENCING), 3000);
-	assert_int_equal(length_us(&timeline, 2, MOMENT_FENCING, MOMENT_ALL_FENCING), 0);
-	assert_int_equal(length_us(&timeline, 0, MOMENT_ALL_FENCING, MOMENT_FENCED), 1000);
-	assert_true(timeline_longest(&timeline, MOMENT_LAUNCHED, MOMENT_FENCING, &span, &node));
+	assert_int_equal(length_us(&timeline, 0, STARTUP_WAIT), 3000);
+	assert_int_equal(length_us(&timeline, 2, STARTUP_WAIT), 0);
+	assert_int_equal(length_us(&timeline, 0, STARTUP_EXCHANGE), 1000);
+	assert_true(timeline_slowest(&timeline, &node, &lag_us));
 	assert_int_equal(node, 2);
-	assert_false(timeline_span(&timeline, 1, MOMENT_LAUNCHED, MOMENT_STARTED, &span));
-	assert_false(timeline_span(&timeline, 0, MOMENT_OPENED, MOMENT_CONNECTED, &span));
+	assert_int_equal(lag_us, 3000);
+	assert_false(timeline_stage(&timeline, 1, STARTUP_LAUNCH, &span));
+	assert_false(timeline_stage(&timeline, 0, STARTUP_CONNECT, &span));
 	timeline_free(&timeline);
 }
 
@@ -69,7 +70,31 @@ static void a_node_that_finishes_before_it_has_joined_is_not_moved(void **state)
 	struct timeline timeline = { 1, .launched_us = LAUNCHED_US };
 
 	timeline_add(&timeline, 0, at_us, SEATED_US);
-	assert_int_equal(length_us(&timeline, 0, MOMENT_LAUNCHED, MOMENT_STARTED), 100);
+	assert_int_equal(length_us(&timeline, 0, STARTUP_LAUNCH), 100);
+	timeline_free(&timeline);
+}
+
+static void after_a_cut_the_node_that_got_least_far_is_the_slowest(void **state)
+{
+	uint64_t at_us[MOMENTS] = { LAUNCHED_US + 100, LAUNCHED_US + 200, LAUNCHED_US + 300 };
+	struct timeline timeline = { 3, .launched_us = LAUNCHED_US };
+	struct span span;
+	uint64_t lag_us;
+	dconn_node node;
+
+	timeline_add(&timeline, 1, at_us, SEATED_US);
+	at_us[MOMENT_INITIALIZED] = LAUNCHED_US + 400;
+	at_us[MOMENT_FENCING] = LAUNCHED_US + 500;
+	timeline_add(&timeline, 0, at_us, SEATED_US);
+	assert_false(timeline_stage(&timeline, 1, STARTUP_INIT, &span));
+	timeline_cut(&timeline, LAUNCHED_US + 9000);
+	assert_int_equal(length_us(&timeline, 0, STARTUP_WAIT), 8500);
+	assert_int_equal(length_us(&timeline, 1, STARTUP_INIT), 8800);
+	assert_true(timeline_stage(&timeline, 2, STARTUP_LAUNCH, &span) && span.is_unfinished);
+	assert_false(timeline_stage(&timeline, 0, STARTUP_EXCHANGE, &span));
+	assert_true(timeline_slowest(&timeline, &node, &lag_us));
+	assert_int_equal(node, 2);
+	assert_int_equal(timeline_total_us(&timeline), 0);
 	timeline_free(&timeline);
 }
 
@@ -79,6 +104,7 @@ int main(void)
 		cmocka_unit_test(a_wrong_clock_is_off_by_no_more_than_the_join_took),
 		cmocka_unit_test(a_node_that_finishes_before_it_has_joined_is_not_moved),
 		cmocka_unit_test(a_fence_is_a_wait_for_the_slowest_and_then_an_exchange),
+		cmocka_unit_test(after_a_cut_the_node_that_got_least_far_is_the_slowest),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -130,7 +130,6 @@ static struct result *answer(struct fence *fence, pmix_status_t status)
 			       "PMIxTimeout. Raise that, or set it to 0.",
 			       agent->settings.timeout);
 	wait_end(agent, &fence->wait);
-	report_mark(agent, MOMENT_FENCING, fence->wait.since_us);
 	report_mark(agent, MOMENT_FENCED, 0);
 	fence->result = NULL;
 	result->status = status;
@@ -445,6 +444,7 @@ void fence_exchange(struct fence *fence, struct directives directives, struct wr
 		.group = &fence->nodes->group,
 	};
 	wait_begin(agent, &fence->wait);
+	report_mark(agent, MOMENT_FENCING, fence->wait.since_us);
 	if (losses_touch(agent, &fence->ranks)) {
 		failed = answer(fence, LOSS_STATUS);
 		discard(fence);

@@ -55,7 +55,7 @@ void control_on_connection_lost(struct agent *agent, uint32_t rank)
 
 void control_flush(struct agent *agent, void (*done)(void *context), void *context)
 {
-	report_timings(agent, mesh_if_open(agent));
+	report_timings(agent);
 	handover_make(agent, false, done, context);
 }
 
@@ -101,6 +101,7 @@ static void leave_when_settled(void *argument)
 		agent_post(leaving->agent, leave_when_settled, leaving, LIMIT_FULL_QUEUE_MS);
 		return;
 	}
+	report_timings(leaving->agent);
 	handover_make(leaving->agent, true, leaving->done, leaving->context);
 	free(leaving);
 }
@@ -146,6 +147,7 @@ void control_on_ending(struct agent *agent, struct rpc_sender from, struct reade
 	const struct ending ending = ending_read(body);
 
 	report_log_ending(agent, &ending);
+	report_timings(agent);
 }
 
 void control_on_kill(struct agent *agent, struct rpc_sender from, struct reader *body)

@@ -74,6 +74,7 @@ static void warn_of_fallback(void *context, dconn_node node, const char *backend
 	const char *host = job_host(&agent->job);
 	char instead[128];
 
+	report_fallback(agent, node);
 	if (strcmp(backend, BACKEND_RELAY) == 0)
 		text_format(instead, sizeof(instead), "relaying through %s",
 			    agent->job.simulated ? "dconn run" : "srun");
@@ -205,6 +206,7 @@ void mesh_open(struct agent *agent, const uint8_t secret[DCONN_SECRET_SIZE],
 		mesh_fail(agent, &ending);
 		return;
 	}
+	report_on_mesh(agent, dc);
 	report_mark(agent, MOMENT_OPENED, 0);
 	agent->mesh->dc = dc;
 	settle(agent->mesh);

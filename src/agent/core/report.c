@@ -16,18 +16,32 @@ struct warning {
 };
 
 struct report {
-	pthread_mutex_t lock; /* for the next two */
+	pthread_mutex_t lock; /* for the next three */
 	STAILQ_HEAD(, warning) warnings;
 	bool is_released;
+	struct client_kinds clients;
 	atomic_bool has_logged_ending;
 	_Atomic uint64_t marks_us[MOMENTS];
+	struct event *batch; /* sends the timings; NULL if nobody wants them */
+
+	/* The main thread's. */
+	struct dconn *dc;
 	const char **counted; /* by node: the backend under which its connection was reported */
 };
 
+static void on_batch(evutil_socket_t fd, short what, void *agent)
+{
+	report_timings(agent);
+}
+
 void report_init(struct agent *agent)
 {
+	const struct settings *settings = &agent->settings;
+
 	agent->report = NEW(struct report, .lock = PTHREAD_MUTEX_INITIALIZER);
 	STAILQ_INIT(&agent->report->warnings);
+	if (settings->report || settings->trace[0] || settings->record)
+		agent->report->batch = must(evtimer_new(agent->events, on_batch, agent));
 }
 
 void report_fact(struct agent *agent, const struct fact *fact)
@@ -92,18 +106,55 @@ void report_log_ending(struct agent *agent, const struct ending *ending)
 		ending_log(ending, agent->job.step_name);
 }
 
+static void send_soon(struct report *report, bool at_once)
+{
+	if (report->batch && (at_once || !evtimer_pending(report->batch, NULL)))
+		timer_start(report->batch, at_once ? 0 : LIMIT_TIMINGS_MS);
+}
+
 void report_mark(struct agent *agent, enum moment moment, uint64_t when_us)
 {
 	_Atomic uint64_t *mark_us = &agent->report->marks_us[moment];
 	uint64_t unset = 0;
 
-	if (!*mark_us)
-		atomic_compare_exchange_strong(mark_us, &unset, when_us ? when_us : clock_us());
+	if (!*mark_us &&
+	    atomic_compare_exchange_strong(mark_us, &unset, when_us ? when_us : clock_us()))
+		send_soon(agent->report, moment == MOMENT_JOINED || moment == MOMENT_INITIALIZED);
+}
+
+void report_client(struct agent *agent, struct client_kind kind)
+{
+	struct report *report = agent->report;
+	bool is_new;
+
+	if (!report->batch)
+		return;
+	pthread_mutex_lock(&report->lock);
+	is_new = client_kinds_add(&report->clients, kind);
+	pthread_mutex_unlock(&report->lock);
+	if (is_new)
+		send_soon(report, true);
+}
+
+void report_fallback(struct agent *agent, dconn_node peer)
+{
+	struct writer body = { 0 };
+
+	if (!agent->report->batch)
+		return;
+	write_u32(&body, peer);
+	rpc_notify(&agent->rpc, OWN_HEAD, TOPIC_FALLBACK, &body);
+}
+
+void report_on_mesh(struct agent *agent, struct dconn *dc)
+{
+	agent->report->dc = dc;
 }
 
 /* Counts the connections to lower ids that no earlier call has, all of one backend. */
-static void count_connections(struct agent *agent, struct dconn *dc, struct timings *timings)
+static void count_connections(struct agent *agent, struct timings *timings)
 {
+	struct dconn *dc = agent->report->dc;
 	const char **counted = agent->report->counted;
 
 	timings->connections = 0;
@@ -117,14 +168,21 @@ static void count_connections(struct agent *agent, struct dconn *dc, struct timi
 	}
 }
 
-void report_timings(struct agent *agent, struct dconn *dc)
+/* With no started rank, nothing may precede the welcome: see head/core/foreign.h. */
+void report_timings(struct agent *agent)
 {
 	struct timings timings = { agent->settings.report ? agent->settings.backends : "",
-				   .backend = "" };
+				   .backend = "", .is_recorded = agent->settings.record };
 	const uint64_t to_wall_us = clock_to_wall_us();
 	struct report *report = agent->report;
 
-	if (!agent->settings.report && !agent->settings.trace[0])
+	if (!report->batch)
+		return;
+	evtimer_del(report->batch);
+	pthread_mutex_lock(&report->lock);
+	timings.clients = report->clients;
+	pthread_mutex_unlock(&report->lock);
+	if (!report->marks_us[MOMENT_JOINED] && !timings.clients.count)
 		return;
 	if (!report->counted)
 		report->counted =
@@ -134,7 +192,7 @@ void report_timings(struct agent *agent, struct dconn *dc)
 	do {
 		struct writer body = { 0 };
 
-		count_connections(agent, dc, &timings);
+		count_connections(agent, &timings);
 		timings_write(&timings, &body);
 		rpc_notify(&agent->rpc, OWN_HEAD, TOPIC_TIMINGS, &body);
 	} while (timings.connections);

@@ -3,6 +3,7 @@
 
 #include "agent/control/control.h"
 #include "agent/core/ranks.h"
+#include "agent/core/report.h"
 #include "agent/local/process.h"
 #include "agent/local/programs.h"
 #include "agent/pmi/handlers.h"
@@ -46,6 +47,7 @@ void pmi_on_init(struct pmi_call *call)
 		pmi_refuse(call, "PMI version %s is not supported, only 1 and 2", asked);
 		return;
 	}
+	report_client(&this_agent, (struct client_kind){ PROTOCOL_PMI, version });
 	begin(call);
 	if (version == PMI_1)
 		answer_version_1(call);

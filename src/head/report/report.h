@@ -7,10 +7,14 @@
 struct report *report_create(const struct head_plan *plan);
 void report_destroy(struct report *report);
 
-/* TOPIC_WARNING, and TOPIC_TIMINGS, which a node may send again with its later connections. */
-head_service_fn report_on_warning, report_on_timings;
-void report_on_loss(struct report *report, bool is_by_agents);
-/* Prints DCONN_REPORT's line and writes DCONN_TRACE's file, if they are wanted. */
+/* Each for its topic. A node sends its timings again as it gets further. */
+head_service_fn report_on_warning, report_on_timings, report_on_fallback;
+/* ACTION_LOSE and ACTION_END. */
+void report_on_loss(struct report *report, const struct action *loss);
+void report_on_end(struct head *head, const struct ending *ending);
+/* The launcher has seen the last task end. */
+void report_on_close(struct report *report);
+/* Prints DCONN_REPORT's table and writes DCONN_TRACE's file, if they are wanted. */
 void report_finish(const struct head *head);
 
 #endif

@@ -15,22 +15,6 @@ enum lane {
 	LANES = LANE_NETWORK,
 };
 
-static const struct {
-	const char *name;
-	enum lane lane;
-	unsigned from, to;
-} slices[] = {
-	{ "launch", LANE_RANKS, MOMENT_LAUNCHED, MOMENT_STARTED },
-	{ "server start", LANE_RANKS, MOMENT_STARTED, MOMENT_SERVING },
-	{ "ranks until PMIx_Init", LANE_RANKS, MOMENT_SERVING, MOMENT_INITIALIZED },
-	{ "ranks until the first fence", LANE_RANKS, MOMENT_INITIALIZED, MOMENT_FENCING },
-	{ "waiting for the slowest rank", LANE_RANKS, MOMENT_FENCING, MOMENT_ALL_FENCING },
-	{ "exchange", LANE_RANKS, MOMENT_ALL_FENCING, MOMENT_FENCED },
-	{ "joining the head", LANE_NETWORK, MOMENT_DIALLED, MOMENT_JOINED },
-	{ "backend start", LANE_NETWORK, MOMENT_JOINED, MOMENT_OPENED },
-	{ "connects", LANE_NETWORK, MOMENT_OPENED, MOMENT_CONNECTED },
-};
-
 /* Ids count from 1, and no two threads share one: Perfetto takes them for a kernel's. */
 static int thread_of(dconn_node node, enum lane lane)
 {
@@ -44,11 +28,14 @@ static json_t *label(const char *kind, dconn_node node, enum lane lane, const ch
 			 name);
 }
 
-static json_t *slice(const char *name, dconn_node node, enum lane lane, struct span span)
+static json_t *slice(enum startup_stage stage, dconn_node node, struct span span)
 {
-	return json_pack("{ss ss si si sI sI}", "ph", "X", "name", name, "pid",
-			 thread_of(node, LANE_RANKS), "tid", thread_of(node, lane), "ts",
-			 (json_int_t)span.start_us, "dur", (json_int_t)span.length_us);
+	const enum lane lane = stage < STARTUP_FIRST_OF_NETWORK ? LANE_RANKS : LANE_NETWORK;
+
+	return json_pack("{ss ss si si sI sI so*}", "ph", "X", "name", timeline_stage_name(stage),
+			 "pid", thread_of(node, LANE_RANKS), "tid", thread_of(node, lane), "ts",
+			 (json_int_t)span.start_us, "dur", (json_int_t)span.length_us, "args",
+			 span.is_unfinished ? json_pack("{sb}", "unfinished", true) : NULL);
 }
 
 static bool add_node(json_t *events, const struct timeline *timeline, dconn_node node,
@@ -60,10 +47,9 @@ static bool add_node(json_t *events, const struct timeline *timeline, dconn_node
 	failed |= json_array_append_new(events, label("thread_name", node, LANE_RANKS, "ranks"));
 	failed |=
 		json_array_append_new(events, label("thread_name", node, LANE_NETWORK, "network"));
-	for (size_t i = 0; i < COUNT_OF(slices); i++)
-		if (timeline_span(timeline, node, slices[i].from, slices[i].to, &span))
-			failed |= json_array_append_new(
-				events, slice(slices[i].name, node, slices[i].lane, span));
+	for (enum startup_stage stage = 0; stage < STARTUP_STAGES; stage++)
+		if (timeline_stage(timeline, node, stage, &span))
+			failed |= json_array_append_new(events, slice(stage, node, span));
 	return !failed;
 }
 

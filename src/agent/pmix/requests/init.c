@@ -2,6 +2,7 @@
 
 #include "agent/codec/entries.h"
 #include "agent/core/ranks.h"
+#include "agent/core/report.h"
 #include "agent/data/kvs.h"
 #include "agent/local/client_process.h"
 #include "agent/local/process.h"
@@ -46,6 +47,7 @@ void init_on_greeting(const struct caller *caller)
 		log_info("rank %u connected, with PMIx %u.%u.%u and the store %s", client->rank,
 			 client->release >> 16, (uint8_t)(client->release >> 8),
 			 (uint8_t)client->release, store_names[client->store]);
+		report_client(&this_agent, (struct client_kind){ PROTOCOL_PMIX, client->release });
 		note_program(caller);
 	}
 	if (client->store == STORE_SHMEM2 && client_process_access(caller->pid) == ACCESS_NONE)
