@@ -33,10 +33,11 @@ struct client_kinds {
 };
 
 struct timings {
-	const char *asked;       /* DCONN_BACKEND; empty if the node wants no report */
-	const char *backend;     /* that the connections used; empty if there were none */
-	uint32_t connections;    /* to nodes with a lower id, so that each counts once */
-	uint64_t at_us[MOMENTS]; /* by the node's wall clock; 0 for one that has not come */
+	const char *asked;          /* DCONN_BACKEND; empty if the node wants no report */
+	const char *backend;        /* that the connections used; empty if there were none */
+	const char *former_backend; /* under which they were reported before; else empty */
+	uint32_t connections;       /* to nodes with a lower id, so that each counts once */
+	uint64_t at_us[MOMENTS];    /* by the node's wall clock; 0 for one that has not come */
 	struct client_kinds clients;
 	bool is_recorded; /* the site keeps a record of the step */
 };

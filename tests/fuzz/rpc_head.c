@@ -421,7 +421,7 @@ static void sow_healthy_step(void)
 	ADD_FACT(0, .kind = FACT_WAIT_OVER);
 	ADD_FACT(0, FACT_WAIT, .wait.kind = WAIT_GET, .ranks = { &(struct rank_run){ 1, 2 }, 1 });
 	ADD_FACT(1, FACT_PROGRESS, .progress = { RANKS_PER_NODE, 0, RANKS_PER_NODE, PROTOCOL_PMI });
-	timings_write(&(struct timings){ "auto", "tcp", 1, .at_us = { 1, 2, 3, 4 } }, &body);
+	timings_write(&(struct timings){ "auto", "tcp", "ucx", 1, .at_us = { 1, 2, 3, 4 } }, &body);
 	add_notification(1, OWN_HEAD, TOPIC_TIMINGS, &body);
 	script_add(&story, CLOSE, 1, NO_BYTES);
 	add_exit(1, RANK_FINALIZED, 0);

@@ -23,6 +23,7 @@ struct report {
 	atomic_bool has_logged_ending;
 	_Atomic uint64_t marks_us[MOMENTS];
 	struct event *batch; /* sends the timings; NULL if nobody wants them */
+	uint64_t to_wall_us; /* read once, so that a mark is the same in each message */
 
 	/* The main thread's. */
 	struct dconn *dc;
@@ -40,8 +41,10 @@ void report_init(struct agent *agent)
 
 	agent->report = NEW(struct report, .lock = PTHREAD_MUTEX_INITIALIZER);
 	STAILQ_INIT(&agent->report->warnings);
-	if (settings->report || settings->trace[0] || settings->record)
-		agent->report->batch = must(evtimer_new(agent->events, on_batch, agent));
+	if (!settings->report && !settings->trace[0] && !settings->record)
+		return;
+	agent->report->batch = must(evtimer_new(agent->events, on_batch, agent));
+	agent->report->to_wall_us = clock_to_wall_us();
 }
 
 void report_fact(struct agent *agent, const struct fact *fact)
@@ -151,29 +154,36 @@ void report_on_mesh(struct agent *agent, struct dconn *dc)
 	agent->report->dc = dc;
 }
 
-/* Counts the connections to lower ids that no earlier call has, all of one backend. */
+/*
+ * Counts the connections to lower ids that no earlier call has, or that have since moved to another
+ * backend. It takes only those with the same backend now, and the same before.
+ */
 static void count_connections(struct agent *agent, struct timings *timings)
 {
-	struct dconn *dc = agent->report->dc;
 	const char **counted = agent->report->counted;
+	struct dconn *dc = agent->report->dc;
+	const char *now = NULL, *before = NULL;
 
 	timings->connections = 0;
 	for (dconn_node node = 0; dc && node < agent->job.auth.node; node++) {
 		const char *used = dconn_peer_backend(dc, node);
 
-		if (used != counted[node] && (!timings->connections || used == timings->backend)) {
-			timings->backend = counted[node] = used;
-			timings->connections++;
-		}
+		if (!used || used == counted[node] ||
+		    (now && (used != now || counted[node] != before)))
+			continue;
+		before = counted[node];
+		now = counted[node] = used;
+		timings->connections++;
 	}
+	timings->backend = now ? now : "";
+	timings->former_backend = before ? before : "";
 }
 
 /* With no started rank, nothing may precede the welcome: see head/core/foreign.h. */
 void report_timings(struct agent *agent)
 {
 	struct timings timings = { agent->settings.report ? agent->settings.backends : "",
-				   .backend = "", .is_recorded = agent->settings.record };
-	const uint64_t to_wall_us = clock_to_wall_us();
+				   .is_recorded = agent->settings.record };
 	struct report *report = agent->report;
 
 	if (!report->batch)
@@ -188,7 +198,8 @@ void report_timings(struct agent *agent)
 		report->counted =
 			must(calloc(agent->job.layout.node_count, sizeof(*report->counted)));
 	for (unsigned i = 0; i < MOMENTS; i++)
-		timings.at_us[i] = report->marks_us[i] ? report->marks_us[i] + to_wall_us : 0;
+		timings.at_us[i] =
+			report->marks_us[i] ? report->marks_us[i] + report->to_wall_us : 0;
 	do {
 		struct writer body = { 0 };
 

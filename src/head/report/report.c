@@ -59,6 +59,22 @@ static void add_connections(struct report *report, const char *backend, uint32_t
 	}
 }
 
+/* The entries that are in use stay first. */
+static void remove_connections(struct report *report, const char *backend, uint32_t count)
+{
+	struct backend_use *const end = report->backends + MAX_BACKENDS;
+	struct backend_use *use = report->backends;
+
+	while (use < end && strcmp(use->name, backend) != 0)
+		use++;
+	if (use < end && use->connections > count) {
+		use->connections -= count;
+	} else if (use < end) {
+		memmove(use, use + 1, (size_t)(end - use - 1) * sizeof(*use));
+		end[-1] = (struct backend_use){ .connections = 0 };
+	}
+}
+
 void report_on_timings(struct head *head, struct rpc_sender from, struct reader *body)
 {
 	const struct timings timings = timings_read(body);
@@ -69,6 +85,8 @@ void report_on_timings(struct head *head, struct rpc_sender from, struct reader 
 		return;
 	if (timings.asked[0])
 		text_format(report->asked, sizeof(report->asked), "%s", timings.asked);
+	if (timings.former_backend[0])
+		remove_connections(report, timings.former_backend, timings.connections);
 	if (timings.connections)
 		add_connections(report, timings.backend, timings.connections);
 	for (uint32_t i = 0; i < timings.clients.count; i++)
