@@ -1,5 +1,5 @@
 /*
- * A step's record as the line of JSON that sites store. docs/records.md defines the format: a
+ * A step's record as the line of JSON that sites store. docs/admin/records.md defines the format: a
  * field may be added, but a change to one needs a new version.
  */
 #ifndef DCONN_RECORD_LINE_H

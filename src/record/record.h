@@ -26,7 +26,7 @@ enum startup_stage {
 	STARTUP_STAGES,
 };
 
-/* docs/records.md says what each means. */
+/* docs/admin/records.md says what each means. */
 enum step_result {
 	RESULT_UNKNOWN,
 	RESULT_COMPLETED,

@@ -16,7 +16,7 @@ cancel_one() {
 	done
 	hold_for "$2"
 	# A cancel that overtakes the launch is lost, so it is repeated. Not with --signal=KILL, which
-	# goes past the controller, and can hang a slurmstepd that is already ending (docs/failure.md).
+	# goes past the controller, and can hang a slurmstepd that is already ending (docs/reference/failure.md).
 	while kill -0 $pid 2>/dev/null; do
 		if (($1 % 4 < 2)); then scancel --quiet "$id" || true; else kill $pid || true; fi
 		sleep 0.2

@@ -1,6 +1,7 @@
 # Steps of one job, each with its own srun, find each other.
 # lab: -N 3 -c 4 -s SchedulerParameters=bf_interval=1
 # conda
+# shellcheck disable=SC2030,SC2031 # each test sets its own limit
 
 load cluster
 

@@ -1,4 +1,4 @@
-/* The deterministic simulator of libdconn. docs/simulator.md tells what it does. */
+/* The deterministic simulator of libdconn. docs/contributing/simulator.md tells what it does. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* The deterministic simulator of a step. docs/simulator.md tells what it does. */
+/* The deterministic simulator of a step. docs/contributing/simulator.md tells what it does. */
 #include <inttypes.h>
 #include <sodium.h>
 #include <sys/mman.h>
