@@ -67,6 +67,7 @@ src_libstep_la_SOURCES = \
 	src/errmgr/evidence.c src/errmgr/evidence.h \
 	src/errmgr/fact.c src/errmgr/fact.h \
 	src/errmgr/policy.c src/errmgr/policy.h \
+	src/errmgr/ring.c src/errmgr/ring.h \
 	src/errmgr/runner.c src/errmgr/runner.h \
 	src/errmgr/shutdown.c src/errmgr/shutdown.h \
 	src/errmgr/slow_start.c src/errmgr/slow_start.h \

@@ -138,6 +138,7 @@ static void start_head(const slurm_client_info *step)
 					  .trace = client.settings.trace,
 					  .report = client.settings.report,
 					  .goes_on = asked_to_go_on(),
+					  .watching = client.settings.watching,
 					  .lineage = client.lineage,
 					  .grace_seconds = slurm_conf.kill_wait,
 					  .nspace = client.name.nspace,

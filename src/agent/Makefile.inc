@@ -46,6 +46,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/local/programs.c src/agent/local/programs.h \
 	src/agent/local/tasks.c src/agent/local/tasks.h \
 	src/agent/local/topology.c src/agent/local/topology.h \
+	src/agent/local/ulfm.c src/agent/local/ulfm.h \
 	src/agent/status/describe.c src/agent/status/describe.h \
 	src/agent/store/attributes.c src/agent/store/attributes.h \
 	src/agent/store/ds21.c src/agent/store/ds21.h \
@@ -77,6 +78,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/requests/group_data.c src/agent/pmix/requests/group_data.h \
 	src/agent/pmix/requests/group_table.c src/agent/pmix/requests/group_table.h \
 	src/agent/pmix/requests/init.c src/agent/pmix/requests/init.h \
+	src/agent/pmix/requests/listen.c src/agent/pmix/requests/listen.h \
 	src/agent/pmix/requests/program.c src/agent/pmix/requests/program.h \
 	src/agent/pmix/requests/reply.c src/agent/pmix/requests/reply.h \
 	src/agent/pmix/flow/drain.c src/agent/pmix/flow/drain.h \

@@ -7,6 +7,7 @@
 
 #include "agent/local/binding.h"
 #include "agent/local/process.h"
+#include "agent/local/ulfm.h"
 #include "agent/pmi/pmi.h"
 #include "agent/pmi/port.h"
 #include "agent/pmix/server.h"
@@ -121,6 +122,17 @@ static void add_for_simulated_nodes(struct writer *variables)
 	suggest(variables, "OMPI_MCA_btl_tcp_if_include", "lo");
 }
 
+/*
+ * Without these, Open MPI 5.0 hangs or crashes after a loss. Its collectives of han make
+ * communicators of their own, which do not survive one. And before 5.0.10, a rank misses the loss
+ * of a peer that it has yet to talk to, unless it sets up all peers at the start.
+ */
+static void add_for_ulfm(struct writer *variables)
+{
+	suggest(variables, "OMPI_MCA_coll_han_priority", "0");
+	suggest(variables, "OMPI_MCA_mpi_add_procs_cutoff", "2147483647");
+}
+
 /* Under dconn run these are those of a Slurm task that started it, and the same on every rank. */
 static void remove_slurm_task(struct writer *variables)
 {
@@ -155,6 +167,8 @@ void environment_write(uint32_t rank, struct writer *answer)
 	variable_write(&variables, VARIABLE_SET, NODE_ADDRESS_VARIABLE, node_address());
 	if (binding_is_oversubscribed()) /* Open MPI 4 does not read PMIX_NODE_OVERSUBSCRIBED */
 		suggest(&variables, "OMPI_MCA_mpi_oversubscribe", "1");
+	if (ulfm_is_on_for_job())
+		add_for_ulfm(&variables);
 	if (this_agent.job.simulated) {
 		add_for_simulated_nodes(&variables);
 		remove_slurm_task(&variables);

@@ -152,6 +152,19 @@ static bool parse_lost_after(struct settings *settings, const char *value,
 	return parse_seconds(&settings->lost_after, value, error);
 }
 
+static bool parse_watch(struct settings *settings, const char *value, struct dconn_error *error)
+{
+	bool is_on;
+
+	if (strcasecmp(value, "auto") == 0)
+		settings->watching = WATCHING_FOR_LISTENERS;
+	else if (parse_switch(&is_on, value, NULL))
+		settings->watching = is_on ? WATCHING_ALWAYS : WATCHING_NEVER;
+	else
+		return error_set(error, "valid are auto, yes and no");
+	return true;
+}
+
 static bool parse_env(struct settings *settings, const char *value, struct dconn_error *error)
 {
 	return env_list_each(value, NULL, NULL) || error_set(error, "an item is not NAME=VALUE");
@@ -287,6 +300,11 @@ const struct setting setting_table[SETTING_COUNT] = {
 				 "seconds of silence after which a node that others wait for is "
 				 "lost",
 				 parse_lost_after },
+	[SETTING_WATCH] = { "DCONN_WATCH", "DconnWatch", "auto",
+			    "yes: watch all nodes, so that a silent one is lost though no call "
+			    "waits for it; auto does so while a rank listens for losses, in a "
+			    "step that goes on",
+			    parse_watch },
 	[SETTING_TRACE] = { "DCONN_TRACE", NULL, "no",
 			    "a file for the start-up timeline, which Perfetto opens; %J stands for "
 			    "the step, and yes for dconn-%J.json",

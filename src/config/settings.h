@@ -23,6 +23,7 @@ enum setting_id {
 	SETTING_REPORT,
 	SETTING_CONNECT_TIMEOUT,
 	SETTING_LOST_AFTER,
+	SETTING_WATCH,
 	SETTING_TRACE,
 	SETTING_HEAD_LINKS,
 	SETTING_LOG,
@@ -55,6 +56,13 @@ enum sharing {
 	SHARING_NEVER,
 };
 
+/* When all of a step's nodes are watched, and not only those that a call waits for. */
+enum watching {
+	WATCHING_FOR_LISTENERS, /* while a rank listens for losses, in a step that goes on */
+	WATCHING_ALWAYS,
+	WATCHING_NEVER,
+};
+
 /* A text is empty, and a number 0, if its setting has no value. */
 struct settings {
 	char backend_dir[PATH_MAX];
@@ -66,6 +74,7 @@ struct settings {
 	bool report, record;
 	uint32_t connect_timeout;
 	uint32_t lost_after;
+	enum watching watching;
 	char trace[PATH_MAX];
 	enum verbosity verbosity;
 	bool log_declined; /* the value was "no", and not the name of a level */

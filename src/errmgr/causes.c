@@ -68,3 +68,12 @@ struct ending cause_silence(const struct layout *layout, dconn_node node, uint32
 			 "%s is lost: it has been silent for %u s, while other nodes wait for it",
 			 layout->hosts[node], seconds);
 }
+
+void advise_no_kill(struct ending *ending)
+{
+	static const char advice[] =
+		"Ranks listen for losses: with --no-kill the step would go on.";
+
+	if (!strstr(ending->advice, advice)) /* the agents' leader may have added it */
+		text_append(ending->advice, sizeof(ending->advice), " %s", advice);
+}

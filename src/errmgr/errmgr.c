@@ -4,6 +4,7 @@
 
 #include "config/limits.h"
 #include "errmgr/detector.h"
+#include "errmgr/ring.h"
 #include "errmgr/shutdown.h"
 #include "errmgr/slow_start.h"
 
@@ -24,6 +25,7 @@ void errmgr_destroy(struct errmgr *errmgr)
 	slow_start_clear(errmgr);
 	evidence_clear(&errmgr->evidence);
 	free(errmgr->suspicions);
+	free(errmgr->ring);
 	free(errmgr);
 }
 
@@ -71,6 +73,9 @@ static void review(struct errmgr *errmgr)
 {
 	errmgr->review_ms = 0;
 	review_waits(errmgr);
+	ring_review(errmgr);
+	if (detector_review(errmgr))
+		review_soon(errmgr);
 	while (!errmgr->status) {
 		const struct verdict verdict =
 			policy_verdict(&errmgr->evidence, errmgr->plan->goes_on);
@@ -123,7 +128,7 @@ void errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uint64_t now_
 	else if (fact->kind == FACT_READY && is_of_node)
 		errmgr->suspicions[fact->node].ready_ms = now_ms;
 	else if (fact->kind == FACT_SILENCE && may_suspect)
-		detector_on_silence(errmgr, fact->subject, fact);
+		detector_on_silence(errmgr, fact);
 	else if (fact->kind == FACT_AWAITED && may_suspect)
 		detector_on_awaited(errmgr, fact);
 	else if ((fact->kind == FACT_UNSTARTED || fact->kind == FACT_HELD_UP) && is_of_node)

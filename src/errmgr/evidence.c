@@ -205,6 +205,15 @@ bool evidence_tasks_ended(const struct evidence *evidence, dconn_node node)
 	return evidence->nodes[node].ended_tasks == layout_ranks_on(evidence->layout, node).count;
 }
 
+bool evidence_has_listener(const struct evidence *evidence)
+{
+	for (dconn_node node = 0; node < evidence->layout->node_count; node++)
+		if (evidence->nodes[node].progress.is_listening &&
+		    !evidence_ranks_ended(evidence, node))
+			return true;
+	return false;
+}
+
 int evidence_highest_exit_code(const struct evidence *evidence)
 {
 	int highest = 0;

@@ -64,6 +64,8 @@ const struct rank_exit *evidence_exit_of(const struct evidence *evidence, uint32
 /* Whether all of the node's ranks have ended. A lost rank has, though its task may run on. */
 bool evidence_ranks_ended(const struct evidence *evidence, dconn_node node);
 bool evidence_tasks_ended(const struct evidence *evidence, dconn_node node);
+/* Whether a rank that still runs listens for losses, as far as its node can tell. */
+bool evidence_has_listener(const struct evidence *evidence);
 /* Whether the wait needs one of the node's ranks. */
 bool evidence_needs_node(const struct evidence *evidence, const struct known_wait *wait,
 			 dconn_node node);

@@ -36,6 +36,7 @@ void fact_write(const struct fact *fact, struct writer *writer)
 		write_u32(writer, fact->progress.active);
 		write_u32(writer, fact->progress.finalized);
 		write_u32(writer, fact->progress.protocol);
+		write_u8(writer, fact->progress.is_listening);
 	}
 	if (fields & FIELD_EXIT) {
 		write_u32(writer, fact->exit.rank);
@@ -80,6 +81,7 @@ bool fact_read(struct fact *fact, struct ending *ending, struct reader *reader,
 		fact->progress.active = read_u32(reader);
 		fact->progress.finalized = read_u32(reader);
 		fact->progress.protocol = read_below(reader, PROTOCOLS);
+		fact->progress.is_listening = read_u8(reader) != 0;
 	}
 	if (fields & FIELD_EXIT) {
 		fact->exit.rank = read_below(reader, layout->rank_count);

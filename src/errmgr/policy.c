@@ -189,6 +189,17 @@ static struct verdict over_rank(const struct evidence *evidence, const struct ra
 				 cause_rank(evidence->layout, exit, evidence->protocol) };
 }
 
+/* Ranks that listen for losses may be meant to outlive one. */
+static struct verdict end_over_rank(const struct evidence *evidence, const struct rank_exit *exit,
+				    bool goes_on, unsigned hold_ms)
+{
+	struct verdict verdict = over_rank(evidence, exit, VERDICT_END, hold_ms);
+
+	if (!goes_on && exit->phase != RANK_NEW && evidence_has_listener(evidence))
+		advise_no_kill(&verdict.ending);
+	return verdict;
+}
+
 struct verdict policy_verdict(const struct evidence *evidence, bool goes_on)
 {
 	const struct layout *layout = evidence->layout;
@@ -205,7 +216,7 @@ struct verdict policy_verdict(const struct evidence *evidence, bool goes_on)
 	if (goes_on && lost && !(lost->phase == RANK_NEW && has_active_neighbour(evidence, lost)))
 		return over_rank(evidence, lost, VERDICT_LOSE_RANK, LIMIT_LOSS_NEWS_MS);
 	if (awaited)
-		return over_rank(evidence, awaited, VERDICT_END, hold_ms);
+		return end_over_rank(evidence, awaited, goes_on, hold_ms);
 	if (!evidence->is_cancelled && (closed = find_closed(evidence)) != NO_NODE)
 		return (struct verdict){ VERDICT_LOSE_NODE, closed, LIMIT_CLOSED_MS,
 					 cause_closed(layout, closed) };

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "config/limits.h"
+#include "errmgr/causes.h"
 #include "util/process.h"
 
 static void enter(struct errmgr *errmgr, enum stage stage, unsigned for_ms)
@@ -105,6 +106,13 @@ void shutdown_on_tasks_ended(struct errmgr *errmgr)
 		end_step(errmgr, &errmgr->ending);
 }
 
+static void end_over_loss(struct errmgr *errmgr, struct ending ending)
+{
+	if (evidence_has_listener(&errmgr->evidence))
+		advise_no_kill(&ending);
+	end_step(errmgr, &ending);
+}
+
 /*
  * Each lost node gets a line, but of the ranks only the first: srun names them all. One that the
  * launcher has signalled gets none, since the step is likely not to go on.
@@ -121,7 +129,7 @@ void give_up(struct errmgr *errmgr, dconn_node leader, bool is_node, uint32_t id
 	errmgr->has_warned_of_silence &= !is_node;
 	act(errmgr, &(struct action){ ACTION_LOSE, leader, id, is_node, *ending });
 	if (!errmgr->plan->goes_on) {
-		end_step(errmgr, ending);
+		end_over_loss(errmgr, *ending);
 		return;
 	}
 	if (!is_node && (errmgr->has_named_rank || evidence_exit_of(evidence, id)->signalled))

@@ -12,6 +12,10 @@ struct suspicion {
 	uint64_t reported_ms; /* when another node last said that it waits for this one */
 	uint64_t pinged_ms;   /* 0 unless a ping is unanswered */
 	bool is_asked;        /* a verdict waits for its next message */
+
+	/* As a watcher in the ring. */
+	uint32_t limit_ms;        /* of its last report; 0 before */
+	uint64_t stands_until_ms; /* that report holds for its new node, as the old one is lost */
 };
 
 /* See slow_start.h. Times are on the real clock. */
@@ -45,6 +49,7 @@ struct errmgr {
 	uint64_t now_ms, running_ms;
 
 	struct suspicion *suspicions; /* by node */
+	dconn_node *ring; /* by node: the one that it watches, or NO_NODE. NULL until one does */
 	uint64_t suspects_until_ms, all_awaited_ms;
 	bool has_warned_of_silence, has_named_rank;
 	struct slow_start slow_start;

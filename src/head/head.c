@@ -113,6 +113,10 @@ static void perform(struct runner *runner, const struct action *action)
 	case ACTION_PING:
 		rpc_notify(&head->rpc, head_agent(head, action->node), TOPIC_PING, NULL);
 		break;
+	case ACTION_WATCH:
+		write_u32(&body, action->id);
+		rpc_notify(&head->rpc, head_agent(head, action->node), TOPIC_WATCH, &body);
+		break;
 	case ACTION_FAIL_WAIT:
 		write_u32(&body, action->id);
 		rpc_notify(&head->rpc, head_agent(head, action->node), TOPIC_FAIL_WAIT, &body);
@@ -189,7 +193,7 @@ struct head *head_create(const struct head_plan *plan, struct head_system system
 		system,
 		plan->lineage.step,
 		.errors = { { plan->layout, plan->step_name, plan->goes_on,
-			      plan->grace_seconds * 1000 },
+			      plan->grace_seconds * 1000, plan->watching },
 			    .perform = perform },
 		.serve = serve,
 		.on_step_ended = on_step_ended,

@@ -42,6 +42,8 @@ struct progress {
 	uint32_t active;
 	uint32_t finalized;
 	enum protocol protocol; /* of the latest to start */
+	bool is_listening; /* one has listened for losses, since the last time that none was active
+			    */
 };
 
 #endif

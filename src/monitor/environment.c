@@ -38,14 +38,25 @@ static char **copy_matching(char **to, char *const *environment, const char *con
  */
 char **environment_for_agent(char *const *job)
 {
-	static const char *const from_job[] = {
-		"DCONN_",     "SLURM_PMIX_",   "UCX_",          "FI_",
-		"IBV_",       "RDMAV_",        "MLX5_",         "CXI_",
-		"SLINGSHOT_", "PSM2_",         "PSM3_",         "PMIX_MCA_",
-		"HWLOC_",     "ASAN_OPTIONS=", "LSAN_OPTIONS=", "UBSAN_OPTIONS=",
-		"PATH=", /* on which a spawned program is sought */
-		NULL
-	};
+	static const char *const from_job[] = { "DCONN_",
+						"SLURM_PMIX_",
+						"UCX_",
+						"FI_",
+						"IBV_",
+						"RDMAV_",
+						"MLX5_",
+						"CXI_",
+						"SLINGSHOT_",
+						"PSM2_",
+						"PSM3_",
+						"PMIX_MCA_",
+						"HWLOC_",
+						"ASAN_OPTIONS=",
+						"LSAN_OPTIONS=",
+						"UBSAN_OPTIONS=",
+						"OMPI_MCA_mpi_ft_enable=",
+						"PATH=", /* on which a spawned program is sought */
+						NULL };
 	static const char *const from_launcher[] = { "LD_LIBRARY_PATH=", NULL };
 	char **result =
 		calloc(count_variables(job) + count_variables(environ) + 1, sizeof(*result));

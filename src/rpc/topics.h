@@ -10,6 +10,7 @@
 /* Failure handling. */
 #define TOPIC_FACT        "fact"        /* to a head: a struct fact, for its error manager */
 #define TOPIC_PING        "ping"        /* empty. Any message will do as an agent's answer */
+#define TOPIC_WATCH       "watch"       /* to an agent: the next node in the ring, or NO_NODE */
 #define TOPIC_LOSS        "loss"        /* to agents: a FACT_LOSS, in a step that goes on */
 #define TOPIC_FAIL_WAIT   "fail-wait"   /* to an agent: a get's wait id. Its node has finished */
 #define TOPIC_ENDING      "ending"      /* to agents: a struct ending, for the node's log */

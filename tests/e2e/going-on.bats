@@ -100,7 +100,7 @@ is_back() {
 @test "a node whose processes all die is lost without the wait for silence" {
 	DCONN_LOST_AFTER=600 start_step --no-kill -N4 survivor-probe fencing 2
 	await_running
-	eventually has_links n3 3 # with a message unread, the kernel would reset and not close
+	eventually has_links n3 4 # with a message unread, the kernel would reset and not close
 	mapfile -t victims < <(pgrep --ns "$(<"$LAB/pid/n3")" --nslist net 'stepd|probe|dconn')
 	peers=("$(agent_on n1)" "$(agent_on n2)" "$(agent_on n4)")
 	kill -STOP "${victims[@]}" # so that none reports the death of another

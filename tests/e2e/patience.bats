@@ -67,6 +67,25 @@ assert_survives() {
 	assert_says 'n3 has gone silent while n1 waits for it; still waiting'
 }
 
+@test "a watched job survives scontrol suspend, and then a stopped srun while a node finishes" {
+	DCONN_WATCH=yes start_step -N3 script-probe 'init fence say=running await=go finalize' \
+		'init fence await=early finalize' 'init fence await=go finalize'
+	await_running
+	job=$(squeue --noheader --format=%i)
+	scontrol suspend "$job"
+	hold_for 6
+	scontrol resume "$job"
+	kill -STOP "$(launcher_pid)"
+	touch early
+	hold_for 8 # the node gives up telling srun of its exit
+	kill -CONT "$(launcher_pid)"
+	hold_for 4
+	touch go
+	finish
+	assert_status 0
+	assert_lines 0 'is lost' err
+}
+
 @test "a rank that is late for a fence does not make its node lost" {
 	step -N3 sh -c '[ "$SLURM_PROCID" != 1 ] || hold_for 6; exec pmix-probe modex'
 	assert_passed modex 3

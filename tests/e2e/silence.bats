@@ -25,6 +25,9 @@ cut_during_fences() {
 	assert_messages 3
 }
 
+# Its agent has joined the head, and has a link to the first node.
+has_joined() { on "$1" ss -Htnp state established dst n1 | grep -q dconn-agent; }
+
 @test "a leaf that is cut off is named within 5 s" {
 	cut_during_fences n11 -N11
 }
@@ -41,6 +44,20 @@ cut_during_fences() {
 	for node in n1 n2; do
 		cut_during_fences $node -N2
 	done
+}
+
+@test "DCONN_WATCH names a node that is cut off in a step that never uses PMIx" {
+	DCONN_WATCH=yes start_step -N3 sleep 600
+	eventually has_joined n2
+	cut_off n2
+	start_clock
+	eventually has_lines 1 'ending step' err
+	stop_clock
+	assert_within_5s
+	reconnect
+	finish
+	assert_status 1
+	assert_lines 1 '^dconn: n2 is lost: it has been silent for 3 s.*; ending step' err
 }
 
 @test "a node that is cut off is named over ucx too" {

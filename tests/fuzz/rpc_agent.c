@@ -249,8 +249,8 @@ static void sow_silent_head(void)
 
 static void make_seeds(void)
 {
-	static const char *const plain[] = { TOPIC_FAIL_WAIT, TOPIC_SIDEBAND, TOPIC_NODE_GONE,
-					     TOPIC_TO_LEADER, TOPIC_FROM_LEADER };
+	static const char *const plain[] = { TOPIC_FAIL_WAIT, TOPIC_SIDEBAND,    TOPIC_NODE_GONE,
+					     TOPIC_TO_LEADER, TOPIC_FROM_LEADER, TOPIC_WATCH };
 	const struct ending ending = ending_of("Advice.", "a cause");
 	const struct fact loss = { FACT_LOSS, .subject = 1, .is_node = true, .ending = &ending };
 	const struct rpc_sender peer = { DIRECT_AGENT(1), 1 }, other_step = { { 1, 0 }, 1 };

@@ -44,6 +44,10 @@ static void check(const struct action *action)
 	case ACTION_FAIL_WAIT:
 		require(action->node < NODES);
 		break;
+	case ACTION_WATCH:
+		require(action->node < NODES && action->id != action->node);
+		require(action->id < NODES || action->id == NO_NODE);
+		break;
 	case ACTION_LOSE:
 		require(!test.is_ended && action->id < (action->is_node ? NODES : RANKS));
 		require(!(test.lost[action->is_node] & 1U << action->id));
@@ -118,7 +122,7 @@ static void run(struct bytes input)
 	test.now_ms = 1;
 	test.layout = layout_finished(NODES, RANKS);
 	test.plan = (struct errmgr_plan){ &test.layout, "17.0", flags & GOES_ON,
-					  flags & HAS_GRACE ? 1000 : 0 };
+					  flags & HAS_GRACE ? 1000 : 0, WATCHING_FOR_LISTENERS };
 	test.errmgr = errmgr_create(&test.plan);
 	script_play(reader.rest, take);
 	pass(2 * LIMIT_CHECKPOINT_MS / LIMIT_TICK_MS);

@@ -138,7 +138,7 @@ static void on_message(struct session *session, struct rpc_message *message)
 		require(read_u32(&body) && head_status(test.head));
 	else if (strcmp(topic, TOPIC_NODE_GONE) == 0)
 		read_below(&body, test.layout.node_count);
-	else if (strcmp(topic, TOPIC_FAIL_WAIT) == 0)
+	else if (strcmp(topic, TOPIC_FAIL_WAIT) == 0 || strcmp(topic, TOPIC_WATCH) == 0)
 		read_u32(&body);
 	else if (strcmp(topic, TOPIC_SIGNAL) == 0 || strcmp(topic, TOPIC_DRAIN) == 0 ||
 		 strcmp(topic, TOPIC_PROCTABLE) == 0 || strcmp(topic, TOPIC_STATUS) == 0)

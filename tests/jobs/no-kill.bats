@@ -57,3 +57,36 @@ assert_survivors() {
 	assert_lines 1 '^dconn: node1 has gone silent while node[02] waits for it' err
 	assert_lines 1 '^dconn: node1 is lost: it has been silent for 3 s.*; ending step' err
 }
+
+@test "ranks that only listen hear of two neighbouring nodes that go silent" {
+	DCONN_LOST_AFTER=2 start dconn run --no-kill -N 4 survivor-probe idle 4
+	await_running
+	stopped=("$(agent_of_rank 1)" "$(agent_of_rank 2)")
+	kill -STOP "${stopped[@]}"
+	eventually has_lines 2 '^rank '
+	kill -CONT "${stopped[@]}" 2>/dev/null || true # they may have been killed
+	finish
+	assert_survivors '(1 node1 2 node2|2 node2 1 node1)' 0 3
+}
+
+@test "the line over a lost rank names --no-kill only if ranks listen for losses" {
+	launch dconn run -N 2 survivor-probe idle 1 1
+	assert_ended_by 'rank 1 on node1 was killed by signal 9'
+	assert_says 'with --no-kill the step would go on'
+	launch dconn run -N 2 ending-probe last-words 1 crash
+	assert_ended_by 'rank 1 on node1 was killed by signal 9'
+	assert_lines 0 no-kill err
+}
+
+@test "DCONN_WATCH ends any step over a silent node, also behind nodes that have finished" {
+	DCONN_WATCH=yes DCONN_LOST_AFTER=2 start dconn run -N 4 script-probe \
+		'init fence say=running await=never' 'init fence finalize' 'init fence finalize' \
+		'init fence await=never'
+	await_running
+	eventually has_agents 2
+	kill -STOP "$(agent_of_rank 3)"
+	finish
+	assert_status 1
+	assert_lines 1 '^dconn: node3 is lost: it has been silent for 2 s.*; ending step' err
+	assert_lines 1 'is lost' err
+}

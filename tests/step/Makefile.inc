@@ -53,6 +53,12 @@ tests_step_test_errmgr_orders_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_step_test_errmgr_orders_CFLAGS = $(UNIT_CFLAGS)
 tests_step_test_errmgr_orders_LDADD = $(STEP_TEST_LIBS)
 
+UNIT_TESTS += tests/step/test_ring
+tests_step_test_ring_SOURCES = tests/step/test_ring.c tests/step/blocks.h
+tests_step_test_ring_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_step_test_ring_CFLAGS = $(UNIT_CFLAGS)
+tests_step_test_ring_LDADD = $(STEP_TEST_LIBS)
+
 UNIT_TESTS += tests/step/test_log
 tests_step_test_log_SOURCES = tests/step/test_log.c
 tests_step_test_log_CPPFLAGS = $(UNIT_CPPFLAGS)

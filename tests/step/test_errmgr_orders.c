@@ -284,6 +284,9 @@ static void on_action(struct run *run, const struct action *action)
 		outcome->has_pings = true;
 		run->unanswered |= 1U << action->node;
 		break;
+	case ACTION_WATCH: /* no rank listens for losses */
+		expect(run, action->kind != ACTION_WATCH);
+		break;
 	case ACTION_FAIL_WAIT:
 		outcome->failed_waits++;
 		break;
@@ -417,7 +420,7 @@ static bool next_order(char *order)
 static unsigned run_every_order(const struct scenario *scenario, unsigned grace_ms)
 {
 	struct layout layout = layout_in_blocks(NODES, 1);
-	const struct errmgr_plan plan = { &layout, "1.0", scenario->goes_on, grace_ms };
+	const struct errmgr_plan plan = { &layout, "1.0", scenario->goes_on, .grace_ms = grace_ms };
 	struct run run = { scenario, .plan = &plan };
 	unsigned length = 0, count = 0, expected = 1;
 

@@ -180,6 +180,17 @@ struct proc_list message_read_procs(struct message *message)
 	return procs;
 }
 
+pmix_status_t *message_read_statuses(struct message *message, size_t *count)
+{
+	pmix_status_t *statuses;
+
+	*count = read_length(message);
+	statuses = must(calloc(*count + 1, sizeof(*statuses)));
+	if (*count)
+		unpack(message, statuses, *count, PMIX_STATUS);
+	return statuses;
+}
+
 struct info_array message_read_info(struct message *message)
 {
 	const size_t count = read_length(message);

@@ -25,6 +25,7 @@ enum command {
 	COMMAND_CONNECT = 10,
 	COMMAND_DISCONNECT = 11,
 	COMMAND_NOTIFY = 12,
+	COMMAND_REGISTER_EVENTS = 13,
 	COMMAND_DEREGISTER_EVENTS = 14,
 	COMMAND_QUERY = 15,
 	COMMAND_LOG = 16,
@@ -63,6 +64,8 @@ struct query_array {
 const char *message_command_name(uint8_t command);
 uint8_t message_read_command(struct message *message);
 pmix_status_t message_read_status(struct message *message);
+/* A counted array, which the caller frees. Never NULL. */
+pmix_status_t *message_read_statuses(struct message *message, size_t *count);
 pmix_rank_t message_read_rank(struct message *message);
 pmix_data_range_t message_read_range(struct message *message);
 time_t message_read_time(struct message *message);

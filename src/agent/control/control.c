@@ -10,7 +10,6 @@
 #include "agent/core/ranks.h"
 #include "agent/core/report.h"
 #include "agent/core/uplink.h"
-#include "agent/core/waits.h"
 #include "agent/data/kvs.h"
 
 struct ended_task {

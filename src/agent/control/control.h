@@ -4,6 +4,7 @@
 
 #include "agent/core/mesh.h"
 #include "agent/core/takeover.h"
+#include "agent/core/waits.h"
 #include "agent/data/dmodex.h"
 
 /* The caller has set the host, the job, the settings and the loop. Nothing is sent yet. */
@@ -31,6 +32,7 @@ void control_leave(struct agent *agent, void (*done)(void *context), void *conte
 	{ TOPIC_TO_LEADER, .serve = takeover_on_report }, \
 	{ TOPIC_FROM_LEADER, .serve = takeover_on_order }, \
 	{ TOPIC_PING, .serve = control_on_ping }, \
+	{ TOPIC_WATCH, .serve = waits_on_watch }, \
 	{ TOPIC_LOSS, .serve = control_on_loss }, \
 	{ TOPIC_ENDING, .serve = control_on_ending }, \
 	{ TOPIC_KILL, .serve = control_on_kill }

@@ -74,6 +74,7 @@ static void change(struct agent *agent, struct rank_state *rank, enum rank_phase
 	rank->phase = phase;
 	rank->has_ended = has_ended;
 	count(&ranks->progress, rank, 1);
+	ranks->progress.is_listening &= ranks->progress.active > 0;
 	ranks->gone_count += (uint32_t)(is_gone(ranks, rank) - was_gone);
 	all_started = before.started < ranks->local.count &&
 		      ranks->progress.started == ranks->local.count;
@@ -132,6 +133,18 @@ void ranks_on_task_ended(struct agent *agent, uint32_t number)
 	if (!rank)
 		return;
 	change(agent, rank, rank->phase, true);
+	pthread_mutex_unlock(&agent->ranks->lock);
+}
+
+void ranks_on_listening(struct agent *agent)
+{
+	struct progress *progress = &agent->ranks->progress;
+
+	pthread_mutex_lock(&agent->ranks->lock);
+	if (progress->active && !progress->is_listening) {
+		progress->is_listening = true;
+		report_fact(agent, &(struct fact){ FACT_PROGRESS, .progress = *progress });
+	}
 	pthread_mutex_unlock(&agent->ranks->lock);
 }
 

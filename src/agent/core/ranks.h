@@ -18,6 +18,8 @@ void ranks_init(struct agent *agent);
 void ranks_on_init(struct agent *agent, uint32_t number, enum protocol protocol);
 bool ranks_on_disconnect(struct agent *agent, uint32_t number, enum rank_phase phase);
 void ranks_on_task_ended(struct agent *agent, uint32_t number);
+/* An active rank listens for losses. That is taken to last until no rank here is active. */
+void ranks_on_listening(struct agent *agent);
 /*
  * Reports a fault. A PMIx rank should get no answer, so that no exit of its own blurs the cause. A
  * PMI rank waits for none, and gets time to exit.

@@ -9,9 +9,12 @@
 #include "status/ranges.h"
 #include "util/clock.h"
 
+/* One place is kept for the next node in the ring. */
+#define MOST_AWAITED (DCONN_MAX_WATCHED - 1)
+
 struct watched {
 	dconn_node nodes[DCONN_MAX_WATCHED];
-	bool is_in_fence[DCONN_MAX_WATCHED];
+	bool is_in_fence[MOST_AWAITED];
 	uint32_t count;
 };
 
@@ -23,7 +26,9 @@ struct waits {
 
 	/* The main thread's. */
 	struct dconn_watch *watch;
-	struct watched watched;
+	struct watched watched;  /* for the waits */
+	dconn_node next_in_ring; /* or NO_NODE */
+	bool has_ring_report;    /* the head has yet to answer one */
 };
 
 struct silence {
@@ -41,7 +46,8 @@ struct request {
 
 void waits_init(struct agent *agent)
 {
-	agent->waits = NEW(struct waits, .lock = PTHREAD_MUTEX_INITIALIZER);
+	agent->waits =
+		NEW(struct waits, .lock = PTHREAD_MUTEX_INITIALIZER, .next_in_ring = NO_NODE);
 	TAILQ_INIT(&agent->waits->all);
 }
 
@@ -87,30 +93,87 @@ static void add_watched(struct watched *watched, dconn_node node, bool is_in_fen
 {
 	const uint32_t index = find_watched(watched, node);
 
-	if (index == DCONN_MAX_WATCHED)
+	if (index == MOST_AWAITED)
 		return;
 	watched->count += index == watched->count;
 	watched->nodes[index] = node;
 	watched->is_in_fence[index] |= is_in_fence;
 }
 
+static void on_ring_reply(void *context, enum rpc_status status, struct reader *body)
+{
+	struct waits *waits = context;
+
+	waits->has_ring_report = false;
+}
+
+/*
+ * Only the head knows whether that node has merely finished, so nobody decides in its place. One
+ * report at a time, or they would pile up while srun is stopped.
+ */
+static void report_ring_silence(const struct silence *silence)
+{
+	struct agent *agent = silence->agent;
+	struct writer body = { 0 };
+
+	if (agent->waits->has_ring_report)
+		return;
+	agent->waits->has_ring_report = true;
+	fact_write(&(struct fact){ FACT_SILENCE, .subject = silence->node,
+				   .silent_ms = silence->silent_ms,
+				   .limit_ms = agent_lost_after_ms(agent) },
+		   &body);
+	rpc_call(&agent->rpc, OWN_HEAD, TOPIC_FACT, &body, 0, on_ring_reply, agent->waits);
+}
+
+/* The ring's report comes early, since the head must then look for the nodes behind that one. */
 static void take_silence(void *argument)
 {
 	struct silence *silence = argument;
-	const struct watched *watched = &silence->agent->waits->watched;
+	struct agent *agent = silence->agent;
+	const struct watched *watched = &agent->waits->watched;
 	const uint32_t index = find_watched(watched, silence->node);
 
-	if (index < watched->count)
-		takeover_on_silence(silence->agent, silence->node, silence->silent_ms,
+	if (index < watched->count &&
+	    silence->silent_ms >= LIMIT_SUSPECT_MS(agent_lost_after_ms(agent)))
+		takeover_on_silence(agent, silence->node, silence->silent_ms,
 				    watched->is_in_fence[index]);
+	else if (silence->node == agent->waits->next_in_ring)
+		report_ring_silence(silence);
 	free(silence);
 }
 
 /* libdconn's thread. */
 static void on_round(void *agent, dconn_node node, unsigned silent_ms)
 {
-	if (silent_ms >= LIMIT_SUSPECT_MS(agent_lost_after_ms(agent)))
+	if (silent_ms)
 		agent_post(agent, take_silence, NEW(struct silence, agent, node, silent_ms), 0);
+}
+
+static void update_watch(struct agent *agent)
+{
+	struct waits *waits = agent->waits;
+	struct dconn *dc = mesh_if_open(agent);
+	struct watched all = waits->watched;
+
+	if (waits->next_in_ring != NO_NODE)
+		all.nodes[all.count++] = waits->next_in_ring;
+	if (!waits->watch && dc && all.count)
+		dconn_watch_create(dc, LIMIT_ROUND_MS(agent_lost_after_ms(agent)), on_round, agent,
+				   &waits->watch);
+	if (waits->watch)
+		dconn_watch_set(waits->watch, all.nodes, all.count);
+}
+
+void waits_on_watch(struct agent *agent, struct rpc_sender from, struct reader *body)
+{
+	const dconn_node node = read_u32(body);
+	const bool is_peer = node < agent->job.layout.node_count && node != agent->job.auth.node;
+
+	if (!reader_done(body))
+		return;
+	agent->waits->next_in_ring = is_peer ? node : NO_NODE;
+	update_watch(agent);
 }
 
 static void sweep(void *argument)
@@ -118,7 +181,6 @@ static void sweep(void *argument)
 	struct agent *agent = argument;
 	struct waits *waits = agent->waits;
 	const uint64_t old_us = clock_us() - (uint64_t)LIMIT_REPORT_WAIT_MS * 1000;
-	struct dconn *dc = mesh_if_open(agent);
 	struct wait *wait;
 
 	waits->watched = (struct watched){ .count = 0 };
@@ -141,11 +203,7 @@ static void sweep(void *argument)
 	if (waits->will_sweep)
 		agent_post(agent, sweep, agent, LIMIT_REPORT_WAIT_MS);
 	pthread_mutex_unlock(&waits->lock);
-	if (!waits->watch && dc && waits->watched.count)
-		dconn_watch_create(dc, LIMIT_ROUND_MS(agent_lost_after_ms(agent)), on_round, agent,
-				   &waits->watch);
-	if (waits->watch)
-		dconn_watch_set(waits->watch, waits->watched.nodes, waits->watched.count);
+	update_watch(agent);
 }
 
 void wait_begin(struct agent *agent, struct wait *wait)

@@ -1,7 +1,7 @@
 /*
  * The calls that ranks here are blocked in. One that lasts is reported to the error manager, which
  * knows whether it can ever end, and the nodes that it needs are watched. One that is quick costs
- * no message. Any thread.
+ * no message. The head may name one more node to watch: see errmgr/ring.h. Any thread.
  */
 #ifndef DCONN_AGENT_CORE_WAITS_H
 #define DCONN_AGENT_CORE_WAITS_H
@@ -42,6 +42,9 @@ void wait_end(struct agent *agent, struct wait *wait);
  * the oldest wait that has that rank.
  */
 struct rank_set waits_ranks(struct agent *agent, enum wait_kind kind, const uint32_t *member);
+
+/* TOPIC_WATCH. */
+agent_service_fn waits_on_watch;
 
 /* A request to the root's head, as a wait. Takes `needs`, which is from malloc() or NULL. */
 void waits_call_root(struct agent *agent, struct need *needs, size_t need_count, const char *topic,

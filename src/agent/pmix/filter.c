@@ -16,6 +16,7 @@
 #include "agent/pmix/requests/get.h"
 #include "agent/pmix/requests/group.h"
 #include "agent/pmix/requests/init.h"
+#include "agent/pmix/requests/listen.h"
 #include "agent/pmix/requests/program.h"
 #include "agent/pmix/upcalls/log.h"
 #include "agent/pmix/upcalls/notify.h"
@@ -47,6 +48,7 @@ static request_fn *handler_of(uint8_t command)
 		[COMMAND_CONNECT] = barrier_on_connect,
 		[COMMAND_DISCONNECT] = barrier_on_disconnect,
 		[COMMAND_NOTIFY] = notify_on_request,
+		[COMMAND_REGISTER_EVENTS] = listen_on_request,
 		[COMMAND_LOG] = log_on_request,
 		[COMMAND_JOB_CONTROL] = cleanup_on_job_control,
 		[COMMAND_QUERY] = query_on_request,

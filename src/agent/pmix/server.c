@@ -162,7 +162,7 @@ static void on_connection_lost(size_t id, pmix_status_t status, const pmix_proc_
 /* libpmix reads it until it calls back. */
 struct loss_event {
 	pmix_proc_t proc;
-	pmix_info_t info[2];
+	pmix_info_t info[3];
 };
 
 static void free_event(pmix_status_t status, void *event)
@@ -170,15 +170,19 @@ static void free_event(pmix_status_t status, void *event)
 	free(event);
 }
 
-/* For this node's ranks alone, since every agent does the same. */
+/*
+ * For this node's ranks alone, since every agent does the same. And only for handlers that name the
+ * event: Open MPI's default handler aborts on whatever it gets.
+ */
 void server_on_loss(struct agent *agent, bool is_node, uint32_t id)
 {
 	const struct layout *layout = &agent->job.layout;
 	char *host = layout->hosts[is_node ? id : layout->node_of[id]];
-	struct loss_event *event =
-		NEW(struct loss_event,
-		    .info = { { PMIX_HOSTNAME, .value = { PMIX_STRING, .data.string = host } },
-			      { PMIX_NODEID, .value = { PMIX_UINT32, .data.uint32 = id } } });
+	struct loss_event *event = NEW(
+		struct loss_event,
+		.info = { { PMIX_HOSTNAME, .value = { PMIX_STRING, .data.string = host } },
+			  { PMIX_NODEID, .value = { PMIX_UINT32, .data.uint32 = id } },
+			  { PMIX_EVENT_NON_DEFAULT, .value = { PMIX_BOOL, .data.flag = true } } });
 
 	PMIX_LOAD_PROCID(&event->proc, agent->job.nspace, id);
 	if (!is_node)

@@ -165,6 +165,7 @@ static bool start_head(struct dconn_error *error)
 					    .trace = run.settings.trace,
 					    .report = run.settings.report,
 					    .goes_on = run.goes_on,
+					    .watching = run.settings.watching,
 					    .lineage = run.lineage,
 					    .grace_seconds = LIMIT_RUN_GRACE_MS / 1000,
 					    .nspace = run.nspace,

@@ -50,6 +50,7 @@ struct head_plan {
 	const char *trace; /* DCONN_TRACE; may be NULL */
 	bool report;       /* even if no agent asks for one */
 	bool goes_on;      /* without the ranks and nodes that are lost */
+	enum watching watching;
 	struct lineage lineage;
 	unsigned grace_seconds; /* from SIGTERM to SIGKILL */
 	const char *nspace;

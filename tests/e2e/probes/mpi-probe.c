@@ -5,6 +5,7 @@
  *   mpi-probe abort | crash
  *   mpi-probe astray finalize | recv   hangs: rank 5 finalizes early, or 4 and 5 both receive
  *   mpi-probe serves N | joins N   two steps meet by a published port, and are N ranks together
+ *   mpi-probe shrink SIZE    with ULFM: reduces until losses have left SIZE ranks
  *   mpi-probe session [twice | subset | halves]
  *   mpi-probe runs COMMAND   rank 0 runs it through the shell, between MPI_Init and MPI_Finalize
  *   mpi-probe library        prints the library's name and release, under no launcher
@@ -20,6 +21,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#if OMPI_MAJOR_VERSION >= 5
+#include <mpi-ext.h>
+#endif
 
 #define CHILDREN 2
 #define AWKWARD_ARGUMENT "two words; $HOME"
@@ -249,6 +254,54 @@ static void say_passed(const char *check)
 		printf("ok %s, %d ranks\n", check, size);
 }
 
+#ifdef OMPI_HAVE_MPI_EXT_FTMPI
+/* Returns at the first error, which only a loss may cause. The file "go" ends the program. */
+static void reduce_until_loss(MPI_Comm comm)
+{
+	int result, class, own, all;
+
+	do {
+		own = access("go", F_OK) == 0;
+		result = MPI_Allreduce(&own, &all, 1, MPI_INT, MPI_MAX, comm);
+		if (result == MPI_SUCCESS && all)
+			exit(MPI_Finalize());
+	} while (result == MPI_SUCCESS);
+	MPI_Error_class(result, &class);
+	expect(class == MPIX_ERR_PROC_FAILED || class == MPIX_ERR_REVOKED, "the error's class");
+}
+
+static void check_shrink(void)
+{
+	MPI_Comm comm, smaller;
+
+	MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+	MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+	MPI_Barrier(comm);
+	if (rank == 0)
+		puts("running");
+	fflush(stdout);
+	while (size > strtol(argument, NULL, 10)) {
+		reduce_until_loss(comm);
+		MPIX_Comm_revoke(comm);
+		expect(MPIX_Comm_shrink(comm, &smaller) == MPI_SUCCESS, "shrink");
+		MPI_Comm_free(&comm);
+		comm = smaller;
+		MPI_Comm_size(comm, &size);
+	}
+	sum_ranks(comm);
+	MPI_Comm_free(&comm);
+	expect(MPI_Finalize() == MPI_SUCCESS, "finalize");
+	printf("rank %d: finished among %d\n", rank, size);
+	exit(0);
+}
+#else
+static void check_shrink(void)
+{
+	puts("this library has no ULFM");
+	exit(EXIT_LACKING);
+}
+#endif
+
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 /* The ranks from `first` on, `stride` apart, make a communicator if this rank is among them. */
 static void meet_in_group(MPI_Group world, int first, int stride)
@@ -330,14 +383,23 @@ static const struct check {
 	const char *name;
 	void (*run)(void);
 } checks[] = {
-	{ "hello", check_hello },       { "nodes", check_nodes },
-	{ "appnum", check_appnum },     { "names", check_names },
-	{ "accept", check_accept },     { "serves", check_serves },
-	{ "joins", check_joins },       { "spawn", check_spawn },
-	{ "child", be_child },          { "abort", check_abort },
-	{ "crash", check_crash },       { "astray", check_astray },
-	{ "universe", check_universe }, { "runs", check_runs },
-	{ "alltoall", check_alltoall }, { NULL, NULL },
+	{ "hello", check_hello },
+	{ "nodes", check_nodes },
+	{ "appnum", check_appnum },
+	{ "names", check_names },
+	{ "accept", check_accept },
+	{ "serves", check_serves },
+	{ "joins", check_joins },
+	{ "spawn", check_spawn },
+	{ "child", be_child },
+	{ "abort", check_abort },
+	{ "crash", check_crash },
+	{ "astray", check_astray },
+	{ "universe", check_universe },
+	{ "runs", check_runs },
+	{ "alltoall", check_alltoall },
+	{ "shrink", check_shrink },
+	{ NULL, NULL },
 };
 
 int main(int argc, char **argv)

@@ -50,6 +50,18 @@ static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, p
 		else if (PMIX_CHECK_KEY(&info[i], PMIX_EVENT_AFFECTED_PROC))
 			note_rank(info[i].value.data.proc->rank);
 	}
+	done(PMIX_EVENT_NO_ACTION_TAKEN, NULL, 0, NULL, NULL, context);
+}
+
+/* Open MPI's default handler would abort. libpmix's own event of a local loss names no host. */
+static void on_other_event(size_t id, pmix_status_t code, const pmix_proc_t *source,
+			   pmix_info_t info[], size_t info_count, pmix_info_t results[],
+			   size_t result_count, pmix_event_notification_cbfunc_fn_t done,
+			   void *context)
+{
+	for (size_t i = 0; i < info_count; i++)
+		if (PMIX_CHECK_KEY(&info[i], PMIX_HOSTNAME))
+			fail("the event of a loss", "has reached the default handler");
 	done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
 }
 
@@ -59,7 +71,8 @@ static void set_out(void)
 
 	is_lost = allocate(size, sizeof(*is_lost));
 	sem_init(&events, 0, 0);
-	if (PMIx_Register_event_handler(codes, 2, NULL, 0, on_event, NULL, NULL) < 0)
+	if (PMIx_Register_event_handler(codes, 2, NULL, 0, on_event, NULL, NULL) < 0 ||
+	    PMIx_Register_event_handler(NULL, 0, NULL, 0, on_other_event, NULL, NULL) < 0)
 		fail("the event handler", "was refused");
 	MUST(fence(&job, 1, false));
 	if (self.rank == 0)

@@ -7,6 +7,7 @@
 #include "arena.h"
 #include "random.h"
 #include "scene.h"
+#include "step/calls.h"
 #include "step/echo.h"
 #include "step/launcher.h"
 #include "step/monitor.h"
@@ -25,6 +26,8 @@ static void signal_tasks(struct agent *agent, int signal_number)
 static void on_loss(struct agent *agent, bool is_node, uint32_t id)
 {
 	oracle_on_loss(host_of(agent), is_node, id);
+	host_of(agent)->lost_ranks |= is_node ? 0 : RANK_BIT(id);
+	calls_review_reductions();
 }
 
 static void launch(void *argument)

@@ -235,6 +235,38 @@ void call_get(struct rank *rank)
 		   on_got, rank);
 }
 
+/* Reductions. Only the news of its loss ends the wait for a rank that does not come. */
+
+/* MPI_Init would have failed for want of a rank that never started. */
+static bool holds_up(const struct rank *other, const struct rank *rank)
+{
+	if (rank_is_in(other, rank->host->lost_ranks) ||
+	    (other->has_ended && other->phase == RANK_NEW))
+		return false;
+	return other->entered <= rank->position || other->host->is_isolated;
+}
+
+void calls_review_reductions(void)
+{
+	FOR_EACH_RANK(rank) {
+		bool is_held = false;
+
+		if (rank->call != operation_name(OPERATION_REDUCE) || rank->has_ended)
+			continue;
+		FOR_EACH_RANK(other)
+			is_held |= holds_up(other, rank);
+		if (!is_held)
+			finish(rank, PMIX_SUCCESS,
+			       rank->host->lost_ranks ? COUNT_SHRUNK_REDUCTIONS : COUNT_REDUCTIONS);
+	}
+}
+
+void call_reduce(struct rank *rank)
+{
+	begin(rank, cluster_all_ranks(), 0);
+	calls_review_reductions();
+}
+
 /* Names, and numbered messages. Nothing watches the ranks that they need, so they have a limit. */
 
 static struct name name_of(uint32_t rank, uint32_t position)

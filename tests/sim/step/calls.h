@@ -13,6 +13,9 @@ void call_fence(struct rank *rank);
 void call_get(struct rank *rank);
 void call_lookup(struct rank *rank);
 void call_echo(struct rank *rank);
+void call_reduce(struct rank *rank);
+/* Lets the ranks leave a reduction that waits for nobody any more. Any process. */
+void calls_review_reductions(void);
 /* A rank of the node is gone, so fences wait for it no longer. */
 void calls_on_rank_gone(struct host *host);
 

@@ -55,15 +55,19 @@ void cluster_choose(void)
 
 	cluster.scenario = scenarios[random_below(COUNT_OF(scenarios))];
 	cluster.goes_on = random_one_in(2);
+	cluster.watching =
+		random_one_in(4) ? random_below(WATCHING_NEVER + 1) : WATCHING_FOR_LISTENERS;
+	cluster.ranks_listen = random_one_in(2);
 	cluster.lost_after =
 		lost_after_seconds[random_below(COUNT_OF(lost_after_seconds))] * SECOND;
 	choose_layout((uint32_t)random_between(
 		cluster.scenario == SCENARIO_TAKEOVER ? CANDIDATES : 1, most));
 	set_scene();
-	TRACE("%u ranks on %u nodes, on %s %s fallback; lost after %u s; the step %s",
+	TRACE("%u ranks on %u nodes, on %s %s fallback; lost after %u s; the step %s%s",
 	      cluster.layout.rank_count, cluster.layout.node_count, scene.backends,
 	      scene.fallback ? "with" : "without", (unsigned)(cluster.lost_after / SECOND),
-	      cluster.goes_on ? "goes on" : "does not go on");
+	      cluster.goes_on ? "goes on" : "does not go on",
+	      cluster_is_watched() ? ", and is watched" : "");
 }
 
 struct host *cluster_random_host(void)
@@ -79,6 +83,12 @@ struct rank *cluster_random_rank(void)
 uint64_t cluster_all_ranks(void)
 {
 	return RANK_BIT(cluster.layout.rank_count) - 1;
+}
+
+bool cluster_is_watched(void)
+{
+	return cluster.watching == WATCHING_ALWAYS || (cluster.watching == WATCHING_FOR_LISTENERS &&
+						       cluster.ranks_listen && cluster.goes_on);
 }
 
 bool cluster_have_ended(uint64_t ranks)

@@ -24,6 +24,7 @@ struct rank {
 	uint32_t entered;  /* how many of the script's operations it has begun */
 	uint32_t commits;
 	enum rank_phase phase;
+	sim_time initialized_at;
 	bool has_ended;
 	bool has_failed; /* it has crashed, aborted or exited early */
 
@@ -40,15 +41,18 @@ struct host {
 	uint64_t ranks;
 	struct process agent_process, monitor_process;
 	struct agent agent;
-	bool is_silenced;  /* it has vanished, or was paused or cut off for too long */
-	bool is_isolated;  /* cut off for good, also from the launcher's controller */
-	bool is_signalled; /* by the launcher */
+	bool is_silenced;    /* it has vanished, or was paused or cut off for too long */
+	bool is_isolated;    /* cut off for good, also from the launcher's controller */
+	bool is_signalled;   /* by the launcher */
+	uint64_t lost_ranks; /* of which its ranks have been told */
 };
 
 struct cluster {
 	enum scenario scenario;
 	struct layout layout;
 	bool goes_on;
+	enum watching watching;
+	bool ranks_listen; /* for losses */
 	sim_time lost_after;
 	struct host hosts[MOST_HOSTS];
 	struct rank ranks[MOST_RANKS]; /* dealt out in turn, so rank N is on node N */
@@ -69,6 +73,8 @@ void cluster_choose(void);
 struct host *cluster_random_host(void);
 struct rank *cluster_random_rank(void);
 uint64_t cluster_all_ranks(void);
+/* Whether all nodes are to be watched, and not only those that a call waits for. */
+bool cluster_is_watched(void);
 /* Whether the tasks of all these ranks have ended. */
 bool cluster_have_ended(uint64_t ranks);
 

@@ -201,9 +201,28 @@ static void silence(struct host *host)
 		host->is_isolated = !returns;
 		cut_begin(cut_around(host->id, returns ? end : NEVER), CUT_HOLDS);
 	}
-	if (!returns)
+	if (!returns) {
 		run_later(fail_if_never_met, host, SLURMD_TIMEOUT);
+		oracle_expect_loss(host);
+	}
 	count(COUNT_SILENCED_NODES);
+}
+
+/* The nodes that follow it in the ring, as when a rack loses power. The one before it stays. */
+static void silence_followers(const struct host *first)
+{
+	const uint32_t node_count = cluster.layout.node_count;
+	const uint32_t most = node_count > 2 ? random_below(node_count - 1) : 0;
+
+	for (uint32_t i = 1; i <= most; i++) {
+		struct host *host = &cluster.hosts[(first->id + i) % node_count];
+
+		if (host->is_silenced || !node_is_alive(host->agent_process.node))
+			continue;
+		oracle_on_death(DEATH_SILENCE, &cluster.ranks[host->id]);
+		silence(host);
+		count(COUNT_SILENCED_NEIGHBOURS);
+	}
 }
 
 static void kill_something(void)
@@ -224,6 +243,8 @@ static void kill_something(void)
 	ranks_wake();
 	if (death == DEATH_SILENCE) {
 		silence(rank->host);
+		if (cluster_is_watched() && cluster.scenario == SCENARIO_DEATHS && random_one_in(2))
+			silence_followers(rank->host);
 		return;
 	}
 	TRACE("FAULT: rank %u on n%u %s", rank->number, rank->host->id, names[death]);
@@ -253,7 +274,8 @@ static void remove_head(sim_time end)
 
 static void end_idling(void *unused)
 {
-	CHECK(loop_chores_run == chores_at_rest, "an idle job has sent a message or run a timer");
+	CHECK(loop_chores_run == chores_at_rest || cluster_is_watched(),
+	      "an idle job has sent a message or run a timer");
 	count(COUNT_IDLE_SPELLS);
 	is_idling = false;
 	if (cluster.scenario == SCENARIO_TAKEOVER) {
@@ -267,7 +289,10 @@ static void end_idling(void *unused)
 	ranks_wake();
 }
 
-/* Nothing waits, so even an outage of many times DCONN_LOST_AFTER must do no harm. */
+/*
+ * Nothing waits, so even an outage of many times DCONN_LOST_AFTER must do no harm. Where all nodes
+ * are watched, that holds for the head's only.
+ */
 static void begin_idling(void *unused)
 {
 	const sim_time length = IDLING * cluster.lost_after, end = now() + length / 2;
@@ -275,9 +300,9 @@ static void begin_idling(void *unused)
 	chores_at_rest = loop_chores_run;
 	if (random_one_in(3))
 		remove_head(end);
-	if (random_one_in(3))
+	if (!cluster_is_watched() && random_one_in(3))
 		pause_host(cluster_random_host(), end);
-	if (random_one_in(3))
+	if (!cluster_is_watched() && random_one_in(3))
 		cut_begin(cut_around(cluster_random_host()->id, end), CUT_HOLDS);
 	run_later(end_idling, NULL, length);
 }
@@ -354,6 +379,11 @@ void injector_plan(void)
 	ranks_prepare((struct rank_hooks){ on_reached, on_idle });
 	if (cluster.scenario == SCENARIO_TAKEOVER) {
 		plan(kill_something, after_idle, script.length - 2);
+		return;
+	}
+	if (cluster.scenario == SCENARIO_DEATHS && cluster_is_watched() && random_one_in(2)) {
+		plan(kill_something, 2,
+		     script.length - 1); /* alone, so that its time can be checked */
 		return;
 	}
 	has_blockage = scene.fallback && random_one_in(4);

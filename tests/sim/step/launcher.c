@@ -122,6 +122,7 @@ struct contact launcher_start(void (*signal_host)(struct host *host, int signal_
 
 	deliver_signal = signal_host;
 	plan.goes_on = cluster.goes_on;
+	plan.watching = cluster.watching;
 	plan.grace_seconds = random_one_in(2) ? GRACE_SECONDS : 0;
 	cluster_calls.offload.submit = launcher_calls.offload.submit = submit;
 	STAILQ_INIT(&cluster_calls.waiting);

@@ -12,6 +12,8 @@
 
 /* After a fault, for sessions and links to be made again and to catch up. */
 #define RECOVERY (3 * SECOND)
+/* Past DCONN_LOST_AFTER, for the watch over all nodes to find one that is silent. */
+#define DETECTION (5 * SECOND)
 
 struct loss {
 	bool is_node;
@@ -20,7 +22,7 @@ struct loss {
 
 static struct {
 	sim_time disturbed_until, head_absent_until; /* 0 if it never was */
-	sim_time first_death;
+	sim_time first_death, last_death;
 	bool has_death;
 	bool has_fatal_death; /* one that may end the step whether or not anything waits */
 	uint64_t failed_ranks, silenced_ranks, orphaned_ranks;
@@ -113,6 +115,7 @@ void oracle_on_death(enum death death, const struct rank *rank)
 {
 	if (!truth.has_death)
 		truth.first_death = now();
+	truth.last_death = now();
 	truth.has_death = true;
 	if (death == DEATH_SILENCE)
 		truth.silenced_ranks |= rank->host->ranks;
@@ -149,6 +152,35 @@ static bool was_head_there(void)
 	return !was_disturbed_since(truth.first_death) && !seen.has_node_given_up;
 }
 
+/* It binds only if the head and some rank were there all the while, and no later death came
+ * between. */
+static void check_loss_heard(void *argument)
+{
+	const struct host *silent = argument;
+	const sim_time since = now() - cluster.lost_after - DETECTION;
+
+	if (was_disturbed_since(since) || truth.last_death > since)
+		return;
+	FOR_EACH_RANK(rank) {
+		if (rank->phase != RANK_ACTIVE || rank->has_ended || rank->host->is_silenced ||
+		    rank->initialized_at > since)
+			continue;
+		CHECK(seen.is_ended || !(silent->ranks & ~rank->host->lost_ranks),
+		      "n%u has yet to hear of the loss of n%u", rank->host->id, silent->id);
+	}
+	count(COUNT_TIMELY_LOSSES);
+}
+
+void oracle_expect_loss(struct host *host)
+{
+	bool is_active = false;
+
+	FOR_EACH_RANK(rank)
+		is_active |= rank->host == host && rank->phase == RANK_ACTIVE && !rank->has_failed;
+	if (cluster_is_watched() && is_active && seen.is_met[host->id])
+		run_later(check_loss_heard, host, cluster.lost_after + DETECTION);
+}
+
 static void on_ending(const char *who)
 {
 	if (seen.is_ended)
@@ -158,7 +190,7 @@ static void on_ending(const char *who)
 		return;
 	CHECK(truth.has_death, "%s ends a healthy step", who);
 	CHECK(!cluster.goes_on, "%s ends a step that should go on", who);
-	CHECK(is_awaited(truth.silenced_ranks) || seen.has_node_given_up,
+	CHECK(is_awaited(truth.silenced_ranks) || cluster_is_watched() || seen.has_node_given_up,
 	      "%s ends the step over a node that nothing waits for", who);
 }
 

@@ -20,6 +20,8 @@ void oracle_on_disturbance(sim_time until);
 void oracle_on_absent_head(sim_time until);
 /* Before it takes effect. A node's death names any of its ranks. */
 void oracle_on_death(enum death death, const struct rank *rank);
+/* The node is silenced for good. Where all nodes are watched, that must be found in time. */
+void oracle_expect_loss(struct host *host);
 /* Its agent has left, since its tasks have ended. */
 void oracle_on_exit(const struct host *host);
 /* Slurm has found the node dead, and kills the step. */

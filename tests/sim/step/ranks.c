@@ -83,7 +83,10 @@ static void perform(void *argument)
 	switch (operation->kind) {
 	case OPERATION_INIT:
 		rank->phase = RANK_ACTIVE;
+		rank->initialized_at = now();
 		ranks_on_init(&rank->host->agent, rank->number, PROTOCOL_PMIX);
+		if (cluster.ranks_listen)
+			ranks_on_listening(&rank->host->agent);
 		advance(rank);
 		break;
 	case OPERATION_FENCE:
@@ -97,6 +100,9 @@ static void perform(void *argument)
 		break;
 	case OPERATION_ECHO:
 		call_echo(rank);
+		break;
+	case OPERATION_REDUCE:
+		call_reduce(rank);
 		break;
 	case OPERATION_IDLE:
 		become_idle(rank);
@@ -157,6 +163,7 @@ static void on_gone(void *argument)
 	if (rank->phase == RANK_ACTIVE)
 		control_on_connection_lost(&rank->host->agent, rank->number);
 	calls_on_rank_gone(rank->host);
+	calls_review_reductions();
 }
 
 void ranks_strike(struct rank *rank, enum death death)

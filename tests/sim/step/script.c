@@ -12,8 +12,8 @@ struct script script;
 
 const char *operation_name(enum operation_kind kind)
 {
-	static const char *const names[] = { "init", "fence", "get",     "lookup",
-					     "echo", "idle",  "finalize" };
+	static const char *const names[] = { "init", "fence",  "get",  "lookup",
+					     "echo", "reduce", "idle", "finalize" };
 
 	return names[kind];
 }
@@ -49,7 +49,11 @@ static void add_any(void)
 	const enum operation_kind kind = kinds[random_below(COUNT_OF(kinds))];
 	const uint64_t all = cluster_all_ranks();
 
-	add(kind, kind == OPERATION_FENCE && random_one_in(2) ? random_between(1, all) : all);
+	if (cluster_is_watched() && random_one_in(2))
+		add(OPERATION_REDUCE, all);
+	else
+		add(kind,
+		    kind == OPERATION_FENCE && random_one_in(2) ? random_between(1, all) : all);
 }
 
 /*

@@ -12,6 +12,7 @@ enum operation_kind {
 	OPERATION_GET,    /* of what some rank commits in this same operation */
 	OPERATION_LOOKUP, /* likewise, of a name that it publishes */
 	OPERATION_ECHO,   /* numbered messages to some agent, through the head */
+	OPERATION_REDUCE, /* ranks wait for each other inside MPI, where no agent sees it */
 	OPERATION_IDLE,   /* all ranks compute for a long time */
 	OPERATION_FINALIZE,
 };

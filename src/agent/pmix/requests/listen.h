@@ -1,0 +1,13 @@
+/*
+ * Finds the ranks that listen for losses, by the event handlers that they register. libpmix makes
+ * no upcall for the event of a lost rank. libpmix's thread.
+ */
+#ifndef DCONN_AGENT_PMIX_REQUESTS_LISTEN_H
+#define DCONN_AGENT_PMIX_REQUESTS_LISTEN_H
+
+#include "agent/pmix/compat/request.h"
+
+/* It only looks: libpmix serves the request. */
+request_fn listen_on_request;
+
+#endif
