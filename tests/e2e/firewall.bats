@@ -26,8 +26,9 @@ refused_ports_end_the_step() {
 	assert_ended_by 'n[12] cannot be reached from n[12] \(tcp.*timed out'
 }
 
-@test "every call keeps its limit before the nodes have joined the launcher, and works later" {
-	for node in n1 n2; do
+# keep_from_joining NODE...
+keep_from_joining() {
+	for node; do
 		firewalled+=("$node")
 		# slurmstepd's connection for the output is made first.
 		on "$node" nft 'add table inet test
@@ -36,6 +37,22 @@ refused_ports_end_the_step() {
 			add rule inet test output meta skuid nobody ip daddr ctl add @first { tcp dport } accept
 			add rule inet test output meta skuid nobody ip daddr ctl drop'
 	done
+}
+
+@test "a node that could not join for longer than the limit joins later, and answers a get" {
+	keep_from_joining n2
+	DCONN_LOST_AFTER=2 DCONN_LOG=warn start_step -N2 script-probe \
+		'init get=1 finalize' 'init put await=go finalize'
+	eventually grep -q 'the launcher cannot be reached from n2' "$LAB/log/n2.log"
+	lift_firewall
+	eventually has_lines 1 '^get (PMIX_)?SUCCESS$'
+	touch go
+	finish
+	assert_status 0
+}
+
+@test "every call keeps its limit before the nodes have joined the launcher, and works later" {
+	keep_from_joining n1 n2
 	touch go
 	start_step -N2 collective-probe no-launcher unjoined
 	eventually has_lines 2 '^timed out$'

@@ -129,6 +129,7 @@ static void settle(struct mesh *mesh)
 		next = STAILQ_NEXT(deferred, in_order);
 		run_deferred(deferred);
 	}
+	STAILQ_INIT(&mesh->deferred);
 }
 
 void mesh_fail(struct agent *agent, const struct ending *why)

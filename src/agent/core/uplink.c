@@ -1,5 +1,7 @@
 #include "agent/core/uplink.h"
 
+#include <errno.h>
+
 #include "agent/core/mesh.h"
 #include "agent/core/report.h"
 #include "rpc/client.h"
@@ -31,7 +33,7 @@ static void send_to_head(void *argument)
 	const bool is_request = outgoing->message.kind == RPC_REQUEST;
 	enum rpc_status status = RPC_UNREACHABLE;
 
-	if (!client->is_down || (client->has_joined && !is_request))
+	if (!client->is_down || (client->redial && !is_request))
 		status = session_send(&client->session, &outgoing->message);
 	if (status != RPC_OK && is_request) {
 		rpc_cancel(&agent->rpc, outgoing->message.from.id, status);
@@ -92,6 +94,13 @@ struct ending uplink_failure(const struct agent *agent)
 			 client->error ? strerror(client->error) : "it would not let this node in");
 }
 
+/* A cut may heal, and other nodes may be waiting for this one. A refusal is for good. */
+static bool may_still_join(const struct client *client)
+{
+	return client->error == ETIMEDOUT || client->error == EHOSTUNREACH ||
+	       client->error == ENETUNREACH || client->error == ECONNRESET;
+}
+
 /* By itself this ends nothing: connections that are up need no head. */
 static void on_down(struct client *client)
 {
@@ -99,10 +108,10 @@ static void on_down(struct client *client)
 	const struct ending failure = uplink_failure(agent);
 
 	log_warn("%s", failure.cause);
-	if (!client->has_joined) {
+	if (!client->has_joined && !may_still_join(client))
 		client_close(client);
+	if (!client->has_joined)
 		mesh_fail(agent, &failure);
-	}
 	rpc_cancel_all(&agent->rpc, EVERY_AGENT, RPC_UNREACHABLE);
 }
 

@@ -182,8 +182,10 @@ static void on_node_broken(struct session *session, int error)
 		return;
 	log_debug("the connection of %s has ended (%s)",
 		  from->head->plan->layout->hosts[from->node], error ? strerror(error) : "closed");
-	if (!error || error == EPIPE)
-		runner_tell(&from->head->errors, &(struct fact){ FACT_CLOSED, .node = from->node });
+	/* One that was still starting may never say that it is ready, so its silence now counts. */
+	runner_tell(&from->head->errors,
+		    &(struct fact){ !error || error == EPIPE ? FACT_CLOSED : FACT_READY,
+				    .node = from->node });
 	check_gone(from->head, from->node);
 }
 
