@@ -142,6 +142,7 @@ src_dconn_SOURCES = \
 	src/cmd/status/ask.c src/cmd/status/ask.h \
 	src/cmd/status/command.c src/cmd/status/command.h \
 	src/cmd/status/delivery.c src/cmd/status/delivery.h \
+	src/cmd/status/slurm_steps.c src/cmd/status/slurm_steps.h \
 	src/cmd/status/status.c src/cmd/status/status.h \
 	src/cmd/status/steps.c src/cmd/status/steps.h \
 	src/cmd/summary/log_file.c src/cmd/summary/log_file.h \

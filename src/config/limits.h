@@ -82,7 +82,7 @@ enum {
 
 	/* dconn status. */
 	LIMIT_ASKING_MS        = 4400,   /* the whole command, which has to be over in 5 s */
-	LIMIT_SQUEUE_MS        = 2000,   /* for Slurm to list its steps, if there are dconn runs to ask */
+	LIMIT_SQUEUE_MS        = 2000,   /* for Slurm to list its steps beside dconn runs, or under stepmgr */
 	LIMIT_INVITE_MS        = 300,    /* with no call from the head, more nodes get the invitation */
 	LIMIT_ANSWER_MS        = 4000,   /* the most that a head takes */
 	LIMIT_GATHER_MS        = 1000,   /* for the ranks' states to come up the tree */

@@ -4,6 +4,8 @@
 
 #include <jansson.h>
 
+#include <dconn/dconn.h>
+
 #include "cmd/status/steps.h"
 
 struct step_answer {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/status/ask.h"
+#include "cmd/status/slurm_steps.h"
 #include "config/limits.h"
 #include "status/gather.h"
 #include "status/print.h"

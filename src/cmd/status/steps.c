@@ -1,23 +1,27 @@
 #include "cmd/status/steps.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/run/run.h"
-#include "cmd/status/command.h"
 #include "util/must.h"
 #include "util/text.h"
 
-/* Takes the step's texts. A heterogeneous step is listed once for each component. */
-static void add(struct steps *steps, struct step step)
+void steps_add(struct steps *steps, struct step step)
 {
 	for (size_t i = 0; i < steps->count; i++) {
-		if (strcmp(steps->all[i].name, step.name) == 0) {
-			free(step.nodes);
-			free(step.socket);
-			return;
+		struct step *same = &steps->all[i];
+		char *earlier = same->nodes;
+
+		if (strcmp(same->name, step.name) != 0)
+			continue;
+		if (earlier && step.nodes) {
+			same->nodes = must(text_create("%s,%s", earlier, step.nodes));
+			free(earlier);
 		}
+		free(step.nodes);
+		free(step.socket);
+		return;
 	}
 	steps->all = must(reallocarray(steps->all, steps->count + 1, sizeof(step)));
 	steps->all[steps->count++] = step;
@@ -39,7 +43,7 @@ static void add_run(struct steps *steps, const char *path, const char *wanted, b
 	    (of_any_user || info.st_uid == geteuid())) {
 		step.owner = info.st_uid;
 		step.socket = must(strdup(path));
-		add(steps, step);
+		steps_add(steps, step);
 	}
 	free(dir_path);
 }
@@ -58,56 +62,6 @@ void steps_add_runs(struct steps *steps, const char *wanted, bool of_any_user)
 	}
 	if (sockets)
 		fclose(sockets);
-}
-
-static bool names(const char *wanted, const char *step)
-{
-	const size_t length = strlen(wanted);
-
-	return strncmp(step, wanted, length) == 0 && (!step[length] || strchr("._+", step[length]));
-}
-
-/* `shown` is as squeue has it, which for a job array or a heterogeneous job is not our name. */
-static void add_slurms(struct steps *steps, char *line, const char *wanted)
-{
-	const char *shown = strsep(&line, "|"), *job = strsep(&line, "|");
-	const char *owner = strsep(&line, "|"), *number = strchr(shown, '.');
-	const int digits = number ? (int)strspn(++number, "0123456789") : 0;
-	struct step step = { .name = "" };
-
-	if (!line || !digits || !text_to_number(owner, 0, UINT32_MAX, &step.owner))
-		return; /* such as the batch step */
-	text_format(step.name, sizeof(step.name), "%s.%.*s", job, digits, number);
-	if (wanted && !names(wanted, step.name) && !names(wanted, shown))
-		return;
-	step.nodes = must(strdup(line));
-	add(steps, step);
-}
-
-bool steps_add_slurms(struct steps *steps, const char *wanted, uint64_t deadline_ms,
-		      struct dconn_error *error)
-{
-	char filter[64], *output;
-	const char *const words[] = { "squeue",
-				      "--steps",
-				      "--all",
-				      "--noheader",
-				      "--Format=StepId:|,JobId:|,UserId:|,Nodes:0",
-				      filter,
-				      NULL };
-
-	if (wanted)
-		text_format(filter, sizeof(filter), "--jobs=%.*s", (int)strcspn(wanted, "._+"),
-			    wanted);
-	else
-		text_format(filter, sizeof(filter), "--user=%u", geteuid());
-	output = command_output(words, deadline_ms, error);
-	if (!output)
-		return errno == ENOENT || strstr(error->text, "Invalid job id");
-	for (char *rest = output; rest;)
-		add_slurms(steps, strsep(&rest, "\n"), wanted);
-	free(output);
-	return true;
 }
 
 void steps_free(struct steps *steps)

@@ -1,11 +1,9 @@
-/* Finds the steps that dconn status is to ask: Slurm's, and the dconn runs of this machine. */
+/* The steps that dconn status is to ask, and how it finds the dconn runs of this machine. */
 #ifndef DCONN_CMD_STATUS_STEPS_H
 #define DCONN_CMD_STATUS_STEPS_H
 
-#include <stdint.h>
+#include <stdbool.h>
 #include <sys/types.h>
-
-#include <dconn/dconn.h>
 
 struct step {
 	char name[32]; /* JOB.STEP, or the process id of a dconn run */
@@ -20,11 +18,10 @@ struct steps {
 	size_t count;
 };
 
-/* These two add the steps that `wanted` names, or if that is NULL those of the calling user. */
+/* Takes the step's texts. A heterogeneous step is added once for each component. */
+void steps_add(struct steps *steps, struct step step);
+/* The one that `wanted` names, or if that is NULL those of the calling user. */
 void steps_add_runs(struct steps *steps, const char *wanted, bool of_any_user);
-/* Where Slurm is not installed, it finds none. */
-bool steps_add_slurms(struct steps *steps, const char *wanted, uint64_t deadline_ms,
-		      struct dconn_error *error);
 void steps_free(struct steps *steps);
 
 #endif
