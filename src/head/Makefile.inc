@@ -12,6 +12,8 @@ src_liblaunch_la_SOURCES = \
 	src/head/core/output.c src/head/core/output.h \
 	src/head/core/peers.c src/head/core/peers.h \
 	src/head/core/router.c src/head/core/router.h \
+	src/head/names/name_store.c src/head/names/name_store.h \
+	src/head/names/open_mpi_port.c src/head/names/open_mpi_port.h \
 	src/head/spawn/children.c src/head/spawn/children.h \
 	src/head/spawn/job_table.c src/head/spawn/job_table.h \
 	src/head/spawn/spawn.c src/head/spawn/spawn.h \
@@ -22,7 +24,6 @@ src_liblaunch_la_SOURCES = \
 	src/head/services/handover.c src/head/services/handover.h \
 	src/head/services/job_barrier.c src/head/services/job_barrier.h \
 	src/head/services/name_sharing.c src/head/services/name_sharing.h \
-	src/head/services/name_store.c src/head/services/name_store.h \
 	src/head/services/proctable.c src/head/services/proctable.h \
 	src/head/services/publish.c src/head/services/publish.h \
 	src/head/services/signals.c src/head/services/signals.h \

@@ -48,27 +48,35 @@ static struct invitee *sender_of(const struct inviter *inviter, const struct hel
 	return invitee;
 }
 
-static bool on_hello(struct rpc_connection *connection, enum rpc_frame type, struct reader *body)
+bool inviter_admit(struct inviter *inviter, struct rpc_connection *connection,
+		   const struct hello *hello)
 {
-	struct inviter *inviter = connection->owner;
+	struct invitee *invitee = sender_of(inviter, hello);
 	struct writer welcome = { 0 };
-	uint8_t opened[MAX_HELLO];
-	struct invitee *invitee;
-	struct hello hello;
 
-	if (type != RPC_FRAME_HELLO ||
-	    !hello_open(&hello, &inviter->public_key, &inviter->secret_key, body->rest, opened) ||
-	    !(invitee = sender_of(inviter, &hello)))
+	if (!invitee)
 		return false;
-	inviter->on_joined(inviter, invitee, &hello);
-	invitee->last_hello = hello.number;
-	if (!release_is_compatible(&hello.release))
+	inviter->on_joined(inviter, invitee, hello);
+	invitee->last_hello = hello->number;
+	if (!release_is_compatible(&hello->release))
 		return false;
-	welcome_seal(&(struct welcome){ 0 }, &hello, &welcome);
+	welcome_seal(&(struct welcome){ 0 }, hello, &welcome);
 	transport_send(connection, RPC_FRAME_WELCOME, &welcome);
 	connection->transport->pause(connection, false);
 	session_attach(&invitee->session, connection);
 	return true;
+}
+
+static bool on_hello(struct rpc_connection *connection, enum rpc_frame type, struct reader *body)
+{
+	struct inviter *inviter = connection->owner;
+	uint8_t opened[MAX_HELLO];
+	struct hello hello;
+
+	return type == RPC_FRAME_HELLO &&
+	       hello_open(&hello, &inviter->contact.head_key, &inviter->secret_key, body->rest,
+			  opened) &&
+	       inviter_admit(inviter, connection, &hello);
 }
 
 static void on_stranger_closed(struct rpc_connection *connection, int error)
@@ -87,11 +95,11 @@ bool inviter_open(struct inviter *inviter, struct event_base *events,
 {
 	if (sodium_init() < 0)
 		return error_set(error, "libsodium would not start");
-	crypto_box_keypair(inviter->public_key.bytes, inviter->secret_key.bytes);
+	crypto_box_keypair(inviter->contact.head_key.bytes, inviter->secret_key.bytes);
 	inviter->transport = transport;
 	inviter->port_plan = (struct port_plan){ events,         ip,        ports,
 						 EXPECTED_HEADS, on_accept, .owner = inviter };
-	inviter->listener = transport->listen(&inviter->port_plan, &inviter->port, error);
+	inviter->listener = transport->listen(&inviter->port_plan, &inviter->contact.port, error);
 	return inviter->listener != NULL;
 }
 
@@ -105,8 +113,8 @@ void inviter_close(struct inviter *inviter)
 
 struct invitation inviter_invite(struct inviter *inviter, struct invitee *invitee)
 {
-	const struct contact contact = { inviter->port, inviter->public_key };
-	const struct auth auth = auth_create(&contact, in6addr_any, ++inviter->last_number);
+	const struct auth auth =
+		auth_create(&inviter->contact, in6addr_any, ++inviter->last_number);
 
 	invitee->number = auth.node;
 	invitee->key = auth.node_key;

@@ -1,7 +1,7 @@
 /*
  * How a process outside a step gets a session with its head: dconn status, or another step's head.
  *
- * Slurm tells nobody a head's port, so the head is the one that dials. The inviter opens a port,
+ * Slurm tells nobody a head's port, so the head is the one that dials. The inviter has a port,
  * and gives an invitation to the monitor of any of the step's nodes (monitor/invitations.h), which
  * takes it only from the job's user. The head then joins the inviter as a node joins a head, with
  * the invitation's key in place of a credential. One thread.
@@ -43,14 +43,15 @@ struct inviter {
 	 */
 	void (*on_joined)(struct inviter *inviter, struct invitee *invitee,
 			  const struct hello *hello);
+	struct contact contact; /* set by inviter_open(), or by an owner that has a port already */
+	LIST_HEAD(, invitee) invitees;
+	uint32_t last_number;
 
+	/* For a port of its own. */
 	const struct rpc_transport *transport;
 	struct port_plan port_plan;
 	struct listener *listener; /* NULL unless it is open */
-	uint16_t port;
-	struct key public_key, secret_key;
-	LIST_HEAD(, invitee) invitees;
-	uint32_t last_number;
+	struct key secret_key;
 };
 
 /* `ip` is NULL for every address, and outlasts the inviter. */
@@ -59,6 +60,9 @@ bool inviter_open(struct inviter *inviter, struct event_base *events,
 		  struct port_range ports, struct dconn_error *error);
 /* Harmless for one that is not open. Close its invitees first. */
 void inviter_close(struct inviter *inviter);
+/* For a hello that has come to the owner's port. False if the connection is to be closed. */
+bool inviter_admit(struct inviter *inviter, struct rpc_connection *connection,
+		   const struct hello *hello);
 /* The caller fills in the family, and in `auth.head.ip` the address that the head is to dial. */
 struct invitation inviter_invite(struct inviter *inviter, struct invitee *invitee);
 /* With no callback. Its invitation is then void. */

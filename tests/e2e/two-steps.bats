@@ -1,9 +1,11 @@
 # Steps of one job, each with its own srun, find each other.
 # lab: -N 3 -c 4 -s SchedulerParameters=bf_interval=1
 # conda
+# shellcheck disable=SC2154 # ask sets asked
 # shellcheck disable=SC2030,SC2031 # each test sets its own limit
 
 load cluster
+load asking
 
 export OMPI_MCA_mpi_yield_when_idle=1
 
@@ -62,6 +64,50 @@ couple() {
 @test "so do two of Open MPI 5" { couple openmpi5-probe; }
 @test "so do two of MPICH 5" { MPIR_CVAR_CH4_NETMOD=ofi couple mpich5-probe; }
 
+# Whether so many ranks of the job wait in MPI_Comm_connect.
+are_connecting() {
+	(($("${AS_USER[@]}" dconn status --json |
+		jq -s '[.[].states[] | select(.text | test("Lookup")).rank_count] | add // 0') == $1))
+}
+
+# queue PROBE: a client that is cancelled while it waits, and then three at once, of two steps.
+queue() {
+	allocate -N3 --exclusive
+	beside server -w n1 -N1 -n1 "$1" hosts 3
+	beside gone -w n2 -N1 -n1 "$1" visits
+	eventually are_connecting 1
+	kill "$(srun_of gone)"
+	ended gone
+	beside one -w n2 -N1 -n1 "$1" visits
+	beside two -w n2,n3 -N2 -n2 "$1" visits
+	eventually are_connecting 3
+	touch go
+	silently_printed server 'ok hosts, 1 ranks'
+	silently_printed one 'ok visits, 1 ranks'
+	silently_printed two 'ok visits, 2 ranks'
+}
+
+@test "clients of Open MPI that wait at one port are served in turn, less one that was cancelled" { queue mpi-probe; }
+@test "so are those of Open MPI 5" { queue openmpi5-probe; }
+
+@test "a client of Open MPI gets an error when its server ends, or has ended" {
+	allocate -N3 --exclusive
+	for program in mpi-probe openmpi5-probe; do
+		rm -f port go
+		beside server -w n1 -N1 -n1 $program hosts 0
+		beside early -w n2 -N1 -n1 $program visits
+		eventually are_connecting 1
+		touch go
+		ended server
+		beside late -w n2 -N1 -n1 $program visits
+		for name in early late; do
+			ended $name
+			assert_lines 1 '^FAIL the connect$'
+			assert_says 'rank 0 of .* connects to a port that no running step of its job has opened'
+		done
+	done
+}
+
 @test "a name is found from when it is published until it is withdrawn, read or its step ends" {
 	allocate -N3 --exclusive
 	probe a n1 publish=x:1 publish-once=y:2 publish-lasting=z:3 publish-in-step=own:4 publish=w:5 \
@@ -117,6 +163,75 @@ couple() {
 	silently_printed b 'publish=x:1: ok' {connect,read,disconnect}': ok'
 }
 
+@test "dconn status takes a heterogeneous step by the name of any component, also if squeue hides it" {
+	allocate -w n3 -n2 : -w n1 -n2 : -w n2 -n2
+	beside a --het-group=1,2 -n1 await_file go
+	eventually has_agents 2
+	for name in "$SLURM_JOB_ID"{,.0,+1.0} $((SLURM_JOB_ID + 1)).0 $((SLURM_JOB_ID + 2)){,.0} ''; do
+		await_answer "^step $SLURM_JOB_ID.0: 2 ranks on 2 nodes" ${name:+"$name"}
+	done
+	# As under stepmgr, this squeue shows no steps.
+	# shellcheck disable=SC2016 # the script expands it
+	printf '#!/bin/sh\n[ "$1" = --steps ] || exec %s "$@"\n' "$(command -v squeue)" >squeue
+	chmod 755 squeue
+	PATH=$PWD:$PATH await_answer "^step $SLURM_JOB_ID.0: 2 ranks on 2 nodes"
+	touch go
+	ended a
+}
+
+# send_to SOCKET COUNT [SECONDS]: so many bytes, and it stays for so long.
+send_to() {
+	# shellcheck disable=SC2016 # Perl's
+	"${AS_USER[@]}" perl -MIO::Socket::UNIX -e '$SIG{PIPE} = "IGNORE"; $| = 1;
+		$to = IO::Socket::UNIX->new($ARGV[0]) or die "$!\n";
+		print $to "x" x $ARGV[1]; print "sent\n"; sleep $ARGV[2]' "$1" "$2" "${3:-0}"
+}
+
+@test "a monitor's socket survives bad input, and refuses another user, also through slurmd" {
+	local socket another=(setpriv --reuid=daemon --regid=daemon --clear-groups)
+	allocate -N1
+	beside a -N1 -n1 steps-probe run touch=1 await=2
+	eventually test -e 1
+	socket=$(echo "$LAB"/spool/*/"dconn.$SLURM_JOB_ID.0")
+	for count in 0 3 8 9 100 520 1000000; do send_to "$socket" $count; done
+	send_to "$socket" 20 4 >held 3>&- &
+	eventually has_lines 1 sent held
+	await_answer '1 0 n[0-9] running' "$SLURM_JOB_ID.0"
+	kill -0 $! # it was answered while that connection was open
+
+	(AS_USER=("${another[@]}") && ! send_to "$socket" 1 2>refusal)
+	assert_lines 1 'Permission denied' refusal
+	# This squeue gives the job to the other user, so the command itself does not refuse.
+	printf '#!/bin/sh\n%s "$@" --user=nobody | sed "s/|%s$/|%s/"\n' \
+		"$(command -v squeue)" "$(id -u nobody)" "$(id -u daemon)" >squeue
+	chmod 755 squeue
+	ASKER=${another[*]} PATH=$PWD:$PATH ask "$SLURM_JOB_ID.0"
+	assert_refusal 'step [0-9.]+ does not use dconn'
+	chmod 666 "$socket" # the monitor also asks the kernel who has connected
+	ASKER=${another[*]} PATH=$PWD:$PATH ask "$SLURM_JOB_ID.0"
+	assert_refusal 'step [0-9.]+ (does not answer|does not use dconn)'
+	touch 2
+	ended a
+	assert_passed run 1
+	assert_silent
+}
+
+@test "twelve steps at once find each other's names, with one port each, beside one without dconn" {
+	local calls=() lines=() i idle own
+	allocate -N3 --exclusive
+	idle=$(ss -Hltn | wc -l)
+	beside other --mpi=none -N2 -n2 sh -c 'touch 0; await_file go'
+	eventually test -e 0
+	own=$(($(ss -Hltn | wc -l) - idle)) # Slurm's ports for each srun
+	for i in {1..12}; do calls+=("wait-for=k$i") lines+=("wait-for=k$i: $i"); done
+	for i in {1..12}; do probe "s$i" n$((i % 3 + 1)) "publish=k$i:$i" "${calls[@]}" "touch=$i" await=go; done
+	for i in {1..12}; do eventually test -e "$i"; done
+	assert_equal "$(ss -Hltn | wc -l)" $((idle + own + 12 * (own + 1)))
+	touch go
+	for i in {1..12}; do silently_printed "s$i" "publish=k$i:$i: ok" "${lines[@]}"; done
+	ended other
+}
+
 @test "a step is found when its first node has finished" {
 	allocate -N3 --exclusive
 	# shellcheck disable=SC2016 # the ranks expand it
@@ -168,10 +283,10 @@ couple() {
 	eventually has_lines 1 '^wait-for' a
 	kill -STOP "$(agent_on n2)"
 	touch 2
-		ended a
+	ended a
 	assert_status 0
 	assert_lines 1 '^connect: (refused|unreachable)$' # the agent may answer as its step ends
-ended b
+	ended b
 	assert_failed
 	assert_lines 1 '^dconn: .*n2.*; ending step' err
 }
@@ -197,6 +312,20 @@ ended b
 	assert_silent
 }
 
+@test "the names of a stopped srun are found again once it goes on" {
+	allocate -N3 --exclusive
+	export DCONN_LOST_AFTER=1
+	probe b n2 announce=@b publish=x:1 with=@a with=@b connect await=2
+	probe a n1 announce=@a wait-for=x with=@a with=@b connect await=1 fence wait-for=x touch=2
+	for name in a b; do eventually has_lines 1 '^connect' $name; done
+	kill -STOP "$(srun_of b)"
+	touch 1
+	eventually has_lines 1 '^fence' a
+	kill -CONT "$(srun_of b)"
+	printed a 'wait-for=x: 1' 'connect: ok' 'fence: unreachable' 'wait-for=x: 1'
+	printed b 'publish=x:1: ok' 'connect: ok'
+}
+
 @test "a connect that has timed out fails for the late step too, and the next one works" {
 	allocate -N3 --exclusive
 	probe a n1 announce=@a with=@a with=@b connect-briefly touch=1 connect
@@ -209,8 +338,8 @@ ended b
 	probe a n1 announce=@a with=@a with=@b connect touch=1 await=2 publish=x:1 read disconnect
 	probe b n2 announce=@b with=@a with=@b connect wait-for=x read disconnect
 	eventually test -e 1
-		[[ $(ss -HKt state established src ctl dst ctl) ]] # only the sruns are connected within this host
-touch 2
+	[[ $(ss -HKt state established src ctl dst ctl) ]] # only the sruns are connected within this host
+	touch 2
 	silently_printed a {connect,publish=x:1,read,disconnect}': ok'
 	silently_printed b 'connect: ok' 'wait-for=x: 1' {read,disconnect}': ok'
 }

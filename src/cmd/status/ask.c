@@ -145,11 +145,10 @@ static void give_up(struct asking *asking)
 		error_set(&answer->why_not,
 			  "does not answer, though its nodes do. Is its srun stopped, or kept by a "
 			  "firewall from reaching port %u of this host?",
-			  asker.inviter.port);
+			  asker.inviter.contact.port);
 	} else if (asking->results[NOBODY_LISTENS] == asking->sent) {
 		answer->is_foreign = true;
-		error_set(&answer->why_not, "does not use dconn, is just starting or ending, or is "
-					    "part of a heterogeneous step with a lower number");
+		error_set(&answer->why_not, "does not use dconn, or is just starting or ending");
 	} else {
 		error_set(&answer->why_not,
 			  "cannot be reached through the slurmd of any of its nodes");

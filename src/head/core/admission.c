@@ -4,6 +4,7 @@
 
 #include "head/core/foreign.h"
 #include "head/core/router.h"
+#include "rpc/invitation.h"
 #include "util/log.h"
 #include "util/text.h"
 
@@ -104,9 +105,10 @@ static bool on_hello(struct rpc_connection *connection, enum rpc_frame type, str
 		(struct check){ { run_check, .done = on_checked }, head, .connection = connection };
 	is_valid = type == RPC_FRAME_HELLO &&
 		   hello_open(&check->hello, &admission->public_key, &admission->secret_key,
-			      body->rest, check->opened) &&
-		   check->hello.auth.node < node_count;
-	if (is_valid && admission->keys[check->hello.auth.node].is_known) {
+			      body->rest, check->opened);
+	if (is_valid && check->hello.auth.node >= node_count) {
+		is_valid = head->inviter && inviter_admit(head->inviter, connection, &check->hello);
+	} else if (is_valid && admission->keys[check->hello.auth.node].is_known) {
 		is_valid = admit(head, connection, &check->hello);
 	} else if (is_valid && admission->check_count < (size_t)ROLES * node_count + SPARE_CHECKS) {
 		admission->check_count++;
@@ -157,6 +159,7 @@ bool admission_open(struct head *head, struct contact *contact, struct dconn_err
 	contact->head_key = admission->public_key;
 	admission->listener =
 		head->system.transport->listen(&admission->port, &contact->port, error);
+	head->contact = *contact;
 	return admission->listener != NULL;
 }
 

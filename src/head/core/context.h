@@ -80,6 +80,7 @@ struct head {
 	void (*on_step_ended)(struct head *head, uint32_t step);
 	struct event *review; /* see head_review_soon() */
 	struct admission *admission;
+	struct contact contact;  /* its port and key */
 	struct foreign *foreign; /* NULL unless a node has another protocol */
 	struct node *nodes;
 	struct waker waker;

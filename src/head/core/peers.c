@@ -79,12 +79,12 @@ struct peer *peer_of_family(const struct head *head, const char *family)
 }
 
 /* The root's number stays, as its head outlasts its step. */
-void peer_end_step(struct peer *peer, uint32_t step)
+static void end_step(struct peer *peer, struct step_number *number)
 {
-	struct step_number *number = find_number(peer, step);
+	const uint32_t step = number->ours;
 	struct head *head = peer->head;
 
-	if (number && step != peer->root) {
+	if (step != peer->root) {
 		LIST_REMOVE(number, of_peer);
 		free(number);
 		rpc_cancel_all(&head->rpc, (struct rpc_address){ step, RPC_ALL }, RPC_UNREACHABLE);
@@ -92,12 +92,20 @@ void peer_end_step(struct peer *peer, uint32_t step)
 	head->on_step_ended(head, step);
 }
 
+void peer_end_step(struct peer *peer, uint32_t step)
+{
+	struct step_number *number = find_number(peer, step);
+
+	if (number)
+		end_step(peer, number);
+}
+
 static void end_all_steps(struct peer *peer)
 {
 	for (struct step_number *number = LIST_FIRST(&peer->numbers), *next; number;
 	     number = next) {
 		next = LIST_NEXT(number, of_peer);
-		peer_end_step(peer, number->ours);
+		end_step(peer, number);
 	}
 	rpc_cancel_all(&peer->head->rpc, (struct rpc_address){ peer->root, RPC_ALL },
 		       RPC_UNREACHABLE);
@@ -158,6 +166,9 @@ static void on_pong(void *context, enum rpc_status status, struct reader *body)
 		 "for it fail",
 		 peer->family, peer->head->lost_after_ms / 1000, peer->head->plan->step_name);
 	end_all_steps(peer);
+	if (peer->subscription == SUBSCRIPTION_SETTLED)
+		peer->subscription = SUBSCRIPTION_LAPSED;
+	head_review_soon(peer->head);
 }
 
 static void on_watch(evutil_socket_t fd, short what, void *argument)
@@ -303,22 +314,20 @@ static void on_joined(struct inviter *inviter, struct invitee *invitee, const st
 	timer_start(link->expiry, 0);
 }
 
-bool peers_invite(struct head *head, struct invitation *invitation, struct dconn_error *error)
+/* An invitation's number is above those of the nodes, which is how admission tells them apart. */
+struct invitation peers_invite(struct head *head)
 {
-	struct peer_link *link;
+	struct peer_link *link = new_link(head);
+	struct invitation invitation;
 
 	if (!head->inviter)
-		head->inviter = NEW(struct inviter, .on_joined = on_joined);
-	if (!head->inviter->listener &&
-	    !inviter_open(head->inviter, head->system.events, head->system.transport,
-			  head->plan->ip, head->plan->ports, error))
-		return false;
-	link = new_link(head);
+		head->inviter = NEW(struct inviter, on_joined, head->contact,
+				    .last_number = head->plan->layout->node_count);
 	link->invitee.session =
 		(struct session){ on_invitee_message, .on_broken = on_invitee_broken };
-	*invitation = inviter_invite(head->inviter, &link->invitee);
-	text_format(invitation->family, sizeof(invitation->family), "%s", head->plan->nspace);
-	return true;
+	invitation = inviter_invite(head->inviter, &link->invitee);
+	text_format(invitation.family, sizeof(invitation.family), "%s", head->plan->nspace);
+	return invitation;
 }
 
 static struct peer_link *find_invited(const struct head *head, uint32_t number)
@@ -358,7 +367,5 @@ void peers_close(struct head *head)
 		next = LIST_NEXT(link, at_head);
 		free_link(link);
 	}
-	if (head->inviter)
-		inviter_close(head->inviter);
 	free(head->inviter);
 }

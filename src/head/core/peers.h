@@ -25,8 +25,9 @@ struct peer {
 	enum {
 		SUBSCRIPTION_NONE,
 		SUBSCRIPTION_ASKED,
-		SUBSCRIPTION_SETTLED
-	} subscription; /* ours */
+		SUBSCRIPTION_SETTLED,
+		SUBSCRIPTION_LAPSED, /* its steps were given up, and their names dropped */
+	} subscription;              /* ours */
 	bool wants_names, has_unconfirmed_names, is_confirming, is_slow;
 
 	/* The module's own. */
@@ -45,8 +46,8 @@ enum invitation_state {
 
 /* Dials whoever has sent the invitation, unless a copy has come before. */
 void peers_accept(struct head *head, const struct invitation *invitation);
-/* Opens our port, the first time, and makes an invitation. False if there is no port. */
-bool peers_invite(struct head *head, struct invitation *invitation, struct dconn_error *error);
+/* To the port on which the nodes join, so that it takes no other of SrunPortRange. */
+struct invitation peers_invite(struct head *head);
 enum invitation_state peers_invitation_state(const struct head *head, uint32_t number);
 /* Only one that is open. */
 void peers_withdraw(struct head *head, uint32_t number);

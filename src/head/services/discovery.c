@@ -3,6 +3,7 @@
 #include "config/limits.h"
 #include "head/core/output.h"
 #include "head/core/peers.h"
+#include "head/names/open_mpi_port.h"
 #include "head/spawn/job_table.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -103,7 +104,7 @@ static void forget_void(struct discovery *discovery)
 	}
 }
 
-static bool invite_all(struct discovery *discovery)
+static void invite_all(struct discovery *discovery)
 {
 	struct reader steps = reader_of(must_write(&discovery->steps));
 	struct head *head = discovery->head;
@@ -111,22 +112,18 @@ static bool invite_all(struct discovery *discovery)
 	forget_void(discovery);
 	while (steps.rest.size && !steps.failed) {
 		const char *nspace = read_text(&steps), *nodes = read_text(&steps);
-		struct invitation invitation;
 		struct invited_step *step;
 
 		if (is_known(head, nspace))
 			continue;
-		if (!peers_invite(head, &invitation, &discovery->error))
-			return false;
 		step = NEW(struct invited_step, .head = head, .nodes = must(strdup(nodes)),
-			   .invitation = invitation,
+			   .invitation = peers_invite(head),
 			   .deadline_ms = clock_ms() + head->lost_after_ms,
 			   .delivery = { deliver, .done = on_delivered });
 		text_format(step->nspace, sizeof(step->nspace), "%s", nspace);
 		LIST_INSERT_HEAD(&discovery->invited, step, listed);
 		start_delivery(step);
 	}
-	return true;
 }
 
 static void start_listing(struct discovery *discovery)
@@ -150,15 +147,16 @@ static void on_listed(struct blocking_call *call)
 {
 	struct discovery *discovery = CONTAINER_OF(call, struct discovery, listing);
 	struct head *head = discovery->head;
-	const bool has_invited =
-		!is_pointless(head) && discovery->is_listed && invite_all(discovery);
+	const bool invites = !is_pointless(head) && discovery->is_listed;
 
+	if (invites)
+		invite_all(discovery);
 	writer_free(&discovery->steps);
 	discovery->is_listing = false;
-	discovery->has_listed |= has_invited;
-	if (has_invited && discovery->is_outdated)
+	discovery->has_listed |= invites;
+	if (invites && discovery->is_outdated)
 		start_listing(discovery);
-	else if (has_invited)
+	else if (invites)
 		discovery->deadline_ms = 0;
 	head_review_soon(head);
 }
@@ -239,6 +237,24 @@ bool discovery_is_over(const struct head *head)
 		if (is_awaited(step))
 			return false;
 	return !head->discovery->deadline_ms;
+}
+
+bool discovery_knows_port_job(const struct head *head, uint32_t job)
+{
+	bool is_running = port_job_is(job, head->plan->nspace);
+	const struct invited_step *step;
+	const struct known_step *known;
+	const struct peer *peer;
+
+	LIST_FOREACH(known, &head->steps, in_table)
+		is_running |= port_job_is(job, known->info.nspace);
+	LIST_FOREACH(peer, &head->peers, at_head)
+		is_running |= port_job_is(job, peer->family);
+	if (head->discovery)
+		LIST_FOREACH(step, &head->discovery->invited, listed)
+			is_running |=
+				port_job_is(job, step->nspace) && state_of(step) != INVITATION_VOID;
+	return is_running;
 }
 
 void discovery_close(struct head *head)

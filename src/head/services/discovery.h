@@ -14,6 +14,8 @@ void discovery_start(struct head *head);
 void discovery_start_once(struct head *head);
 /* Whether all who were invited have answered, or have had DCONN_LOST_AFTER for that. */
 bool discovery_is_over(const struct head *head);
+/* Whether a step that is running, as far as we know, has that number in Open MPI's ports. */
+bool discovery_knows_port_job(const struct head *head, uint32_t job);
 void discovery_close(struct head *head);
 
 /* TOPIC_INVITATION. */

@@ -100,6 +100,16 @@ static void subscribe(struct peer *peer)
 		 peer->head->lost_after_ms, on_subscribed, peer);
 }
 
+/* Nobody waits for this. The peer reads it if it ever goes on, and sends its names again. */
+static void renew(struct peer *peer)
+{
+	struct writer body = { 0 };
+
+	peer->subscription = SUBSCRIPTION_SETTLED;
+	write_u32(&body, NEWS_SUBSCRIBE);
+	rpc_notify(&peer->head->rpc, peer_root(peer), TOPIC_SHARE_NAMES, &body);
+}
+
 /* A session keeps its order, so a ping's reply confirms all that went before. */
 static void confirm(struct peer *peer)
 {
@@ -116,6 +126,8 @@ void name_sharing_review(struct name_sharing *sharing)
 	LIST_FOREACH(peer, &sharing->head->peers, at_head) {
 		if (sharing->is_on && peer->family[0] && peer->subscription == SUBSCRIPTION_NONE)
 			subscribe(peer);
+		if (peer->subscription == SUBSCRIPTION_LAPSED)
+			renew(peer);
 		if (sharing->unanswered_count && peer->has_unconfirmed_names &&
 		    !peer->is_confirming)
 			confirm(peer);
@@ -184,8 +196,7 @@ void name_sharing_receive(struct name_sharing *sharing, struct rpc_sender from, 
 	if (!peer || body->failed) {
 		rpc_reply(&sharing->head->rpc, from, RPC_MALFORMED, NULL);
 	} else if (news == NEWS_SUBSCRIBE) {
-		if (!peer->wants_names)
-			name_store_each_shared(&sharing->store, tell_existing, peer);
+		name_store_each_shared(&sharing->store, tell_existing, peer);
 		peer->wants_names = true;
 		rpc_reply(&sharing->head->rpc, from, RPC_OK, NULL);
 	} else if (news == NEWS_ADDED) {

@@ -10,7 +10,7 @@
 #define DCONN_HEAD_SERVICES_NAME_SHARING_H
 
 #include "head/core/context.h"
-#include "head/services/name_store.h"
+#include "head/names/name_store.h"
 
 /* Part of its owner. */
 struct name_sharing {

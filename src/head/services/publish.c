@@ -2,7 +2,11 @@
 
 #include "config/limits.h"
 #include "head/core/output.h"
+#include "head/names/open_mpi_port.h"
+#include "head/services/discovery.h"
 #include "head/services/name_sharing.h"
+
+#define OUTSIDERS "steps of other jobs and other users cannot be reached"
 
 /* Made on first use. */
 struct names {
@@ -10,6 +14,15 @@ struct names {
 	TAILQ_HEAD(, name_waiter) waiters; /* oldest first */
 	size_t waiters_size;               /* at most MAX_PUBLISHED */
 	struct event *notice;              /* of a long wait; NULL once it is given */
+	bool has_warned_of_port;
+};
+
+/* Of the step whose port a client of Open MPI waits at. */
+enum server_state {
+	SERVER_UNTRIED,
+	SERVER_UNKNOWN, /* the port fits no step that we can name */
+	SERVER_RUNS,
+	SERVER_SOUGHT, /* it is not among the steps that we know, so Slurm lists them again */
 };
 
 struct name_waiter {
@@ -17,6 +30,8 @@ struct name_waiter {
 	struct head *head;
 	struct rpc_sender from;
 	uint64_t since_ms;
+	struct port_key port; /* of its first key */
+	enum server_state server;
 	struct event *deadline;
 	struct name_call call; /* points into `message` */
 	size_t size;
@@ -51,6 +66,14 @@ static void on_deadline(evutil_socket_t fd, short what, void *waiter)
 	fail(waiter, RPC_TIMED_OUT);
 }
 
+static const char *first_key(const struct name_call *call)
+{
+	struct reader items = reader_of(call->items);
+	struct name_item item;
+
+	return name_item_next(&items, &item) ? item.key : "";
+}
+
 static uint32_t count_keys(const struct name_call *call)
 {
 	struct reader items = reader_of(call->items);
@@ -76,14 +99,50 @@ static bool is_ready(struct head *head, const struct name_call *call)
 	return !call->awaited && name_sharing_is_complete(sharing);
 }
 
-/* This is how MPI_Comm_connect waits for a port of another job. */
+/*
+ * Open MPI's MPI_Comm_connect would wait ten minutes for a server that has ended. The port must
+ * match some step of the job first, since a later release may have another hash.
+ */
+static void fail_if_server_is_gone(struct name_waiter *waiter)
+{
+	struct head *head = waiter->head;
+	const struct name_party *client = &waiter->call.caller;
+
+	if (waiter->port.side != PORT_ACCEPT)
+		return;
+	if (discovery_knows_port_job(head, waiter->port.job)) {
+		waiter->server = SERVER_RUNS;
+	} else if (waiter->server == SERVER_RUNS ||
+		   (waiter->server == SERVER_UNTRIED &&
+		    port_job_is_near(waiter->port.job, client->nspace))) {
+		waiter->server = SERVER_SOUGHT;
+		discovery_start(head);
+	} else if (waiter->server == SERVER_UNTRIED) {
+		waiter->server = SERVER_UNKNOWN;
+	}
+	if (waiter->server != SERVER_SOUGHT || !discovery_is_over(head))
+		return;
+	if (!head->names->has_warned_of_port)
+		head_say(head,
+			 "rank %u of %s connects to a port that no running step of its job has "
+			 "opened; " OUTSIDERS,
+			 client->rank, client->nspace);
+	head->names->has_warned_of_port = true;
+	fail(waiter, RPC_UNREACHABLE);
+}
+
+static bool may_await_outsider(const struct name_waiter *waiter)
+{
+	return waiter->call.awaited && name_range_is_shared(waiter->call.range) &&
+	       waiter->server != SERVER_RUNS;
+}
+
 static void on_notice(evutil_socket_t fd, short what, void *argument)
 {
 	struct head *head = argument;
 	const struct name_waiter *waiter = TAILQ_FIRST(&head->names->waiters);
-	struct reader keys;
 
-	while (waiter && !(waiter->call.awaited && name_range_is_shared(waiter->call.range)))
+	while (waiter && !may_await_outsider(waiter))
 		waiter = TAILQ_NEXT(waiter, by_age);
 	if (!waiter)
 		return;
@@ -92,13 +151,11 @@ static void on_notice(evutil_socket_t fd, short what, void *argument)
 			    clock_ms_until(waiter->since_ms + LIMIT_SLOW_START_MS));
 		return;
 	}
-	keys = reader_of(waiter->call.items);
 	head_say(head,
-		 "rank %u of %s has waited %u s for a step of its job to publish \"%.100s\"; steps "
-		 "of "
-		 "other jobs and other users cannot be reached",
+		 "rank %u of %s has waited %u s for a step of its job to publish "
+		 "\"%.100s\"; " OUTSIDERS,
 		 waiter->call.caller.rank, waiter->call.caller.nspace, LIMIT_SLOW_START_MS / 1000,
-		 read_text(&keys));
+		 first_key(&waiter->call));
 	event_free(head->names->notice);
 	head->names->notice = NULL;
 }
@@ -112,6 +169,8 @@ static bool answer_if_ready(struct head *head, struct rpc_sender from, const str
 		return false;
 	status = name_store_lookup(&head->names->sharing.store, call, &answer);
 	rpc_reply(&head->rpc, from, status, &answer);
+	if (port_key_of(first_key(call)).side == PORT_CONNECT) /* it is now that client's turn */
+		head_review_soon(head);
 	return true;
 }
 
@@ -134,6 +193,9 @@ static void hold(struct head *head, struct rpc_sender from, struct bytes message
 	waiter->call = call_from(from, &copy);
 	TAILQ_INSERT_TAIL(&head->names->waiters, waiter, by_age);
 	head->names->waiters_size += size;
+	waiter->port = port_key_of(first_key(&waiter->call));
+	if (waiter->port.side == PORT_ACCEPT)
+		head_review_soon(head);
 	if (head->names->notice && !evtimer_pending(head->names->notice, NULL))
 		timer_start(head->names->notice, LIMIT_SLOW_START_MS);
 	if (waiter->call.timeout_ms) {
@@ -152,6 +214,8 @@ void publish_review(struct head *head)
 		next = TAILQ_NEXT(waiter, by_age);
 		if (answer_if_ready(head, waiter->from, &waiter->call))
 			free_waiter(waiter);
+		else
+			fail_if_server_is_gone(waiter);
 	}
 }
 
@@ -239,6 +303,7 @@ void publish_on_step_ended(struct head *head, uint32_t step)
 			free_waiter(waiter);
 	}
 	name_store_end_step(&head->names->sharing.store, step);
+	head_review_soon(head);
 }
 
 void publish_close(struct head *head)

@@ -5,6 +5,8 @@
  *   mpi-probe abort | crash
  *   mpi-probe astray finalize | recv   hangs: rank 5 finalizes early, or 4 and 5 both receive
  *   mpi-probe serves N | joins N   two steps meet by a published port, and are N ranks together
+ *   mpi-probe hosts N | visits     once the file "go" exists, accepts N clients in turn, on a port
+ *                                  that it has put in a file; each rank that visits is a client
  *   mpi-probe shrink SIZE    with ULFM: reduces until losses have left SIZE ranks
  *   mpi-probe session [twice | subset | halves]
  *   mpi-probe runs COMMAND   rank 0 runs it through the shell, between MPI_Init and MPI_Finalize
@@ -205,6 +207,39 @@ static void check_joins(void)
 	       "the size of both steps");
 }
 
+static void check_hosts(void)
+{
+	char port[MPI_MAX_PORT_NAME] = "";
+	MPI_Comm bridge;
+
+	MPI_Open_port(MPI_INFO_NULL, port);
+	MPI_Publish_name("service", MPI_INFO_NULL, port);
+	expect(symlink(port, "port") == 0, "the file for the port");
+	for (int tries = 0; access("go", F_OK) != 0; tries++) {
+		expect(tries < 600, "the wait for the file");
+		usleep(50000);
+	}
+	for (long left = strtol(argument, NULL, 10); left > 0; left--) {
+		MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &bridge);
+		expect(sum_both_sides(bridge, false) == 2, "the size of both sides");
+	}
+}
+
+static void check_visits(void)
+{
+	char port[MPI_MAX_PORT_NAME] = "";
+	MPI_Comm bridge;
+
+	for (int tries = 0; readlink("port", port, sizeof(port) - 1) < 0; tries++) {
+		expect(tries < 600, "the wait for the port");
+		usleep(50000);
+	}
+	MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+	expect(MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &bridge) == MPI_SUCCESS,
+	       "the connect");
+	expect(sum_both_sides(bridge, true) == 2, "the size of both sides");
+}
+
 static void check_spawn(void)
 {
 	char *arguments[] = { "child", AWKWARD_ARGUMENT, NULL };
@@ -383,22 +418,12 @@ static const struct check {
 	const char *name;
 	void (*run)(void);
 } checks[] = {
-	{ "hello", check_hello },
-	{ "nodes", check_nodes },
-	{ "appnum", check_appnum },
-	{ "names", check_names },
-	{ "accept", check_accept },
-	{ "serves", check_serves },
-	{ "joins", check_joins },
-	{ "spawn", check_spawn },
-	{ "child", be_child },
-	{ "abort", check_abort },
-	{ "crash", check_crash },
-	{ "astray", check_astray },
-	{ "universe", check_universe },
-	{ "runs", check_runs },
-	{ "alltoall", check_alltoall },
-	{ "shrink", check_shrink },
+	{ "hello", check_hello }, { "nodes", check_nodes },       { "appnum", check_appnum },
+	{ "names", check_names }, { "accept", check_accept },     { "serves", check_serves },
+	{ "joins", check_joins }, { "hosts", check_hosts },       { "visits", check_visits },
+	{ "spawn", check_spawn }, { "child", be_child },          { "abort", check_abort },
+	{ "crash", check_crash }, { "astray", check_astray },     { "universe", check_universe },
+	{ "runs", check_runs },   { "alltoall", check_alltoall }, { "shrink", check_shrink },
 	{ NULL, NULL },
 };
 

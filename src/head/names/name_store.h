@@ -2,9 +2,13 @@
  * The names that a family of steps has published, and copies of other families'. A caller finds a
  * name if each is within the other's range, and prefers its own family's. Families may each have a
  * name with the same key. It does no I/O and keeps no time. One thread.
+ *
+ * The names of Open MPI's ports (open_mpi_port.h) have more rules. Any number of clients may
+ * publish a connect, and each finds the accept only once the server has read its connect. Both
+ * names end with their publisher, or when it publishes them again.
  */
-#ifndef DCONN_HEAD_SERVICES_NAME_STORE_H
-#define DCONN_HEAD_SERVICES_NAME_STORE_H
+#ifndef DCONN_HEAD_NAMES_NAME_STORE_H
+#define DCONN_HEAD_NAMES_NAME_STORE_H
 
 #include <sys/queue.h>
 
@@ -53,7 +57,7 @@ void name_store_clear(struct name_store *store);
 void name_store_each_shared(const struct name_store *store,
 			    void (*visit)(const struct shared_name *name, void *context),
 			    void *context);
-/* False if there is no room. */
+/* It replaces an earlier copy of the same name. False if there is no room. */
 bool name_store_add_copy(struct name_store *store, const struct shared_name *name);
 /* Harmless if it is gone. */
 void name_store_drop_shared(struct name_store *store, uint32_t owner, uint64_t id, const char *key);

@@ -1,7 +1,8 @@
-#include "head/services/name_store.h"
+#include "head/names/name_store.h"
 
 #include <search.h>
 
+#include "head/names/open_mpi_port.h"
 #include "util/must.h"
 
 /* The names that share a key. */
@@ -16,6 +17,7 @@ struct name {
 	struct name_party publisher;
 	enum name_range range;
 	enum name_life life;
+	enum port_side side;
 	struct bytes value;
 	uint32_t owner;
 	uint64_t id; /* 0 for an own name that is not shared */
@@ -121,6 +123,43 @@ static bool is_taken(const struct name_store *store, const struct name_call *cal
 	return false;
 }
 
+static enum port_side side_of(const struct name_call *call, const char *key)
+{
+	return call->life == NAME_UNTIL_READ ? port_key_of(key).side : PORT_NONE;
+}
+
+static struct name *find_port_name(const struct name_store *store,
+				   const struct name_party *publisher, const char *key)
+{
+	struct name *name = first_with_key(store, key);
+
+	while (name && !(name->side && name_party_equal(&name->publisher, publisher)))
+		name = LIST_NEXT(name, in_bucket);
+	return name;
+}
+
+static bool awaits_turn(const struct name_store *store, const struct name_party *client,
+			const char *key)
+{
+	const struct port_key port = port_key_of(key);
+
+	return port.side == PORT_ACCEPT && find_port_name(store, client, port.connect_key);
+}
+
+/* An accept or a connect that has failed leaves its name behind. */
+static void drop_failed_tries(struct name_store *store, const struct name_call *call)
+{
+	struct reader items = reader_of(call->items);
+	struct name_item item;
+
+	while (name_item_next(&items, &item)) {
+		struct name *old = find_port_name(store, &call->caller, item.key);
+
+		if (old)
+			drop(store, old);
+	}
+}
+
 static enum rpc_status add(struct name_store *store, const struct shared_name *new)
 {
 	const struct name_call *call = &new->call;
@@ -128,10 +167,11 @@ static enum rpc_status add(struct name_store *store, const struct shared_name *n
 	const struct name_party *caller = &call->caller;
 	const size_t size = strlen(caller->nspace) + 1 + strlen(caller->host) + 1 + item.value.size;
 	const size_t charge = NAME_OVERHEAD + strlen(item.key) + size;
+	const enum port_side side = side_of(call, item.key);
 	struct name *name;
 	char *host, *value;
 
-	if (new->owner == OWN_NAME && is_taken(store, call, item.key))
+	if (new->owner == OWN_NAME && side != PORT_CONNECT &&is_taken(store, call, item.key))
 		return RPC_DUPLICATE;
 	if (charge > MAX_PUBLISHED - *size_for(store, new->owner))
 		return RPC_NO_ROOM;
@@ -140,6 +180,7 @@ static enum rpc_status add(struct name_store *store, const struct shared_name *n
 			       *caller,
 			       call->range,
 			       call->life,
+			       side,
 			       .owner = new->owner,
 			       .id = new->id,
 			       .charge = charge };
@@ -176,11 +217,13 @@ static void share_newer(struct name_store *store, const struct name *old)
 
 enum rpc_status name_store_publish(struct name_store *store, const struct name_call *call)
 {
-	const struct name *newest = LIST_FIRST(&store->newest_first);
 	struct reader items = reader_of(call->items);
 	enum rpc_status status = RPC_OK;
+	const struct name *newest;
 	struct name_item item;
 
+	drop_failed_tries(store, call);
+	newest = LIST_FIRST(&store->newest_first);
 	while (status == RPC_OK && name_item_next(&items, &item))
 		status = add(store, &(struct shared_name){ OWN_NAME, 0, *call, item });
 	if (status != RPC_OK)
@@ -192,6 +235,7 @@ enum rpc_status name_store_publish(struct name_store *store, const struct name_c
 
 bool name_store_add_copy(struct name_store *store, const struct shared_name *name)
 {
+	name_store_drop_shared(store, name->owner, name->id, name->item.key);
 	return add(store, name) == RPC_OK;
 }
 
@@ -219,8 +263,11 @@ void name_store_each_shared(const struct name_store *store,
 	}
 }
 
+/* `name` is the older. A port's clients are served in their order. */
 static bool is_better(const struct name *name, const struct name *than)
 {
+	if (name->side == PORT_CONNECT)
+		return true;
 	if ((name->owner == OWN_NAME) != (than->owner == OWN_NAME))
 		return name->owner == OWN_NAME;
 	return name->range < than->range;
@@ -231,6 +278,8 @@ static struct name *find(const struct name_store *store, const struct name_call 
 {
 	struct name *best = NULL;
 
+	if (awaits_turn(store, &call->caller, key))
+		return NULL;
 	for (struct name *name = first_with_key(store, key); name;
 	     name = LIST_NEXT(name, in_bucket))
 		if (are_within(name->range, &name->publisher, &call->caller) &&
@@ -344,7 +393,8 @@ enum rpc_status name_store_unpublish(struct name_store *store, const struct name
 
 static bool ends_with_process(const struct name *name, const struct name_call *call)
 {
-	return name->life == NAME_WITH_PROCESS && name_party_equal(&name->publisher, &call->caller);
+	return (name->life == NAME_WITH_PROCESS || name->side) &&
+	       name_party_equal(&name->publisher, &call->caller);
 }
 
 void name_store_end_process(struct name_store *store, const struct name_party *process)
@@ -354,7 +404,7 @@ void name_store_end_process(struct name_store *store, const struct name_party *p
 
 static bool ends_with_step(const struct name *name, const struct name_call *call)
 {
-	return (name->life == NAME_WITH_PROCESS || name->life == NAME_WITH_STEP) &&
+	return (name->life == NAME_WITH_PROCESS || name->life == NAME_WITH_STEP || name->side) &&
 	       are_within(NAME_RANGE_STEP, &name->publisher, &call->caller);
 }
 
