@@ -8,6 +8,7 @@
 #include <signal.h>
 
 #include "agent/control/control.h"
+#include "agent/core/other_steps.h"
 #include "agent/core/ranks.h"
 #include "agent/core/uplink.h"
 #include "common/heap.h"
@@ -15,6 +16,7 @@
 #include "common/world.h"
 #include "errmgr/fact.h"
 #include "parts.h"
+#include "status/gather.h"
 #include "util/backend_list.h"
 
 #define NODES 5
@@ -40,8 +42,9 @@ static struct {
 	struct rpc_connection connection;
 	uint64_t sent, received;
 	unsigned lost[2]; /* ranks and nodes, as bits */
-	unsigned open_gets, endings;
-	unsigned effects; /* all that came out of the agent */
+	unsigned open_gets, endings, other_count;
+	struct layout others[8]; /* heap.c does not see their host names */
+	unsigned effects;        /* all that came out of the agent */
 } test;
 
 /* heap.c does not see the nodes of a tree. The first that joining fills is that of the fences. */
@@ -163,9 +166,42 @@ static void take(struct step step)
 	world_turn(test.agent.events);
 }
 
+/* These stand for the services that need libpmix or real ranks, and read a message as those do. */
+
+static void describe(struct gather *gather, struct status_question question)
+{
+	gather_finish_one(gather);
+}
+
+static void serve_status(struct agent *agent, struct rpc_sender from, struct reader *body)
+{
+	gather_serve(&agent->rpc, &agent->job.layout, describe, from, body);
+}
+
+static void serve_new_step(struct agent *agent, struct rpc_sender from, struct reader *body)
+{
+	const struct other_step *other =
+		test.other_count < COUNT_OF(test.others) ? other_steps_add(agent, body) : NULL;
+
+	if (other)
+		test.others[test.other_count++] = other->info.layout;
+	test.effects += other != NULL;
+}
+
+static void serve_step_gone(struct agent *agent, struct rpc_sender from, struct reader *body)
+{
+	other_steps_on_ended(agent, read_u32(body));
+}
+
 static void join(uint8_t shape)
 {
-	static const struct agent_service services[] = { CONTROL_SERVICES, { 0 } };
+	static const struct agent_service services[] = {
+		CONTROL_SERVICES,
+		{ TOPIC_STATUS, .serve = serve_status },
+		{ TOPIC_NEW_STEP, .serve = serve_new_step },
+		{ TOPIC_STEP_GONE, .serve = serve_step_gone },
+		{ 0 },
+	};
 	static const struct rpc_transport transport = { dial, .send = take_frame,
 							.local_ip = local_ip,
 							.listen_for_wake = ignore_wakes };
@@ -209,6 +245,8 @@ static void run(struct bytes input)
 	require(!test.open_gets);
 	dconn_close(mesh_if_open(&test.agent));
 	layout_free(&test.agent.job.layout);
+	while (test.other_count)
+		layout_free(&test.others[--test.other_count]);
 	event_base_free(test.agent.events);
 	if (test.fence_tree)
 		tdestroy(*test.fence_tree, free);
@@ -250,10 +288,12 @@ static void sow_silent_head(void)
 static void make_seeds(void)
 {
 	static const char *const plain[] = { TOPIC_FAIL_WAIT, TOPIC_SIDEBAND,    TOPIC_NODE_GONE,
-					     TOPIC_TO_LEADER, TOPIC_FROM_LEADER, TOPIC_WATCH };
+					     TOPIC_TO_LEADER, TOPIC_FROM_LEADER, TOPIC_WATCH,
+					     TOPIC_STEP_GONE };
 	const struct ending ending = ending_of("Advice.", "a cause");
 	const struct fact loss = { FACT_LOSS, .subject = 1, .is_node = true, .ending = &ending };
 	const struct rpc_sender peer = { DIRECT_AGENT(1), 1 }, other_step = { { 1, 0 }, 1 };
+	struct layout layout = layout_finished(NODES, RANKS);
 	struct writer body = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(plain); i++) {
@@ -281,6 +321,14 @@ static void make_seeds(void)
 	write_u32(&body, 1);
 	write_bytes(&body, BYTES(1, 2, 3));
 	sow_message((struct rpc_message){ RPC_REPLY, .from = peer, .topic = "" }, &body, true);
+	status_question_write((struct status_question){ WANT_STATES, 1000 }, &body);
+	rank_set_write(&(struct rank_set){ &(struct rank_run){ 0, NODES }, 1 }, &body);
+	sow_message((struct rpc_message){ RPC_REQUEST, .from.id = 1, .topic = TOPIC_STATUS }, &body,
+		    true);
+	write_u32(&body, RPC_OUTSIDE + 1);
+	step_info_write("other", "17.1", &layout, &body);
+	sow_message((struct rpc_message){ .topic = TOPIC_NEW_STEP }, &body, true);
+	layout_free(&layout);
 	sow_silent_head();
 }
 

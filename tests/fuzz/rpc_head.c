@@ -15,6 +15,7 @@
 #include "job/step_info.h"
 #include "parts.h"
 #include "rpc/handover.h"
+#include "rpc/invitation.h"
 #include "rpc/name_call.h"
 #include "rpc/session.h"
 #include "rpc/timings.h"
@@ -24,7 +25,8 @@
 
 #define MOST_NODES 8
 #define RANKS_PER_NODE 2
-#define MONITOR 0x80 /* added to a subject, for the node's monitor in place of its agent */
+#define MONITOR 0x80  /* added to a subject, for the node's monitor in place of its agent */
+#define OUTSIDER 0x40 /* as a subject, the head of another family, once ours has dialled it */
 
 enum shape {
 	SHAPE_NODES = MOST_NODES - 1, /* a mask: their number, less one */
@@ -63,6 +65,10 @@ static struct {
 	struct offload offload;
 	struct peer peers[MOST_NODES][ROLES];
 	unsigned accepted, welcomed, kills, replies;
+	struct inviter inviter;
+	struct invitee outsider;
+	struct invitation invitation; /* the outsider's */
+	unsigned outsider_messages;
 } test;
 
 static bool check_credential(struct bytes credential, const char *claim,
@@ -124,7 +130,7 @@ static void on_message(struct session *session, struct rpc_message *message)
 	const char *topic = message->topic;
 
 	test.replies += message->kind == RPC_REPLY;
-	if (message->kind == RPC_REPLY)
+	if (message->kind == RPC_REPLY || rpc_is_outside(message->from.address.step))
 		return;
 	if (message->from.address.node != RPC_HEAD) {
 		require((message->from.address.node & ~RPC_MONITOR) < test.layout.node_count);
@@ -138,10 +144,13 @@ static void on_message(struct session *session, struct rpc_message *message)
 		require(read_u32(&body) && head_status(test.head));
 	else if (strcmp(topic, TOPIC_NODE_GONE) == 0)
 		read_below(&body, test.layout.node_count);
-	else if (strcmp(topic, TOPIC_FAIL_WAIT) == 0 || strcmp(topic, TOPIC_WATCH) == 0)
+	else if (strcmp(topic, TOPIC_FAIL_WAIT) == 0 || strcmp(topic, TOPIC_WATCH) == 0 ||
+		 strcmp(topic, TOPIC_STEP_GONE) == 0)
 		read_u32(&body);
 	else if (strcmp(topic, TOPIC_SIGNAL) == 0 || strcmp(topic, TOPIC_DRAIN) == 0 ||
-		 strcmp(topic, TOPIC_PROCTABLE) == 0 || strcmp(topic, TOPIC_STATUS) == 0)
+		 strcmp(topic, TOPIC_PROCTABLE) == 0 || strcmp(topic, TOPIC_STATUS) == 0 ||
+		 strcmp(topic, TOPIC_FIND_STEP) == 0 || strcmp(topic, TOPIC_NEW_STEP) == 0 ||
+		 strcmp(topic, TOPIC_CONFIRM) == 0)
 		return;
 	else
 		require(strcmp(topic, TOPIC_PING) == 0);
@@ -181,6 +190,40 @@ static void dial(struct peer *peer, struct writer *hello)
 		transport_send(connection, RPC_FRAME_HELLO, hello);
 	session_attach(&peer->session, connection);
 	connection->on_frame = on_first_frame;
+}
+
+/* Whatever address an invitation has, no real connection is made. */
+static struct rpc_connection *dial_outsider(struct event_base *events, const struct endpoint *to)
+{
+	int pair[2];
+
+	world_connect(pair);
+	if (test.outsider.session.connection || test.outsider.last_hello ||
+	    to->port != test.inviter.contact.port)
+		close(pair[0]);
+	else
+		test.inviter.port_plan.on_accept(&test.inviter, tcp_adopt(events, pair[0]));
+	return tcp_adopt(events, pair[1]);
+}
+
+static void on_outsider_joined(struct inviter *inviter, struct invitee *invitee,
+			       const struct hello *hello)
+{
+}
+
+static void on_outsider_message(struct session *session, struct rpc_message *message)
+{
+	test.outsider_messages++;
+}
+
+/* Random numbers are counted, so each run has the same invitation. */
+static struct invitation open_outsider(void)
+{
+	test.inviter.on_joined = on_outsider_joined;
+	test.outsider.session = (struct session){ on_outsider_message, .on_broken = on_broken };
+	require(inviter_open(&test.inviter, test.events, &tcp_transport, NULL,
+			     (struct port_range){ 0 }, NULL));
+	return inviter_invite(&test.inviter, &test.outsider);
 }
 
 static struct auth auth_of(dconn_node node, struct key head_key)
@@ -251,9 +294,14 @@ static void take(struct step step)
 		[CLOSE] = do_close, [WAIT] = do_wait,
 	};
 	const dconn_node node = step.subject % MONITOR % test.layout.node_count;
+	struct rpc_message message;
 
-	moves[step.kind % MOVES](
-		&test.peers[node][step.subject & MONITOR ? ROLE_MONITOR : ROLE_AGENT], &step.body);
+	if (step.subject == OUTSIDER && rpc_message_read(&message, step.body.rest))
+		require(session_send(&test.outsider.session, &message) == RPC_OK);
+	else
+		moves[step.kind % MOVES](
+			&test.peers[node][step.subject & MONITOR ? ROLE_MONITOR : ROLE_AGENT],
+			&step.body);
 	world_turn(test.events);
 }
 
@@ -265,6 +313,8 @@ static int close_step(void)
 	for (dconn_node node = 0; node < MOST_NODES; node++)
 		for (enum role role = 0; role < ROLES; role++)
 			session_close(&test.peers[node][role].session, NULL);
+	invitee_close(&test.outsider);
+	inviter_close(&test.inviter);
 	world_turn(test.events);
 	head_close(test.head, 0);
 	world_turn(test.events);
@@ -296,6 +346,8 @@ static int play(uint8_t shape, struct bytes script)
 	test.events = must(event_base_new());
 	test.offload.submit = submit;
 	transport.listen = note_port;
+	transport.dial = dial_outsider;
+	test.invitation = open_outsider();
 	for (dconn_node node = 0; node < nodes; node++)
 		for (enum role role = 0; role < ROLES; role++)
 			test.peers[node][role] = (struct peer){
@@ -675,6 +727,81 @@ static void sow_child_topics(void)
 	require(test.replies == COUNT_OF(requests));
 }
 
+static void add_job_arrival(uint8_t subject)
+{
+	static const char *const nspaces[] = { "slurm.pmix.17.0", "slurm.pmix.17.1" };
+	struct writer request = { 0 };
+
+	write_u32(&request, 60000);
+	write_u32(&request, 0);
+	write_u64(&request, subject);
+	write_u32(&request, RPC_OK);
+	write_text(&request, PURPOSE_CONNECT);
+	for (size_t i = 0; i < COUNT_OF(nspaces); i++) {
+		write_text(&request, nspaces[i]);
+		write_u8(&request, STEP_IS_NEW);
+		rank_set_write(&(struct rank_set){ &(struct rank_run){ 0, 1 }, 1 }, &request);
+	}
+	add_request(subject, TOPIC_JOB_BARRIER, &request);
+}
+
+/* To the head's request of that number. */
+static void add_description(uint8_t subject, uint32_t id, const char *nspace)
+{
+	struct layout layout = layout_finished(SEED_NODES, SEED_NODES * RANKS_PER_NODE);
+	struct writer info = { 0 }, reply = { 0 };
+
+	step_info_write(nspace, "17.0", &layout, &info);
+	if (subject == OUTSIDER) {
+		write_u32(&reply, RPC_ROOT);
+		write_bytes(&reply, writer_bytes(&info));
+	}
+	add_message(subject,
+		    (struct rpc_message){ RPC_REPLY, ROOT_HEAD, .from.id = id, .topic = "" },
+		    subject == OUTSIDER ? &reply : &info);
+	writer_free(&info);
+	layout_free(&layout);
+}
+
+/* Another family invites the head, joins a connect, asks for our step, shares a name, and ends. */
+static void sow_outsider(void)
+{
+	struct invitation invitation = test.invitation;
+	struct writer body = { 0 }, items = { 0 };
+
+	begin(SEED_NODES);
+	text_format(invitation.family, sizeof(invitation.family), "slurm.pmix.17.1");
+	invitation_write(&invitation, &body);
+	add_notification(MONITOR, OWN_HEAD, TOPIC_INVITATION, &body);
+	add_job_arrival(0);
+	add_description(0, 1, "slurm.pmix.17.0");
+	add_description(OUTSIDER, 2, "slurm.pmix.17.1");
+	add_job_arrival(OUTSIDER);
+	write_text(&body, "slurm.pmix.17.0");
+	write_u32(&body, 60000);
+	add_request(OUTSIDER, TOPIC_FIND_STEP, &body);
+	name_item_write((struct name_item){ "1.0:2:connect", BYTES(1, 2) }, &items);
+	for (uint32_t news = 0; news < 4; news++) { /* subscribe, added, dropped and read */
+		write_u32(&body, news);
+		write_u64(&body, 1);
+		if (news == 1) {
+			write_u32(&body, RPC_ROOT);
+			name_call_write(&(struct name_call){ NAME_PUBLISH,
+							     { 0, "nspace", 0, "host" },
+							     NAME_RANGE_JOB,
+							     .items = writer_bytes(&items) },
+					&body);
+		} else {
+			write_text(&body, "1.0:2:connect");
+		}
+		add_notification(OUTSIDER, ROOT_HEAD, TOPIC_SHARE_NAMES, &body);
+	}
+	writer_free(&items);
+	add_notification(OUTSIDER, ROOT_HEAD, TOPIC_STEP_GONE, &body);
+	end(0, 0);
+	require(test.replies == 1 && test.outsider_messages >= 3);
+}
+
 static void make_seeds(void)
 {
 	sow_names();
@@ -690,6 +817,7 @@ static void make_seeds(void)
 	sow_raw_bytes();
 	sow_forwarding();
 	sow_child_topics();
+	sow_outsider();
 }
 
 const struct part rpc_head = { .run = run, .make_seeds = make_seeds };

@@ -1,5 +1,7 @@
 #include "head/services/step_search.h"
 
+#include <sys/param.h>
+
 #include "config/limits.h"
 #include "head/core/peers.h"
 #include "head/services/discovery.h"
@@ -95,9 +97,10 @@ static bool seek_own(struct head *head, const char *nspace, unsigned lost_after_
 {
 	struct step_search *search = search_of(head);
 
-	if (strcmp(nspace, head->plan->nspace) != 0 || !can_describe_own(head))
+	if (strcmp(nspace, head->plan->nspace) != 0 || job_table_find(head, RPC_ROOT) ||
+	    !can_describe_own(head))
 		return false;
-	search->lost_after_ms = lost_after_ms;
+	search->lost_after_ms = MAX(lost_after_ms, 1000); /* or a round would take no time */
 	if (!evtimer_pending(search->round, NULL))
 		timer_start(search->round, 0);
 	return true;
