@@ -57,6 +57,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/server.c src/agent/pmix/server.h \
 	src/agent/pmix/compat/cleanup.c src/agent/pmix/compat/cleanup.h \
 	src/agent/pmix/compat/connection.c src/agent/pmix/compat/connection.h \
+	src/agent/pmix/compat/default_handler.c src/agent/pmix/compat/default_handler.h \
 	src/agent/pmix/compat/encodings.c src/agent/pmix/compat/encodings.h \
 	src/agent/pmix/compat/entry_queue.c src/agent/pmix/compat/entry_queue.h \
 	src/agent/pmix/compat/event_cache.c src/agent/pmix/compat/event_cache.h \
@@ -67,7 +68,6 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmix/compat/listener_thread.c src/agent/pmix/compat/listener_thread.h \
 	src/agent/pmix/compat/peer_owner.c src/agent/pmix/compat/peer_owner.h \
 	src/agent/pmix/compat/repack.c src/agent/pmix/compat/repack.h \
-	src/agent/pmix/compat/request.h \
 	src/agent/pmix/compat/shift.h \
 	src/agent/pmix/requests/barrier.c src/agent/pmix/requests/barrier.h \
 	src/agent/pmix/requests/collective.c src/agent/pmix/requests/collective.h \

@@ -5,6 +5,7 @@
 #include "agent/local/programs.h"
 #include "agent/pmix/flow/drain.h"
 #include "agent/pmix/queries/process_table.h"
+#include "agent/pmix/server.h"
 #include "agent/pmix/upcalls/job_control.h"
 #include "agent/pmix/upcalls/notify.h"
 #include "agent/status/describe.h"
@@ -20,6 +21,7 @@ const struct agent_service agent_services[] = {
 	{ TOPIC_CONFIRM, .serve = cross_step_confirm },
 	{ TOPIC_NEW_STEP, .serve = namespace_on_new_step },
 	{ TOPIC_FIND_STEP, .serve = namespace_describe },
+	{ TOPIC_STEP_FAILED, .serve = server_on_step_failed },
 	{ TOPIC_STEP_GONE, .serve = namespace_on_step_gone },
 	{ TOPIC_END_PROGRAM, .serve = program_serve_end },
 	{ 0 },

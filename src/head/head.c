@@ -155,7 +155,7 @@ static void check_closed(evutil_socket_t fd, short what, void *argument)
 }
 
 /* At the root, for a step of any family. Its own step may end before the others. */
-static void on_step_ended(struct head *head, uint32_t step)
+static void on_step_ended(struct head *head, uint32_t step, bool has_failed)
 {
 	struct writer gone = { 0 };
 
@@ -164,7 +164,7 @@ static void on_step_ended(struct head *head, uint32_t step)
 		rpc_notify(&head->rpc, EVERY_AGENT, TOPIC_STEP_GONE, &gone);
 	}
 	publish_on_step_ended(head, step);
-	step_search_on_step_ended(head, step);
+	step_search_on_step_ended(head, step, has_failed);
 	job_table_remove(head, step);
 	barrier_fail_doomed(head);
 	if (head->is_closing)
@@ -242,7 +242,7 @@ void head_close(struct head *head, int signal_number)
 		report_on_close(head->report);
 		runner_tell(&head->errors, &(struct fact){ FACT_TASKS_ENDED, .node = NO_NODE });
 		router_on_all_gone(head);
-		on_step_ended(head, RPC_ROOT);
+		on_step_ended(head, RPC_ROOT, own_outcome(head) == OUTCOME_FAILED);
 	}
 	if (head->step != RPC_ROOT) {
 		write_u32(&body, own_outcome(head));

@@ -55,6 +55,7 @@ static const struct {
 	{ TOPIC_INVITATION, .serve = discovery_on_invitation },
 	{ TOPIC_JOB_BARRIER, .serve = job_barrier_serve, .cancel = job_barrier_cancel },
 	{ TOPIC_FIND_STEP, .serve = step_search_serve },
+	{ TOPIC_STEP_FAILED, .serve = step_search_on_step_failed },
 	{ TOPIC_STEP_GONE, .serve = step_search_on_step_gone },
 	{ TOPIC_SHARE_NAMES, .serve = publish_on_shared },
 	{ TOPIC_SPAWN, .serve = spawn_serve, .cancel = spawn_cancel },

@@ -1,6 +1,7 @@
 /*
  * Which releases of dconn work together: those with the same protocol number. No release speaks two
- * protocols. docs/contributing/internals.md says when to raise the number, and which formats never change.
+ * protocols. docs/contributing/internals.md says when to raise the number, and which formats never
+ * change.
  */
 #ifndef DCONN_JOB_RELEASE_H
 #define DCONN_JOB_RELEASE_H

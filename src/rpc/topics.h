@@ -56,6 +56,7 @@
 /* Outside the family: see head/core/peers.h. */
 #define TOPIC_INVITATION  "invitation"  /* from a monitor: see rpc/invitation.h */
 #define TOPIC_FIND_STEP   "find-step"   /* to a peer, or an agent: see head/services/step_search.h */
+#define TOPIC_STEP_FAILED "step-failed" /* as TOPIC_STEP_GONE and before it, across families */
 #define TOPIC_JOB_BARRIER "job-barrier" /* to the root: see head/services/job_barrier.h */
 #define TOPIC_SHARE_NAMES "share-names" /* to a peer: see head/services/name_sharing.h */
 

@@ -1,6 +1,6 @@
 /*
- * A whole step's status as JSON, in the form that docs/reference/status.md gives. It names hosts, so whoever
- * prints it needs no layout. Its texts have no control characters.
+ * A whole step's status as JSON, in the form that docs/reference/status.md gives. It names hosts,
+ * so whoever prints it needs no layout. Its texts have no control characters.
  */
 #ifndef DCONN_STATUS_ANSWER_H
 #define DCONN_STATUS_ANSWER_H

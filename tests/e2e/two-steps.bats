@@ -108,6 +108,30 @@ queue() {
 	done
 }
 
+# part PROBE SERVER CLIENT
+part() {
+	rm -f port go
+	beside server -w n1 -N1 -n1 "$1" parts "server $2"
+	eventually test -L port
+	beside client -w n2 -N1 -n1 "$1" parts "$3"
+	ended client
+	assert_status 3
+}
+
+@test "Open MPI gets an error in a receive from a step that fails, but not once it has disconnected" {
+	allocate -N3 --exclusive
+	for library in mpi-probe openmpi5-probe; do
+		part $library receives dies
+		ended server
+		assert_failed
+		part $library disconnects 'disconnects dies'
+		touch go
+		ended server
+		assert_passed parts 1
+		assert_silent
+	done
+}
+
 @test "a name is found from when it is published until it is withdrawn, read or its step ends" {
 	allocate -N3 --exclusive
 	probe a n1 publish=x:1 publish-once=y:2 publish-lasting=z:3 publish-in-step=own:4 publish=w:5 \
@@ -258,7 +282,8 @@ send_to() {
 				fi
 				eventually test -L "@$name"
 			done
-			silently_printed a 'connect: ok' 'disconnect: unreachable' 'fence: unreachable'
+			printed a 'connect: ok' 'disconnect: unreachable' 'fence: unreachable'
+			assert_lines 0 'ending step' err
 			ended b
 		done
 	done

@@ -73,6 +73,29 @@ void other_steps_on_ended(struct agent *agent, uint32_t step)
 	pthread_mutex_unlock(&steps->lock);
 }
 
+void other_steps_set_connected(struct agent *agent, const char *nspace, bool is_connected)
+{
+	struct other_step *other;
+
+	pthread_mutex_lock(&agent->other_steps->lock);
+	other = find_listed(agent->other_steps, nspace);
+	if (other)
+		other->is_connected = is_connected;
+	pthread_mutex_unlock(&agent->other_steps->lock);
+}
+
+const struct other_step *other_steps_find_connected(const struct agent *agent, uint32_t step)
+{
+	const struct other_step *other;
+
+	pthread_mutex_lock(&agent->other_steps->lock);
+	TAILQ_FOREACH(other, &agent->other_steps->all, listed)
+		if (other->step == step && other->is_connected && !other->has_ended)
+			break;
+	pthread_mutex_unlock(&agent->other_steps->lock);
+	return other;
+}
+
 struct other_step *other_steps_take_old(struct agent *agent)
 {
 	struct other_steps *steps = agent->other_steps;

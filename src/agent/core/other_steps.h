@@ -22,6 +22,7 @@ struct other_step {
 	/* The module's own. */
 	TAILQ_ENTRY(other_step) listed;
 	_Atomic bool has_ended;
+	bool is_connected;
 	_Atomic uint32_t holds;
 };
 
@@ -29,6 +30,10 @@ void other_steps_init(struct agent *agent);
 /* Takes the body of a TOPIC_NEW_STEP. NULL if that is malformed, or if the step was known. */
 const struct other_step *other_steps_add(struct agent *agent, struct reader *body);
 void other_steps_on_ended(struct agent *agent, uint32_t step);
+/* Whether ranks of this node are connected to that step. Ignores a namespace that is unknown. */
+void other_steps_set_connected(struct agent *agent, const char *nspace, bool is_connected);
+/* NULL unless that step runs, and ranks of this node are connected to it. */
+const struct other_step *other_steps_find_connected(const struct agent *agent, uint32_t step);
 /* One that has ended and is no longer kept, or NULL. The caller frees it once no thread has it. */
 struct other_step *other_steps_take_old(struct agent *agent);
 void other_step_free(struct other_step *other);

@@ -6,10 +6,14 @@
 
 #include "agent/control/control.h"
 #include "agent/core/losses.h"
+#include "agent/core/other_steps.h"
 #include "agent/core/ranks.h"
+#include "agent/core/report.h"
+#include "agent/core/uplink.h"
 #include "agent/local/process.h"
 #include "agent/local/topology.h"
 #include "agent/pmix/compat/cleanup.h"
+#include "agent/pmix/compat/default_handler.h"
 #include "agent/pmix/compat/gate.h"
 #include "agent/pmix/compat/shift.h"
 #include "agent/pmix/filter.h"
@@ -170,6 +174,13 @@ static void free_event(pmix_status_t status, void *event)
 	free(event);
 }
 
+static void send_event(pmix_status_t code, struct loss_event *event, size_t info_count)
+{
+	if (PMIx_Notify_event(code, NULL, PMIX_RANGE_LOCAL, event->info, info_count, free_event,
+			      event) != PMIX_SUCCESS)
+		free(event);
+}
+
 /*
  * For this node's ranks alone, since every agent does the same. And only for handlers that name the
  * event: Open MPI's default handler aborts on whatever it gets.
@@ -188,10 +199,29 @@ void server_on_loss(struct agent *agent, bool is_node, uint32_t id)
 	if (!is_node)
 		event->info[1] = (pmix_info_t){ PMIX_EVENT_AFFECTED_PROC,
 						.value = { PMIX_PROC, .data.proc = &event->proc } };
-	if (PMIx_Notify_event(is_node ? PMIX_EVENT_NODE_DOWN : LOSS_STATUS, NULL, PMIX_RANGE_LOCAL,
-			      event->info, COUNT_OF(event->info), free_event,
-			      event) != PMIX_SUCCESS)
-		free(event);
+	send_event(is_node ? PMIX_EVENT_NODE_DOWN : LOSS_STATUS, event, COUNT_OF(event->info));
+}
+
+/* Unless the step goes on after losses, MPI must abort: a receive from that step cannot end. */
+void server_on_step_failed(struct agent *agent, struct rpc_sender from, struct reader *body)
+{
+	const struct other_step *other = other_steps_find_connected(agent, read_u32(body));
+	struct loss_event *event;
+
+	if (!other)
+		return;
+	report_warning(agent,
+		       "step %s has failed while step %s is connected to it; its ranks are told, "
+		       "and Open MPI may abort.",
+		       other->info.step_name, agent->job.step_name);
+	event = NEW(struct loss_event, .info[1] = { PMIX_EVENT_NON_DEFAULT,
+						    .value = { PMIX_BOOL, .data.flag = true } });
+	PMIX_LOAD_PROCID(&event->proc, other->info.nspace, PMIX_RANK_WILDCARD);
+	event->info[0] = (pmix_info_t){ PMIX_EVENT_AFFECTED_PROC,
+					.value = { PMIX_PROC, .data.proc = &event->proc } };
+	if (!uplink_step_goes_on(agent))
+		default_handler_notify(PMIX_ERR_PROC_ABORTED, &event->proc);
+	send_event(LOSS_STATUS, event, 2);
 }
 
 static void init_library(void)

@@ -12,5 +12,7 @@
 void server_start(void);
 /* Gives the local ranks the event for a lost rank or node. Main thread. */
 void server_on_loss(struct agent *agent, bool is_node, uint32_t id);
+/* TOPIC_STEP_FAILED. */
+agent_service_fn server_on_step_failed;
 
 #endif

@@ -77,7 +77,7 @@ struct head {
 
 	/* Set by head.c, for the parts below it. */
 	void (*serve)(struct head *head, const struct rpc_message *message);
-	void (*on_step_ended)(struct head *head, uint32_t step);
+	void (*on_step_ended)(struct head *head, uint32_t step, bool has_failed);
 	struct event *review; /* see head_review_soon() */
 	struct admission *admission;
 	struct contact contact;  /* its port and key */

@@ -89,7 +89,7 @@ static void end_step(struct peer *peer, struct step_number *number)
 		free(number);
 		rpc_cancel_all(&head->rpc, (struct rpc_address){ step, RPC_ALL }, RPC_UNREACHABLE);
 	}
-	head->on_step_ended(head, step);
+	head->on_step_ended(head, step, false); /* peer_fail_step() tells of a failure */
 }
 
 void peer_end_step(struct peer *peer, uint32_t step)
@@ -98,6 +98,25 @@ void peer_end_step(struct peer *peer, uint32_t step)
 
 	if (number)
 		end_step(peer, number);
+}
+
+void peer_fail_step(struct peer *peer, uint32_t step)
+{
+	struct writer body = { 0 };
+
+	if (!peer->has_described_steps)
+		return;
+	write_u32(&body, step);
+	rpc_notify(&peer->head->rpc, EVERY_AGENT, TOPIC_STEP_FAILED, &body);
+}
+
+/* The steps of a launcher that has gone die with it. Agents know those that had ended before. */
+static void fail_all_steps(struct peer *peer)
+{
+	const struct step_number *number;
+
+	LIST_FOREACH(number, &peer->numbers, of_peer)
+		peer_fail_step(peer, number->ours);
 }
 
 static void end_all_steps(struct peer *peer)
@@ -130,6 +149,7 @@ static void free_peer(struct peer *peer)
 		next = TAILQ_NEXT(link, of_peer);
 		free_link(link);
 	}
+	fail_all_steps(peer);
 	if (peer->family[0])
 		end_all_steps(peer);
 	for (struct step_number *number = LIST_FIRST(&peer->numbers), *next; number;

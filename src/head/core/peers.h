@@ -19,7 +19,7 @@ struct peer {
 
 	/* For services/step_search.c. */
 	uint32_t last_search; /* that has asked it */
-	bool is_asked, knows_our_steps;
+	bool is_asked, knows_our_steps, has_described_steps;
 
 	/* For services/name_sharing.c. */
 	enum {
@@ -60,6 +60,8 @@ struct peer *peer_of_step(const struct head *head, uint32_t step);
 struct peer *peer_of_family(const struct head *head, const char *family);
 /* Our number for a step that the peer knows as `theirs`. */
 uint32_t peer_step(struct peer *peer, uint32_t theirs);
+/* Tells our agents, whose ranks may be connected to that step. */
+void peer_fail_step(struct peer *peer, uint32_t step);
 /* The step has ended: requests to it fail, and its number is never used again. */
 void peer_end_step(struct peer *peer, uint32_t step);
 

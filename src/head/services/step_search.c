@@ -129,6 +129,7 @@ static void add_step(struct peer *peer, struct reader *body)
 	const struct known_step *known =
 		job_table_find(peer->head, step) ? NULL : job_table_add(peer->head, step, info);
 
+	peer->has_described_steps = true;
 	if (known)
 		job_table_end_ranks(known, body);
 }
@@ -210,13 +211,26 @@ void step_search_on_ranks_ended(struct head *head, uint32_t step, struct bytes r
 			notify_as(peer, step, TOPIC_RANKS_ENDED, ranks);
 }
 
-void step_search_on_step_ended(struct head *head, uint32_t step)
+void step_search_on_step_ended(struct head *head, uint32_t step, bool has_failed)
 {
 	struct peer *peer;
 
-	LIST_FOREACH(peer, &head->peers, at_head)
-		if ((peer->knows_our_steps || peer->wants_names) && !rpc_is_outside(step))
+	if (rpc_is_outside(step))
+		return;
+	LIST_FOREACH(peer, &head->peers, at_head) {
+		if (peer->knows_our_steps && has_failed)
+			notify_as(peer, step, TOPIC_STEP_FAILED, (struct bytes){ 0 });
+		if (peer->knows_our_steps || peer->wants_names)
 			notify_as(peer, step, TOPIC_STEP_GONE, (struct bytes){ 0 });
+	}
+}
+
+void step_search_on_step_failed(struct head *head, struct rpc_sender from, struct reader *body)
+{
+	struct peer *peer = peer_of_step(head, from.address.step);
+
+	if (peer)
+		peer_fail_step(peer, from.address.step);
 }
 
 void step_search_on_step_gone(struct head *head, struct rpc_sender from, struct reader *body)

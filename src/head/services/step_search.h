@@ -20,10 +20,10 @@ enum search_result {
 enum search_result step_search(struct head *head, const char *nspace);
 /* These two tell the peers of our own steps. `ranks` is the body of a TOPIC_RANKS_ENDED. */
 void step_search_on_ranks_ended(struct head *head, uint32_t step, struct bytes ranks);
-void step_search_on_step_ended(struct head *head, uint32_t step);
+void step_search_on_step_ended(struct head *head, uint32_t step, bool has_failed);
 void step_search_close(struct head *head);
 
-/* TOPIC_FIND_STEP and TOPIC_STEP_GONE, from a peer. */
-head_service_fn step_search_serve, step_search_on_step_gone;
+/* TOPIC_FIND_STEP, TOPIC_STEP_FAILED and TOPIC_STEP_GONE, from a peer. */
+head_service_fn step_search_serve, step_search_on_step_failed, step_search_on_step_gone;
 
 #endif

@@ -80,7 +80,7 @@ static void on_child_ended(struct child *child)
 		    "the launcher of its %u ranks ended with status %d before they ran",
 		    spawn->request.rank_count, child->exit_code);
 	answer(spawn, SPAWN_NOT_LAUNCHED, cause);
-	child->head->on_step_ended(child->head, child->link.step);
+	child->head->on_step_ended(child->head, child->link.step, child->outcome == OUTCOME_FAILED);
 	free(spawn);
 }
 

@@ -3,6 +3,7 @@
  *
  *   mpi-probe hello | alltoall | nodes N | appnum N | universe N | names | accept | spawn
  *   mpi-probe abort | crash
+ *   mpi-probe parts WORDS   of server, disconnects, receives and dies
  *   mpi-probe astray finalize | recv   hangs: rank 5 finalizes early, or 4 and 5 both receive
  *   mpi-probe serves N | joins N   two steps meet by a published port, and are N ranks together
  *   mpi-probe hosts N | visits     once the file "go" exists, accepts N clients in turn, on a port
@@ -240,6 +241,34 @@ static void check_visits(void)
 	expect(sum_both_sides(bridge, true) == 2, "the size of both sides");
 }
 
+/* Two steps of one rank meet at the port's file. The argument says what happens then. */
+static void check_parts(void)
+{
+	const bool serves = strstr(argument, "server") != NULL;
+	char port[MPI_MAX_PORT_NAME] = "";
+	MPI_Comm bridge;
+
+	if (serves) {
+		MPI_Open_port(MPI_INFO_NULL, port);
+		expect(symlink(port, "port") == 0, "the file for the port");
+		MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &bridge);
+	} else {
+		expect(readlink("port", port, sizeof(port) - 1) > 0, "the port");
+		MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &bridge);
+	}
+	MPI_Barrier(bridge);
+	if (strstr(argument, "disconnects"))
+		MPI_Comm_disconnect(&bridge);
+	if (strstr(argument, "receives"))
+		MPI_Recv(port, 1, MPI_CHAR, 0, 0, bridge, MPI_STATUS_IGNORE);
+	if (strstr(argument, "dies"))
+		_exit(3);
+	for (int tries = 0; access("go", F_OK) != 0; tries++) {
+		expect(tries < 600, "the wait for the file");
+		usleep(50000);
+	}
+}
+
 static void check_spawn(void)
 {
 	char *arguments[] = { "child", AWKWARD_ARGUMENT, NULL };
@@ -418,13 +447,16 @@ static const struct check {
 	const char *name;
 	void (*run)(void);
 } checks[] = {
-	{ "hello", check_hello }, { "nodes", check_nodes },       { "appnum", check_appnum },
-	{ "names", check_names }, { "accept", check_accept },     { "serves", check_serves },
-	{ "joins", check_joins }, { "hosts", check_hosts },       { "visits", check_visits },
-	{ "spawn", check_spawn }, { "child", be_child },          { "abort", check_abort },
-	{ "crash", check_crash }, { "astray", check_astray },     { "universe", check_universe },
-	{ "runs", check_runs },   { "alltoall", check_alltoall }, { "shrink", check_shrink },
-	{ NULL, NULL },
+	{ "hello", check_hello },   { "nodes", check_nodes },
+	{ "appnum", check_appnum }, { "names", check_names },
+	{ "accept", check_accept }, { "serves", check_serves },
+	{ "joins", check_joins },   { "hosts", check_hosts },
+	{ "visits", check_visits }, { "spawn", check_spawn },
+	{ "parts", check_parts },   { "child", be_child },
+	{ "abort", check_abort },   { "crash", check_crash },
+	{ "astray", check_astray }, { "universe", check_universe },
+	{ "runs", check_runs },     { "alltoall", check_alltoall },
+	{ "shrink", check_shrink }, { NULL, NULL },
 };
 
 int main(int argc, char **argv)

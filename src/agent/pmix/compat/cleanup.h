@@ -11,7 +11,7 @@
 #ifndef DCONN_AGENT_PMIX_COMPAT_CLEANUP_H
 #define DCONN_AGENT_PMIX_COMPAT_CLEANUP_H
 
-#include "agent/pmix/compat/request.h"
+#include "agent/pmix/compat/connection.h"
 
 /* For PMIx_Job_control. libpmix gets the directives that are not about clean-up, if there are any.
  */

@@ -27,6 +27,19 @@ static inline struct call_id caller_call_id(const struct caller *caller)
 	return (struct call_id){ caller->client.rank, caller->connection, caller->tag };
 }
 
+/* A rank's request, as the filter hands it to the module that knows its command. */
+struct request {
+	const struct caller *caller;
+	struct message message;     /* after the command */
+	struct writer *replacement; /* if written to, what libpmix gets instead */
+};
+
+/*
+ * On libpmix's thread. True if the agent will answer the request, so libpmix must not see it. If
+ * the function leaves the message's reader failed, the caller ends the step.
+ */
+typedef bool request_fn(struct request *request);
+
 /* All are called on libpmix's thread. */
 struct connection_handlers {
 	void (*on_greeting)(const struct caller *caller);

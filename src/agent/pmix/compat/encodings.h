@@ -10,7 +10,7 @@
 #ifndef DCONN_AGENT_PMIX_COMPAT_ENCODINGS_H
 #define DCONN_AGENT_PMIX_COMPAT_ENCODINGS_H
 
-#include "agent/pmix/compat/request.h"
+#include "agent/pmix/compat/connection.h"
 
 /* Before libpmix gets a rank's connection. Any thread. */
 void encodings_on_accept(enum encoding encoding);

@@ -5,7 +5,7 @@
 #ifndef DCONN_AGENT_PMIX_REQUESTS_GET_H
 #define DCONN_AGENT_PMIX_REQUESTS_GET_H
 
-#include "agent/pmix/compat/request.h"
+#include "agent/pmix/compat/connection.h"
 
 request_fn get_on_request;
 /* From PMIx 5 on, a get with PMIX_GET_REFRESH_CACHE sends this request first. */

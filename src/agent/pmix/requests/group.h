@@ -2,7 +2,7 @@
 #ifndef DCONN_AGENT_PMIX_REQUESTS_GROUP_H
 #define DCONN_AGENT_PMIX_REQUESTS_GROUP_H
 
-#include "agent/pmix/compat/request.h"
+#include "agent/pmix/compat/connection.h"
 
 request_fn group_on_construct, group_on_destruct;
 

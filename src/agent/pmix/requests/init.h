@@ -2,7 +2,7 @@
 #ifndef DCONN_AGENT_PMIX_REQUESTS_INIT_H
 #define DCONN_AGENT_PMIX_REQUESTS_INIT_H
 
-#include "agent/pmix/compat/request.h"
+#include "agent/pmix/compat/connection.h"
 
 /* As the handlers of a connection. The first readies the store. */
 void init_on_greeting(const struct caller *caller);

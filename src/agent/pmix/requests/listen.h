@@ -5,7 +5,7 @@
 #ifndef DCONN_AGENT_PMIX_REQUESTS_LISTEN_H
 #define DCONN_AGENT_PMIX_REQUESTS_LISTEN_H
 
-#include "agent/pmix/compat/request.h"
+#include "agent/pmix/compat/connection.h"
 
 /* It only looks: libpmix serves the request. */
 request_fn listen_on_request;

@@ -5,7 +5,7 @@
 #ifndef DCONN_AGENT_PMIX_REQUESTS_PROGRAM_H
 #define DCONN_AGENT_PMIX_REQUESTS_PROGRAM_H
 
-#include "agent/pmix/compat/request.h"
+#include "agent/pmix/compat/connection.h"
 
 request_fn program_on_abort_request, program_on_finalize_request, program_on_spawn_request;
 /* For the upcall of a rank's spawn, once: the program that asked for it, or 0. */

@@ -4,7 +4,7 @@
 
 #include <pmix_server.h>
 
-#include "agent/pmix/compat/request.h"
+#include "agent/pmix/compat/connection.h"
 
 /*
  * Takes a rank's call that needs nothing of libpmix, since 4.2 to 6.1 never free the text of those

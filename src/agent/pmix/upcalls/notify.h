@@ -10,7 +10,7 @@
 #include <pmix_server.h>
 
 #include "agent/core/agent.h"
-#include "agent/pmix/compat/request.h"
+#include "agent/pmix/compat/connection.h"
 
 request_fn notify_on_request;
 /* For a tool's event, or one that the filter cannot parse. */

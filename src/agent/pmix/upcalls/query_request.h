@@ -6,7 +6,7 @@
 #ifndef DCONN_AGENT_PMIX_UPCALLS_QUERY_REQUEST_H
 #define DCONN_AGENT_PMIX_UPCALLS_QUERY_REQUEST_H
 
-#include "agent/pmix/compat/request.h"
+#include "agent/pmix/compat/connection.h"
 
 request_fn query_on_request;
 
