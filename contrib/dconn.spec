@@ -77,9 +77,12 @@ find '%{buildroot}' -name '*.la' -delete
 %files
 %doc CHANGELOG.md README.md docs
 %{_bindir}/dconn
+%{_bindir}/dconn-mpiexec
+%{_datadir}/bash-completion
 %{_libexecdir}/dconn
 %{slurm_plugindir}/mpi_pmix_dconn.so
 %{_mandir}/man1/dconn.1*
+%{_mandir}/man1/dconn-mpiexec.1*
 %{_mandir}/man5/dconn-settings.5*
 
 %files libs

@@ -136,9 +136,21 @@ src_dconn_SOURCES = \
 	src/cmd/admin/site.c src/cmd/admin/site.h \
 	src/cmd/admin/slurm.c \
 	src/cmd/admin/trial.c src/cmd/admin/trial.h \
+	src/cmd/run/command.c src/cmd/run/command.h \
 	src/cmd/run/guard.c src/cmd/run/guard.h \
 	src/cmd/run/processes.c src/cmd/run/processes.h \
+	src/cmd/run/program.c src/cmd/run/program.h \
 	src/cmd/run/run.c src/cmd/run/run.h \
+	src/cmd/run/spawn.c src/cmd/run/spawn.h \
+	src/cmd/run/output/lines.c src/cmd/run/output/lines.h \
+	src/cmd/run/output/output.c src/cmd/run/output/output.h \
+	src/cmd/run/output/relay.c src/cmd/run/output/relay.h \
+	src/cmd/run/request/config_file.c src/cmd/run/request/config_file.h \
+	src/cmd/run/request/machine.c src/cmd/run/request/machine.h \
+	src/cmd/run/request/option_table.c src/cmd/run/request/option_table.h \
+	src/cmd/run/request/options.c src/cmd/run/request/options.h \
+	src/cmd/run/request/request.h \
+	src/cmd/run/request/words.c src/cmd/run/request/words.h \
 	src/cmd/status/ask.c src/cmd/status/ask.h \
 	src/cmd/status/command.c src/cmd/status/command.h \
 	src/cmd/status/delivery.c src/cmd/status/delivery.h \
@@ -152,3 +164,18 @@ src_dconn_CPPFLAGS = $(AM_CPPFLAGS) -DDCONN_SLURM_RELEASE='"$(SLURM_RELEASE)"' \
 	-DDCONN_SLURM_PLUGIN_DIR='"$(slurmplugindir)"'
 src_dconn_LDADD = src/libcheck.la src/libbackend_options.la src/liblaunch.la src/libdconn.la \
 	$(JANSSON_LIBS)
+
+# dconn goes by its name to tell that it is dconn-mpiexec.
+install-exec-hook:
+	ln -sf dconn$(EXEEXT) '$(DESTDIR)$(bindir)/dconn-mpiexec$(EXEEXT)'
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = contrib/completion/dconn
+
+install-data-hook:
+	ln -sf dconn '$(DESTDIR)$(completiondir)/dconn-mpiexec'
+	ln -sf dconn.1 '$(DESTDIR)$(man1dir)/dconn-mpiexec.1'
+
+uninstall-hook:
+	rm -f '$(DESTDIR)$(bindir)/dconn-mpiexec$(EXEEXT)' '$(DESTDIR)$(completiondir)/dconn-mpiexec' \
+		'$(DESTDIR)$(man1dir)/dconn-mpiexec.1'

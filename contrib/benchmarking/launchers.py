@@ -1,6 +1,7 @@
 """The ways to start a step."""
 
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,18 +20,21 @@ YIELD = "OMPI_MCA_mpi_yield_when_idle=1"
 @dataclass(frozen=True)
 class Launcher:
     name: str
-    plugin: str | None  # for --mpi=; None for prterun
+    plugin: str | None  # for --mpi=; None for prterun, and with `mpiexec`
     variables: tuple[str, ...] = ()
     protocols: tuple[Protocol, ...] = (Protocol.PMIX, Protocol.MPI)
     is_floor: bool = False  # a bare libpmix server
     starts_ranks: bool = False  # as the one task of its node
+    mpiexec: tuple[str, ...] = ()  # a launcher for this machine alone, with its options
 
     @property
     def is_ours(self) -> bool:
-        return self.plugin == "pmix_dconn"
+        return self.name.startswith("dconn")
 
     def command(self, measure: Measure) -> list[str]:
         """Up to the program. Ranks are bound as the site has srun do it; prterun binds none."""
+        if self.mpiexec:
+            return ["env", YIELD, *self.mpiexec, "-n", str(measure.ranks)]
         if self.plugin is None:
             return ["prterun", "--allow-run-as-root", "--bind-to", "none", "--map-by",
                     f"ppr:{measure.ranks_each}:node:oversubscribe", "-n", str(measure.ranks),
@@ -82,6 +86,17 @@ def select(wanted: re.Pattern[str]) -> list[Launcher]:
     field += [Launcher("pmi2", "pmi2", protocols=(Protocol.PMI2, Protocol.MPICH)),
               Launcher("prrte", None)]
     return [each for each in field if wanted.search(each.name)] + [BASELINE]
+
+
+def select_local(wanted: re.Pattern[str]) -> list[Launcher]:
+    """Those that are installed. None binds its ranks."""
+    mpirun = shutil.which("mpirun.openmpi") or "mpirun"
+    field = [Launcher("dconn", None, protocols=tuple(Protocol), mpiexec=("dconn-mpiexec",)),
+             Launcher("mpirun", None, protocols=(Protocol.MPI,),
+                      mpiexec=(mpirun, "--allow-run-as-root", "--oversubscribe", "--bind-to",
+                               "none")),
+             Launcher("hydra", None, protocols=(Protocol.MPICH,), mpiexec=("mpiexec.hydra",))]
+    return [each for each in field if wanted.search(each.name) and shutil.which(each.mpiexec[0])]
 
 
 def floors_for(field: list[Launcher]) -> list[Launcher]:

@@ -13,6 +13,7 @@ FULL_PAYLOAD = 1024
 MPI_NODES = 2
 ALLTOALL_RANKS_EACH = 32
 PMI_RANKS_EACH = 64
+LOCAL_RANKS = 8
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,12 @@ class Measure:
     ranks_each: int = 1
     protocol: Protocol | None = None  # None for PMIx, or PMI-2 where a launcher has only that
     is_full: bool = False  # one of the measures of full nodes
+    is_local: bool = False  # on this machine, with no Slurm
 
     @property
     def is_whole_step(self) -> bool:
         """Else the probe prints the figure."""
-        return self.check in ("modex", "hello", "alltoall")
+        return self.check in ("modex", "hello", "alltoall", "true")
 
     @property
     def unit(self) -> str:
@@ -49,6 +51,8 @@ class Measure:
 
     @property
     def name(self) -> str:
+        if self.is_local:
+            return f"{self.work}, {self.ranks} ranks"
         each = f" of {self.ranks_each} ranks" if self.ranks_each > 1 else ""
         return f"{self.work}, {self.nodes} nodes{each}"
 
@@ -76,6 +80,13 @@ def full_nodes(nodes: int, rank_counts: list[int]) -> list[Measure]:
         Measure("hello", MPI_NODES, ranks_each=min(most, PMI_RANKS_EACH),
                 protocol=Protocol.MPICH, is_full=True),
     ]
+
+
+def local(rank_counts: list[int]) -> list[Measure]:
+    """`true` shows the launcher's own cost, and each library the cost with MPI_Init."""
+    works = (("true", None), ("hello", Protocol.MPI), ("hello", Protocol.MPICH))
+    return [Measure(check, 1, ranks_each=ranks, protocol=protocol, is_local=True)
+            for ranks in rank_counts for check, protocol in works]
 
 
 def plan(node_counts: list[int], rank_counts: list[int], payloads: list[int]) -> list[Measure]:

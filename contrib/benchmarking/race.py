@@ -41,6 +41,8 @@ class Track:
 
     def program(self, launcher: Launcher, measure: Measure) -> list[str] | None:
         """None if the launcher has no such service, or its probe was not built."""
+        if measure.check == "true":
+            return ["true"]
         if launcher is BASELINE:
             return ["true"] if measure.check == "modex" and not measure.is_full else None
         if launcher.is_floor and measure.check == "dmodex":
@@ -53,7 +55,8 @@ class Track:
         return None
 
     def sample(self, launcher: Launcher, measure: Measure) -> float:
-        command = launcher.command(measure) + (self.program(launcher, measure) or [])
+        program = self.program(launcher, measure) or []
+        command = launcher.command(measure) + program
         start = time.perf_counter()
         step = subprocess.run(["timeout", "--kill-after=10", str(self.limit_s), *command],
                               cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True,
@@ -61,7 +64,8 @@ class Track:
         whole_ms = (time.perf_counter() - start) * 1000
         if whole_ms >= self.limit_s * 1000:
             raise StepTimedOut(f"still running after {self.limit_s} s")
-        passed = launcher is BASELINE or f"ok {measure.check}, {measure.ranks} ranks" in step.stdout
+        passed = (program == ["true"]
+                  or f"ok {measure.check}, {measure.ranks} ranks" in step.stdout)
         if step.returncode or not passed:
             words = (step.stderr + step.stdout).strip().partition("\n")[0]
             raise StepFailed(f"status {step.returncode}: {words}")
@@ -76,7 +80,8 @@ def qualify(track: Track, launchers: list[Launcher], nodes: int) -> list[Launche
     """Those that can run a step. It also warms the caches for them."""
     qualified = []
     for launcher in launchers:
-        trial = Measure("modex", nodes, is_full=launcher in (BARE_HASH, BARE_TASKS))
+        trial = Measure("true" if launcher.mpiexec else "modex", nodes,
+                        is_full=launcher in (BARE_HASH, BARE_TASKS))
         try:
             if track.program(launcher, trial):
                 track.sample(launcher, trial)

@@ -12,6 +12,8 @@ RIVALS = {
     "stock": ("stock", "tuned", "stock hash", "tuned hash"),
     "pmi2": ("pmi2",),
     "prrte": ("prrte",),
+    "mpirun": ("mpirun",),
+    "hydra": ("hydra",),
     "floor": ("floor", "floor hash"),
     "task floor": ("task floor",),
 }

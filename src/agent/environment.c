@@ -98,6 +98,44 @@ static void add_pmi(struct writer *variables, uint32_t rank)
 	suggest(variables, "MPICH_PMI_VERSION", "1");
 }
 
+/* A launcher, its daemon, or a shell for a person. Their own ranks would inherit our numbers. */
+static bool starts_ranks_itself(const struct job *job)
+{
+	static const char *const launchers[] = { "mpirun", "mpiexec", "hydra_", "orted", "prted" };
+	static const char *const shells[] = { "bash", "sh", "zsh", "csh", "tcsh", "ksh", "fish" };
+	const char *arguments = strchrnul(job->command, ' '), *name = arguments;
+	bool is_interactive = job_has_one_task(job);
+
+	while (name > job->command && name[-1] != '/')
+		name--;
+	for (size_t i = 0; i < COUNT_OF(launchers); i++)
+		if (text_begins_with(name, launchers[i]))
+			return true;
+	for (const char *word = arguments; *word; word = strchrnul(word + 1, ' '))
+		is_interactive &= word[1] == '-';
+	for (size_t i = 0; is_interactive && i < COUNT_OF(shells); i++)
+		if (text_begins_with(name, shells[i]) && name + strlen(shells[i]) == arguments)
+			return true;
+	return false;
+}
+
+/*
+ * For the scripts that choose a rank's GPU. OMPI_COMM_WORLD_RANK and OMPI_COMM_WORLD_SIZE stay
+ * unset: libraries take those for a sign of Open MPI's own launcher.
+ */
+static void add_local_rank(struct writer *variables, uint32_t rank)
+{
+	const struct rank_list local = job_local_ranks(&this_agent.job);
+	const uint32_t index = rank_list_find(local, rank);
+
+	if (starts_ranks_itself(&this_agent.job))
+		return;
+	add_number(variables, "OMPI_COMM_WORLD_LOCAL_RANK", index);
+	add_number(variables, "OMPI_COMM_WORLD_LOCAL_SIZE", local.count);
+	add_number(variables, "MPI_LOCALRANKID", index);
+	add_number(variables, "MPI_LOCALNRANKS", local.count);
+}
+
 /* PSM2's job key. The head's key is the same on all nodes, and new in each step. */
 static void add_transport_key(struct writer *variables)
 {
@@ -163,6 +201,7 @@ void environment_write(uint32_t rank, struct writer *answer)
 	add_pmix(&variables, rank);
 	add_stores(&variables, rank);
 	add_pmi(&variables, rank);
+	add_local_rank(&variables, rank);
 	add_transport_key(&variables);
 	variable_write(&variables, VARIABLE_SET, NODE_ADDRESS_VARIABLE, node_address());
 	if (binding_is_oversubscribed()) /* Open MPI 4 does not read PMIX_NODE_OVERSUBSCRIBED */

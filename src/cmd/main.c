@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 #include "cmd/admin/admin.h"
-#include "cmd/run/run.h"
+#include "cmd/run/command.h"
+#include "cmd/run/request/request.h"
 #include "cmd/status/status.h"
 #include "cmd/summary/summary.h"
 #include "config/settings.h"
@@ -19,7 +20,7 @@
 
 static int print_help(void)
 {
-	printf("Usage: dconn run [-N NODES] [-n RANKS] [-k] PROGRAM [ARGUMENT]...\n"
+	printf("Usage: dconn run [OPTION]... PROGRAM [ARGUMENT]...    (see dconn run --help)\n"
 	       "       " STATUS_USAGE "\n"
 	       "       dconn check     is this node ready? Under srun: do the nodes connect?\n"
 	       "       dconn config    each setting, its value, and where that came from\n"
@@ -27,12 +28,7 @@ static int print_help(void)
 	       "       dconn bench BENCHMARK [OPTION]...    (see dconn bench --help)\n"
 	       "       dconn --help | --version\n"
 	       "\n"
-	       "dconn run starts an MPI program on simulated nodes of this machine, with no "
-	       "Slurm.\n"
-	       "\n"
-	       "  -N, --nodes=NODES    how many nodes (default 1, at most %d)\n"
-	       "  -n, --ranks=RANKS    how many ranks, spread in blocks (default one a node)\n"
-	       "  -k, --no-kill        go on without ranks and nodes that are lost\n"
+	       "dconn run, or dconn-mpiexec, starts an MPI job on this machine, with no Slurm.\n"
 	       "\n"
 	       "dconn status shows what the ranks of a running step wait for, or of all your "
 	       "steps.\n"
@@ -41,73 +37,13 @@ static int print_help(void)
 	       "  --full               leave nothing out to fit the screen, nor frames inside MPI\n"
 	       "  --json               one line of JSON for each step\n"
 	       "\n"
-	       "Settings, each with its mpi.conf key and its default:\n",
-	       MAX_SIMULATED_NODES);
+	       "Settings, each with its mpi.conf key and its default:\n");
 	for (size_t i = 0; i < SETTING_FIRST_STOCK; i++)
 		printf("  %s (%s, %s)\n      %s\n",
 		       setting_table[i].variable ? setting_table[i].variable : "no variable",
 		       setting_table[i].key ? setting_table[i].key : "none",
 		       setting_table[i].preset, setting_table[i].help);
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-static bool parse_count(const char *option, uint32_t most, uint32_t *count)
-{
-	if (text_to_number(optarg, 1, most, count))
-		return true;
-	say("%s takes a whole number from 1 to %u, not \"%.100s\"", option, most, optarg);
-	return false;
-}
-
-static void refuse_option(int result, const char *argument)
-{
-	const char letter[] = { '-', (char)optopt, '\0' };
-
-	if (result == ':')
-		say("%s needs a number", argument);
-	else
-		say("there is no option %.100s; valid are -N (--nodes), -n (--ranks), -k "
-		    "(--no-kill) and -h (--help)",
-		    optopt ? letter : argument);
-}
-
-static int run_command(int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "nodes", required_argument, NULL, 'N' },
-		{ "ranks", required_argument, NULL, 'n' },
-		{ "no-kill", no_argument, NULL, 'k' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	uint32_t nodes = 1, ranks = 0;
-	bool goes_on = false;
-	int option;
-
-	while ((option = getopt_long(argc, argv, "+:N:n:kh", options, NULL)) != -1) {
-		if (option == 'h')
-			return print_help();
-		if (option == 'k') {
-			goes_on = true;
-			continue;
-		}
-		if (option != 'N' && option != 'n') {
-			refuse_option(option, argv[optind - 1]);
-			return EXIT_USAGE;
-		}
-		if (!(option == 'N' ? parse_count("-N", MAX_SIMULATED_NODES, &nodes)
-				    : parse_count("-n", MAX_SIMULATED_RANKS, &ranks)))
-			return EXIT_USAGE;
-	}
-	if (ranks && ranks < nodes) {
-		say("-n %u is too few for -N %u: each node needs a rank", ranks, nodes);
-		return EXIT_USAGE;
-	}
-	if (optind == argc) {
-		say("no program is named; the usage is: dconn run [-N NODES] [-n RANKS] PROGRAM");
-		return EXIT_USAGE;
-	}
-	return run_job(nodes, ranks ? ranks : nodes, goes_on, argv + optind);
 }
 
 /* Numbers, joined as in 17, 17.0, 17_3.0 or 17.0+1. */
@@ -181,6 +117,8 @@ int main(int argc, char **argv)
 {
 	const char *command = argc > 1 ? argv[1] : NULL;
 
+	if (is_mpiexec(program_invocation_short_name))
+		return run_command(argc, argv);
 	if (!command) {
 		say("no command is named; valid are " COMMANDS);
 		return EXIT_USAGE;

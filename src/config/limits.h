@@ -99,6 +99,9 @@ enum {
 
 	/* The launchers. */
 	LIMIT_RUN_GRACE_MS     = 5000,   /* from SIGTERM to SIGKILL under dconn run, which has no KillWait */
+	LIMIT_PROMPT_MS        = 50,     /* a rank's unfinished line counts as a prompt, and is shown */
+	LIMIT_OPEN_LINE_MS     = 10000,  /* other ranks' lines wait for its end */
+	LIMIT_TTY_LINE_MS      = 2000,   /* the same on a terminal, where somebody watches */
 	LIMIT_ORPHANS_MS       = 50,     /* for the killed ranks of a killed dconn run to stop making files */
 	LIMIT_SLURM_CALL_MS    = 2000,   /* at a step's end, for the monitor's call into Slurm to return */
 	LIMIT_NAME_LOOKUP_MS   = 100,    /* for NodeAddr to resolve */

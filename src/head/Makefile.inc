@@ -29,6 +29,7 @@ src_liblaunch_la_SOURCES = \
 	src/head/services/signals.c src/head/services/signals.h \
 	src/head/services/step_search.c src/head/services/step_search.h \
 	src/head/status/survey.c src/head/status/survey.h \
+	src/head/status/time_limit.c src/head/status/time_limit.h \
 	src/status/answer.c src/status/answer.h \
 	src/status/culprits.c src/status/culprits.h \
 	src/status/print.c src/status/print.h \

@@ -17,6 +17,7 @@
 #include "head/services/step_search.h"
 #include "head/spawn/children.h"
 #include "head/spawn/job_table.h"
+#include "head/status/time_limit.h"
 #include "util/clock.h"
 #include "util/log.h"
 #include "util/text.h"
@@ -205,6 +206,7 @@ struct head *head_create(const struct head_plan *plan, struct head_system system
 	TAILQ_INIT(&head->held_barriers);
 	runner_start(&head->errors, system.events);
 	router_open(head);
+	time_limit_start(head);
 	if (head->step != RPC_ROOT) {
 		head->to_root = NEW(struct link, .on_closed = on_root_gone);
 		router_add_link(head, head->to_root, plan->lineage.link_fd);
@@ -257,6 +259,7 @@ int head_destroy(struct head *head)
 {
 	int status = head_status(head);
 
+	time_limit_stop(head);
 	if (head->is_closing)
 		report_finish(head);
 	if (head->children_status && (!status || status == ENDED_WITH_ZERO))

@@ -139,3 +139,13 @@ APPLICATION=(layout-probe self apps app app-size app-rank app-leader)
 	assert_passed self 4
 	assert_lines 4 '^rank [0-3]: \(vector,\(0,2,2\)\) .*layout-probe self anl-map argv$'
 }
+
+@test "the variables of the local rank agree with Slurm's" {
+	step -N2 -n3 --overcommit --distribution=cyclic sh -c 'echo "rank $SLURM_PROCID:" $SLURM_LOCALID \
+		$OMPI_COMM_WORLD_LOCAL_RANK $MPI_LOCALRANKID $OMPI_COMM_WORLD_LOCAL_SIZE $MPI_LOCALNRANKS'
+	assert_ranks <<-END
+		rank 0: 0 0 0 2 2
+		rank 1: 0 0 0 1 1
+		rank 2: 1 1 1 2 2
+	END
+}

@@ -12,7 +12,9 @@ TCP_JOB_TESTS = \
 	tests/jobs/gate.bats \
 	tests/jobs/growth.bats \
 	tests/jobs/launch.bats \
+	tests/jobs/mpiexec.bats \
 	tests/jobs/no-kill.bats \
+	tests/jobs/output.bats \
 	tests/jobs/pmi.bats \
 	tests/jobs/releases.bats \
 	tests/jobs/reports.bats \

@@ -32,12 +32,12 @@ passes() {
 	passes 3 3 close-call
 }
 
-# times_out_without PID COUNT: that many ranks time out while the process is stopped.
+# times_out_without PID COUNT [FILE]: that many ranks time out while the process is stopped.
 times_out_without() {
 	local kept=0
 	kill -STOP "$1"
 	touch go
-	eventually has_lines "$2" '^timed out$' || kept=1
+	eventually has_lines "$2" '^timed out$' "${3:-out}" || kept=1
 	kill -CONT "$1"
 	finish
 	assert_status 0
@@ -53,16 +53,21 @@ times_out_without() {
 }
 
 @test "a call across steps that timed out while the launcher was stopped succeeds for nobody" {
-	start dconn run collective-probe stopped 0 parent
-	eventually has_lines 2 '^running$'
-	times_out_without "$(launcher_pid)" 1
+	start dconn run "${DIRECT[@]}" collective-probe stopped 0 parent
+	await_running
+	eventually test -e direct
+	eventually has_lines 1 '^running$' direct
+	times_out_without "$(launcher_pid)" 1 direct
+	cat direct >>out
 	assert_lines 2 '^ok stopped'
 }
 
 @test "every call keeps its limit while the launcher is stopped" {
-	start dconn run -N 2 collective-probe no-launcher
-	eventually has_lines 2 '^running$'
-	times_out_without "$(launcher_pid)" 2
+	start dconn run -N 2 "${DIRECT[@]}" collective-probe no-launcher
+	eventually test -e direct
+	eventually has_lines 2 '^running$' direct
+	times_out_without "$(launcher_pid)" 2 direct
+	cat direct >>out
 	assert_passed no-launcher 2
 }
 

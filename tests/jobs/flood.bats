@@ -118,13 +118,15 @@ flood_while_stopped() {
 }
 
 @test "calls to log are refused while very many wait for a stopped launcher" {
-	start sh -c 'exec dconn run -N 1 -n 1 flood-probe logs 2>/dev/null'
-	await_running
+	start sh -c 'exec dconn run -N 1 -n 1 "$@" 2>/dev/null' - "${DIRECT[@]}" flood-probe logs
+	eventually test -e direct
+	eventually has_lines 1 '^running$' direct
 	kill -STOP "$(launcher_pid)"
 	touch go
-	eventually has_lines 1 '^refused$'
+	eventually has_lines 1 '^refused$' direct
 	kill -CONT "$(launcher_pid)"
 	finish
+	cat direct >>out
 	assert_passed logs 1
 }
 

@@ -8,6 +8,10 @@ load ../e2e/helpers
 # Root runs the jobs as nobody, if that user can reach the build tree.
 "${AS_USER[@]}" dconn --version &>/dev/null || AS_USER=()
 
+# Has a program write to the file "direct", since a dconn run that is stopped passes nothing on.
+# shellcheck disable=SC2034,SC2016 # for the test files
+DIRECT=(sh -c 'exec "$@" >>direct' -)
+
 setup() {
 	enter_test_folder
 	mkdir -m 1777 tmp

@@ -13,19 +13,25 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cmd/run/output/output.h"
+#include "cmd/run/program.h"
 #include "config/limits.h"
 #include "util/process.h"
 #include "util/text.h"
 
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
+struct exec_failure {
+	uint16_t rank, error_number;
+};
 
 static struct {
 	uint32_t count;
 	_Atomic pid_t *pids; /* 0 until forked, and once reaped. Shared with the guard */
 	pid_t parent;
-	atomic_bool signalled;
-	atomic_int *exec_error; /* shared with the ranks, so that it is told once */
+	atomic_bool signalled;                /* by anyone, and so that they end */
+	bool told_to_end;                     /* by a signal to us */
+	_Atomic struct exec_failure *failure; /* shared with the ranks, so that it is told once */
+	struct rank_steps steps;
+	uint32_t input_rank;
 	sigset_t handled, original_mask;
 	struct rlimit original_files;
 } processes;
@@ -43,6 +49,15 @@ static void *share(size_t size)
 	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 }
 
+/* Once there are threads, each doubling of the table stalls us for some milliseconds. */
+static void grow_descriptor_table(uint32_t rank_count)
+{
+	const int fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 64 + 16 * (int)rank_count);
+
+	if (fd >= 0)
+		close(fd);
+}
+
 bool processes_init(uint32_t rank_count, struct dconn_error *error)
 {
 	static const int handled[] = { SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
@@ -50,12 +65,13 @@ bool processes_init(uint32_t rank_count, struct dconn_error *error)
 	sigset_t blocked;
 
 	processes.pids = share(rank_count * sizeof(*processes.pids));
-	processes.exec_error = share(sizeof(*processes.exec_error));
-	if (processes.pids == MAP_FAILED || processes.exec_error == MAP_FAILED)
+	processes.failure = share(sizeof(*processes.failure));
+	if (processes.pids == MAP_FAILED || processes.failure == MAP_FAILED)
 		return error_set(error, "out of memory");
 	processes.count = rank_count;
 	processes.parent = getpid();
 	processes.original_files = allow_all_descriptors(); /* each node takes a dozen */
+	grow_descriptor_table(rank_count);
 	signal(SIGCHLD, SIG_DFL); /* if it is ignored, children leave no status */
 	sigemptyset(&processes.handled);
 	for (size_t i = 0; i < COUNT_OF(handled); i++)
@@ -78,44 +94,64 @@ static void signal_all(int signal_number)
 	}
 }
 
-static void become_rank(uint32_t rank, int start[2], char *const *command,
-			void (*enter)(uint32_t rank))
+static bool redirect(uint32_t rank, const int output[2])
 {
+	if (dup2(output[0], STDOUT_FILENO) < 0 || dup2(output[1], STDERR_FILENO) < 0)
+		return false;
+	close(output[0]);
+	close(output[1]);
+	return rank == processes.input_rank ||
+	       dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) >= 0;
+}
+
+static _Noreturn void become_rank(uint32_t rank, const int start[2], const int output[2])
+{
+	struct exec_failure failure = { .rank = (uint16_t)rank };
 	char nothing;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setsid();
 	close(start[1]);
-	if (rank > 0 && dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0)
-		_exit(EXIT_FAILURE);
-	if (TEMP_FAILURE_RETRY(read(start[0], &nothing, 1)) != 0 || getppid() != processes.parent)
+	if (!redirect(rank, output) || TEMP_FAILURE_RETRY(read(start[0], &nothing, 1)) != 0 ||
+	    getppid() != processes.parent)
 		_exit(EXIT_FAILURE);
 	sigprocmask(SIG_SETMASK, &processes.original_mask, NULL);
-	enter(rank);
+	processes.steps.enter(rank);
 	setrlimit(RLIMIT_NOFILE, &processes.original_files);
-	execvp(command[0], command);
-	atomic_store(processes.exec_error, errno);
-	_exit(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+	processes.steps.exec(rank);
+	failure.error_number = (uint16_t)errno;
+	atomic_store(processes.failure, failure);
+	_exit(program_failure_status(failure.error_number));
 }
 
-static bool fork_all(char *const *command, void (*enter)(uint32_t rank), struct dconn_error *error)
+/* False sets errno. */
+static bool fork_rank(uint32_t rank, const int start[2])
+{
+	int output[2];
+	pid_t pid;
+
+	if (!output_open(rank, output))
+		return false;
+	pid = fork();
+	if (pid == 0)
+		become_rank(rank, start, output);
+	if (pid > 0)
+		atomic_store(&processes.pids[rank], pid);
+	close(output[0]);
+	close(output[1]);
+	return pid > 0;
+}
+
+static bool fork_all(struct dconn_error *error)
 {
 	bool forked = true;
 	int start[2]; /* its closing lets the ranks go on */
 
 	if (pipe2(start, O_CLOEXEC) != 0)
 		return error_set(error, "cannot make a pipe: %s", strerror(errno));
-	for (uint32_t rank = 0; rank < processes.count && forked; rank++) {
-		pid_t pid = fork();
-
-		if (pid == 0)
-			become_rank(rank, start, command, enter);
-		if (pid > 0)
-			atomic_store(&processes.pids[rank], pid);
-		else
-			forked =
-				error_set(error, "cannot start rank %u: %s", rank, strerror(errno));
-	}
+	for (uint32_t rank = 0; rank < processes.count && forked; rank++)
+		forked = fork_rank(rank, start) ||
+			 error_set(error, "cannot start rank %u: %s", rank, strerror(errno));
 	if (!forked)
 		processes_kill();
 	close(start[0]);
@@ -132,8 +168,10 @@ static void pass_on(int signal_number)
 		return;
 	}
 	if (signal_number == SIGHUP || signal_number == SIGINT || signal_number == SIGQUIT ||
-	    signal_number == SIGTERM)
+	    signal_number == SIGTERM) {
+		processes.told_to_end = true;
 		atomic_store(&processes.signalled, true);
+	}
 	signal_all(signal_number);
 }
 
@@ -154,14 +192,24 @@ static int await_all(void)
 	return highest;
 }
 
-int processes_run(char *const *command, void (*enter)(uint32_t rank), struct dconn_error *error)
+int processes_run(struct rank_steps steps, uint32_t input_rank, struct dconn_error *error)
 {
-	int code = fork_all(command, enter, error) ? await_all() : EXIT_FAILURE;
-	int exec_error = atomic_load(processes.exec_error);
+	processes.steps = steps;
+	processes.input_rank = input_rank;
+	return fork_all(error) ? await_all() : EXIT_FAILURE;
+}
 
-	if (exec_error)
-		error_set(error, "cannot run %.300s: %s", command[0], strerror(exec_error));
-	return code;
+int processes_exec_failure(uint32_t *rank)
+{
+	const struct exec_failure failure = atomic_load(processes.failure);
+
+	*rank = failure.rank;
+	return failure.error_number;
+}
+
+bool processes_were_told_to_end(void)
+{
+	return processes.told_to_end;
 }
 
 /* An agent is in the process group of the rank that started it. */

@@ -2,20 +2,21 @@
 #include "cmd/run/run.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <sodium.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "cmd/run/guard.h"
+#include "cmd/run/output/output.h"
 #include "cmd/run/processes.h"
+#include "cmd/run/program.h"
+#include "cmd/run/request/machine.h"
+#include "cmd/run/spawn.h"
 #include "config/limits.h"
 #include "head/preflight.h"
 #include "head/thread.h"
 #include "job/dirs.h"
 #include "job/ending.h"
-#include "job/host_list.h"
 #include "monitor/monitor.h"
 #include "util/clock.h"
 #include "util/log.h"
@@ -25,13 +26,15 @@ struct node {
 	struct job job; /* its layout is borrowed */
 	struct monitor_plan plan;
 	struct monitor *monitor;
+	char *command; /* NULL in a spawned step, which learns its programs from its parent */
 	char *server_dir, *scratch_dir, *socket_path;
 	struct key credential;
 };
 
 static struct {
+	const struct run_request *request;
+	char **files; /* by program */
 	char step_name[16], nspace[32];
-	bool goes_on;
 	struct settings settings;
 	struct lineage lineage;
 	struct layout layout;
@@ -41,7 +44,6 @@ static struct {
 	struct head_thread *head;
 	struct contact contact;
 	const char *dir;
-	char *command; /* NULL in a spawned step, which learns its programs from its parent */
 	struct node *nodes;
 } run;
 
@@ -70,20 +72,38 @@ static bool signal_step(int signal_number, bool succeeded)
 	return true;
 }
 
-static bool make_layout(uint32_t node_count, uint32_t rank_count, struct dconn_error *error)
+static void place_ranks(const struct run_request *request, uint32_t *node_of)
 {
+	const uint32_t nodes = request->node_count, ranks = request->rank_count;
 	uint32_t rank = 0;
 
-	if (!layout_init(&run.layout, node_count, rank_count, error))
-		return false;
-	for (dconn_node node = 0; node < node_count; node++) {
-		uint32_t end = rank + rank_count / node_count + (node < rank_count % node_count);
+	for (dconn_node node = 0; node < nodes && rank < ranks; node++) {
+		uint32_t block = request->ranks_per_node ? request->ranks_per_node
+							 : ranks / nodes + (node < ranks % nodes);
 
-		run.layout.hosts[node] = text_create("node%u", node);
-		while (rank < end)
-			run.layout.node_of[rank++] = node;
+		for (; block && rank < ranks; block--)
+			node_of[rank++] = node;
 	}
+	for (uint32_t again = 0; rank < ranks; again++) /* more than -N times -ppn */
+		node_of[rank++] = node_of[again];
+}
+
+static bool make_layout(const struct run_request *request, struct dconn_error *error)
+{
+	if (!layout_init(&run.layout, request->node_count, request->rank_count, error))
+		return false;
+	for (dconn_node node = 0; node < request->node_count; node++)
+		run.layout.hosts[node] = text_create("node%u", node);
+	place_ranks(request, run.layout.node_of);
+	for (uint32_t app = 0, rank = 0; app < request->program_count; app++)
+		for (uint32_t i = 0; i < request->programs[app].rank_count; i++)
+			run.layout.app_of[rank++] = app;
 	return layout_finish(&run.layout, error);
+}
+
+static const struct program *program_of(uint32_t rank)
+{
+	return &run.request->programs[run.layout.app_of[rank]];
 }
 
 static bool make_dir(struct dconn_error *error)
@@ -99,54 +119,10 @@ static bool make_dir(struct dconn_error *error)
 	return run.dir != NULL;
 }
 
-static bool is_this_machine(const char *name)
-{
-	char own[HOST_NAME_MAX + 1] = "";
-
-	for (dconn_node node = 0; node < run.layout.node_count; node++)
-		if (strcmp(name, run.layout.hosts[node]) == 0)
-			return true;
-	gethostname(own, sizeof(own) - 1);
-	return strcmp(name, "localhost") == 0 || strcmp(name, own) == 0;
-}
-
-static bool asks_for_this_machine(const struct spawn_request *spawn, struct dconn_error *error)
-{
-	for (uint32_t i = 0; i < spawn->app_count; i++) {
-		const struct spawn_app *app = &spawn->apps[i];
-		struct host_list hosts;
-
-		if (!host_list_open(&hosts, app->hosts, app->size, NULL))
-			continue; /* it names none */
-		while (host_list_next(&hosts))
-			if (!is_this_machine(hosts.name))
-				return error_set(
-					error, "%s is not this machine, the one host of dconn run",
-					hosts.name);
-	}
-	return true;
-}
-
-/* Children get as many nodes as they can fill, up to our own number. */
 static enum spawn_fault plan_step(const struct step_request *request, struct command *command,
 				  struct dconn_error *error)
 {
-	const uint32_t rank_count = request->spawn->rank_count;
-
-	if (rank_count > MAX_SIMULATED_RANKS) {
-		error_set(error, "%u ranks are more than the %d that dconn run holds", rank_count,
-			  MAX_SIMULATED_RANKS);
-		return SPAWN_NO_ROOM;
-	}
-	if (!asks_for_this_machine(request->spawn, error))
-		return SPAWN_NO_HOST;
-	command_use_own_program(command, "dconn");
-	command_add(command, "run");
-	command_add(command, "--nodes=%u", MIN(rank_count, run.layout.node_count));
-	command_add(command, "--ranks=%u", rank_count);
-	if (run.goes_on)
-		command_add(command, "--no-kill");
-	return SPAWN_FINE;
+	return spawn_plan(run.request, &run.layout, request->spawn, command, error);
 }
 
 static bool start_head(struct dconn_error *error)
@@ -164,8 +140,10 @@ static bool start_head(struct dconn_error *error)
 					    .ip = &run.loopback,
 					    .trace = run.settings.trace,
 					    .report = run.settings.report,
-					    .goes_on = run.goes_on,
 					    .watching = run.settings.watching,
+					    .goes_on = run.request->goes_on,
+					    .time_limit_ms = run.request->timeout_s * 1000,
+					    .time_limit_stacks = run.request->timeout_stacks,
 					    .lineage = run.lineage,
 					    .grace_seconds = LIMIT_RUN_GRACE_MS / 1000,
 					    .nspace = run.nspace,
@@ -174,21 +152,17 @@ static bool start_head(struct dconn_error *error)
 	return run.head != NULL;
 }
 
-static bool is_oversubscribed(void)
-{
-	cpu_set_t cpus;
-
-	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 &&
-	       run.layout.rank_count > (uint32_t)CPU_COUNT(&cpus);
-}
-
 static bool describe_node(struct node *node, dconn_node id)
 {
 	static const struct monitor_host host = { .task_pid = processes_pid,
 						  .task_status = processes_status,
 						  .was_signalled = processes_were_signalled,
 						  .kill_step = processes_kill };
+	const struct program *first = program_of(layout_ranks_on(&run.layout, id).ranks[0]);
+	const bool is_crowded = run.layout.rank_count > machine_cpu_count();
 
+	if (!run.lineage.step)
+		node->command = job_join_command(first->argv.list, SIZE_MAX);
 	node->server_dir = text_create("%s/server%u", run.dir, id);
 	node->scratch_dir = text_create("%s/scratch%u", run.dir, id);
 	node->socket_path = text_create("%s/" RUN_SOCKET_PREFIX "%u", run.dir, id);
@@ -196,12 +170,13 @@ static bool describe_node(struct node *node, dconn_node id)
 				  .nspace = run.nspace,
 				  .launcher = "dconn",
 				  .session = (uint32_t)getpid(),
-				  .command = run.command,
+				  .universe_size = run.request->universe_size,
+				  .command = node->command,
 				  .layout = run.layout,
 				  .auth = auth_create(&run.contact, run.loopback, id),
 				  .server_dir = node->server_dir,
 				  .scratch_dir = node->scratch_dir,
-				  .oversubscribed = run.lineage.step || is_oversubscribed(),
+				  .oversubscribed = run.lineage.step || is_crowded,
 				  .spawned = run.lineage.step != 0,
 				  .verbosity = run.settings.verbosity,
 				  .simulated = true };
@@ -224,13 +199,29 @@ static void start_log(void)
 		log_set_up(run.settings.verbosity, log_to_stderr);
 }
 
-static bool prepare(uint32_t node_count, uint32_t rank_count, struct dconn_error *error)
+/* Before anything starts, so that a job never runs with a part missing. Returns an exit status. */
+static int locate_programs(struct dconn_error *error)
 {
+	int status = 0;
+
+	run.files = must(calloc(run.request->program_count, sizeof(*run.files)));
+	for (uint32_t i = 0; i < run.request->program_count && !status; i++)
+		status = program_locate(&run.request->programs[i], &run.files[i], error);
+	return status;
+}
+
+static bool prepare(const struct run_request *request, struct dconn_error *error)
+{
+	const uint32_t node_count = request->node_count;
+
 	if (!preflight(&run.settings, run.lineage, error))
 		return false;
 	start_log();
-	if (!make_layout(node_count, rank_count, error) || !processes_init(rank_count, error) ||
-	    !guard_start(node_count, error) || !make_dir(error) || !start_head(error))
+	if (request->binding != BIND_NONE)
+		machine_find_places(request->binding == BIND_CORE);
+	if (!make_layout(request, error) || !processes_init(request->rank_count, error) ||
+	    !guard_start(node_count, error) || !make_dir(error) ||
+	    !output_start(request, run.lineage.step, error) || !start_head(error))
 		return false;
 	run.nodes = calloc(node_count, sizeof(*run.nodes));
 	for (dconn_node id = 0; id < node_count; id++)
@@ -256,14 +247,22 @@ static void set_variable(char ***environment, const char *name, const char *valu
 		_exit(EXIT_FAILURE);
 }
 
+/* The agent reads the binding when the rank checks in. */
 static void enter_rank(uint32_t rank)
 {
 	dconn_node own = run.layout.node_of[rank];
 
+	if (run.request->binding != BIND_NONE && !machine_bind(rank))
+		say("rank %u cannot be bound, and runs on any CPU: %s", rank, strerror(errno));
 	for (dconn_node id = 0; id < run.layout.node_count; id++)
 		if (id != own)
 			monitor_disown(run.nodes[id].monitor);
 	monitor_enter_task(run.nodes[own].monitor, rank, &environ, set_variable);
+}
+
+static void exec_rank(uint32_t rank)
+{
+	program_exec(program_of(rank), run.files[run.layout.app_of[rank]]);
 }
 
 /* An agent leaves by itself after its last rank, and first removes the step's files. */
@@ -275,6 +274,22 @@ static void await_agents(void)
 		monitor_await_agent(run.nodes[id].monitor, deadline_ms);
 }
 
+/* Returns the highest exit code. */
+static int run_ranks(struct dconn_error *error)
+{
+	const int status = processes_run((struct rank_steps){ enter_rank, exec_rank },
+					 run.request->input_rank, error);
+	uint32_t rank;
+	const int failure = processes_exec_failure(&rank);
+
+	if (failure)
+		error_set(error, "cannot run %.300s: %s", program_of(rank)->argv.list[0],
+			  strerror(failure));
+	if (!error->text[0])
+		await_agents();
+	return status;
+}
+
 /* Returns the head's status. */
 static int clean_up(void)
 {
@@ -282,6 +297,7 @@ static int clean_up(void)
 
 	for (dconn_node id = 0; run.nodes && id < run.layout.node_count; id++) {
 		monitor_close(run.nodes[id].monitor);
+		free(run.nodes[id].command);
 		free(run.nodes[id].server_dir);
 		free(run.nodes[id].scratch_dir);
 		free(run.nodes[id].socket_path);
@@ -291,7 +307,9 @@ static int clean_up(void)
 	if (run.dir)
 		dir_remove(run.dir, geteuid());
 	guard_stop();
-	free(run.command);
+	for (uint32_t i = 0; run.files && i < run.request->program_count; i++)
+		free(run.files[i]);
+	free(run.files);
 	free(run.nodes);
 	layout_free(&run.layout);
 	return status;
@@ -304,26 +322,41 @@ static void refuse(const struct dconn_error *error)
 	ending_say(&ending, run.step_name);
 }
 
-int run_job(uint32_t node_count, uint32_t rank_count, bool goes_on, char *const *command)
+/* Returns an exit status. */
+static int launch(const struct run_request *request, struct dconn_error *error)
 {
-	struct dconn_error error = { "" };
-	int status = EXIT_FAILURE, head_status;
+	int status;
 
-	run.goes_on = goes_on;
+	if (!program_export(&request->variables)) {
+		error_set(error, "out of memory");
+		return EXIT_FAILURE;
+	}
+	status = locate_programs(error);
+	if (status)
+		return status;
+	return prepare(request, error) && open_monitors() ? run_ranks(error) : EXIT_FAILURE;
+}
+
+int run_job(const struct run_request *request)
+{
+	const uint64_t deadline_ms =
+		request->timeout_s ? clock_ms() + request->timeout_s * 1000ULL : UINT64_MAX;
+	struct dconn_error error = { "" };
+	int status, head_status, output_status;
+	bool was_signalled;
+
+	output_fill_closed();
+	run.request = request;
 	run.lineage = lineage_take();
-	if (!run.lineage.step)
-		run.command = job_join_command(command, SIZE_MAX);
 	text_format(run.step_name, sizeof(run.step_name), "%d", getpid());
 	text_format(run.nspace, sizeof(run.nspace), "dconn.%s", run.step_name);
-	if (prepare(node_count, rank_count, &error) && open_monitors()) {
-		status = processes_run(command, enter_rank, &error);
-		if (!error.text[0])
-			await_agents();
-	}
+	status = launch(request, &error);
+	was_signalled = processes_were_told_to_end();
 	if (error.text[0])
 		refuse(&error);
 	head_status = clean_up();
-	if (head_status == ENDED_WITH_ZERO)
-		return EXIT_SUCCESS;
-	return head_status ? head_status : status;
+	if (head_status)
+		status = head_status == ENDED_WITH_ZERO ? EXIT_SUCCESS : head_status;
+	output_status = output_finish(was_signalled ? 0 : deadline_ms);
+	return status ? status : output_status;
 }

@@ -55,6 +55,8 @@ struct head_plan {
 	unsigned grace_seconds; /* from SIGTERM to SIGKILL */
 	const char *nspace;
 	unsigned lost_after_ms; /* as far as the launcher knows it: it cannot read mpi.conf */
+	unsigned time_limit_ms; /* 0 for none: see status/time_limit.h */
+	bool time_limit_stacks; /* its status has call stacks */
 };
 
 /* Its clock, its network and its threads: the real ones, or a simulation's. */
@@ -95,6 +97,7 @@ struct head {
 	size_t unread_signals, draining_signals; /* bytes: see services/signals.c */
 	struct link *to_root;                    /* NULL at the root */
 	uint32_t exits_told;                     /* to the root */
+	struct event *time_limit;                /* NULL if the plan has none */
 	struct event *closing;                   /* looks whether the head may go */
 
 	/* Only at the root. */
