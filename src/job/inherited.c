@@ -56,17 +56,19 @@ static const char *const never_the_users[] = {
 static const struct ambiguous {
 	const char *start, *evidence;
 	bool copies_evidence; /* and only if the two values are equal */
+	const char *unless;   /* a variable that shows the evidence to be dconn's own; or NULL */
 } ambiguous[] = {
 	/* PMIx_Init copies its server's offer. A user would have chosen one method. */
-	{ "PMIX_MCA_psec=munge,native", "PMIX_SECURITY_MODE", false },
-	{ "OMPI_MCA_ess=", "OMPI_MCA_orte_ess_num_procs", false },
-	{ "OMPI_MCA_orte_precondition_transports=", "OMPI_MCA_orte_ess_num_procs", false },
-	{ "OMPI_MCA_mpi_oversubscribe=", "OMPI_COMM_WORLD_RANK", false },
-	{ "OMPI_MCA_mca_base_component_path=", "PRTE_LAUNCHED", false },
-	{ "OMPI_UNIVERSE_SIZE=", "OMPI_COMM_WORLD_RANK", false },
-	{ "MPIR_CVAR_CH3_INTERFACE_HOSTNAME=", "MPI_LOCALRANKID", false },
-	{ "I_MPI_PMI_LIBRARY=", "FLUX_PMI_LIBRARY_PATH", true },
-	{ "OMPI_MCA_btl_vader_backing_directory=", "FLUX_JOB_TMPDIR", true },
+	{ "PMIX_MCA_psec=munge,native", .evidence = "PMIX_SECURITY_MODE" },
+	{ "OMPI_MCA_ess=", .evidence = "OMPI_MCA_orte_ess_num_procs" },
+	{ "OMPI_MCA_orte_precondition_transports=", .evidence = "OMPI_MCA_orte_ess_num_procs" },
+	{ "OMPI_MCA_mpi_oversubscribe=", .evidence = "OMPI_COMM_WORLD_RANK" },
+	{ "OMPI_MCA_mca_base_component_path=", .evidence = "PRTE_LAUNCHED" },
+	{ "OMPI_UNIVERSE_SIZE=", .evidence = "OMPI_COMM_WORLD_RANK" },
+	{ "MPIR_CVAR_CH3_INTERFACE_HOSTNAME=", "MPI_LOCALRANKID",
+	  .unless = "OMPI_COMM_WORLD_LOCAL_RANK" },
+	{ "I_MPI_PMI_LIBRARY=", "FLUX_PMI_LIBRARY_PATH", .copies_evidence = true },
+	{ "OMPI_MCA_btl_vader_backing_directory=", "FLUX_JOB_TMPDIR", .copies_evidence = true },
 };
 
 /* Each task runs this for every pair of its variables, and most differ in their first letter. */
@@ -100,7 +102,7 @@ static bool has_evidence(const struct ambiguous *rule, const char *variable,
 				       ? variable_find(environment, rule->evidence)
 				       : NULL;
 
-	return evidence &&
+	return evidence && !(rule->unless && variable_find(environment, rule->unless)) &&
 	       (!rule->copies_evidence || strcmp(variable + strlen(rule->start), evidence) == 0);
 }
 

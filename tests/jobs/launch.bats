@@ -151,3 +151,11 @@ refuses() {
 		assert_ended_by 'node0 cannot accept a connection over PMIx? \(Too many open files\)'
 	done
 }
+
+@test "an inner job keeps the user's address for MPICH, but not Hydra's" {
+	name=MPIR_CVAR_CH3_INTERFACE_HOSTNAME
+	launch env $name=mine dconn run dconn run printenv $name
+	assert_lines 1 '^mine$'
+	launch env $name=hydras MPI_LOCALRANKID=0 dconn run printenv $name
+	assert_lines 0 .
+}
