@@ -265,100 +265,108 @@ static bool parse_debug(struct settings *settings, const char *value, struct dco
 
 const struct setting setting_table[SETTING_COUNT] = {
 	[SETTING_BACKEND_DIR] = { "DCONN_BACKEND_DIR", "DconnBackendDir", DCONN_BACKEND_DIR,
-				  "where backends are loaded from", parse_backend_dir },
+				  "the directory from which backends are loaded",
+				  parse_backend_dir },
 	[SETTING_BACKEND] = { "DCONN_BACKEND", "DconnBackend", "auto",
-			      "a list from tcp, verbs, ucx, ofi and relay, in order of preference; "
-			      "auto is the first four, as far as they were built",
+			      "the backends to try, in order: a list from tcp, verbs, ucx, ofi and "
+			      "relay. auto means those of the first four that were built",
 			      parse_backends },
 	[SETTING_INTERFACE] = { "DCONN_INTERFACE", "DconnInterface", "auto",
-				"the network between the nodes: interfaces or subnets, such as ib0 "
-				"or 10.1.0.0/16; auto is NodeAddr's, and else any that connects",
+				"the network between the nodes, as interfaces or subnets such as "
+				"ib0 or 10.1.0.0/16. auto prefers that of NodeAddr, and otherwise "
+				"uses any that connects",
 				parse_interface },
 	[SETTING_DEVICE] = { "DCONN_DEVICE", "DconnDevice", "auto",
 			     "the RDMA device: auto, NAME, NAME:PORT or NAME:PORT:GID-INDEX",
 			     parse_device },
 	[SETTING_TRAFFIC_CLASS] = { "DCONN_TRAFFIC_CLASS", "DconnTrafficClass", "auto",
-				    "of verbs, from 0 to 255, which on RoCE is 4 times the DSCP "
-				    "plus ECN; auto is the port's default on RoCE v2, or else "
-				    "106, and 0 elsewhere",
+				    "the traffic class of verbs, from 0 to 255; on RoCE, 4 times "
+				    "the DSCP plus the ECN bits. On RoCE v2, auto means the port's "
+				    "default, or 106 if it has none. Elsewhere it means 0",
 				    parse_traffic_class },
 	[SETTING_SERVICE_LEVEL] = { "DCONN_SERVICE_LEVEL", "DconnServiceLevel", "auto",
-				    "of verbs, from 0 to 15, or on RoCE the Ethernet priority, "
-				    "from 0 to 7; auto is 0",
+				    "the service level of verbs, from 0 to 15; on RoCE, the "
+				    "Ethernet priority, from 0 to 7. auto means 0",
 				    parse_service_level },
 	[SETTING_FALLBACK] = { "DCONN_FALLBACK", "DconnFallback", "yes",
-			       "no: try only the backends listed, and end the step if they fail",
+			       "whether to try other backends, and then a relay through srun, if "
+			       "the listed ones fail. With no, the step is ended instead",
 			       parse_fallback },
 	[SETTING_REPORT] = { "DCONN_REPORT", "DconnReport", "no",
-			     "yes: print the backends used, and where start-up time went",
+			     "whether to print the backends used, and a table of start-up times, "
+			     "when the step ends",
 			     parse_report },
 	[SETTING_CONNECT_TIMEOUT] = { "DCONN_CONNECT_TIMEOUT", "DconnConnectTimeout", "20",
-				      "seconds that one connect may take, once both nodes are up; "
-				      "half of it with fallback",
+				      "the seconds that connecting two running nodes may take. "
+				      "With fallback on, each attempt gets half of that",
 				      parse_connect_timeout },
 	[SETTING_LOST_AFTER] = { "DCONN_LOST_AFTER", "DconnLostAfter", "60",
-				 "seconds of silence after which a node that others wait for is "
-				 "lost",
+				 "the seconds after which a node that does not answer is declared "
+				 "lost, if other nodes wait for it or watch it",
 				 parse_lost_after },
 	[SETTING_WATCH] = { "DCONN_WATCH", "DconnWatch", "auto",
-			    "yes: watch all nodes, so that a silent one is lost though no call "
-			    "waits for it; auto does so while a rank listens for losses, in a "
-			    "step that goes on",
+			    "whether to watch all nodes, so that a dead one is noticed even if no "
+			    "PMIx call waits for it. auto does so in a step with --no-kill or the "
+			    "like, while a rank has a handler for lost ranks or nodes",
 			    parse_watch },
 	[SETTING_TRACE] = { "DCONN_TRACE", NULL, "no",
-			    "a file for the start-up timeline, which Perfetto opens; %J stands for "
-			    "the step, and yes for dconn-%J.json",
+			    "a file to write the start-up timeline to, for Perfetto. %J stands for "
+			    "the step, and yes means dconn-%J.json",
 			    parse_trace },
 	[SETTING_HEAD_LINKS] = { "DCONN_HEAD_LINKS", "DconnHeadLinks", "",
-				 "needless: the head has descriptors of its own for all nodes",
-				 NULL },
+				 "has no effect: all nodes stay connected to srun", NULL },
 	[SETTING_LOG] = { "DCONN_LOG", "DconnLog", "warn",
 			  "how much goes to slurmd's log: error, warn, info or debug", parse_log },
 	[SETTING_RECORD] = { NULL, "DconnRecord", "no",
-			     "yes: each step that uses PMIx or PMI adds a line of JSON to slurmd's "
-			     "log on its first node, for dconn summary",
+			     "whether each step that uses PMIx or PMI adds a line of JSON to "
+			     "slurmd's log on its first node, for dconn summary",
 			     parse_record },
 
 	[SETTING_ENV] = { NULL, "PMIxEnv", "",
-			  "NAME=VALUE;NAME=VALUE for the tasks and the agent, over the job's own",
+			  "variables for the tasks and the agent, as NAME=VALUE;NAME=VALUE. They "
+			  "override the job's own",
 			  parse_env },
 	[SETTING_TMPDIR] = { "SLURM_PMIX_TMPDIR", "PMIxCliTmpDirBase", "",
-			     "where the ranks' temporary directory is made, in place of TmpFS",
+			     "where the ranks' temporary directory is created, in place of TmpFS",
 			     parse_tmpdir },
 	[SETTING_DIRECT] = { "SLURM_PMIX_DIRECT_CONN", "PMIxDirectConn", "yes",
-			     "no: DCONN_BACKEND=auto means relay, so all data passes through srun",
+			     "with no, DCONN_BACKEND=auto means relay, so all data passes through "
+			     "srun",
 			     parse_direct },
 	[SETTING_DIRECT_UCX] = { "SLURM_PMIX_DIRECT_CONN_UCX", "PMIxDirectConnUCX", "no",
-				 "yes: DCONN_BACKEND=auto means ucx on an RDMA fabric, and "
+				 "with yes, DCONN_BACKEND=auto means ucx on an RDMA fabric, and "
 				 "otherwise tcp",
 				 parse_direct_ucx },
 	[SETTING_UCX_DEVICES] = { "UCX_NET_DEVICES", "PMIxNetDevicesUCX", "",
-				  "the devices of the ucx backend; the tasks do not get the key's "
-				  "value",
+				  "the devices of the ucx backend. A value in mpi.conf is not "
+				  "passed to the tasks",
 				  parse_ucx_devices },
 	[SETTING_UCX_TLS] = { "UCX_TLS", "PMIxTlsUCX", "",
-			      "the transports of the ucx backend; the tasks do not get the key's "
-			      "value",
+			      "the transports of the ucx backend. A value in mpi.conf is not "
+			      "passed to the tasks",
 			      parse_ucx_tls },
 	[SETTING_TIMEOUT] = { "SLURM_PMIX_TIMEOUT", "PMIxTimeout", "",
-			      "seconds after which a fence or a get between nodes fails, unless it "
-			      "has "
-			      "a PMIX_TIMEOUT; with no value, or 0, it waits as long as its peers "
-			      "live",
+			      "the seconds after which a fence or a get between nodes fails, "
+			      "unless it has its own PMIX_TIMEOUT. If unset or 0, it waits as long "
+			      "as the other nodes are alive",
 			      parse_timeout },
 	[SETTING_SHARE_TOPOLOGY] = { NULL, "PMIxShareServerTopology", "",
-				     "whether ranks are given the agent's topology, or each reads "
-				     "the node's itself; with no value, they are given it where a "
-				     "node has several",
+				     "whether ranks get the node's topology from the agent, "
+				     "instead of each reading the hardware. If unset, they get it "
+				     "on nodes with several ranks",
 				     parse_share_topology },
 	[SETTING_EARLY] = { "SLURM_PMIX_DIRECT_CONN_EARLY", "PMIxDirectConnEarly", "",
-			    "needless: the tree is always connected while the tasks start", NULL },
+			    "has no effect: the nodes always connect while the tasks start", NULL },
 	[SETTING_SAME_ARCH] = { "SLURM_PMIX_SAMEARCH", "PMIxDirectSameArch", "",
-				"needless: messages have one format on every architecture", NULL },
+				"has no effect: messages have the same format on every "
+				"architecture",
+				NULL },
 	[SETTING_FENCE] = { "SLURM_PMIX_FENCE", "PMIxCollFence", "",
-			    "needless: every fence uses a tree", NULL },
+			    "has no effect: every fence uses a tree", NULL },
 	[SETTING_FENCE_BARRIER] = { "SLURM_PMIX_FENCE_BARRIER", "PMIxFenceBarrier", "",
-				    "needless: a fence that collects nothing sends no data", NULL },
+				    "has no effect: a fence that collects nothing sends no data",
+				    NULL },
 	[SETTING_DEBUG] = { "PMIX_DEBUG", "PMIxDebug", "",
-			    "above 0: the nodes log as with DCONN_LOG=debug", parse_debug },
+			    "a value above 0 makes the nodes log as with DCONN_LOG=debug",
+			    parse_debug },
 };
