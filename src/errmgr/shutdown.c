@@ -6,6 +6,9 @@
 #include "errmgr/causes.h"
 #include "util/process.h"
 
+/* MPI_ERR_UNKNOWN, with which Open MPI 5 aborts when its socket to a dead rank closes. */
+#define STATUS_OF_LOST_PEER 14
+
 static void enter(struct errmgr *errmgr, enum stage stage, unsigned for_ms)
 {
 	errmgr->stage = stage;
@@ -37,18 +40,70 @@ void end_step(struct errmgr *errmgr, const struct ending *ending)
 		signal_ranks(errmgr, errmgr->plan->grace_ms);
 }
 
+static void end_over_loss(struct errmgr *errmgr, struct ending ending)
+{
+	if (evidence_has_listener(&errmgr->evidence))
+		advise_no_kill(&ending);
+	end_step(errmgr, &ending);
+}
+
+static bool may_follow_crash(const struct errmgr *errmgr, const struct ending *ending)
+{
+	return ending->kind == ENDING_ABORT && ending->status == STATUS_OF_LOST_PEER &&
+	       !errmgr->plan->goes_on;
+}
+
+/* How long an ending waits for news of an earlier failure. 0 if it does not. */
+static unsigned hold_ms_of(const struct errmgr *errmgr, const struct ending *ending)
+{
+	if (ending->has_exiting_rank || !ending->cause[0])
+		return 0;
+	if (may_follow_crash(errmgr, ending))
+		return LIMIT_VERDICT_MS;
+	return ending->status == ENDED_WITH_ZERO ? LIMIT_ABORT_ZERO_MS : 0;
+}
+
 /* What a node says after it was given up is no longer the step's concern. */
 void shutdown_on_fault(struct errmgr *errmgr, dconn_node node, const struct ending *ending)
 {
+	const unsigned hold_ms = hold_ms_of(errmgr, ending);
+	const bool outranks_held = errmgr->stage == STAGE_HELD &&
+				   errmgr->ending.status == ENDED_WITH_ZERO &&
+				   ending->status != ENDED_WITH_ZERO;
+
 	if (node != NO_NODE && errmgr->evidence.nodes[node].state == NODE_LOST)
 		return;
-	if (ending->status != ENDED_WITH_ZERO || ending->has_exiting_rank || !ending->cause[0] ||
-	    errmgr->stage == STAGE_DONE) {
+	if (!hold_ms || errmgr->stage == STAGE_DONE) {
 		end_step(errmgr, ending);
-	} else if (errmgr->stage == STAGE_RUNNING) {
+	} else if (errmgr->stage == STAGE_RUNNING || outranks_held) {
 		errmgr->ending = *ending;
-		enter(errmgr, STAGE_HELD, LIMIT_ABORT_ZERO_MS);
+		enter(errmgr, STAGE_HELD, hold_ms);
 	}
+}
+
+/* The first rank to die by itself, other than by such an abort. NULL if there is none. */
+static const struct rank_exit *find_crash(const struct evidence *evidence)
+{
+	for (uint32_t i = 0; i < evidence->exit_count; i++) {
+		const struct rank_exit *exit = &evidence->exits[i];
+
+		if (exit->phase != RANK_FINALIZED && exit->phase != RANK_NEW && !exit->signalled &&
+		    exit->status != NO_STATUS && exit_code_of(exit->status) != STATUS_OF_LOST_PEER)
+			return exit;
+	}
+	return NULL;
+}
+
+static void end_as_held(struct errmgr *errmgr)
+{
+	const struct evidence *evidence = &errmgr->evidence;
+	const struct rank_exit *crash =
+		may_follow_crash(errmgr, &errmgr->ending) ? find_crash(evidence) : NULL;
+
+	if (crash)
+		end_over_loss(errmgr, cause_rank(evidence->layout, crash, evidence->protocol));
+	else
+		end_step(errmgr, &errmgr->ending);
 }
 
 /*
@@ -89,7 +144,7 @@ void shutdown_advance(struct errmgr *errmgr, bool is_tick)
 	if (errmgr->stage == STAGE_EXITING)
 		exit = evidence_exit_of(&errmgr->evidence, errmgr->ending.exiting_rank);
 	if (errmgr->stage == STAGE_HELD && is_due)
-		end_step(errmgr, &errmgr->ending);
+		end_as_held(errmgr);
 	else if (errmgr->stage == STAGE_EXITING && (is_due || (exit && !exit->task_runs)))
 		signal_ranks(errmgr, errmgr->plan->grace_ms);
 	else if (errmgr->stage == STAGE_GRACE && is_tick &&
@@ -103,14 +158,7 @@ void shutdown_on_tasks_ended(struct errmgr *errmgr)
 
 	errmgr->stage = STAGE_DONE;
 	if (was_held)
-		end_step(errmgr, &errmgr->ending);
-}
-
-static void end_over_loss(struct errmgr *errmgr, struct ending ending)
-{
-	if (evidence_has_listener(&errmgr->evidence))
-		advise_no_kill(&ending);
-	end_step(errmgr, &ending);
+		end_as_held(errmgr);
 }
 
 /*

@@ -29,7 +29,7 @@ struct slow_start {
 
 enum stage {
 	STAGE_RUNNING,
-	STAGE_HELD,    /* an abort with 0 waits a moment, since a failure would outrank it */
+	STAGE_HELD,    /* an abort waits a moment, since an earlier failure would outrank it */
 	STAGE_EXITING, /* ended; the signal waits for the rank that aborted to exit */
 	STAGE_GRACE,   /* SIGTERM is sent */
 	STAGE_DONE,    /* nothing is left to signal */

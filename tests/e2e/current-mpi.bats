@@ -36,14 +36,18 @@ check_endings() {
 	assert_status 42
 	assert_ended_by 'rank 3 on n2 aborted with status 42'
 	step -N2 -n4 "$1" crash
-	# Open MPI 5 aborts by itself if the dead rank's socket is reset, and that can come first.
-	if grep -q 'An error occurred in Socket closed' err; then
-		assert_status 14
-		assert_ended_by 'rank [0-2] on n[12] aborted with status 14'
-		return
-	fi
 	assert_status 3
 	assert_ended_by 'rank 3 on n2 exited with status 3 without PMIx?_Finalize'
+}
+
+@test "a crash is named, though another rank aborts over it first, as Open MPI 5 does" {
+	allocate -N2 --ntasks-per-node=2
+	step -N2 -n2 script-probe 'init fence abort=14' 'init fence kill'
+	assert_status 137
+	assert_ended_by 'rank 1 on n2 was killed by signal 9'
+	step -N2 -n2 script-probe 'init fence abort=14' 'init fence await=never'
+	assert_status 14
+	assert_ended_by 'rank 0 on n1 aborted with status 14'
 }
 
 @test "Open MPI 5 knows its nodes, names and application numbers" { check_world openmpi5-probe; }
