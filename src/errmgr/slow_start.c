@@ -1,5 +1,7 @@
 #include "errmgr/slow_start.h"
 
+#include <sys/param.h>
+
 #include "config/limits.h"
 #include "errmgr/detector.h"
 #include "util/text.h"
@@ -74,22 +76,14 @@ static bool has_late_rank(const struct errmgr *errmgr, const struct rank_set *ne
 /* "ranks 2-3,7". */
 static void append_ranks(const struct rank_set *late, char *text, size_t size)
 {
-	const bool is_one = late->run_count == 1 && late->runs[0].end - late->runs[0].first == 1;
-	uint32_t more = 0;
+	const struct rank_set shown = { late->runs, MIN(late->run_count, MOST_RUNS) };
+	const uint32_t count = rank_set_size(late), more = count - rank_set_size(&shown);
+	char *list = rank_set_text(&shown);
 
-	text_append(text, size, is_one ? "rank " : "ranks ");
-	for (uint32_t i = 0; i < late->run_count; i++) {
-		const struct rank_run run = late->runs[i];
-
-		if (i >= MOST_RUNS)
-			more += run.end - run.first;
-		else if (run.end - run.first == 1)
-			text_append(text, size, "%s%u", i ? "," : "", run.first);
-		else
-			text_append(text, size, "%s%u-%u", i ? "," : "", run.first, run.end - 1);
-	}
+	text_append(text, size, "%s %s", count == 1 ? "rank" : "ranks", list);
 	if (more)
 		text_append(text, size, " and %u more", more);
+	free(list);
 }
 
 /* " on n2, n4". */

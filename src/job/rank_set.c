@@ -1,5 +1,7 @@
 #include "job/rank_set.h"
 
+#include <stdio.h>
+
 #include "util/must.h"
 
 int compare_u32(const void *a, const void *b)
@@ -57,6 +59,30 @@ bool rank_set_equals(const struct rank_set *a, const struct rank_set *b)
 {
 	return a->run_count == b->run_count &&
 	       (!a->run_count || memcmp(a->runs, b->runs, a->run_count * sizeof(*a->runs)) == 0);
+}
+
+uint32_t rank_set_size(const struct rank_set *set)
+{
+	uint32_t size = 0;
+
+	for (uint32_t i = 0; i < set->run_count; i++)
+		size += set->runs[i].end - set->runs[i].first;
+	return size;
+}
+
+char *rank_set_text(const struct rank_set *ranks)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *stream = must(open_memstream(&text, &size));
+
+	for (uint32_t i = 0; i < ranks->run_count; i++) {
+		fprintf(stream, "%s%u", i ? "," : "", ranks->runs[i].first);
+		if (ranks->runs[i].end - ranks->runs[i].first > 1)
+			fprintf(stream, "-%u", ranks->runs[i].end - 1);
+	}
+	fclose(stream);
+	return must(text);
 }
 
 void rank_set_write(const struct rank_set *set, struct writer *writer)

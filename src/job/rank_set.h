@@ -23,6 +23,9 @@ struct rank_set rank_set_copy(const struct rank_set *set);
 void rank_set_free(struct rank_set *set);
 bool rank_set_has(const struct rank_set *set, uint32_t rank);
 bool rank_set_equals(const struct rank_set *a, const struct rank_set *b);
+uint32_t rank_set_size(const struct rank_set *set);
+/* "0-4,6". The caller frees it. */
+char *rank_set_text(const struct rank_set *ranks);
 
 void rank_set_write(const struct rank_set *set, struct writer *writer);
 /* Fails the reader unless the set is well formed, and within `rank_count`. */

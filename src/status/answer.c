@@ -114,10 +114,10 @@ static json_t *string_of(char *text)
 static json_t *describe_ranks(const struct rank_set *ranks, const struct layout *layout)
 {
 	struct rank_set nodes = ranges_nodes_of(ranks, layout);
-	json_t *object = json_pack("{so si so si}", "ranks", string_of(ranges_text(ranks)),
-				   "rank_count", (int)ranges_size(ranks), "nodes",
+	json_t *object = json_pack("{so si so si}", "ranks", string_of(rank_set_text(ranks)),
+				   "rank_count", (int)rank_set_size(ranks), "nodes",
 				   string_of(ranges_host_text(&nodes, layout)), "node_count",
-				   (int)ranges_size(&nodes));
+				   (int)rank_set_size(&nodes));
 
 	rank_set_free(&nodes);
 	return must(object);
@@ -139,7 +139,7 @@ static void add_state(json_t *object, const struct status_group *group)
 	if (group->kind == STATUS_STARTING || group->kind == STATUS_WAITING)
 		json_object_set_new(object, "seconds", json_integer(group->longest_ms / 1000));
 	if (missed.run_count)
-		json_object_set_new(object, "waits_for", string_of(ranges_text(&missed)));
+		json_object_set_new(object, "waits_for", string_of(rank_set_text(&missed)));
 	rank_set_free(&missed);
 }
 
@@ -202,7 +202,8 @@ static void add_row(json_t *answer, struct row row, const struct layout *layout)
 static size_t make_row(struct row *row, const struct status_group *group, struct rank_set ranks,
 		       const struct rank_set *culprits)
 {
-	*row = (struct row){ group, ranks, ranges_size(&ranks), ranges_overlap(&ranks, culprits) };
+	*row = (struct row){ group, ranks, rank_set_size(&ranks),
+			     ranges_overlap(&ranks, culprits) };
 	if (!row->size)
 		rank_set_free(&row->ranks);
 	return row->size > 0;

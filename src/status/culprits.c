@@ -32,7 +32,7 @@ static uint32_t count_in(const struct status *status, unsigned kinds)
 
 	FOR_EACH_GROUP(group, status)
 		if (KIND(group->kind) & kinds)
-			count += ranges_size(&group->ranks);
+			count += rank_set_size(&group->ranks);
 	return count;
 }
 
@@ -45,7 +45,7 @@ static const struct status_group *largest(const struct status *status, unsigned 
 	FOR_EACH_GROUP(group, status)
 		if ((KIND(group->kind) & kinds) && group->text[0] &&
 		    (!ranks || ranges_overlap(&group->ranks, ranks)) &&
-		    (!best || ranges_size(&group->ranks) > ranges_size(&best->ranks)))
+		    (!best || rank_set_size(&group->ranks) > rank_set_size(&best->ranks)))
 			best = group;
 	return best;
 }
@@ -84,11 +84,11 @@ static void blame(struct search *search, struct rank_set ranks)
 	const struct status_group *state = largest(search->status, KIND(STATUS_STATES) - 1, &ranks);
 	const struct status_group *stack = largest(search->status, KIND(STATUS_STACK), &ranks);
 	struct rank_set nodes = ranges_nodes_of(&ranks, search->layout);
-	char *rank_text = ranges_text(&ranks),
+	char *rank_text = rank_set_text(&ranks),
 	     *host_text = ranges_host_text(&nodes, search->layout);
 
 	search->found.ranks = ranks;
-	SAY(search, "rank%s %s on %s", plural(ranges_size(&ranks)),
+	SAY(search, "rank%s %s on %s", plural(rank_set_size(&ranks)),
 	    ranges_shorten(rank_text, LIST_WIDTH).text, ranges_shorten(host_text, LIST_WIDTH).text);
 	if (state && contains(&state->ranks, &ranks))
 		SAY(search, ": %s", state->text);
@@ -150,7 +150,7 @@ static bool find_awaited(struct search *search)
 	const uint32_t waiting = count_in(search->status, KIND(STATUS_WAITING));
 	struct rank_set running = ranks_in(search->status, KIND(STATUS_RUNNING));
 	struct rank_set awaited = awaited_ranks(search->status);
-	const uint32_t count = ranges_size(&awaited);
+	const uint32_t count = rank_set_size(&awaited);
 
 	if (count > waiting && contains(&running, &awaited)) {
 		blame(search, ranks_in(search->status, KIND(STATUS_WAITING)));
@@ -174,12 +174,13 @@ static const struct status_group *blame_minority(struct search *search, unsigned
 	const uint32_t count = count_in(search->status, kinds);
 	struct rank_set others;
 
-	if (!most || ranges_size(&most->ranks) == count || 2 * ranges_size(&most->ranks) <= count)
+	if (!most || rank_set_size(&most->ranks) == count ||
+	    2 * rank_set_size(&most->ranks) <= count)
 		return NULL;
 	others = ranks_in(search->status, kinds);
 	ranges_remove(&others, &most->ranks);
 	blame(search, others);
-	SAY(search, ", unlike the %u ranks ", ranges_size(&most->ranks));
+	SAY(search, ", unlike the %u ranks ", rank_set_size(&most->ranks));
 	return most;
 }
 
@@ -214,7 +215,7 @@ static void say_why_none(struct search *search)
 	const struct status_group *call = largest(status, KIND(STATUS_WAITING), NULL);
 	const uint32_t all = search->layout->rank_count;
 
-	if (stack && ranges_size(&stack->ranks) == all) {
+	if (stack && rank_set_size(&stack->ranks) == all) {
 		SAY(search, "every rank is ");
 		say_frame(search, stack);
 	} else if (count_in(status, KIND(STATUS_STARTING) | KIND(STATUS_ENDED)) == all) {

@@ -62,7 +62,7 @@ static void ask_part(struct gather *gather, struct rank_set *part, struct status
 void gather_ask(struct gather *gather, const struct rank_set *nodes, uint32_t fanout,
 		struct status_question question)
 {
-	const uint32_t part_size = howmany(ranges_size(nodes), fanout);
+	const uint32_t part_size = howmany(rank_set_size(nodes), fanout);
 	struct rank_set part = { 0 };
 	uint32_t taken = 0;
 

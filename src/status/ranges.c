@@ -78,15 +78,6 @@ void ranges_remove(struct rank_set *set, const struct rank_set *unwanted)
 	*set = left;
 }
 
-uint32_t ranges_size(const struct rank_set *set)
-{
-	uint32_t size = 0;
-
-	for (uint32_t i = 0; i < set->run_count; i++)
-		size += set->runs[i].end - set->runs[i].first;
-	return size;
-}
-
 bool ranges_overlap(const struct rank_set *a, const struct rank_set *b)
 {
 	for (uint32_t i = 0, j = 0; i < a->run_count && j < b->run_count;) {
@@ -115,21 +106,6 @@ struct rank_set ranges_nodes_of(const struct rank_set *ranks, const struct layou
 	free(is_in);
 	ranges_sort(&nodes);
 	return nodes;
-}
-
-char *ranges_text(const struct rank_set *ranks)
-{
-	char *text = NULL;
-	size_t size;
-	FILE *stream = must(open_memstream(&text, &size));
-
-	for (uint32_t i = 0; i < ranks->run_count; i++) {
-		fprintf(stream, "%s%u", i ? "," : "", ranks->runs[i].first);
-		if (ranks->runs[i].end - ranks->runs[i].first > 1)
-			fprintf(stream, "-%u", ranks->runs[i].end - 1);
-	}
-	fclose(stream);
-	return must(text);
 }
 
 static struct host parse_host(const char *name)
@@ -182,7 +158,7 @@ static void fold(FILE *stream, const struct host *hosts, uint32_t count)
 
 char *ranges_host_text(const struct rank_set *nodes, const struct layout *layout)
 {
-	struct host *hosts = must(calloc(ranges_size(nodes) + 1, sizeof(*hosts)));
+	struct host *hosts = must(calloc(rank_set_size(nodes) + 1, sizeof(*hosts)));
 	uint32_t count = 0;
 	char *text = NULL;
 	size_t size;

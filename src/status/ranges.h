@@ -14,13 +14,10 @@ void ranges_append_one(struct rank_set *set, uint32_t member);
 void ranges_sort(struct rank_set *set);
 
 void ranges_remove(struct rank_set *set, const struct rank_set *unwanted);
-uint32_t ranges_size(const struct rank_set *set);
 bool ranges_overlap(const struct rank_set *a, const struct rank_set *b);
 
 /* The caller frees what the rest return. */
 struct rank_set ranges_nodes_of(const struct rank_set *ranks, const struct layout *layout);
-/* "0-4,6" */
-char *ranges_text(const struct rank_set *ranks);
 /* "n[01-05,07],login", as Slurm's commands take it. */
 char *ranges_host_text(const struct rank_set *nodes, const struct layout *layout);
 
@@ -28,7 +25,7 @@ struct short_list {
 	char text[40];
 };
 
-/* One of those two texts, cut after a whole item and ended with "..." if it is wider. */
+/* A list of ranks or hosts, cut after a whole item and ended with "..." if it is wider. */
 struct short_list ranges_shorten(const char *list, size_t width);
 
 #endif

@@ -42,8 +42,8 @@ static struct phrase word_call(const struct call_type *call, const struct rank_s
 
 	text_format(phrase.text, sizeof(phrase.text), "in %s", call->name);
 	if (call->kind == CALL_COLLECTIVE && needs->run_count &&
-	    ranges_size(needs) < this_agent.job.layout.rank_count) {
-		char *list = ranges_text(needs);
+	    rank_set_size(needs) < this_agent.job.layout.rank_count) {
+		char *list = rank_set_text(needs);
 
 		text_append(phrase.text, sizeof(phrase.text), " of ranks %s",
 			    ranges_shorten(list, LIST_WIDTH).text);
