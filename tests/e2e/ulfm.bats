@@ -83,10 +83,11 @@ kill_a_rank_on() { kill -KILL "$(pgrep --newest --ns "$(<"$LAB/pid/$1")" --nslis
 	assert_lines 2 '^dconn: n[12] is lost: .*; step [0-9.]+ goes on without it' err
 }
 
-@test "ULFM may be turned on in the user's file of parameters" {
+@test "ULFM may be turned on in the user's file of parameters, whose last line counts" {
 	unset OMPI_MCA_mpi_ft_enable
 	mkdir -m 755 .openmpi
-	install -m 644 <(printf '%s\n' 'coll_han_priority = 0' 'mpi_add_procs_cutoff = 100' 'mpi_ft_enable = true') .openmpi/mca-params.conf
+	install -m 644 <(printf '%s\n' 'coll_han_priority = 0' 'mpi_add_procs_cutoff = 100' \
+		'mpi_ft_enable = false' '--mca mpi_ft_enable true') .openmpi/mca-params.conf
 	start_reducing 6 --no-kill
 	cut_off n4
 	await_finished 6

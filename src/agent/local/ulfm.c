@@ -9,6 +9,7 @@
 #define PARAMETER "mpi_ft_enable"
 /* Open MPI's own file of parameters for ULFM, which a user may name in place of the parameter. */
 #define TUNING_FILE "ft-mpi"
+#define BLANKS " \t"
 
 enum answer {
 	ANSWER_NONE,
@@ -26,16 +27,34 @@ static bool is_true(const char *value)
 	return strtol(value, NULL, 10) != 0;
 }
 
+static enum answer read_parameter(const char *name, char *value)
+{
+	if (value && strcmp(name, PARAMETER) == 0)
+		return is_true(text_trim(value)) ? ANSWER_ON : ANSWER_OFF;
+	return value && text_begins_with(name, "mca_base_") && strstr(value, TUNING_FILE)
+		       ? ANSWER_ON
+		       : ANSWER_NONE;
+}
+
 /* `entry` is NAME=VALUE, and is spoilt. */
 static enum answer read_entry(char *entry)
 {
 	const char *name = text_trim(strsep(&entry, "="));
 
-	if (entry && strcmp(name, PARAMETER) == 0)
-		return is_true(text_trim(entry)) ? ANSWER_ON : ANSWER_OFF;
-	return entry && text_begins_with(name, "mca_base_") && strstr(entry, TUNING_FILE)
-		       ? ANSWER_ON
-		       : ANSWER_NONE;
+	return read_parameter(name, entry);
+}
+
+/* A line of a file is an entry, or "--mca NAME VALUE" with one dash or two. It is spoilt. */
+static enum answer read_line(char *line)
+{
+	char *rest = text_trim(line);
+	const char *name;
+
+	if (!text_begins_with(rest, "--mca") && !text_begins_with(rest, "-mca"))
+		return read_entry(rest);
+	rest = text_trim(rest + strcspn(rest, BLANKS));
+	name = strsep(&rest, BLANKS);
+	return read_parameter(name, rest);
 }
 
 /* Of the first variable that has an answer. `home` gets the value of HOME, if that comes before. */
@@ -55,6 +74,7 @@ static enum answer search_environment(FILE *environment, char home[PATH_MAX])
 	return answer;
 }
 
+/* Of the last line that has an answer, as in Open MPI. */
 static enum answer search_users_file(const char *home)
 {
 	enum answer answer = ANSWER_NONE;
@@ -64,8 +84,12 @@ static enum answer search_users_file(const char *home)
 
 	text_format(path, sizeof(path), "%s/.openmpi/mca-params.conf", home);
 	file = fopen(path, "re");
-	while (file && answer == ANSWER_NONE && getline(&line, &size, file) > 0)
-		answer = read_entry(line);
+	while (file && getline(&line, &size, file) > 0) {
+		const enum answer later = read_line(line);
+
+		if (later != ANSWER_NONE)
+			answer = later;
+	}
 	if (file)
 		fclose(file);
 	free(line);
