@@ -16,6 +16,8 @@ setup() {
 	enter_test_folder
 	mkdir -m 1777 tmp
 	export TMPDIR=$PWD/tmp
+	# dconn status runs squeue, which with no slurm.conf would ask DNS for a controller.
+	export SLURM_CONF=/dev/null
 }
 
 # Whatever a test did, and however its job ended, no process or file of the job may remain.

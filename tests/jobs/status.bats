@@ -165,6 +165,14 @@ assert_goes_on() {
 	wait $!
 }
 
+@test "a squeue that fails gets one short line, with its last" {
+	printf '#!/bin/sh\necho "error: first"; echo "fatal: last"; exit 1\n' >squeue
+	chmod 755 squeue
+	PATH=$PWD:$PATH launch dconn status 4999999.0
+	assert_status 1
+	assert_equal "$(<err)" 'dconn: squeue has failed (fatal: last)'
+}
+
 @test "a bad command line gets a line" {
 	local words
 	for words in '1.0 2.0' '--stack-depth' '1.0;x' '1.'; do

@@ -40,6 +40,14 @@ static bool read_until(int fd, uint64_t deadline_ms, struct writer *output)
 	return size <= 0;
 }
 
+/* Slurm's commands give the cause last, after the errors that led to it. */
+static const char *last_line(char *text)
+{
+	const char *lines = text_trim(text), *newline = strrchr(lines, '\n');
+
+	return newline ? newline + 1 : lines;
+}
+
 static char *finish(const char *name, pid_t child, int fd, uint64_t deadline_ms,
 		    struct dconn_error *error)
 {
@@ -57,7 +65,7 @@ static char *finish(const char *name, pid_t child, int fd, uint64_t deadline_ms,
 	if (status == 0)
 		return text;
 	if (has_ended)
-		error_set(error, "%s has failed (%s)", name, text_trim(text));
+		error_set(error, "%s has failed (%s)", name, last_line(text));
 	else
 		error_set(error, "%s gives no answer. Is slurmctld down?", name);
 	free(text);
