@@ -121,3 +121,36 @@ assert_record() {
 	assert_lines 1 '^  completed +9 '
 	assert_equal "$(awk '/^Most often/ { getline; print $1 }' out | xargs)" 'n3 n4'
 }
+
+@test "a step whose srun is killed while a rank is late names no other node as the slowest" {
+	start_step -N2 script-probe 'init say=running fence' 'await=go init say=running await=end'
+	eventually has_lines 1 '^running$'
+	hold_for 1
+	touch go
+	eventually has_lines 2 '^running$'
+	hold_for 1
+	kill -KILL "$(launcher_pid)"
+	finish
+	assert_record '.slowest_node == null and .lag_ms == null'
+}
+
+# It comes last, since it leaves n3 with no records.
+@test "a node that keeps no records is neither blamed nor waited for" {
+	sed -i s/DconnRecord=yes/DconnRecord=no/ "$LAB/etc/mpi.conf"
+	on n3 "$BATS_TEST_DIRNAME/lab-systemctl" restart slurmd 3>&-
+	allocate -N4
+	local unmeasured='.startup_ms == null and .stages_ms == {} and .slowest_node == null and .lag_ms == null'
+	step -N2 -w n1,n3 pmix-probe modex
+	assert_record "$unmeasured"' and .ending == "completed"'
+	step -N2 -w n1,n3 script-probe 'init fence fence' 'init fence abort=7'
+	assert_record "$unmeasured"' and .ending == "aborted"'
+	# srun would wait 2 s for a first node to take the record.
+	is_quick() {
+		local began
+		began=$(now_ms)
+		step -N2 -w n3,n4 pmix-probe modex
+		(($(now_ms) - began < 2000))
+	}
+	eventually is_quick
+	assert_passed modex 2
+}

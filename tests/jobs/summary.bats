@@ -19,6 +19,8 @@ record() {
 		Start-up in ms, by nodes    steps        p50        p90        p99        max
 		  1                             1       52.0       52.0       52.0       52.0
 		  3-4                           1     1043.2     1043.2     1043.2     1043.2
+		  not finished                  1
+		  not measured                  1  Do all nodes have DconnRecord=yes?
 
 		Most often slowest          steps      share  median lag in ms
 		  n2                            2     100.0%             998.7
@@ -63,6 +65,12 @@ record() {
 	assert_lines 1 '^  n1 +8 +100.0%'
 	assert_lines 1 '^dconn: records skipped as cut or damaged: 3$' err
 	assert_lines 1 '^dconn: records skipped as of a later version: 1;' err
+}
+
+@test "a slowest node with no lag is not counted as one with a lag of 0" {
+	record 2 10 n1 | sed 's/"lag_ms":5/"lag_ms":null/' >log
+	launch dconn summary log
+	assert_lines 1 '^Most often slowest: none$'
 }
 
 @test "a name in a log cannot drive the terminal" {

@@ -50,6 +50,7 @@ static enum finding parse(struct log_file *log, const char *text, struct logged_
 		return FOUND_DAMAGED;
 	step->nodes = (uint32_t)nodes;
 	step->startup_ms = ms_in(log->record, "startup_ms");
+	step->is_measured = json_object_size(json_object_get(log->record, "stages_ms")) > 0;
 	step->slowest = json_string_value(json_object_get(log->record, "slowest_node"));
 	step->lag_ms = ms_in(log->record, "lag_ms");
 	step->fallbacks = json_object_get(log->record, "fallbacks");

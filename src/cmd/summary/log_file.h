@@ -10,6 +10,7 @@
 /* The fields that the summary uses. They last until the next record is read. */
 struct logged_step {
 	uint32_t nodes;
+	bool is_measured;    /* it has the time of some stage */
 	double startup_ms;   /* below 0 if start-up did not finish */
 	const char *slowest; /* may be NULL */
 	double lag_ms;

@@ -16,7 +16,8 @@
 
 struct summary {
 	uint64_t steps, damaged, newer;
-	uint64_t raced; /* steps of several nodes that had a slowest one */
+	uint64_t raced;                  /* steps of several nodes that had a slowest one */
+	uint64_t unfinished, unmeasured; /* steps with no start-up time */
 	struct series startup_ms[SIZES];
 	struct series_set lags_ms, fallbacks, endings;
 };
@@ -39,9 +40,13 @@ static void add_step(struct summary *summary, const struct logged_step *step)
 	series_add(series_named(&summary->endings, step->ending), 1);
 	if (step->startup_ms >= 0)
 		series_add(&summary->startup_ms[size_of(step->nodes)], step->startup_ms);
-	if (step->slowest && step->nodes > 1) {
+	else if (step->is_measured)
+		summary->unfinished++;
+	else
+		summary->unmeasured++;
+	if (step->slowest && step->lag_ms >= 0 && step->nodes > 1) {
 		summary->raced++;
-		series_add(series_named(&summary->lags_ms, step->slowest), MAX(step->lag_ms, 0));
+		series_add(series_named(&summary->lags_ms, step->slowest), step->lag_ms);
 	}
 	json_object_foreach(step->fallbacks, node, count)
 		series_add(series_named(&summary->fallbacks, node), json_number_value(count));
@@ -106,6 +111,11 @@ static void print_startups(struct summary *summary)
 		       series_percentile(times, 50), series_percentile(times, 90),
 		       series_percentile(times, 99), series_percentile(times, 100));
 	}
+	if (summary->unfinished)
+		printf("  %-22s %8" PRIu64 "\n", "not finished", summary->unfinished);
+	if (summary->unmeasured)
+		printf("  %-22s %8" PRIu64 "  Do all nodes have DconnRecord=yes?\n", "not measured",
+		       summary->unmeasured);
 }
 
 /* The number of rows to print. */

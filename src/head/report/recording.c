@@ -26,7 +26,7 @@ void recording_serve(struct head *head, struct rpc_sender from, struct reader *b
 		rpc_reply(&head->rpc, from, RPC_MALFORMED, NULL);
 		return;
 	}
-	head->report->recording = (struct recording){ true, from, taken };
+	head->report->recording = (struct recording){ true, true, from, taken };
 	if (taken == DRAFT_FINAL)
 		rpc_reply(&head->rpc, from, RPC_OK, NULL);
 }
@@ -51,6 +51,15 @@ static bool awaits_exits(const struct evidence *evidence)
 	return false;
 }
 
+/* The first monitor asks before it reports its last exit, unless its node keeps no records. */
+static bool may_be_taken(const struct head *head)
+{
+	const struct recording *recording = &head->report->recording;
+
+	return recording->is_wanted_by_first ||
+	       (recording->is_wanted && !evidence_tasks_ended(head_evidence(head), 0));
+}
+
 bool recording_finish(struct head *head)
 {
 	const struct report *report = head->report;
@@ -59,7 +68,7 @@ bool recording_finish(struct head *head)
 	if (tally_is_wanted(head) && waited_ms < LIMIT_LAST_NEWS_MS &&
 	    awaits_exits(head_evidence(head)))
 		return false;
-	if (!report->recording.is_wanted || report->recording.taken == DRAFT_FINAL)
+	if (!may_be_taken(head) || report->recording.taken == DRAFT_FINAL)
 		return true;
 	if (report->recording.request.id)
 		send_record(head);

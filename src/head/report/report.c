@@ -92,6 +92,7 @@ void report_on_timings(struct head *head, struct rpc_sender from, struct reader 
 	for (uint32_t i = 0; i < timings.clients.count; i++)
 		client_kinds_add(&report->clients, timings.clients.kinds[i]);
 	report->recording.is_wanted |= timings.is_recorded;
+	report->recording.is_wanted_by_first |= timings.is_recorded && node == 0;
 	timeline_add(&report->timeline, node, timings.at_us, router_joined_us(head, node));
 }
 

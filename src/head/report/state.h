@@ -7,7 +7,8 @@
 
 /* See recording.h. */
 struct recording {
-	bool is_wanted;
+	bool is_wanted;            /* by any node */
+	bool is_wanted_by_first;   /* whose monitor would log it */
 	struct rpc_sender request; /* its id is 0 unless one is held */
 	enum record_draft taken;   /* what the monitor had when it last asked */
 };

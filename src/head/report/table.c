@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "head/report/tally.h"
 #include "util/text.h"
 
 #define ROW "  %-28s  %9s  %12s  %10s  %s"
@@ -63,13 +64,15 @@ static void say_stages(const struct layout *layout, const struct step_record *re
 	}
 }
 
-static void say_outcome(const struct step_record *record)
+static void say_outcome(const struct head *head, const struct step_record *record)
 {
 	char line[512] = "", client[32];
 
 	if (record->startup_us)
 		text_append(line, sizeof(line), "start-up took %.1f ms",
 			    (double)record->startup_us / 1000);
+	else if (tally_lacks_times(head))
+		text_append(line, sizeof(line), "start-up was not measured");
 	else
 		text_append(line, sizeof(line), "%s",
 			    record->is_used ? "start-up did not finish"
@@ -95,5 +98,5 @@ void table_say(const struct head *head, const struct step_record *record,
 	if (report->agents_decisions || report->own_decisions)
 		say("  decisions on losses: %u by the agents, %u by the launcher",
 		    report->agents_decisions, report->own_decisions);
-	say_outcome(record);
+	say_outcome(head, record);
 }

@@ -18,13 +18,33 @@ enum record_draft tally_draft(const struct report *report)
 }
 
 /* An agent may be killed before it has said so, but its monitor knows. */
+static bool has_client_on(const struct evidence *evidence, dconn_node node)
+{
+	const struct rank_list local = layout_ranks_on(evidence->layout, node);
+
+	for (uint32_t i = 0; i < local.count; i++) {
+		const struct rank_exit *exit = evidence_exit_of(evidence, local.ranks[i]);
+
+		if (exit && exit->phase != RANK_NEW && exit->status != NO_STATUS)
+			return true;
+	}
+	return evidence->nodes[node].progress.started;
+}
+
 static bool has_client(const struct evidence *evidence)
 {
 	for (dconn_node node = 0; node < evidence->layout->node_count; node++)
-		if (evidence->nodes[node].progress.started)
+		if (has_client_on(evidence, node))
 			return true;
-	for (uint32_t i = 0; i < evidence->exit_count; i++)
-		if (evidence->exits[i].phase != RANK_NEW && evidence->exits[i].status != NO_STATUS)
+	return false;
+}
+
+bool tally_lacks_times(const struct head *head)
+{
+	const struct timeline *timeline = &head->report->timeline;
+
+	for (dconn_node node = 0; node < timeline->node_count; node++)
+		if (!timeline_has_node(timeline, node) && has_client_on(head_evidence(head), node))
 			return true;
 	return false;
 }
@@ -100,7 +120,9 @@ static void add_startup(struct step_record *record, const struct timeline *timel
 		record->stages[stage].is_known = timeline_spread(timeline, stage, &spread);
 		record->stages[stage].longest_us = spread.longest.length_us;
 	}
-	record->has_slowest = timeline_slowest(timeline, &record->slowest, &record->lag_us);
+	/* In an earlier draft, the slowest node may be one that has not reported yet. */
+	if (record->draft >= DRAFT_FENCED)
+		record->has_slowest = timeline_slowest(timeline, &record->slowest, &record->lag_us);
 }
 
 struct step_record tally_step(const struct head *head, struct timeline *timeline)
@@ -117,9 +139,11 @@ struct step_record tally_step(const struct head *head, struct timeline *timeline
 	};
 
 	*timeline = report->timeline;
-	if (head->is_closing && was_cut_short(head))
-		timeline_cut(timeline, report->closed_us);
-	add_startup(&record, timeline);
+	if (!tally_lacks_times(head)) {
+		if (head->is_closing && was_cut_short(head))
+			timeline_cut(timeline, report->closed_us);
+		add_startup(&record, timeline);
+	}
 	memcpy(record.backends, report->backends, sizeof(record.backends));
 	for (dconn_node node = 0; report->fallbacks && node < timeline->node_count; node++)
 		add_fallbacks(&record, node, report->fallbacks[node]);

@@ -63,6 +63,11 @@ void timeline_add(struct timeline *timeline, dconn_node node, const uint64_t at_
 		timeline->all_fencing_us = timeline->at_us[node][MOMENT_FENCING];
 }
 
+bool timeline_has_node(const struct timeline *timeline, dconn_node node)
+{
+	return timeline->at_us && timeline->at_us[node][MOMENT_STARTED];
+}
+
 bool timeline_is_complete(const struct timeline *timeline)
 {
 	return timeline->reached[MOMENT_INITIALIZED] == timeline->node_count &&

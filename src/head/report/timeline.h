@@ -38,6 +38,7 @@ void timeline_free(struct timeline *timeline);
 /* `joined_us` is when the head let the node in, by its own wall clock. */
 void timeline_add(struct timeline *timeline, dconn_node node, const uint64_t at_us[MOMENTS],
 		  uint64_t joined_us);
+bool timeline_has_node(const struct timeline *timeline, dconn_node node);
 /* Whether all ranks have called PMIx_Init, and no node is still in its first fence. */
 bool timeline_is_complete(const struct timeline *timeline);
 /* The step has ended early, at that time of the wall clock. Harmless if start-up is complete. */
