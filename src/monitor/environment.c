@@ -55,6 +55,7 @@ char **environment_for_agent(char *const *job)
 						"LSAN_OPTIONS=",
 						"UBSAN_OPTIONS=",
 						"OMPI_MCA_mpi_ft_enable=",
+						"I_MPI_ROOT=",
 						"PATH=", /* on which a spawned program is sought */
 						NULL };
 	static const char *const from_launcher[] = { "LD_LIBRARY_PATH=", NULL };

@@ -60,6 +60,15 @@ replace_apptainer() {
 	follow docs/user/guide.md 'Intel MPI'
 }
 
+@test "one rank of Intel MPI starts on a machine that has only 127.0.0.1" {
+	load_intel_mpi
+	mpicc -o hello hello.c
+	AS_USER=()
+	launch unshare --net sh -c 'ip link set lo up && dconn run ./hello'
+	assert_status 0
+	assert_lines 1 '^Hello from 1 rank.* Intel'
+}
+
 follow_python() {
 	load_module "$1"
 	follow docs/user/guide.md 'Python and mpi4py'

@@ -7,7 +7,7 @@
 
 /*
  * Listens on loopback, for the job's user alone. Returns the variable's value, or NULL on a kernel
- * that cannot say which user made a connection.
+ * that cannot say which user made a connection, and if the job's Intel MPI could not connect.
  */
 const char *pmi_port_open(void);
 
