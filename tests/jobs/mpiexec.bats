@@ -99,6 +99,19 @@ refuses() {
 	refuses 'only once' -configfile programs
 }
 
+@test "-configfile takes a Windows editor's file, escapes, and a colon that begins a line" {
+	printf '\xef\xbb\xbf' >programs
+	sed 's/$/\r/' >>programs <<-'END'
+		printf '<%s>' "a \"b\"" c\ d 'e\' \
+		  f\n
+		: true
+	END
+	printf %s "echo last \\" >>programs
+	mpiexec -l -configfile programs
+	assert_status 0
+	assert_equal "$(sort out)" '[0] <a "b"><c d><e\><f\n>'$'\n''[2] last'
+}
+
 @test "-env is for one program, -genv for all, and -x for all if it comes first" {
 	show=("${SHOW[@]}" A B C D E)
 	E=kept mpiexec -env A : -genv B b -x C=c=1 -x E "${show[@]}" \
@@ -108,6 +121,8 @@ refuses() {
 		rank 1: all own c=1 d kept
 		rank 2: all b c=1 unset kept
 	END
+	assert_silent
+	mpiexec -genv A a -env B b -x A -x B true
 	assert_silent
 	mpiexec -x NOT_SET true
 	assert_status 0
@@ -121,6 +136,21 @@ refuses() {
 		--mca btl_tcp_if_include eth9 true \
 		: "${SHOW[@]}" OMPI_MCA_{btl,pml,btl_tcp_if_include} PMIX_MCA_a
 	assert_ranks <<<'rank 1: self,tcp ob1 eth9 b'
+	mpiexec --mca mpi_yield_when_idle 1 true \
+		: --mca mpi_yield_when_idle 1 "${SHOW[@]}" OMPI_MCA_mpi_yield_when_idle
+	assert_ranks <<<'rank 1: 1'
+}
+
+@test "--mca refuses the keys that only Open MPI's launcher would read" {
+	refuses 'env_list is not supported.*-x' --mca mca_base_env_list A=a echo started
+	refuses 'no_oversubscribe is not supported' --mca rmaps_base_no_oversubscribe 1 echo started
+	refuses 'oversubscribe is not supported' --mca rmaps_base_oversubscribe 0 echo started
+	refuses 'cpu_list is not supported.*taskset' --mca hwloc_base_cpu_list 0 echo started
+	refuses 'hostfile is not supported.*srun' --mca orte_default_hostfile hosts echo started
+	refuses 'numa is not supported.*core' --mca hwloc_default_binding_policy numa echo started
+	mpiexec --mca rmaps_base_oversubscribe 1 --mca rmaps_default_mapping_policy :oversubscribe \
+		--mca plm isolated echo started
+	assert_lines 1 '^started$'
 }
 
 # places ARGUMENT...: prints the node of each rank.
@@ -168,6 +198,11 @@ places() {
 	assert_ranks <<<'rank 0: 19'
 	mpiexec -host localhost:23 -n 1 "${probe[@]}"
 	assert_ranks <<<'rank 0: 23'
+	mpiexec -H localhost:20 -n 1 "${probe[@]}" : -H localhost:9 "${probe[@]}"
+	assert_ranks <<<$'rank 0: 29\nrank 1: 29'
+	MPIEXEC_UNIVERSE_SIZE=17 launch taskset -c "$(taskset -cp $$ | grep -o '[0-9]*$')" \
+		dconn-mpiexec -usize SYSTEM -n 2 "${probe[@]}"
+	assert_ranks <<<$'rank 0: 2\nrank 1: 2'
 	refuses 'less than the job' -usize 1 -n 2 echo started
 }
 
@@ -219,7 +254,9 @@ places() {
 	MPIEXEC_TIMEOUT=2 mpiexec --no-kill --get-stack-traces sleep 600
 	assert_status 110
 	grep -q 'nanosleep' err
-	mpiexec --timeout 600 true
+	MPIEXEC_TIMEOUT=-1 mpiexec true
+	assert_status 0
+	MPIEXEC_TIMEOUT=soon mpiexec --timeout 600 true
 	assert_status 0
 	assert_silent
 }

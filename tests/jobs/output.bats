@@ -61,6 +61,15 @@ assert_unmixed() {
 	assert_equal "$(<out)" $'name? me\nother'
 }
 
+@test "an unfinished line does not stop a rank that writes much" {
+	start dconn run sh -c 'printf working; await_file said; echo " done"' \
+		: sh -c 'await_file go; seq 500000; touch said'
+	eventually has_lines 1 '^working$'
+	touch go
+	finish
+	cmp out <(echo working done && seq 500000)
+}
+
 @test "binary input and output pass unchanged" {
 	head -c 5000000 /dev/urandom >input
 	INPUT=input launch dconn run -n 2 cat

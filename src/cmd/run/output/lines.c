@@ -6,7 +6,9 @@
 #include "config/limits.h"
 #include "util/must.h"
 
-#define MAX_HELD ((size_t)1 << 20)
+#define MAX_UNFINISHED ((size_t)1 << 20)
+/* Larger, so that one writer's row of dots does not stop the others while they wait for its end. */
+#define MAX_HELD ((size_t)16 << 20)
 /* stdio writes to a pipe in these. What it cuts off at the end of one is no prompt. */
 #define STDIO_BLOCK 4096
 
@@ -52,7 +54,8 @@ void lines_add(struct lines *lines, struct line_source *source, struct bytes tex
 
 bool lines_is_full(const struct line_source *source)
 {
-	return held_size(source) >= MAX_HELD;
+	return held_size(source) >= MAX_HELD ||
+	       held_size(source) - source->whole_size >= MAX_UNFINISHED;
 }
 
 /* Up to the end of its first line, or all if that is unfinished. */

@@ -6,13 +6,23 @@
 #include "util/text.h"
 
 #define BLANKS " \t\r"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf" /* editors on Windows begin a file with it */
 
 /* The length of the backslash and the line's end at `text`; 0 if there are none. */
 static size_t continuation_at(const char *text)
 {
 	const size_t length = text[0] == '\\' ? 1 + strspn(text + 1, BLANKS) : 0;
 
-	return length && text[length] == '\n' ? length + 1 : 0;
+	if (length && text[length] == '\n')
+		return length + 1;
+	return text[length] ? 0 : length;
+}
+
+/* Whether `text` is a backslash that takes away the meaning of what follows it, as in a shell. */
+static bool is_escape(const char *text, char quote)
+{
+	return text[0] == '\\' && text[1] && quote != '\'' &&
+	       strchr(quote ? "\"\\" : "\"\\' #", text[1]);
 }
 
 /* Copies the word at `text`, less its quotes. Returns what follows; NULL if a quote stays open. */
@@ -23,7 +33,9 @@ static const char *take_word(const char *text, char *word)
 	for (; *text && *text != '\n'; text++) {
 		if (!quote && (strchr(BLANKS, *text) || continuation_at(text)))
 			break;
-		if (*text == quote)
+		if (is_escape(text, quote))
+			*word++ = *++text;
+		else if (*text == quote)
 			quote = '\0';
 		else if (!quote && (*text == '"' || *text == '\''))
 			quote = *text;
@@ -39,6 +51,8 @@ static bool split(const char *text, struct words *words)
 	char *word = must(malloc(strlen(text) + 1));
 	bool needs_colon = false, is_new_line = false;
 
+	if (text_begins_with(text, BYTE_ORDER_MARK))
+		text += strlen(BYTE_ORDER_MARK);
 	while (text && *(text += strspn(text, BLANKS))) {
 		if (continuation_at(text)) {
 			text += continuation_at(text);
@@ -48,7 +62,7 @@ static bool split(const char *text, struct words *words)
 			is_new_line = true;
 			text++;
 		} else if ((text = take_word(text, word))) {
-			if (is_new_line && needs_colon)
+			if (is_new_line && needs_colon && strcmp(word, ":") != 0)
 				words_add(words, ":");
 			words_add(words, word);
 			needs_colon = strcmp(word, ":") != 0;

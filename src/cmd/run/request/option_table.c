@@ -52,14 +52,19 @@ static bool set_ranks_per_node(struct parse *parse)
 
 static bool set_universe_size(struct parse *parse)
 {
-	parse->request->universe_size = machine_cpu_count();
-	return strcmp(parse->values[0], "SYSTEM") == 0 ||
+	parse->request->universe_size = 0;
+	parse->universe_is_cpus = strcmp(parse->values[0], "SYSTEM") == 0;
+	return parse->universe_is_cpus ||
 	       take_number(parse, 1, INT32_MAX, &parse->request->universe_size);
 }
 
+/* Hydra's value for no limit is -1. */
 static bool set_timeout(struct parse *parse)
 {
-	return take_number(parse, 0, MAX_TIMEOUT_S, &parse->request->timeout_s);
+	parse->has_timeout = true;
+	parse->request->timeout_s = 0;
+	return strcmp(parse->values[0], "-1") == 0 ||
+	       take_number(parse, 0, MAX_TIMEOUT_S, &parse->request->timeout_s);
 }
 
 static bool set_input_rank(struct parse *parse)
@@ -79,7 +84,8 @@ static bool set_hosts(struct parse *parse)
 		if (!machine_has_name(hosts.name))
 			return refuse_value(parse, USE_SRUN);
 	if (strpbrk(parse->values[0], ":,"))
-		parse->host_slots = (uint32_t)MIN(hosts.slot_count, MAX_SIMULATED_RANKS);
+		parse->host_slots =
+			(uint32_t)MIN(parse->host_slots + hosts.slot_count, MAX_SIMULATED_RANKS);
 	return true;
 }
 
@@ -162,6 +168,17 @@ static bool set_common_variable(struct parse *parse)
 	return add_variable(parse, &parse->request->variables, join_values(parse));
 }
 
+/* The last that the options have given it, or NULL. */
+static const char *find_value(const struct words *variables, const char *name)
+{
+	const size_t length = strlen(name);
+
+	for (size_t i = variables->count; i--;)
+		if (text_begins_with(variables->list[i], name) && variables->list[i][length] == '=')
+			return variables->list[i] + length + 1;
+	return NULL;
+}
+
 /* As in Open MPI 5, one that comes before the first program is for all. */
 static bool export_variable(struct parse *parse)
 {
@@ -170,39 +187,62 @@ static bool export_variable(struct parse *parse)
 	if (strchr(name, '='))
 		return parse->request->program_count ? set_own_variable(parse)
 						     : set_common_variable(parse);
-	if (!getenv(name) && !strchr(name, '*'))
+	if (!getenv(name) && !strchr(name, '*') && !find_value(&parse->request->variables, name) &&
+	    !find_value(&parse->program.variables, name))
 		say("%s %.100s exports nothing, since that variable is not set", parse->option,
 		    name);
 	return true;
 }
 
-/* The values of a key that is given again are joined by commas. */
+/* The values of a key are joined by commas. A repeated one is not, since "1,1" is no number. */
 static bool add_parameter(struct parse *parse, const char *prefix)
 {
 	struct words *variables = &parse->request->variables;
-	char *start = must(text_create("%s%s=", prefix, parse->values[0])), *variable;
-	const char *earlier = NULL;
+	char *name = must(text_create("%s%s", prefix, parse->values[0])), *variable;
+	const char *earlier = find_value(variables, name), *value = parse->values[1];
 
-	for (size_t i = 0; i < variables->count; i++)
-		if (text_begins_with(variables->list[i], start))
-			earlier = variables->list[i];
-	variable = must(text_create("%s%s%s", earlier ? earlier : start, earlier ? "," : "",
-				    parse->values[1]));
-	free(start);
+	if (earlier && strcmp(earlier, value) != 0)
+		variable = must(text_create("%s=%s,%s", name, earlier, value));
+	else
+		variable = must(text_create("%s=%s", name, value));
+	free(name);
 	return add_variable(parse, variables, variable);
 }
 
-/* Open MPI's own launcher reads the keys that place and bind, so here they would do nothing. */
+static bool allows_oversubscribing(const char *key, const char *value)
+{
+	if (strcmp(key, "rmaps_base_oversubscribe") == 0)
+		return strcmp(value, "0") != 0 && strcasecmp(value, "false") != 0;
+	return strcmp(key, "rmaps_default_mapping_policy") == 0 &&
+	       strcasecmp(value, ":oversubscribe") == 0;
+}
+
+/* Open MPI's own launcher reads these keys, so as variables they would do nothing. */
 static bool set_mca(struct parse *parse)
 {
+	static const struct {
+		const char *prefix, *advice;
+	} refused[] = {
+		{ "rmaps", USE_PPN },
+		{ "hwloc_base_cpu_", USE_BIND },
+		{ "hwloc_default_cpu_", USE_BIND },
+		{ "orte_default_hostfile", USE_SRUN },
+		{ "prte_default_hostfile", USE_SRUN },
+		{ "orte_tag_output", USE_SHELL },
+		{ "mca_base_env_list", "use -x for each variable" },
+	};
 	const char *key = parse->values[0];
 
-	if (strcmp(key, "hwloc_base_binding_policy") == 0) {
+	if (strcmp(key, "hwloc_base_binding_policy") == 0 ||
+	    strcmp(key, "hwloc_default_binding_policy") == 0) {
 		parse->values[0] = parse->values[1];
 		return set_binding(parse);
 	}
-	if (text_begins_with(key, "rmaps") && !strstr(key, "_oversubscribe"))
-		return refuse_value(parse, USE_PPN);
+	if (allows_oversubscribing(key, parse->values[1]))
+		return true;
+	for (size_t i = 0; i < COUNT_OF(refused); i++)
+		if (text_begins_with(key, refused[i].prefix))
+			return refuse_value(parse, refused[i].advice);
 	return add_parameter(parse, "OMPI_MCA_");
 }
 

@@ -216,11 +216,13 @@ static bool settle_universe_size(struct parse *parse)
 	if (request->universe_size && request->universe_size < request->rank_count)
 		return error_set(parse->error, "-usize %u is less than the job's %u ranks",
 				 request->universe_size, request->rank_count);
-	if (!request->universe_size && !read_variable(parse, "MPIEXEC_UNIVERSE_SIZE", "usize"))
+	if (!request->universe_size && !parse->universe_is_cpus &&
+	    !read_variable(parse, "MPIEXEC_UNIVERSE_SIZE", "usize"))
 		return false;
 	if (!request->universe_size)
-		request->universe_size =
-			parse->host_slots ? parse->host_slots : machine_cpu_count();
+		request->universe_size = parse->host_slots && !parse->universe_is_cpus
+						 ? parse->host_slots
+						 : machine_cpu_count();
 	request->universe_size = MAX(request->universe_size, request->rank_count);
 	return true;
 }
@@ -229,15 +231,15 @@ enum options_result options_parse(int argc, char **argv, struct run_request *req
 				  struct dconn_error *error)
 {
 	struct parse parse = { request, .error = error };
-	const bool is_valid = read_variable(&parse, "MPIEXEC_TIMEOUT", "timeout") &&
-			      read_parts(&parse, argc, argv, &(struct program){ 0 }) &&
+	const bool is_valid = read_parts(&parse, argc, argv, &(struct program){ 0 }) &&
 			      (!parse.config_file || read_config_file(&parse));
 
 	words_free(&parse.program.variables);
 	if (parse.wants_help || parse.wants_version)
 		return parse.wants_help ? OPTIONS_HELP : OPTIONS_VERSION;
 	if (is_valid && count_ranks(&parse) && count_nodes(request, error) &&
-	    settle_universe_size(&parse))
+	    settle_universe_size(&parse) &&
+	    (parse.has_timeout || read_variable(&parse, "MPIEXEC_TIMEOUT", "timeout")))
 		return OPTIONS_RUN;
 	return OPTIONS_BAD;
 }
