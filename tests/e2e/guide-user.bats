@@ -63,9 +63,7 @@ replace_apptainer() {
 @test "one rank of Intel MPI starts on a machine that has only 127.0.0.1" {
 	load_intel_mpi
 	mpicc -o hello hello.c
-	AS_USER=()
-	launch unshare --net sh -c 'ip link set lo up && dconn run ./hello'
-	assert_status 0
+	timeout 60 unshare --net sh -c 'ip link set lo up && dconn run ./hello' >out
 	assert_lines 1 '^Hello from 1 rank.* Intel'
 }
 

@@ -67,7 +67,7 @@ assert_unmixed() {
 	eventually has_lines 1 '^working$'
 	touch go
 	finish
-	cmp out <(echo working done && seq 500000)
+	cmp out <(echo "working done" && seq 500000)
 }
 
 @test "binary input and output pass unchanged" {
