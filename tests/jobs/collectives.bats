@@ -32,14 +32,19 @@ passes() {
 	passes 3 3 close-call
 }
 
+# A signal takes effect only when one of the process's threads next runs.
+is_stopped() { ! grep -L '^State:.T' /proc/"$1"/task/*/status | grep -q .; }
+
 # times_out_without PID COUNT [FILE]: that many ranks time out while the process is stopped.
 times_out_without() {
 	local kept=0
 	kill -STOP "$1"
+	eventually is_stopped "$1"
 	touch go
 	eventually has_lines "$2" '^timed out$' "${3:-out}" || kept=1
 	kill -CONT "$1"
 	finish
+	cat "${3:-out}"
 	assert_status 0
 	assert_silent
 	((kept == 0))

@@ -340,19 +340,25 @@ static void a_slow_credential_check_holds_up_nothing_else(void **state)
 
 static void a_hello_beyond_the_queue_of_checks_is_closed(void **state)
 {
-	const struct auth stranger = auth_create(&contact, loopback, 0), node = valid_auth(0);
+	const struct auth stranger = auth_create(&contact, loopback, 0), early = valid_auth(1);
 	struct pollfd fds[MOST_CHECKS + 1];
+	struct auth node;
 	uint8_t secret[DCONN_SECRET_SIZE];
 	int fd;
 
+	close(join(&early, secret));
 	checks.is_held = true;
-	for (size_t i = 0; i < COUNT_OF(fds); i++)
+	for (size_t i = 0; i < COUNT_OF(fds); i++) {
 		fds[i] = (struct pollfd){ say_hello(&stranger, ROLE_AGENT, 1), POLLIN, 0 };
+		/* The head keeps up, or its listener would evict some before they are read. */
+		close(join(&early, secret));
+	}
 	assert_int_equal(poll(fds, COUNT_OF(fds), PATIENCE_SECONDS * 1000), 1);
 	checks.is_held = false;
 	for (size_t i = 0; i < COUNT_OF(fds); i++)
 		assert_int_equal(await_welcome(fds[i].fd, &stranger, ROLE_AGENT, 1, secret), -1);
-	assert_int_equal(checks.count, MOST_CHECKS);
+	assert_int_equal(checks.count, 1 + MOST_CHECKS);
+	node = valid_auth(0);
 	fd = join(&node, secret);
 	assert_true(fd >= 0);
 	close(fd);
