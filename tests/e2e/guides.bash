@@ -6,6 +6,9 @@ load cluster
 # The ranks of a job outnumber the cores of a test machine.
 export OMPI_MCA_mpi_yield_when_idle=1
 
+# A reader's shell is not inside "make installcheck", where another make would name its folders.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+
 # follow PAGE 'HEADING': runs the commands of that section, and compares what they print.
 follow() { AS_USER_COMMAND=${AS_USER[*]} "$E2E_SOURCE/tests/manual/guides" "$@" 3>&-; }
 
