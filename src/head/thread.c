@@ -10,6 +10,7 @@
 #include "config/limits.h"
 #include "head/head.h"
 #include "util/clock.h"
+#include "util/process.h"
 #include "util/text.h"
 #include "util/worker.h"
 
@@ -154,16 +155,9 @@ struct head_thread *head_start(const struct head_plan *plan, struct contact *con
 /* Both launchers block these signals, and have no step left to pass them to. */
 static void pass_on_signal(struct head_thread *thread)
 {
-	sigset_t endings;
-	int signal_number;
+	const int signal_number = take_ending_signal();
 
-	sigemptyset(&endings);
-	sigaddset(&endings, SIGHUP);
-	sigaddset(&endings, SIGINT);
-	sigaddset(&endings, SIGQUIT);
-	sigaddset(&endings, SIGTERM);
-	signal_number = sigtimedwait(&endings, NULL, &(struct timespec){ 0 });
-	if (signal_number > 0) {
+	if (signal_number) {
 		thread->signal_number = signal_number;
 		eventfd_write(thread->stop_fd, 1);
 	}

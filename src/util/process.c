@@ -1,5 +1,6 @@
 #include "util/process.h"
 
+#include <signal.h>
 #include <sys/wait.h>
 
 #include "util/text.h"
@@ -45,4 +46,18 @@ struct rlimit allow_all_descriptors(void)
 	if (getrlimit(RLIMIT_NOFILE, &before) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before.rlim_max, before.rlim_max });
 	return before;
+}
+
+int take_ending_signal(void)
+{
+	sigset_t endings;
+	int signal_number;
+
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGHUP);
+	sigaddset(&endings, SIGINT);
+	sigaddset(&endings, SIGQUIT);
+	sigaddset(&endings, SIGTERM);
+	signal_number = sigtimedwait(&endings, NULL, &(struct timespec){ 0 });
+	return signal_number > 0 ? signal_number : 0;
 }

@@ -13,5 +13,7 @@ char process_state(pid_t pid);
 int exit_code_of(int status);
 /* Raises the limit on open files as far as is allowed. Returns the limit as it was. */
 struct rlimit allow_all_descriptors(void);
+/* Takes a pending SIGHUP, SIGINT, SIGQUIT or SIGTERM, which the caller has blocked. 0 if none. */
+int take_ending_signal(void);
 
 #endif

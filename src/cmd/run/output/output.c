@@ -13,6 +13,7 @@
 #include "cmd/run/output/relay.h"
 #include "config/limits.h"
 #include "util/clock.h"
+#include "util/process.h"
 #include "util/text.h"
 
 enum {
@@ -168,28 +169,13 @@ bool output_start(const struct run_request *request, uint32_t step, struct dconn
 	return true;
 }
 
-/* Returns the number of a signal that tells us to end, or 0. We have them blocked. */
-static int take_signal(void)
-{
-	sigset_t endings;
-	int signal_number;
-
-	sigemptyset(&endings);
-	sigaddset(&endings, SIGHUP);
-	sigaddset(&endings, SIGINT);
-	sigaddset(&endings, SIGQUIT);
-	sigaddset(&endings, SIGTERM);
-	signal_number = sigtimedwait(&endings, NULL, &(struct timespec){ 0 });
-	return MAX(signal_number, 0);
-}
-
 /* Returns as output_finish(). A relay that is given up ends with the process. */
 static int await_relay(struct relay *relay, uint64_t deadline_ms, int *lost)
 {
 	const uint64_t from_ms = MAX(deadline_ms, clock_ms());
 
 	while (relay && !relay_join(relay, lost)) {
-		const int signal_number = take_signal();
+		const int signal_number = take_ending_signal();
 
 		if (signal_number)
 			return 128 + signal_number;
