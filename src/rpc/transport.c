@@ -21,6 +21,9 @@
 struct tcp_connection {
 	struct rpc_connection base;
 	struct bufferevent *stream;
+	/* Not a deferred callback of the stream, which would keep it alive if the loop ends first.
+	 */
+	struct event *later;
 	struct pending_connection pending;
 	bool is_connecting, is_paused;
 	int error;          /* the first errno */
@@ -44,6 +47,7 @@ static void tcp_close(struct rpc_connection *connection)
 		close(fd);
 	}
 	listener_admit(&tcp_of(connection)->pending);
+	event_free(tcp_of(connection)->later);
 	bufferevent_free(tcp_of(connection)->stream);
 	free(tcp_of(connection));
 }
@@ -99,12 +103,24 @@ static void on_event(struct bufferevent *stream, short what, void *argument)
 	}
 }
 
+/* Reports a dial that failed at once, or delivers the frames that came during a pause. */
+static void on_later(evutil_socket_t fd, short what, void *argument)
+{
+	struct tcp_connection *tcp = argument;
+
+	if (bufferevent_getfd(tcp->stream) < 0)
+		drop(tcp, tcp->error);
+	else
+		on_readable(tcp->stream, tcp);
+}
+
 static struct tcp_connection *tcp_create(struct event_base *events, int fd)
 {
 	struct tcp_connection *tcp = NEW(struct tcp_connection, .base.transport = &tcp_transport);
 
 	tcp->stream = must(bufferevent_socket_new(events, fd, BEV_OPT_CLOSE_ON_FREE));
 	bufferevent_setcb(tcp->stream, on_readable, NULL, on_event, tcp);
+	tcp->later = must(event_new(events, -1, 0, on_later, tcp));
 	return tcp;
 }
 
@@ -136,7 +152,7 @@ static struct rpc_connection *tcp_dial(struct event_base *events, const struct e
 	tcp->is_connecting = true;
 	if (fd < 0) {
 		tcp->error = error;
-		bufferevent_trigger_event(tcp->stream, BEV_EVENT_ERROR, BEV_TRIG_DEFER_CALLBACKS);
+		event_active(tcp->later, 0, 0);
 	} else {
 		setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){ LIMIT_STALL_MS },
 			   sizeof(int));
@@ -190,7 +206,7 @@ static void tcp_pause(struct rpc_connection *connection, bool is_paused)
 	tcp->is_paused = is_paused;
 	(is_paused ? bufferevent_disable : bufferevent_enable)(tcp->stream, EV_READ);
 	if (!is_paused)
-		bufferevent_trigger(tcp->stream, EV_READ, BEV_TRIG_DEFER_CALLBACKS);
+		event_active(tcp->later, 0, 0);
 }
 
 static struct in6_addr tcp_local_ip(const struct rpc_connection *connection)

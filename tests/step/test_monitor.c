@@ -118,12 +118,28 @@ static void a_monitor_takes_no_large_frame_from_its_head(void **state)
 	event_base_free(events);
 }
 
+static void a_connection_that_is_closed_as_its_loop_ends_leaves_no_socket(void **state)
+{
+	struct event_base *events = event_base_new();
+	struct rpc_connection *connection;
+	int pair[2];
+
+	assert_ok(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair));
+	connection = tcp_adopt(events, pair[0]);
+	tcp_transport.pause(connection, false);
+	tcp_transport.close(connection);
+	event_base_free(events);
+	assert_int_equal(read(pair[1], &(char){ 0 }, 1), 0);
+	close(pair[1]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_kernel_names_a_notes_sender_whatever_the_note_says),
 		cmocka_unit_test(a_cgroup_with_only_the_agent_holds_no_task),
 		cmocka_unit_test(a_monitor_takes_no_large_frame_from_its_head),
+		cmocka_unit_test(a_connection_that_is_closed_as_its_loop_ends_leaves_no_socket),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
