@@ -8,6 +8,7 @@ src_libutil_la_SOURCES = \
 	src/util/log.c src/util/log.h \
 	src/util/macros.h \
 	src/util/must.c src/util/must.h \
+	src/util/mutex_wait.c src/util/mutex_wait.h \
 	src/util/offload.c src/util/offload.h \
 	src/util/process.c src/util/process.h \
 	src/util/text.c src/util/text.h \

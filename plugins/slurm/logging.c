@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "monitor/log_limit.h"
+#include "monitor/log/log_limit.h"
 #include "record/line.h"
 #include "util/clock.h"
 

@@ -42,6 +42,7 @@ src_dconn_agent_SOURCES = \
 	src/agent/local/binding.c src/agent/local/binding.h \
 	src/agent/local/calls.c src/agent/local/calls.h \
 	src/agent/local/client_process.c src/agent/local/client_process.h \
+	src/agent/local/deadlock.c src/agent/local/deadlock.h \
 	src/agent/local/process.c src/agent/local/process.h \
 	src/agent/local/programs.c src/agent/local/programs.h \
 	src/agent/local/tasks.c src/agent/local/tasks.h \

@@ -78,6 +78,8 @@ enum {
 	LIMIT_AGENT_DEATH_MS   = 5000,   /* it has died in a step that is ending: will the tasks follow? */
 	LIMIT_TASK_HOLD_MS     = 30000,  /* a task whose agent has failed waits until the user is told */
 	LIMIT_INVITATION_MS    = 1000,   /* for its sender to write it; and until it is sent again */
+	LIMIT_FIRST_LOOK_MS    = 2000,   /* from a client's PMIx_Init to the first look for a deadlock */
+	LIMIT_LAST_LOOK_MS     = 300000, /* the pause between two looks doubles, up to this */
 	LIMIT_LOG_LINE_MS      = 100,    /* after a burst, one line passes to slurmd's log in this time */
 
 	/* dconn status. */

@@ -40,12 +40,13 @@ src_liblaunch_la_SOURCES = \
 	src/head/report/tally.c src/head/report/tally.h \
 	src/head/report/timeline.c src/head/report/timeline.h \
 	src/head/report/trace.c src/head/report/trace.h \
-	src/monitor/agent_log.c src/monitor/agent_log.h \
 	src/monitor/cgroup.c src/monitor/cgroup.h \
+	src/monitor/clients.c src/monitor/clients.h \
 	src/monitor/environment.c src/monitor/environment.h \
 	src/monitor/handover.c src/monitor/handover.h \
 	src/monitor/invitations.c src/monitor/invitations.h \
-	src/monitor/log_limit.c src/monitor/log_limit.h \
+	src/monitor/log/agent_log.c src/monitor/log/agent_log.h \
+	src/monitor/log/log_limit.c src/monitor/log/log_limit.h \
 	src/monitor/monitor.c src/monitor/monitor.h \
 	src/monitor/plan.h \
 	src/monitor/recorder.c src/monitor/recorder.h \

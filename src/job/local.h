@@ -38,7 +38,9 @@ enum note_kind {
 	NOTE_CREDENTIAL_WANTED, /* to the monitor */
 	NOTE_HANDOVER,          /* to the monitor: handover */
 	NOTE_SETTLED,           /* to the monitor: exit.rank. All that it sent has been read */
+	NOTE_WATCH_CLIENT,      /* to the monitor: exit.rank, client */
 	NOTE_TASK_ENDED,        /* to the agent: exit */
+	NOTE_CHECK_CLIENT,      /* to the agent: exit.rank, client. It sleeps on a mutex */
 };
 
 /* Where a handover lies in its file. The data follows the messages. */
@@ -51,6 +53,7 @@ struct handover_place {
 struct note {
 	uint32_t kind; /* an enum note_kind */
 	struct rank_exit exit;
+	pid_t client; /* the process that has called PMIx_Init as that rank */
 	struct handover_place handover;
 	struct ending ending; /* last: most notes end before it */
 };

@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "monitor/agent_log.h"
+#include "monitor/log/agent_log.h"
 #include "monitor/recorder.h"
 #include "monitor/reporter.h"
 #include "util/worker.h"
@@ -36,6 +36,7 @@ struct task {
 	struct rank_exit exit; /* its phase is kept up to date */
 	uint64_t exit_ms;
 	pid_t pid;
+	pid_t client;        /* see clients.h; 0 for none */
 	struct event *watch; /* on a pidfd, until it has ended */
 	char *cgroup_procs;  /* if the launcher waits for its children; else NULL */
 	bool lingers;        /* its first process has ended, but others run */
@@ -57,6 +58,8 @@ struct monitor {
 	struct task *tasks;              /* as in job_local_ranks() */
 	uint32_t task_count, ended_count, lingering_count;
 	struct event *control, *control_writable, *log, *batch, *death, *lingering;
+	struct event *look; /* at the clients; NULL until there is one */
+	unsigned look_pause_ms;
 	struct agent_log agent_log;
 	bool watching; /* the tasks are forked */
 	bool batch_urgent;

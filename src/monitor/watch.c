@@ -12,6 +12,7 @@
 #include "job/dirs.h"
 #include "job/local.h"
 #include "monitor/cgroup.h"
+#include "monitor/clients.h"
 #include "monitor/invitations.h"
 #include "monitor/remover.h"
 #include "util/clock.h"
@@ -336,6 +337,8 @@ static void read_notes(struct monitor *monitor)
 			on_phase(monitor, &note);
 		else if (note.kind == NOTE_HANDOVER)
 			reporter_on_handover(&monitor->reporter, &note.handover);
+		else if (note.kind == NOTE_WATCH_CLIENT)
+			clients_watch(monitor, note.exit.rank, note.client);
 		else if (note.kind == NOTE_JOINED)
 			on_agent_joined(monitor);
 		else if ((note.kind == NOTE_FAULT || note.kind == NOTE_DECIDED) &&
@@ -473,5 +476,6 @@ void watch_free(struct monitor *monitor)
 	event_discard(monitor->batch);
 	event_discard(monitor->death);
 	event_discard(monitor->lingering);
+	event_discard(monitor->look);
 	event_discard(monitor->log);
 }

@@ -1,6 +1,7 @@
 #include "util/process.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 
 #include "util/text.h"
@@ -32,6 +33,23 @@ char process_state(pid_t pid)
 	if (!name_end || !name_end[1])
 		return '\0';
 	return name_end[2];
+}
+
+long proc_file_number(const char *path, const char *key)
+{
+	FILE *stream = fopen(path, "re");
+	char line[256];
+	long number = 0;
+
+	while (stream && !number && fgets(line, sizeof(line), stream)) {
+		const char *last_tab = strrchr(line, '\t');
+
+		if (text_begins_with(line, key))
+			number = strtol(last_tab ? last_tab : line + strlen(key), NULL, 10);
+	}
+	if (stream)
+		fclose(stream);
+	return number;
 }
 
 int exit_code_of(int status)

@@ -228,3 +228,12 @@ without_rank() {
 	assert_status 2
 	assert_silent
 }
+
+@test "a rank that its libpmix has deadlocked ends the step" {
+	step -N2 -n4 data-probe no-proc
+	if has_ds21; then
+		assert_ended_by 'rank 3 on n2 is deadlocked by a fault of its libpmix'
+	else
+		assert_passed no-proc 4
+	fi
+}

@@ -96,3 +96,13 @@ in_large_job() {
 	PMIX_MCA_gds='hash' in_large_job pmix6 pmix6 "${hidden[@]}" scale-probe attributes
 	assert_passed attributes 8192
 }
+
+@test "a deadlock of libpmix is found in a container with its own process ids" {
+	local AS_USER=()
+	launch dconn run -n 2 unshare --pid --fork --kill-child data-probe no-proc
+	if has_ds21; then
+		assert_ended_by 'rank 1 on node0 is deadlocked by a fault of its libpmix'
+	else
+		assert_passed no-proc 2
+	fi
+}

@@ -66,3 +66,19 @@ overtaken() {
 		launch dconn run -N 2 -n 4 pmix-probe modex 100000
 	assert_passed modex 4
 }
+
+@test "a get with no proc gets an answer, or ends the step" {
+	launch dconn run -N 2 -n 4 sh -c 'data-probe no-proc; true'
+	if has_ds21; then
+		assert_status 1
+		assert_ended_by 'rank 3 on node1 is deadlocked by a fault of its libpmix'
+		PMIX_MCA_gds='hash' launch dconn run -N 2 -n 4 data-probe no-proc
+	fi
+	assert_passed no-proc 4
+}
+
+@test "a rank that waits for a mutex of its own is not taken for deadlocked" {
+	launch dconn run -n 2 data-probe own-mutex
+	assert_passed own-mutex 2
+	assert_silent
+}

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 
 #include "../unit/unit.h"
-#include "monitor/agent_log.h"
-#include "monitor/log_limit.h"
+#include "monitor/log/agent_log.h"
+#include "monitor/log/log_limit.h"
 #include "util/text.h"
 
 static char logged[4096]; /* "LEVEL|TEXT\n" for each line, as far as they fit */

@@ -7,6 +7,7 @@
 
 #include "agent/control/control.h"
 #include "agent/core/ranks.h"
+#include "agent/local/deadlock.h"
 #include "agent/local/process.h"
 #include "job/local.h"
 
@@ -40,8 +41,12 @@ bool tasks_read_notes(void)
 	struct note note;
 
 	while ((receipt = note_receive_from(AGENT_FD_CONTROL, &note, &(pid_t){ 0 })) == RECEIVED) {
-		control_on_task_ended(&this_agent, note.exit);
-		on_task_ended();
+		if (note.kind == NOTE_CHECK_CLIENT) {
+			deadlock_check(note.exit.rank, note.client);
+		} else {
+			control_on_task_ended(&this_agent, note.exit);
+			on_task_ended();
+		}
 	}
 	return receipt != CLOSED;
 }

@@ -1,7 +1,6 @@
 #include "cmd/stacks/tracee.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,24 +13,9 @@
 
 #define POLL_US 200
 
-/* The number after `key` at the start of a line; 0 if there is none. */
-static long number_in(const char *path, const char *key)
-{
-	FILE *stream = fopen(path, "re");
-	char line[256];
-	long number = 0;
-
-	while (stream && !number && fgets(line, sizeof(line), stream))
-		if (text_begins_with(line, key))
-			number = strtol(line + strlen(key), NULL, 10);
-	if (stream)
-		fclose(stream);
-	return number;
-}
-
 bool tracee_explain(pid_t pid, int error, struct dconn_error *why_not)
 {
-	const long scope = number_in("/proc/sys/kernel/yama/ptrace_scope", "");
+	const long scope = proc_file_number("/proc/sys/kernel/yama/ptrace_scope", "");
 	char path[sizeof("/proc/2147483647/status")];
 	struct stat file;
 
@@ -40,7 +24,7 @@ bool tracee_explain(pid_t pid, int error, struct dconn_error *why_not)
 		return error_set(why_not, "it has ended");
 	if (error != EPERM && error != EACCES)
 		return error_set(why_not, "%s", strerror(error));
-	if (number_in(path, "TracerPid:"))
+	if (proc_file_number(path, "TracerPid:"))
 		return error_set(why_not, "a debugger is tracing it");
 	if (file.st_uid != geteuid() && geteuid() != 0) /* the kernel gives its files to root */
 		return error_set(why_not,

@@ -1,6 +1,7 @@
 /* Checks of what ranks put and get. */
 #include "probe.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -285,6 +286,37 @@ static void any_rank(void)
 	PMIX_VALUE_RELEASE(got);
 }
 
+/* The last rank gets a key of PMIx that no launcher gives, with no proc. */
+static void no_proc(void)
+{
+	pmix_value_t *got;
+
+	if (self.rank == size - 1)
+		expect_status(PMIx_Get(NULL, "pmix.absent", NULL, 0, &got), PMIX_ERR_NOT_FOUND,
+			      "get");
+	leave();
+}
+
+static void *unlock_later(void *mutex)
+{
+	hold_for_ms(3000);
+	pthread_mutex_unlock(mutex);
+	return NULL;
+}
+
+/* It waits for a mutex that it holds, as some programs do in place of a semaphore. */
+static void own_mutex(void)
+{
+	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+	pthread_t thread;
+
+	pthread_mutex_lock(&mutex);
+	if (pthread_create(&thread, NULL, unlock_later, &mutex) != 0)
+		fail("pthread_create", "no thread");
+	pthread_mutex_lock(&mutex);
+	pthread_join(thread, NULL);
+}
+
 static pmix_value_t *get_typed(const char *key, pmix_data_type_t type)
 {
 	pmix_value_t *got;
@@ -418,6 +450,8 @@ const struct check checks[] = {
 	{ "later-key", later_key },
 	{ "scopes", scopes },
 	{ "any-rank", any_rank },
+	{ "no-proc", no_proc },
+	{ "own-mutex", own_mutex },
 	{ "types", types },
 	{ "churn", churn },
 	{ "stopped-reader", stopped_reader },

@@ -5,6 +5,7 @@
 #include "agent/core/report.h"
 #include "agent/data/kvs.h"
 #include "agent/local/client_process.h"
+#include "agent/local/deadlock.h"
 #include "agent/local/process.h"
 #include "agent/local/topology.h"
 #include "agent/store/attributes.h"
@@ -55,6 +56,8 @@ void init_on_greeting(const struct caller *caller)
 			     "share the description of this large step with rank %u, which cannot "
 			     "write to %s",
 			     client->rank, this_agent.job.scratch_dir);
+	if (client->store == STORE_DS21)
+		deadlock_watch(client->rank, (pid_t)caller->pid);
 	if (client->store != STORE_DS21)
 		namespace_complete(client->store == STORE_SHMEM2);
 	else if (stores_offer_ds21() && ds21_files_direct(client->rank, client->encoding))

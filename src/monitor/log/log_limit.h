@@ -3,8 +3,8 @@
  * fill. Each level has a token bucket of its own, so that debug lines never crowd out an error.
  * The caller serializes the calls.
  */
-#ifndef DCONN_MONITOR_LOG_LIMIT_H
-#define DCONN_MONITOR_LOG_LIMIT_H
+#ifndef DCONN_MONITOR_LOG_LOG_LIMIT_H
+#define DCONN_MONITOR_LOG_LOG_LIMIT_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "monitor/agent_log.h"
+#include "monitor/log/agent_log.h"
 
 #include <unistd.h>
 

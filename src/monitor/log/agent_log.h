@@ -3,8 +3,8 @@
  * not from the agent's own log, such as one of libpmix's, counts as a warning. The job's user can
  * write anything to this pipe. One thread at a time.
  */
-#ifndef DCONN_MONITOR_AGENT_LOG_H
-#define DCONN_MONITOR_AGENT_LOG_H
+#ifndef DCONN_MONITOR_LOG_AGENT_LOG_H
+#define DCONN_MONITOR_LOG_AGENT_LOG_H
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "monitor/log_limit.h"
+#include "monitor/log/log_limit.h"
 
 #include <inttypes.h>
 
