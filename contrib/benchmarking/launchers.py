@@ -13,6 +13,7 @@ BACKENDS = ("tcp", "ucx", "verbs", "ofi")
 TUNING = ("SLURM_PMIX_DIRECT_CONN_EARLY=true", "SLURM_PMIX_FENCE=tree")
 WITHOUT_UCX = "SLURM_PMIX_DIRECT_CONN_UCX=false"
 HASH_STORE = "PMIX_MCA_gds=hash"
+BARE_PMI2 = "BARE_PMI2=1"
 # Where ranks outnumber cores, a race would otherwise measure their spinning.
 YIELD = "OMPI_MCA_mpi_yield_when_idle=1"
 
@@ -39,7 +40,8 @@ class Launcher:
             return ["prterun", "--allow-run-as-root", "--bind-to", "none", "--map-by",
                     f"ppr:{measure.ranks_each}:node:oversubscribe", "-n", str(measure.ranks),
                     "-x", "PROBE_MAY_FETCH=1", "-x", YIELD]
-        srun = ["env", YIELD, *self.variables, "srun", f"--mpi={self.plugin}",
+        mode = [BARE_PMI2] if self.is_floor and measure.protocol is Protocol.PMI2 else []
+        srun = ["env", YIELD, *self.variables, *mode, "srun", f"--mpi={self.plugin}",
                 f"--nodes={measure.nodes}"]
         if self.starts_ranks:
             return [*srun, f"--ntasks={measure.nodes}", "--ntasks-per-node=1",
@@ -54,8 +56,9 @@ class Launcher:
 BASELINE = Launcher("none", "none", protocols=())
 # Only on request: anyone can connect to it.
 BARE = Launcher("floor", "none", is_floor=True, starts_ranks=True)
-# The same server, with Slurm starting each rank as it does for a plugin.
-BARE_TASKS = Launcher("task floor", "none", protocols=(Protocol.PMIX,), is_floor=True)
+# The same server, with Slurm starting each rank as it does for a plugin. It has PMI-2 too.
+BARE_TASKS = Launcher("task floor", "none", protocols=(Protocol.PMIX, Protocol.PMI2),
+                      is_floor=True)
 # For full nodes. With one rank a node, the other has this store too.
 BARE_HASH = Launcher("floor hash", "none", (HASH_STORE,), (Protocol.PMIX,), is_floor=True,
                      starts_ranks=True)

@@ -51,7 +51,7 @@ def build(folder: Path) -> dict[Protocol, Path]:
 
 
 def build_floor(folder: Path) -> None:
-    sources = [f"tests/bench/{name}.c" for name in (FLOOR, "bare-pmix", "ranks")]
+    sources = [f"tests/bench/{name}.c" for name in (FLOOR, "bare-pmix", "bare-pmi2", "ranks")]
     subprocess.run(["cc", "-O2", "-D_GNU_SOURCE", "-Iinclude", "-Isrc", "-o", folder / FLOOR,
                     *sources, "src/lib/coll/schedule.c", *pmix_flags()], cwd=TOP, check=True)
     subprocess.run(["cc", "-O2", "-D_GNU_SOURCE", "-static", "-o", folder / FLOOR_TASK,

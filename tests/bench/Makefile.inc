@@ -38,7 +38,8 @@ check_PROGRAMS += tests/bench/bare-task
 tests_bench_bare_task_SOURCES = tests/bench/bare-task.c tests/bench/bare-task.h
 
 check_PROGRAMS += tests/bench/bare-server
-tests_bench_bare_server_SOURCES = tests/bench/bare-server.c $(BARE_PMIX)
+tests_bench_bare_server_SOURCES = tests/bench/bare-server.c $(BARE_PMIX) \
+	tests/bench/bare-pmi2.c tests/bench/bare-pmi2.h
 tests_bench_bare_server_LDADD = src/libcore.la $(PMIX_LIBS)
 
 check_PROGRAMS += tests/bench/bare-node

@@ -6,7 +6,8 @@
  *   srun --mpi=none --ntasks-per-node=1 bare-server [-n RANKS_EACH] PROGRAM...
  *
  * It starts the node's ranks itself, so it also saves what Slurm spends on each task. With no
- * PROGRAM it serves ranks that Slurm has started: see bare-task.c.
+ * PROGRAM it serves ranks that Slurm has started: see bare-task.c. Those get PMI-2, and no libpmix,
+ * if BARE_PMI2 is set.
  *
  * Unless PMIX_MCA_gds is set, one rank gets the hash store and several get libpmix's default ones,
  * and the server's topology. The nodes find each other through files in the current folder.
@@ -20,16 +21,13 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "bare-pmi2.h"
 #include "bare-pmix.h"
+#include "bare-task.h"
 #include "lib/coll/schedule.h"
 #include "ranks.h"
 
 #define ADDRESS_TRIES 6000
-
-struct data {
-	char *bytes;
-	uint64_t size;
-};
 
 static uint32_t self;
 static struct tree_place place;
@@ -55,15 +53,8 @@ static void append_from(int fd, struct data *data)
 	data->size += size;
 }
 
-static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
-			      const pmix_info_t info[], size_t info_count, char *bytes, size_t size,
-			      pmix_modex_cbfunc_t done, void *context)
+static struct data allgather(struct data data)
 {
-	struct data data = { bytes, 0 };
-
-	for (size_t i = 0; i < info_count; i++)
-		if (PMIX_CHECK_KEY(&info[i], PMIX_COLLECT_DATA) && PMIX_INFO_TRUE(&info[i]))
-			data.size = size;
 	for (unsigned i = 0; i < place.child_count; i++)
 		append_from(children[i], &data);
 	if (self) {
@@ -73,6 +64,19 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
 	}
 	for (unsigned i = 0; i < place.child_count; i++)
 		send_data(children[i], data);
+	return data;
+}
+
+static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
+			      const pmix_info_t info[], size_t info_count, char *bytes, size_t size,
+			      pmix_modex_cbfunc_t done, void *context)
+{
+	struct data data = { bytes, 0 };
+
+	for (size_t i = 0; i < info_count; i++)
+		if (PMIX_CHECK_KEY(&info[i], PMIX_COLLECT_DATA) && PMIX_INFO_TRUE(&info[i]))
+			data.size = size;
+	data = allgather(data);
 	done(PMIX_SUCCESS, data.size ? data.bytes : NULL, data.size, context, free, data.bytes);
 	return PMIX_SUCCESS;
 }
@@ -162,6 +166,10 @@ int main(int argc, char **argv)
 	self = job.node;
 	place = schedule_tree(self, job.nodes);
 	connect_tree();
+	if (getenv(BARE_PMI2_VARIABLE)) {
+		bare_pmi2_serve_tasks(&job, allgather);
+		return EXIT_SUCCESS;
+	}
 	bare_pmix_start(&job, on_fence);
 	if (program[0])
 		return bare_pmix_run(&job, program) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -22,6 +22,18 @@ static void start_server(const char *ranks_each)
 	_exit(EXIT_FAILURE);
 }
 
+static void connect_pmi2(void)
+{
+	const struct sockaddr_un address = bare_task_pmi_address();
+	const int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+	char number[sizeof("-2147483648")];
+
+	if (connect(fd, (const struct sockaddr *)&address, sizeof(address)) != 0)
+		err(1, "cannot reach the server");
+	snprintf(number, sizeof(number), "%d", fd);
+	setenv("PMI_FD", number, 1);
+}
+
 int main(int argc, char **argv)
 {
 	const char *rank = getenv("SLURM_PROCID"), *local_rank = getenv("SLURM_LOCALID");
@@ -39,6 +51,8 @@ int main(int argc, char **argv)
 		size += (size_t)got;
 	for (char *variable = variables; *variable; variable += strlen(variable) + 1)
 		putenv(variable);
+	if (getenv(BARE_PMI2_VARIABLE))
+		connect_pmi2();
 	execvp(argv[2], argv + 2);
 	err(1, "%s", argv[2]);
 }

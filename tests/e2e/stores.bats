@@ -2,6 +2,7 @@
 # conda
 # one-node
 # shellcheck disable=SC2016 # the tasks expand their own variables
+# shellcheck disable=SC2034 # helpers.bash reads AS_USER
 
 load helpers
 
@@ -49,8 +50,7 @@ in_large_job() {
 }
 
 @test "a container that cannot see the store, or write there, keeps its own copies" {
-	# shellcheck disable=SC2034 # the job is root's, since a chroot allows no user namespace
-	local AS_USER=()
+	local AS_USER=() # the job is root's, since a chroot allows no user namespace
 	for hide in 'mount -t tmpfs none /tmp' 'mount --bind -o ro /tmp /tmp'; do
 		launch dconn run -N 2 -n 4 unshare --mount sh -ec "$hide; pmix-probe modex; data-probe mapped"
 		assert_store hash 4

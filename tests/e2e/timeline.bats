@@ -59,7 +59,7 @@ MS='[0-9]+\.[0-9]'
 			modex 1024, 3 nodes of 2 ranks: floor, stock, task floor
 			KiB a rank after modex 1024, 3 nodes of 2 ranks: floor, stock, task floor
 			Open MPI alltoall, 2 nodes of 2 ranks: floor, stock
-			PMI-2 modex, 3 nodes of 2 ranks: pmi2
+			PMI-2 modex, 3 nodes of 2 ranks: pmi2, task floor
 			barrier, 3 nodes: floor, pmi2, stock
 		END
 	)
