@@ -237,3 +237,13 @@ without_rank() {
 		assert_passed no-proc 4
 	fi
 }
+
+@test "so does one that a thread of a script has started" {
+	step -N1 -n2 python3 -c 'import subprocess, threading
+threading.Thread(target=subprocess.run, args=[["data-probe", "no-proc"]]).start()'
+	if has_ds21; then
+		assert_ended_by 'rank 1 on n1 is deadlocked by a fault of its libpmix'
+	else
+		assert_passed no-proc 2
+	fi
+}

@@ -44,15 +44,14 @@ static bool has_socket(uint32_t pid, uint32_t inode)
 	return is_found;
 }
 
-/* Those of its first thread. */
-static void add_children(struct processes *processes, uint32_t pid)
+static void add_children_of_thread(struct processes *processes, uint32_t pid, uint32_t thread)
 {
 	struct path path;
 	char *word = NULL;
 	size_t size = 0;
 	FILE *list;
 
-	text_format(path.text, sizeof(path.text), "/proc/%u/task/%u/children", pid, pid);
+	text_format(path.text, sizeof(path.text), "/proc/%u/task/%u/children", pid, thread);
 	list = fopen(path.text, "re");
 	while (list && processes->count < MOST_PROCESSES && getdelim(&word, &size, ' ', list) > 0)
 		processes->count +=
@@ -60,6 +59,22 @@ static void add_children(struct processes *processes, uint32_t pid)
 	if (list)
 		fclose(list);
 	free(word);
+}
+
+static void add_children(struct processes *processes, uint32_t pid)
+{
+	const struct dirent *entry;
+	struct path path;
+	uint32_t thread;
+	DIR *threads;
+
+	text_format(path.text, sizeof(path.text), "/proc/%u/task", pid);
+	threads = opendir(path.text);
+	while (threads && (entry = readdir(threads)))
+		if (text_to_number(entry->d_name, 1, INT32_MAX, &thread))
+			add_children_of_thread(processes, pid, thread);
+	if (threads)
+		closedir(threads);
 }
 
 enum access client_process_access(uint32_t pid)
