@@ -21,8 +21,7 @@
 struct tcp_connection {
 	struct rpc_connection base;
 	struct bufferevent *stream;
-	/* Not a deferred callback of the stream, which would keep it alive if the loop ends first.
-	 */
+	/* A deferred callback of the stream would keep the stream alive if the loop ends first. */
 	struct event *later;
 	struct pending_connection pending;
 	bool is_connecting, is_paused;
