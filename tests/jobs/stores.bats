@@ -77,6 +77,17 @@ overtaken() {
 	assert_passed no-proc 4
 }
 
+@test "a step that goes on loses only its deadlocked rank" {
+	launch dconn run --no-kill -n 2 data-probe no-proc
+	if has_ds21; then
+		assert_status 137
+		assert_lines 1 'rank 1 on node0 is deadlocked by a fault of its libpmix; killing it' err
+		assert_lines 0 'ending step' err
+	else
+		assert_passed no-proc 2
+	fi
+}
+
 @test "a rank that waits for a mutex of its own is not taken for deadlocked" {
 	launch dconn run -n 2 data-probe own-mutex
 	assert_passed own-mutex 2

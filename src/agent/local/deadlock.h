@@ -13,7 +13,7 @@
 
 /* Asks the monitor to watch the rank's process. Any thread. */
 void deadlock_watch(uint32_t rank, pid_t process);
-/* Ends the step if libpmix has deadlocked the process. Main thread. */
+/* If libpmix has deadlocked it, ends the step, or kills it in a step that goes on. Main thread. */
 void deadlock_check(uint32_t rank, pid_t process);
 
 #endif

@@ -297,24 +297,23 @@ static void no_proc(void)
 	leave();
 }
 
-static void *unlock_later(void *mutex)
+static pthread_mutex_t own = PTHREAD_MUTEX_INITIALIZER;
+static atomic_int own_locks;
+
+static void lock_twice(pmix_status_t status, void *context)
 {
-	hold_for_ms(3000);
-	pthread_mutex_unlock(mutex);
-	return NULL;
+	for (; own_locks < 2; own_locks++)
+		pthread_mutex_lock(&own);
 }
 
-/* It waits for a mutex that it holds, as some programs do in place of a semaphore. */
+/* A callback waits for a mutex that it holds, as some programs do in place of a semaphore. */
 static void own_mutex(void)
 {
-	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-	pthread_t thread;
-
-	pthread_mutex_lock(&mutex);
-	if (pthread_create(&thread, NULL, unlock_later, &mutex) != 0)
-		fail("pthread_create", "no thread");
-	pthread_mutex_lock(&mutex);
-	pthread_join(thread, NULL);
+	expect_status(PMIx_Fence_nb(NULL, 0, NULL, 0, lock_twice, NULL), PMIX_SUCCESS, "fence");
+	while (!own_locks)
+		hold_for_ms(10);
+	hold_for_ms(3000);
+	pthread_mutex_unlock(&own);
 }
 
 static pmix_value_t *get_typed(const char *key, pmix_data_type_t type)
