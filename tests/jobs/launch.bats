@@ -79,6 +79,18 @@ dconn_run() { launch dconn run "$@"; }
 	eventually nothing_is_left
 }
 
+@test "nor does a program in a process group of its own, however dconn run ends" {
+	launch dconn run -n 2 sh -c 'mkfifo "up$PMIX_RANK"
+		timeout 100 sh -c "echo >up$PMIX_RANK; exec sleep 100" >/dev/null 2>&1 & read -r _ <"up$PMIX_RANK"'
+	assert_status 0
+	eventually nothing_is_left
+	start dconn run -n 2 sh -c 'timeout 100 ending-probe forever; true'
+	await_running
+	kill -KILL "$(launcher_pid)"
+	finish
+	eventually nothing_is_left
+}
+
 @test "a program that cannot be run is named once, with the reason" {
 	launch env PATH=/usr/bin "$(command -v dconn)" run -N 2 -n 4 no-such-program
 	assert_status 127

@@ -1,5 +1,6 @@
 #include "cmd/run/processes.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -92,6 +93,36 @@ static void signal_all(int signal_number)
 		if (pid && kill(-pid, signal_number) != 0)
 			kill(pid, signal_number);
 	}
+}
+
+static bool is_rank(pid_t pid)
+{
+	for (uint32_t rank = 0; rank < processes.count; rank++)
+		if (processes_pid(rank) == pid)
+			return true;
+	return false;
+}
+
+/* timeout, or a shell with job control, makes another process group in a rank's session. */
+static void kill_other_groups(void)
+{
+	DIR *all = opendir("/proc");
+	const struct dirent *entry;
+	uint32_t pid;
+
+	if (!all)
+		return;
+	while ((entry = readdir(all))) {
+		pid_t session, group;
+
+		if (!text_to_number(entry->d_name, 1, INT32_MAX, &pid))
+			continue;
+		session = getsid((pid_t)pid);
+		group = getpgid((pid_t)pid);
+		if (session > 0 && group > 1 && group != session && is_rank(session))
+			kill(-group, SIGKILL);
+	}
+	closedir(all);
 }
 
 static bool redirect(uint32_t rank, const int output[2])
@@ -233,6 +264,7 @@ void processes_kill_orphans(void)
 	for (uint32_t rank = 0; rank < processes.count; rank++)
 		if (processes_pid(rank))
 			kill(-processes_pid(rank), SIGKILL);
+	kill_other_groups();
 	poll(NULL, 0, LIMIT_ORPHANS_MS);
 }
 
@@ -263,5 +295,6 @@ void processes_end(int signal_number)
 bool processes_kill(void)
 {
 	processes_end(SIGKILL);
+	kill_other_groups();
 	return true;
 }
