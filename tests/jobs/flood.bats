@@ -88,6 +88,13 @@ flood_while_stopped() {
 	assert_silent
 }
 
+@test "a rank that finalizes with 20,000 events on their way to it is not blamed, and holds up nobody" {
+	touch go
+	launch dconn run -N 2 -n 3 flood-probe deserted 20000 1000
+	assert_passed deserted 3
+	assert_silent
+}
+
 @test "an event that cannot arrive gives an error" {
 	launch dconn run -N 2 -n 2 flood-probe refused
 	assert_passed refused 2

@@ -12,7 +12,7 @@
 #define CODE (PMIX_EXTERNAL_ERR_BASE - 8)
 #define PATIENCE_MS 30000
 
-static atomic_uint heard, answered;
+static atomic_uint heard, answered, handler_ms;
 static atomic_int last_status;
 
 static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
@@ -22,6 +22,8 @@ static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, p
 	if (!count || info[0].value.data.uint32 != heard)
 		fail("an event", "is missing, or out of order");
 	heard++;
+	if (handler_ms)
+		hold_for_ms(handler_ms);
 	done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, context);
 }
 
@@ -136,6 +138,23 @@ static void burst(void)
 	leave();
 }
 
+/* deserted COUNT BYTES: the other ranks handle events slowly, and finalize with most of them
+ * unread. */
+static void deserted(void)
+{
+	handler_ms = 1;
+	listen_for_events();
+	await_go();
+	if (self.rank) {
+		await_count(&heard, 300, "the events");
+	} else {
+		send_events(arg_number(0, 0), arg_number(1, 0), PMIX_RANGE_NAMESPACE);
+		await_count(&answered, arg_number(0, 0), "the answers");
+		must(last_status, "an event");
+	}
+	leave();
+}
+
 static void expect_refusal(size_t bytes, pmix_data_range_t range, pmix_status_t wanted)
 {
 	answered = 0;
@@ -226,6 +245,7 @@ static void signal_ended(void)
 const struct check checks[] = {
 	{ "flood", flood },
 	{ "burst", burst },
+	{ "deserted", deserted },
 	{ "much-text", much_text },
 	{ "logs", logs },
 	{ "targeted", targeted },
