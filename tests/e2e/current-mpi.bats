@@ -61,6 +61,15 @@ check_endings() {
 	passes openmpi5-probe session subset
 }
 
+@test "Open MPI's default handler does not abort over an event that is meant for others" {
+	for probe in mpi-probe openmpi5-probe; do
+		# shellcheck disable=SC2016 # the rank's shell expands these
+		launch dconn run -N 2 -n 4 $probe runs 'env -i PATH="$PATH" TMPDIR="$PMIX_SERVER_TMPDIR" TOOL_NOTIFIES=1 tool-probe && hold_for 0.3'
+		assert_passed runs 4
+		assert_silent
+	done
+}
+
 @test "MPICH 5 knows its nodes, names and application numbers" { check_world mpich5-probe; }
 @test "MPICH 5: an abort gives the status, and a crash is named" { check_endings mpich5-probe; }
 

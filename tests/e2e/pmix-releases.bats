@@ -44,6 +44,12 @@ passes() {
 	done
 }
 
+@test "under a newer libpmix, a default handler gets new and cached events" {
+	for release in pmix5 pmix6; do
+		passes $release $release 2 4 services-probe late-default
+	done
+}
+
 @test "under a newer libpmix, no rank is told that a failed call succeeded" {
 	for release in pmix5 pmix6; do
 		passes "$release" built 2 6 collective-probe late

@@ -14,6 +14,9 @@ passes() {
 @test "a lookup waits for its name, or for its time limit" { passes waiting; }
 @test "a name ends with its process if so asked, and else outlasts it" { passes persistence; }
 @test "an event arrives once, and only within its range" { passes events; }
+@test "so it does for a default handler" { passes events default; }
+@test "so it does for a rank that has both kinds of handler" { passes events both; }
+@test "a default handler that comes late gets the cached events, once" { passes late-default; }
 @test "queries give the namespaces, the processes and their sets" { passes queries; }
 @test "a signal reaches its targets and no other rank" { passes signals; }
 

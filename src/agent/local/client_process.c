@@ -125,3 +125,39 @@ uint32_t client_process_find(uint32_t rank, uint32_t socket_inode)
 	}
 	return socket_inode && job_has_one_task(&this_agent.job) ? search_all(socket_inode) : 0;
 }
+
+static bool may_have_loaded(uint32_t pid, const char *library)
+{
+	char path[sizeof("/proc/4294967295/maps")], *line = NULL;
+	bool is_found = false;
+	size_t size = 0;
+	FILE *maps;
+
+	text_format(path, sizeof(path), "/proc/%u/maps", pid);
+	maps = fopen(path, "re");
+	if (!maps)
+		return true;
+	while (!is_found && getline(&line, &size, maps) > 0)
+		is_found = strstr(line, library) != NULL;
+	free(line);
+	fclose(maps);
+	return is_found;
+}
+
+/* The map takes long to read, so one rank answers for all that run the same program. */
+bool client_process_may_be_open_mpi(uint32_t pid)
+{
+	static struct stat known;
+	char path[sizeof("/proc/4294967295/exe")];
+	struct stat program;
+
+	text_format(path, sizeof(path), "/proc/%u/exe", pid);
+	if (stat(path, &program) != 0 ||
+	    (program.st_dev == known.st_dev && program.st_ino == known.st_ino))
+		return true;
+	if (!may_have_loaded(pid, "open-pal"))
+		return false;
+	if (!job_has_one_task(&this_agent.job)) /* a shell runs one interpreter for many scripts */
+		known = program;
+	return true;
+}

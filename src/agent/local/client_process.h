@@ -2,6 +2,7 @@
 #ifndef DCONN_AGENT_LOCAL_CLIENT_PROCESS_H
 #define DCONN_AGENT_LOCAL_CLIENT_PROCESS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Of the step's scratch directory, which a container may hide. */
@@ -17,5 +18,7 @@ enum access {
  */
 uint32_t client_process_find(uint32_t rank, uint32_t socket_inode);
 enum access client_process_access(uint32_t pid);
+/* Whether it has loaded Open MPI's library. True also if it is hidden. libpmix's thread only. */
+bool client_process_may_be_open_mpi(uint32_t pid);
 
 #endif

@@ -6,6 +6,7 @@
 #include "agent/local/process.h"
 #include "agent/local/programs.h"
 #include "agent/pmix/compat/cleanup.h"
+#include "agent/pmix/compat/default_handler.h"
 #include "agent/pmix/compat/encodings.h"
 #include "agent/pmix/compat/entry_queue.h"
 #include "agent/pmix/compat/iof_push.h"
@@ -49,6 +50,7 @@ static request_fn *handler_of(uint8_t command)
 		[COMMAND_DISCONNECT] = barrier_on_disconnect,
 		[COMMAND_NOTIFY] = notify_on_request,
 		[COMMAND_REGISTER_EVENTS] = listen_on_request,
+		[COMMAND_DEREGISTER_EVENTS] = default_handler_on_deregister,
 		[COMMAND_LOG] = log_on_request,
 		[COMMAND_JOB_CONTROL] = cleanup_on_job_control,
 		[COMMAND_QUERY] = query_on_request,
@@ -103,7 +105,7 @@ static void note_call(const struct caller *caller, uint8_t command)
 		calls_begin(caller_call_id(caller), &types[command], caller->pid);
 }
 
-/* Of a tool's requests, only the gets and the registrations for clean-up are ours. */
+/* Of a tool's requests, only the gets and the registrations for clean-up and events are ours. */
 static bool wants(const struct caller *caller, struct bytes start)
 {
 	struct message message = { reader_of(start), caller->client.encoding };
@@ -115,7 +117,8 @@ static bool wants(const struct caller *caller, struct bytes start)
 	iof_push_warn(&caller->client, command);
 	if (caller->client.is_tool) {
 		log_debug("a tool asks for %s", message_command_name(command));
-		return command == COMMAND_GET || command == COMMAND_JOB_CONTROL;
+		return command == COMMAND_GET || command == COMMAND_JOB_CONTROL ||
+		       command == COMMAND_REGISTER_EVENTS || command == COMMAND_DEREGISTER_EVENTS;
 	}
 	log_debug("rank %u asks for %s", caller->client.rank, message_command_name(command));
 	insist_on(&message, &caller->client);

@@ -15,6 +15,7 @@
  *   a rank in a user namespace is refused          4.2 to 6.1    greeting.c      gate.bats
  *   one encoding for all ranks of a node           4.2 to 6.1    encodings.c     stores.bats
  *   a client of PMIx 3 cannot read fetched data    4.2 to 6.1    repack.c        collectives.bats
+ *   a default event handler gets no events         4.2 to 6.1    see default_handler.h
  *   each query leaks memory                        5.0           query_request.c growth.bats
  *
  * libpmix has no hook for this, so the agent defines the C library's functions that libpmix calls

@@ -13,7 +13,6 @@
 #include "agent/local/process.h"
 #include "agent/local/topology.h"
 #include "agent/pmix/compat/cleanup.h"
-#include "agent/pmix/compat/default_handler.h"
 #include "agent/pmix/compat/gate.h"
 #include "agent/pmix/compat/shift.h"
 #include "agent/pmix/filter.h"
@@ -183,7 +182,7 @@ static void send_event(pmix_status_t code, struct loss_event *event, size_t info
 
 /*
  * For this node's ranks alone, since every agent does the same. And only for handlers that name the
- * event: Open MPI's default handler aborts on whatever it gets.
+ * event: a default handler may abort on whatever it gets.
  */
 void server_on_loss(struct agent *agent, bool is_node, uint32_t id)
 {
@@ -220,7 +219,7 @@ void server_on_step_failed(struct agent *agent, struct rpc_sender from, struct r
 	event->info[0] = (pmix_info_t){ PMIX_EVENT_AFFECTED_PROC,
 					.value = { PMIX_PROC, .data.proc = &event->proc } };
 	if (!uplink_step_goes_on(agent))
-		default_handler_notify(PMIX_ERR_PROC_ABORTED, &event->proc);
+		notify_of_abort(&event->proc);
 	send_event(LOSS_STATUS, event, 2);
 }
 

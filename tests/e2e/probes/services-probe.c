@@ -194,11 +194,25 @@ static void notify(pmix_data_range_t to, const pmix_info_t *info, size_t count)
 	MUST(PMIx_Notify_event(CODE, &self, to, info, count, NULL, NULL));
 }
 
+/* With no code it is a default handler. Returns its id. */
+static size_t add_handler(pmix_status_t *code, pmix_notification_fn_t handler)
+{
+	const pmix_status_t id =
+		PMIx_Register_event_handler(code, !!code, NULL, 0, handler, NULL, NULL);
+
+	require(id >= 0, "a handler is registered");
+	return (size_t)id;
+}
+
+/* The check's argument may be "default", or "both". */
 static void listen_for_events(void)
 {
-	require(PMIx_Register_event_handler(&(pmix_status_t){ CODE }, 1, NULL, 0, on_event, NULL,
-					    NULL) >= 0,
-		"a handler is registered");
+	const char *kind = arg(0) ? arg(0) : "";
+
+	if (strcmp(kind, "default") != 0)
+		add_handler(&(pmix_status_t){ CODE }, on_event);
+	if (strcmp(kind, "default") == 0 || strcmp(kind, "both") == 0)
+		add_handler(NULL, on_event);
 }
 
 /* They keep their order, so when the last has come, all have. A repeat would spoil the sum. */
@@ -222,6 +236,31 @@ static void events(void)
 	require(self.rank == 0 || heard == TO_STEP + TO_SESSION + (self.rank == 1 ? TO_NODE : 0) +
 						   (is_last() ? TO_LAST : 0),
 		"each event came once, and only within its range");
+}
+
+static void notify_as(pmix_status_t code, const pmix_info_t *info, size_t count)
+{
+	if (self.rank == 0)
+		MUST(PMIx_Notify_event(code, &self, PMIX_RANGE_NAMESPACE, info, count, NULL, NULL));
+}
+
+/* A default handler gets the cached events, but none that came before, or is not meant for it. */
+static void late_default(void)
+{
+	add_handler(&(pmix_status_t){ CODE }, on_event);
+	meet();
+	notify_as(CODE - 1, INFOS(number("bit", 1)));
+	notify_as(CODE - 2, INFOS(number("bit", 100), flag(PMIX_EVENT_NON_DEFAULT)));
+	notify_as(CODE, INFOS(number("bit", 2)));
+	await_count(&heard, 2, "the event for the first handler arrives");
+	add_handler(NULL, on_event);
+	await_count(&heard, 3, "the cached event arrives");
+	meet();
+	notify_as(CODE - 2, INFOS(number("bit", 100), flag(PMIX_EVENT_NON_DEFAULT)));
+	notify_as(CODE - 3, INFOS(number("bit", 4)));
+	await_count(&heard, 7, "a new event arrives");
+	meet();
+	require(self.rank == 0 || heard == 7, "each event came once");
 }
 
 /* Queries. */
@@ -540,6 +579,7 @@ const struct check checks[] = {
 	{ "persistence", persistence },
 	{ "too-much", too_much },
 	{ "events", events },
+	{ "late-default", late_default },
 	{ "queries", queries },
 	{ "logs", logs },
 	{ "signals", signals },

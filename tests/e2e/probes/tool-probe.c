@@ -4,6 +4,7 @@
  *   tool-probe [URI]     with no URI, it looks for a server under TMPDIR
  *
  * With TOOL_GETS set to a key, it also prints the size of that value of each rank.
+ * With TOOL_NOTIFIES set it sends an event to the session.
  * With TOOL_ACTS set it then publishes, looks up, logs, and sends the job SIGTERM.
  */
 #include <pmix_tool.h>
@@ -47,6 +48,15 @@ static void act(const char *nspace)
 	must(PMIx_Job_control(&job, 1, &term, 1, &results, &count), "signal");
 }
 
+/* The query's answer shows that the server has read the event. */
+static void notify(const pmix_proc_t *self)
+{
+	must(PMIx_Notify_event(PMIX_EXTERNAL_ERR_BASE - 1, self, PMIX_RANGE_SESSION, NULL, 0, NULL,
+			       NULL),
+	     "notify");
+	query(PMIX_QUERY_NAMESPACES, NULL);
+}
+
 static void print_value(const pmix_proc_t *proc, const char *key)
 {
 	pmix_value_t *value, *host;
@@ -75,6 +85,8 @@ int main(int argc, char **argv)
 		if (getenv("TOOL_GETS"))
 			print_value(&row->proc, getenv("TOOL_GETS"));
 	}
+	if (getenv("TOOL_NOTIFIES"))
+		notify(&self);
 	if (getenv("TOOL_ACTS"))
 		act(nspace.value.data.string);
 	must(PMIx_tool_finalize(), "finalize");

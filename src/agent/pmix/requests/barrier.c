@@ -3,7 +3,6 @@
 #include "agent/core/other_steps.h"
 #include "agent/data/kvs.h"
 #include "agent/local/process.h"
-#include "agent/pmix/compat/default_handler.h"
 #include "agent/pmix/requests/collective.h"
 #include "agent/pmix/requests/group_table.h"
 
@@ -16,7 +15,6 @@ static void set_connected(struct proc_list procs, bool is_connected)
 
 static void on_connected(const struct collective_call *call, struct collective_result result)
 {
-	default_handler_choose(&call->caller);
 	set_connected(call->procs, true);
 }
 

@@ -5,6 +5,7 @@
 #include "agent/local/process.h"
 #include "agent/local/tasks.h"
 #include "agent/local/ulfm.h"
+#include "agent/pmix/compat/default_handler.h"
 
 static bool has_loss(const pmix_status_t codes[], size_t count)
 {
@@ -37,15 +38,22 @@ static void on_open_mpi(const struct caller *caller)
 			   NEW(uint32_t, caller->pid ? caller->pid : (uint32_t)tasks_pid(0)), 0);
 }
 
+static void look_for_losses(const struct caller *caller, const pmix_status_t codes[], size_t count)
+{
+	if (is_open_mpi(codes, count))
+		on_open_mpi(caller);
+	else if (has_loss(codes, count))
+		ranks_on_listening(&this_agent);
+}
+
 bool listen_on_request(struct request *request)
 {
 	size_t count;
 	pmix_status_t *codes = message_read_statuses(&request->message, &count);
 
-	if (is_open_mpi(codes, count))
-		on_open_mpi(request->caller);
-	else if (has_loss(codes, count))
-		ranks_on_listening(&this_agent);
+	if (!request->caller->client.is_tool)
+		look_for_losses(request->caller, codes, count);
+	default_handler_on_register(request, codes, count);
 	free(codes);
 	return false;
 }

@@ -7,7 +7,7 @@
 
 #include "agent/pmix/compat/connection.h"
 
-/* It only looks: libpmix serves the request. */
+/* libpmix serves the request, once compat/default_handler.h has mended it. */
 request_fn listen_on_request;
 
 #endif

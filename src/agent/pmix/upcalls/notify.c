@@ -7,6 +7,7 @@
 #include "agent/core/report.h"
 #include "agent/local/process.h"
 #include "agent/local/programs.h"
+#include "agent/pmix/compat/default_handler.h"
 #include "agent/pmix/compat/event_cache.h"
 #include "agent/pmix/compat/shift.h"
 #include "agent/pmix/flow/spool.h"
@@ -71,10 +72,21 @@ static void deliver_here(struct event_call *event)
 	group_table_on_event(event->code, event->info.items, event->info.count);
 	if (!event_cache_admit(event->code, event->info, event->size))
 		add_flag(&event->info, PMIX_EVENT_DO_NOT_CACHE);
+	default_handler_on_event(event->code, &event->source, event->info);
 	status = PMIx_Notify_event(event->code, &event->source, event->range, event->info.items,
 				   event->info.count, finish, event);
 	if (status != PMIX_SUCCESS)
 		finish(status, event);
+}
+
+void notify_of_abort(const pmix_proc_t *source)
+{
+	struct event_call *event =
+		NEW(struct event_call, ABORT_STATUS, *source, .range = PMIX_RANGE_LOCAL);
+
+	add_flag(&event->info, SEEN_BY_SERVER);
+	add_flag(&event->info, PMIX_EVENT_DO_NOT_CACHE); /* a later program is not connected */
+	deliver_here(event);
 }
 
 static enum reach reach_of(const struct event_call *event)
@@ -229,6 +241,7 @@ pmix_status_t notify_upcall(pmix_status_t code, const pmix_proc_t *source, pmix_
 	pmix_status_t status;
 
 	group_table_on_event(code, info, info_count);
+	default_handler_on_event(code, source, event.info);
 	if (reach_of(&event) == REACH_NODE)
 		return PMIX_OPERATION_SUCCEEDED;
 	if (!window_has_room()) {
