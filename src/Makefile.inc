@@ -46,6 +46,8 @@ src_libstep_la_SOURCES = \
 	src/job/release.c src/job/release.h \
 	src/job/spawn_request.c src/job/spawn_request.h \
 	src/job/step_info.c src/job/step_info.h \
+	src/pmi/abort.c src/pmi/abort.h \
+	src/pmi/message.c src/pmi/message.h \
 	src/rpc/client.c src/rpc/client.h \
 	src/rpc/handover.h \
 	src/rpc/invitation.c src/rpc/invitation.h \

@@ -106,7 +106,6 @@ src_dconn_agent_SOURCES = \
 	src/agent/pmi/job_info.c \
 	src/agent/pmi/kvs.c src/agent/pmi/kvs.h \
 	src/agent/pmi/lifecycle.c \
-	src/agent/pmi/message.c src/agent/pmi/message.h \
 	src/agent/pmi/names.c \
 	src/agent/pmi/pmi.c src/agent/pmi/pmi.h \
 	src/agent/pmi/port.c src/agent/pmi/port.h \

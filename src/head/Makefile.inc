@@ -28,6 +28,7 @@ src_liblaunch_la_SOURCES = \
 	src/head/services/publish.c src/head/services/publish.h \
 	src/head/services/signals.c src/head/services/signals.h \
 	src/head/services/step_search.c src/head/services/step_search.h \
+	src/head/services/unread_pmi.c src/head/services/unread_pmi.h \
 	src/head/status/survey.c src/head/status/survey.h \
 	src/head/status/time_limit.c src/head/status/time_limit.h \
 	src/status/answer.c src/status/answer.h \
@@ -54,6 +55,7 @@ src_liblaunch_la_SOURCES = \
 	src/monitor/reporter.c src/monitor/reporter.h \
 	src/monitor/state.h \
 	src/monitor/task.c \
+	src/monitor/unread_pmi.c src/monitor/unread_pmi.h \
 	src/monitor/watch.c src/monitor/watch.h \
 	src/record/line.c src/record/line.h \
 	src/record/record.c src/record/record.h

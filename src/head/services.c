@@ -12,6 +12,7 @@
 #include "head/services/publish.h"
 #include "head/services/signals.h"
 #include "head/services/step_search.h"
+#include "head/services/unread_pmi.h"
 #include "head/spawn/children.h"
 #include "head/spawn/spawn.h"
 #include "head/status/survey.h"
@@ -38,6 +39,7 @@ static const struct {
 	{ TOPIC_FACT, .serve = serve_facts },
 	{ TOPIC_PING, .serve = serve_ping },
 	{ TOPIC_HANDOVER, .serve = handover_serve },
+	{ TOPIC_UNREAD_PMI, .serve = unread_pmi_serve },
 	{ TOPIC_LEFT_DATA, .serve = handover_serve_get, .cancel = handover_cancel_get },
 	{ TOPIC_WARNING, .serve = report_on_warning },
 	{ TOPIC_TIMINGS, .serve = report_on_timings },

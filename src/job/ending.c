@@ -24,13 +24,24 @@ void ending_set_status(struct ending *ending, int code)
 		ending->status = (uint8_t)code;
 }
 
-void ending_set_abort_status(struct ending *ending, int code)
+/* Open MPI 4 gives "N/A" for no message. */
+struct ending ending_of_abort(uint32_t rank, const char *host, int code, const char *message)
 {
-	ending->kind = ENDING_ABORT;
+	struct ending ending =
+		ending_of("", "rank %u on %s aborted with status %d", rank, host, code);
+	char copy[1024];
+	const char *text;
+
+	text_format(copy, sizeof(copy), "%s", message ? message : "");
+	text = text_trim(copy);
+	if (*text && strcmp(text, "N/A") != 0)
+		text_append(ending.cause, sizeof(ending.cause), ": \"%s\"", text);
+	ending.kind = ENDING_ABORT;
 	if (code)
-		ending_set_status(ending, code);
+		ending_set_status(&ending, code);
 	else
-		ending->status = ENDED_WITH_ZERO;
+		ending.status = ENDED_WITH_ZERO;
+	return ending;
 }
 
 void ending_say(const struct ending *ending, const char *step_name)

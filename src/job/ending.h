@@ -36,8 +36,8 @@ struct ending {
 struct ending ending_of(const char *advice, const char *cause_format, ...) PRINTF_LIKE(2, 3);
 /* Takes an exit code for the status, unless the launcher's would then be 0. */
 void ending_set_status(struct ending *ending, int code);
-/* The same for an abort, where 0, and nothing else, means success. */
-void ending_set_abort_status(struct ending *ending, int code);
+/* For an abort, where a code of 0, and nothing else, means success. `message` may be NULL. */
+struct ending ending_of_abort(uint32_t rank, const char *host, int code, const char *message);
 /* The line for the user, and the same for the log. */
 void ending_say(const struct ending *ending, const char *step_name);
 void ending_log(const struct ending *ending, const char *step_name);

@@ -27,34 +27,47 @@ bool note_send(int fd, const struct note *note)
 	return TEMP_FAILURE_RETRY(send(fd, note, size, MSG_NOSIGNAL)) > 0;
 }
 
-/* It leaves no room for descriptors, so the kernel closes any that were sent. */
-ssize_t receive_with_sender(int fd, void *data, size_t room, pid_t *sender)
+/* There is room for one descriptor if `passed_fd` is not NULL. The kernel closes any others. */
+static ssize_t receive(int fd, struct iovec part, int flags, pid_t *sender, int *passed_fd)
 {
-	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))] = { 0 };
-	struct msghdr message = { .msg_iov = &(struct iovec){ data, room },
+	alignas(struct cmsghdr) char
+		control[CMSG_SPACE(sizeof(struct ucred)) + CMSG_LEN(sizeof(int))] = { 0 };
+	struct msghdr message = { .msg_iov = &part,
 				  .msg_iovlen = 1,
 				  .msg_control = control,
-				  .msg_controllen = sizeof(control) };
-	const ssize_t size = recvmsg(fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-	const struct cmsghdr *header = size > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+				  .msg_controllen = passed_fd ? sizeof(control)
+							      : CMSG_SPACE(sizeof(struct ucred)) };
+	const ssize_t size = recvmsg(fd, &message, flags | MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+	struct cmsghdr *header = size >= 0 ? CMSG_FIRSTHDR(&message) : NULL;
 	struct ucred from = { 0 };
 
-	if (header && header->cmsg_type == SCM_CREDENTIALS)
-		memcpy(&from, CMSG_DATA(header), sizeof(from));
+	for (; header; header = CMSG_NXTHDR(&message, header))
+		if (header->cmsg_type == SCM_CREDENTIALS)
+			memcpy(&from, CMSG_DATA(header), sizeof(from));
+		else if (header->cmsg_type == SCM_RIGHTS && passed_fd)
+			memcpy(passed_fd, CMSG_DATA(header), sizeof(*passed_fd));
 	*sender = from.pid;
 	return size;
 }
 
-enum receipt note_receive_from(int fd, struct note *note, pid_t *sender)
+ssize_t peek_with_sender(int fd, void *data, size_t room, pid_t *sender)
 {
+	return receive(fd, (struct iovec){ data, room }, MSG_PEEK, sender, NULL);
+}
+
+enum receipt note_receive_from(int fd, struct note *note, pid_t *sender, int *passed_fd)
+{
+	const struct iovec part = { note, sizeof(*note) };
 	ssize_t size;
 	uint8_t flag;
 
 	*note = (struct note){ .ending.status = 1 };
-	size = receive_with_sender(fd, note, sizeof(*note), sender);
+	if (passed_fd)
+		*passed_fd = -1;
+	size = receive(fd, part, 0, sender, passed_fd);
 	/* The peer died with notes unread. That is told once, ahead of the notes that it sent. */
 	if (size < 0 && errno == ECONNRESET)
-		size = receive_with_sender(fd, note, sizeof(*note), sender);
+		size = receive(fd, part, 0, sender, passed_fd);
 	memcpy(&flag, &note->ending.has_exiting_rank, sizeof(flag)); /* it may be no valid bool */
 	note->ending.has_exiting_rank = flag != 0;
 	note->ending.cause[sizeof(note->ending.cause) - 1] = '\0';
@@ -84,18 +97,29 @@ static struct msghdr message_of(struct iovec *part, struct rights *rights)
 				.msg_controllen = sizeof(rights->space) };
 }
 
-bool check_in_send(int fd, struct check_in check_in, int answer_fd)
+static bool send_with_fd(int fd, struct iovec part, int passed_fd)
 {
-	struct iovec part = { &check_in, sizeof(check_in) };
 	struct rights rights;
 	struct msghdr message = message_of(&part, &rights);
 	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
 
 	header->cmsg_level = SOL_SOCKET;
 	header->cmsg_type = SCM_RIGHTS;
-	header->cmsg_len = CMSG_LEN(sizeof(answer_fd));
-	memcpy(CMSG_DATA(header), &answer_fd, sizeof(answer_fd));
+	header->cmsg_len = CMSG_LEN(sizeof(passed_fd));
+	memcpy(CMSG_DATA(header), &passed_fd, sizeof(passed_fd));
 	return TEMP_FAILURE_RETRY(sendmsg(fd, &message, MSG_NOSIGNAL)) > 0;
+}
+
+bool note_send_socket(int fd, uint32_t rank, int socket_fd)
+{
+	struct note note = { NOTE_PMI_SOCKET, .exit.rank = rank };
+
+	return send_with_fd(fd, (struct iovec){ &note, offsetof(struct note, ending) }, socket_fd);
+}
+
+bool check_in_send(int fd, struct check_in check_in, int answer_fd)
+{
+	return send_with_fd(fd, (struct iovec){ &check_in, sizeof(check_in) }, answer_fd);
 }
 
 enum receipt check_in_receive(int fd, struct check_in *check_in, int *answer_fd)

@@ -28,6 +28,9 @@ enum agent_fd {
 /* In every release, it begins the last words of an agent that cannot start. */
 #define AGENT_REFUSAL "dconn-agent: "
 
+/* The most that is read from a rank's PMI socket at once. */
+#define PMI_READ_SIZE 16384
+
 enum note_kind {
 	NOTE_TASKS_FORKED,      /* to the monitor, from the task that starts the agent */
 	NOTE_AGENT_STARTS,      /* to the monitor, from the agent before its exec */
@@ -39,6 +42,7 @@ enum note_kind {
 	NOTE_HANDOVER,          /* to the monitor: handover */
 	NOTE_SETTLED,           /* to the monitor: exit.rank. All that it sent has been read */
 	NOTE_WATCH_CLIENT,      /* to the monitor: exit.rank, client */
+	NOTE_PMI_SOCKET,        /* to the monitor: exit.rank, and a socket */
 	NOTE_TASK_ENDED,        /* to the agent: exit */
 	NOTE_CHECK_CLIENT,      /* to the agent: exit.rank, client. It sleeps on a mutex */
 };
@@ -66,10 +70,19 @@ enum receipt {
 
 /* Blocks if the descriptor does. */
 bool note_send(int fd, const struct note *note);
-/* As read(), but never blocks. With SO_PASSCRED the kernel names the sender; else that is 0. */
-ssize_t receive_with_sender(int fd, void *data, size_t room, pid_t *sender);
-/* The same for a note. Its texts are terminated; its numbers are the caller's to check. */
-enum receipt note_receive_from(int fd, struct note *note, pid_t *sender);
+/* A NOTE_PMI_SOCKET, with a copy of `socket_fd`. */
+bool note_send_socket(int fd, uint32_t rank, int socket_fd);
+/*
+ * Leaves the data in the socket, and never blocks. With SO_PASSCRED the kernel names the sender;
+ * else that is 0.
+ */
+ssize_t peek_with_sender(int fd, void *data, size_t room, pid_t *sender);
+/*
+ * Takes a note, in the same way. Its texts are terminated; its numbers are the caller's to check.
+ * `passed_fd` may be NULL, and else needs SO_PASSCRED. It gets the descriptor that came with the
+ * note, which the caller then owns, or -1.
+ */
+enum receipt note_receive_from(int fd, struct note *note, pid_t *sender, int *passed_fd);
 
 /* In the agent: gets a fresh credential from the monitor. Blocks, for some seconds at most. Returns
  * its size, or 0. */

@@ -39,6 +39,7 @@ struct task {
 	pid_t client;        /* see clients.h; 0 for none */
 	struct event *watch; /* on a pidfd, until it has ended */
 	char *cgroup_procs;  /* if the launcher waits for its children; else NULL */
+	int pmi_fd;          /* see unread_pmi.h; else -1 */
 	bool lingers;        /* its first process has ended, but others run */
 	bool was_lost;       /* that is news only once */
 	bool is_unsettled;   /* it has exited, and the agent may not have read its finalize yet */
@@ -64,6 +65,7 @@ struct monitor {
 	bool watching; /* the tasks are forked */
 	bool batch_urgent;
 	bool agent_gone;
+	bool refuses_sockets; /* the agent has passed a descriptor that is none */
 };
 
 static inline void monitor_close_fd(struct monitor *monitor, enum monitor_fd which)

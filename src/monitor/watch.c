@@ -15,6 +15,7 @@
 #include "monitor/clients.h"
 #include "monitor/invitations.h"
 #include "monitor/remover.h"
+#include "monitor/unread_pmi.h"
 #include "util/clock.h"
 #include "util/process.h"
 #include "util/text.h"
@@ -137,6 +138,7 @@ static void on_last_task_ended(struct monitor *monitor)
 	shutdown(monitor->fds[FD_CONTROL], SHUT_WR);
 	clean_up_if_over(monitor);
 	recorder_ask(&monitor->recorder);
+	unread_pmi_send(monitor);
 	reporter_finish(&monitor->reporter, monitor->fds[FD_HANDOVER], &exits);
 }
 
@@ -321,12 +323,24 @@ static void send_credential(struct monitor *monitor)
 	     MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
+/* A NOTE_PMI_SOCKET needs nothing more. */
+static bool receive_note(struct monitor *monitor, struct note *note, pid_t *sender)
+{
+	int fd = -1;
+	const enum receipt receipt = note_receive_from(monitor->fds[FD_CONTROL], note, sender,
+						       monitor->refuses_sockets ? NULL : &fd);
+
+	if (fd >= 0)
+		unread_pmi_keep(monitor, note->exit.rank, fd);
+	return receipt == RECEIVED;
+}
+
 static void read_notes(struct monitor *monitor)
 {
 	struct note note;
 	pid_t sender;
 
-	while (note_receive_from(monitor->fds[FD_CONTROL], &note, &sender) == RECEIVED) {
+	while (receive_note(monitor, &note, &sender)) {
 		if (note.kind == NOTE_TASKS_FORKED)
 			on_tasks_forked(monitor);
 		else if (note.kind == NOTE_AGENT_STARTS)
@@ -392,6 +406,7 @@ static void on_agent_gone(struct monitor *monitor)
 	event_del(monitor->control);
 	event_del(monitor->control_writable);
 	monitor->agent_gone = true;
+	unread_pmi_send(monitor);
 	agent_log_drain(&monitor->agent_log, monitor->fds[FD_LOG]);
 	if (!evtimer_pending(monitor->batch, NULL)) /* for exits that it would have settled */
 		timer_start(monitor->batch, LIMIT_FAILED_EXIT_MS);
@@ -440,9 +455,11 @@ bool watch_prepare(struct monitor *monitor)
 	monitor->reporter.on_fault_settled = release_tasks;
 	monitor->task_count = local.count;
 	for (uint32_t i = 0; i < local.count; i++)
-		monitor->tasks[i] = (struct task){ monitor, .exit = { .rank = local.ranks[i],
-								      .status = NO_STATUS,
-								      .task_runs = true } };
+		monitor->tasks[i] = (struct task){
+			monitor,
+			.exit = { .rank = local.ranks[i], .status = NO_STATUS, .task_runs = true },
+			.pmi_fd = -1
+		};
 	return event_base_once(events, -1, EV_TIMEOUT, name_thread, monitor, NULL) == 0 &&
 	       event_add(monitor->control, NULL) == 0 && event_add(monitor->log, NULL) == 0;
 }
@@ -470,6 +487,7 @@ void watch_free(struct monitor *monitor)
 	log_name_thread(NULL);
 	for (uint32_t i = 0; i < monitor->task_count; i++)
 		stop_watching(&monitor->tasks[i]);
+	unread_pmi_close(monitor);
 	free(monitor->tasks);
 	event_discard(monitor->control);
 	event_discard(monitor->control_writable);

@@ -18,6 +18,7 @@
 #define TOPIC_TO_LEADER   "to-leader"   /* up the agents' tree: a node, and its fact */
 #define TOPIC_FROM_LEADER "from-leader" /* down it: a node to ping, or a committed fact */
 #define TOPIC_HANDOVER    "handover"    /* from a monitor: see rpc/handover.h */
+#define TOPIC_UNREAD_PMI  "unread-pmi"  /* from a monitor: a rank, and bytes that its agent left */
 
 /* dconn status. */
 #define TOPIC_STATUS      "status"      /* see head/status/survey.h, and for agents status/gather.h */

@@ -28,6 +28,7 @@ passes_ctest() {
 	assert_lines 1 '^100% tests passed, 0 tests failed out of 3$'
 	assert_lines 1 'ok appnum, 3 ranks$'
 	assert_lines 1 'dconn: rank 1 on node0 aborted with status 42'
+	assert_lines 0 'dconn: .*N/A'
 }
 
 @test "a CMake project's ctest runs with Open MPI" { passes_ctest mpicc.openmpi; }

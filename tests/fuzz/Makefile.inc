@@ -70,7 +70,7 @@ tests_fuzz_job_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_job_LDADD = $(FUZZ_LIBS)
 tests_fuzz_job_LDFLAGS = $(FUZZ_WRAPS) -Wl,--wrap=access
 
-tests_fuzz_pmi_SOURCES = tests/fuzz/pmi.c src/agent/codec/pmi_mapping.c src/agent/pmi/message.c \
+tests_fuzz_pmi_SOURCES = tests/fuzz/pmi.c src/agent/codec/pmi_mapping.c src/pmi/message.c \
 	src/agent/pmi/spawn_request.c src/agent/pmi/group.c
 tests_fuzz_pmi_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_pmi_LDADD = $(FUZZ_LIBS)

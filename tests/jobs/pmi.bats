@@ -162,6 +162,25 @@ assert_rejects() {
 	assert_ended_by 'rank 1 on node1 aborted with status 42: "no luck"'
 }
 
+# Slurm kills the agent when the node's last task exits, whatever it has yet to read.
+@test "PMI-1: an abort counts though the agent is killed before it has read it" {
+	local agent
+	start dconn run -N 2 -n 2 bash -c "$CLIENT"'init; ((PMI_RANK == 1)) || exec sleep 600
+		echo running; await_file go
+		send "%s\n" cmd=get_maxes "cmd=abort exitcode=42 message=unread"
+		touch sent; await_file leave; exit 7'
+	await_running
+	agent=$(agent_of_rank 1)
+	kill -STOP "$agent"
+	touch go
+	eventually test -e sent
+	kill -KILL "$agent"
+	touch leave
+	finish
+	assert_status 42
+	assert_ended_by 'rank 1 on node1 aborted with status 42: "unread"'
+}
+
 @test "a rank that ends while others wait in a barrier is named, in PMI's terms" {
 	talk 2 4 '((PMI_RANK != 3)) || exit 0; init; ask cmd=barrier_in'
 	assert_status 1

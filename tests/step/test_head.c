@@ -248,14 +248,13 @@ static void strangers_get_nothing_and_spoil_nothing(void **state)
 /* As a monitor does. False if the head refuses the node. */
 static bool tell_ending(const struct auth *auth, int status)
 {
-	struct ending ending = ending_of("", "a test says so");
+	const struct ending ending = ending_of_abort(0, "n1", status, "a test says so");
 	uint8_t secret[DCONN_SECRET_SIZE];
 	const int fd = join_as(auth, ROLE_MONITOR, secret);
 	struct writer body = { 0 };
 
 	if (fd < 0)
 		return false;
-	ending_set_abort_status(&ending, status);
 	fact_write(&(struct fact){ FACT_FAULT, .ending = &ending }, &body);
 	assert_int_equal(call(fd, TOPIC_FACT, writer_bytes(&body)), RPC_OK);
 	writer_free(&body);
@@ -284,11 +283,18 @@ static void only_an_abort_with_0_is_a_success(void **state)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(codes); i++) {
-		struct ending ending = ending_of("", "a test says so");
+		const struct ending ending = ending_of_abort(0, "n1", codes[i][0], NULL);
 
-		ending_set_abort_status(&ending, codes[i][0]);
 		assert_int_equal(ending.status, codes[i][1]);
 	}
+}
+
+static void an_abort_gives_its_message_unless_that_says_nothing(void **state)
+{
+	assert_string_equal(ending_of_abort(3, "n2", 7, " why\n").cause,
+			    "rank 3 on n2 aborted with status 7: \"why\"");
+	assert_string_equal(ending_of_abort(3, "n2", 7, "N/A").cause,
+			    "rank 3 on n2 aborted with status 7");
 }
 
 static void an_abort_with_0_counts_if_the_step_is_over_first(void **state)
@@ -435,6 +441,7 @@ int main(void)
 		TEST(strangers_get_nothing_and_spoil_nothing),
 		TEST(first_proved_ending_counts_and_kills_once),
 		TEST(only_an_abort_with_0_is_a_success),
+		TEST(an_abort_gives_its_message_unless_that_says_nothing),
 		TEST(an_abort_with_0_counts_if_the_step_is_over_first),
 		TEST(a_known_node_comes_back_with_no_second_check),
 		TEST(a_slow_credential_check_holds_up_nothing_else),

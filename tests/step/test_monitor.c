@@ -25,7 +25,7 @@ static void the_kernel_names_a_notes_sender_whatever_the_note_says(void **state)
 	if (child == 0)
 		_exit(!note_send(pair[1], &note));
 	assert_int_equal(waitpid(child, NULL, 0), child);
-	assert_int_equal(note_receive_from(pair[0], &note, &sender), RECEIVED);
+	assert_int_equal(note_receive_from(pair[0], &note, &sender, NULL), RECEIVED);
 	assert_int_equal(sender, child);
 	close(pair[0]);
 	close(pair[1]);

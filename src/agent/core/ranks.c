@@ -150,16 +150,9 @@ void ranks_on_listening(struct agent *agent)
 
 void ranks_on_abort(struct agent *agent, uint32_t number, int status, const char *message)
 {
-	struct ending ending = ending_of("", "rank %u on %s aborted with status %d", number,
-					 job_host(&agent->job), status);
-	char text[1024];
+	const struct ending ending =
+		ending_of_abort(number, job_host(&agent->job), status, message);
 
-	text_format(text, sizeof(text), "%s", message ? message : "");
-	if (*text_trim(text))
-		text_append(ending.cause, sizeof(ending.cause), ": \"%s\"", text_trim(text));
-	ending_set_abort_status(&ending, status);
-	ending.has_exiting_rank = ranks_state(agent, number).protocol == PROTOCOL_PMI;
-	ending.exiting_rank = number;
 	agent_fault(agent, &ending);
 }
 

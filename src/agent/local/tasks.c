@@ -40,7 +40,8 @@ bool tasks_read_notes(void)
 	enum receipt receipt;
 	struct note note;
 
-	while ((receipt = note_receive_from(AGENT_FD_CONTROL, &note, &(pid_t){ 0 })) == RECEIVED) {
+	while ((receipt = note_receive_from(AGENT_FD_CONTROL, &note, &(pid_t){ 0 }, NULL)) ==
+	       RECEIVED) {
 		if (note.kind == NOTE_CHECK_CLIENT) {
 			deadlock_check(note.exit.rank, note.client);
 		} else {

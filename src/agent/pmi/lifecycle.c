@@ -1,6 +1,4 @@
 /* A PMI rank's init, finalize and abort, which count as those of a PMIx rank do. */
-#include <stdlib.h>
-
 #include "agent/control/control.h"
 #include "agent/core/ranks.h"
 #include "agent/core/report.h"
@@ -8,6 +6,7 @@
 #include "agent/local/programs.h"
 #include "agent/pmi/handlers.h"
 #include "agent/pmi/pmi.h"
+#include "pmi/abort.h"
 #include "util/text.h"
 
 /*
@@ -24,6 +23,8 @@ static void begin(const struct pmi_call *call)
 	if (session->active)
 		control_on_connection_lost(&this_agent, session->rank);
 	session->active = true;
+	if (!session->is_apart)
+		pmi_session_share(session);
 	ranks_on_init(&this_agent, session->rank, PROTOCOL_PMI);
 }
 
@@ -88,18 +89,11 @@ void pmi_on_finalize(struct pmi_call *call)
 
 static void abort_step(const struct pmi_call *call)
 {
-	const char *code = pmi_value(&call->request, "exitcode");
-	const char *message = pmi_value(&call->request, "message");
-	char *text;
+	const struct ending ending =
+		pmi_abort_ending(&call->request, call->session->rank, job_host(&this_agent.job));
 
-	if (!message)
-		message = pmi_value(&call->request, "msg");
-	text = must(strdup(message ? message : ""));
-	if (call->request.version == PMI_1)
-		pmi_unescape(text);
-	ranks_on_abort(&this_agent, call->session->rank, code ? (int)strtol(code, NULL, 10) : 1,
-		       text);
-	free(text);
+	agent_fault(&this_agent, &ending);
+	pmi_session_stop_reading(call->session);
 }
 
 /* MPICH 4.0 waits for an answer, and exits when the connection ends instead. */

@@ -17,13 +17,23 @@
 #define MOST_OPEN_CALLS 1024
 #define MOST_UNREAD ((size_t)1 << 20)
 
-#define READ_SIZE 16384
 #define MOST_FIELDS 12 /* of an answer */
 
 void pmi_session_hang_up(struct pmi_session *session)
 {
 	session->is_deaf = true;
 	shutdown(event_get_fd(session->reader), SHUT_RDWR);
+}
+
+void pmi_session_stop_reading(struct pmi_session *session)
+{
+	session->is_deaf = true;
+	event_del(session->reader);
+}
+
+void pmi_session_share(const struct pmi_session *session)
+{
+	note_send_socket(AGENT_FD_CONTROL, session->rank, event_get_fd(session->reader));
 }
 
 /* A rank gets no answer. It waits to be killed, so that no exit of its own blurs the cause. */
@@ -40,8 +50,7 @@ static void stop_over(struct pmi_session *session, const char *why)
 		return;
 	}
 	agent_fault(&this_agent, &ending);
-	session->is_deaf = true;
-	event_del(session->reader);
+	pmi_session_stop_reading(session);
 }
 
 /* Returns whether there may be another. */
@@ -91,21 +100,26 @@ static void close_session(struct pmi_session *session)
 	free_if_over(session);
 }
 
-/* Only a read closes a session. After a failed write, a last request may still be unread. */
+/*
+ * Only a read closes a session. After a failed write, a last request may still be unread. Requests
+ * stay in the socket until they are handled, and an abort for good, in case the agent is killed.
+ */
 static void on_readable(evutil_socket_t fd, short what, void *argument)
 {
 	struct pmi_session *session = argument;
-	char data[READ_SIZE];
+	char data[PMI_READ_SIZE];
 	pid_t sender; /* the kernel never joins the bytes of two */
-	const ssize_t size = receive_with_sender(fd, data, sizeof(data), &sender);
+	const ssize_t size = peek_with_sender(fd, data, sizeof(data), &sender);
 
 	if (size > 0 && !session->is_deaf) {
 		must(evbuffer_add(session->input, data, (size_t)size) == 0 ? session : NULL);
 		while (take_message(session, sender))
 			;
-	} else if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) {
-		close_session(session);
 	}
+	if (size > 0 && event_pending(session->reader, EV_READ, NULL))
+		recv(fd, data, (size_t)size, MSG_DONTWAIT);
+	else if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR))
+		close_session(session);
 }
 
 void pmi_session_open(struct pmi_session *session, int fd)

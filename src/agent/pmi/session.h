@@ -6,8 +6,8 @@
 #include <sys/types.h>
 
 #include "agent/local/calls.h"
-#include "agent/pmi/message.h"
 #include "agent/pmi/store.h"
+#include "pmi/message.h"
 #include "util/macros.h"
 
 struct pmi_call;
@@ -55,6 +55,10 @@ static inline struct call_id pmi_call_id(const struct pmi_call *call)
 void pmi_session_open(struct pmi_session *session, int fd);
 /* The client reads the end of its connection, and the session closes later, from the loop. */
 void pmi_session_hang_up(struct pmi_session *session);
+/* For a request that ends the step. It stays in the socket, and the session never closes. */
+void pmi_session_stop_reading(struct pmi_session *session);
+/* Gives the monitor a copy of the socket: see monitor/unread_pmi.h. */
+void pmi_session_share(const struct pmi_session *session);
 
 struct pmi_number {
 	char text[sizeof("4294967295")];

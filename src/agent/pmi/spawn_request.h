@@ -2,7 +2,7 @@
 #ifndef DCONN_AGENT_PMI_SPAWN_REQUEST_H
 #define DCONN_AGENT_PMI_SPAWN_REQUEST_H
 
-#include "agent/pmi/message.h"
+#include "pmi/message.h"
 
 struct pmi_program {
 	const char **argv;             /* from the program's name on, and then NULL */

@@ -8,8 +8,8 @@
  * Clients differ on whether a backslash escapes in PMI-1. Values keep theirs, so that each client
  * gets back what it put.
  */
-#ifndef DCONN_AGENT_PMI_MESSAGE_H
-#define DCONN_AGENT_PMI_MESSAGE_H
+#ifndef DCONN_PMI_MESSAGE_H
+#define DCONN_PMI_MESSAGE_H
 
 #include <dconn/dconn.h>
 

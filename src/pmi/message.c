@@ -1,4 +1,4 @@
-#include "agent/pmi/message.h"
+#include "pmi/message.h"
 
 #include <ctype.h>
 
