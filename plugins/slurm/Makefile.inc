@@ -8,6 +8,7 @@ plugins_slurm_mpi_pmix_dconn_la_SOURCES = \
 	plugins/slurm/compat/srun_output.c plugins/slurm/compat/srun_output.h \
 	plugins/slurm/compat/step_end.h \
 	plugins/slurm/compat/task_status.h \
+	plugins/slurm/compat/time_limit.c plugins/slurm/compat/time_limit.h \
 	plugins/slurm/conf.c \
 	plugins/slurm/job_steps.c plugins/slurm/job_steps.h \
 	plugins/slurm/logging.c plugins/slurm/logging.h \

@@ -3,6 +3,7 @@
 
 #include "compat/srun_options.h"
 #include "compat/srun_output.h"
+#include "compat/time_limit.h"
 #include "credential.h"
 #include "head/preflight.h"
 #include "head/thread.h"
@@ -13,6 +14,7 @@
 #include "plugin.h"
 #include "spawn_step.h"
 #include "universe.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 /* The components of a heterogeneous step call in from a thread each, and share one head. */
@@ -25,6 +27,7 @@ static struct {
 	struct step_name name;
 	struct layout layout;
 	uint32_t universe_size;
+	uint64_t started_ms, limit_ms;
 	struct head_plan plan;
 	struct head_thread *head;
 	struct contact contact;
@@ -117,11 +120,17 @@ static bool list_steps(struct writer *steps, struct dconn_error *error)
 	return job_steps_list(client.name.job, steps, error);
 }
 
+static bool has_timed_out(void)
+{
+	return time_limit_is_reached(client.name.job, client.limit_ms,
+				     clock_ms() - client.started_ms);
+}
+
 static void start_head(const slurm_client_info *step)
 {
-	static const struct head_host host = { credential_check, signal_step,
+	static const struct head_host host = { credential_check,       signal_step,
 					       .plan_step = plan_step, list_steps,
-					       job_steps_deliver };
+					       job_steps_deliver,      has_timed_out };
 	const slurm_step_layout_t *tasks = step->step_layout;
 	struct placement placement = { tasks->node_list, tasks->node_cnt, tasks->task_cnt,
 				       tasks->tasks, tasks->tids };
@@ -131,6 +140,8 @@ static void start_head(const slurm_client_info *step)
 	logging_start_in_srun(&client.settings);
 	client.name = step_name_of(&step->step_id, step->het_job_id);
 	client.universe_size = universe_settle(tasks->task_cnt);
+	client.started_ms = clock_ms();
+	client.limit_ms = time_limit_of_step_ms();
 	client.plan = (struct head_plan){ .host = &host,
 					  .step_name = client.name.text,
 					  .layout = &client.layout,

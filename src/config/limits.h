@@ -96,6 +96,7 @@ enum {
 	LIMIT_TIMINGS_MS       = 50,     /* a node's moments of start-up go to the head in batches */
 	LIMIT_LAST_NEWS_MS     = 1000,   /* the tasks have ended: are the last exits on the way? */
 	LIMIT_RECORD_TAKEN_MS  = 2000,   /* from then, for the first node to have taken the record */
+	LIMIT_STEP_CLOCK_MS    = 2000,   /* Slurm's clock for a step's time limit starts before ours */
 	LIMIT_RECORD_PING_MS   = 30000,  /* between pings, while that node waits for the others to end */
 	LIMIT_RECORD_MOST_MS   = 14 * 24 * 3600 * 1000, /* that wait in all, since a monitor is root's */
 

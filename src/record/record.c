@@ -16,6 +16,7 @@ const char *step_result_name(enum step_result result)
 		[RESULT_UNREACHABLE] = "unreachable",
 		[RESULT_FAULT] = "fault",
 		[RESULT_LAUNCHER_LOST] = "launcher_lost",
+		[RESULT_TIME_LIMIT] = "time_limit",
 	};
 
 	return names[result];

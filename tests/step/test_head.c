@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "blocks.h"
@@ -33,7 +34,8 @@ static struct in6_addr loopback;
 static struct head_thread *head;
 static struct contact contact;
 static struct slow_call checks, signals;
-static atomic_int kills;
+static atomic_int kills, time_limit_checks;
+static bool is_out_of_time;
 static uint64_t hellos;
 
 /*
@@ -69,6 +71,12 @@ static bool signal_step(int signal_number, bool succeeded)
 	enter(&signals);
 	kills += signal_number == SIGTERM;
 	return true;
+}
+
+static bool has_timed_out(void)
+{
+	time_limit_checks++;
+	return is_out_of_time;
 }
 
 static int set_up(void **state)
@@ -306,6 +314,52 @@ static void an_abort_with_0_counts_if_the_step_is_over_first(void **state)
 	head = NULL;
 }
 
+/* Runs a step with a report, whose ranks exit in this way. `report` gets what its head prints. */
+static void report_on_exits(struct rank_exit exit, char *report, size_t room)
+{
+	static const struct head_host host = { check_credential, signal_step,
+					       .has_timed_out = has_timed_out };
+	static const struct head_plan plan = { &host, "1.0", &layout, &loopback, .report = true };
+	const int file = memfd_create("report", 0), saved = dup(STDERR_FILENO);
+	uint8_t secret[DCONN_SECRET_SIZE];
+
+	head_stop(head);
+	head = head_start(&plan, &contact, NULL);
+	for (exit.rank = 0; exit.rank < layout.rank_count; exit.rank++) {
+		const struct auth auth = valid_auth(exit.rank);
+		const int fd = join_as(&auth, ROLE_MONITOR, secret);
+		struct writer body = { 0 };
+
+		fact_write(&(struct fact){ FACT_EXIT, .exit = exit }, &body);
+		assert_int_equal(call(fd, TOPIC_FACT, writer_bytes(&body)), RPC_OK);
+		writer_free(&body);
+		close(fd);
+	}
+	dup2(file, STDERR_FILENO);
+	head_stop(head);
+	head = NULL;
+	dup2(saved, STDERR_FILENO);
+	memset(report, 0, room);
+	assert_true(pread(file, report, room - 1, 0) > 0);
+	close(file);
+	close(saved);
+}
+
+static void only_a_signalled_step_is_checked_for_a_time_limit(void **state)
+{
+	const struct rank_exit signalled = { .status = SIGTERM, .signalled = true };
+	char report[4096];
+
+	report_on_exits(signalled, report, sizeof(report));
+	assert_non_null(strstr(report, "ending: cancelled"));
+	is_out_of_time = true;
+	report_on_exits(signalled, report, sizeof(report));
+	assert_non_null(strstr(report, "ending: time_limit"));
+	report_on_exits((struct rank_exit){ .status = 0 }, report, sizeof(report));
+	assert_null(strstr(report, "time_limit"));
+	assert_int_equal(time_limit_checks, 2);
+}
+
 static void a_known_node_comes_back_with_no_second_check(void **state)
 {
 	struct auth auth = valid_auth(0);
@@ -443,6 +497,7 @@ int main(void)
 		TEST(only_an_abort_with_0_is_a_success),
 		TEST(an_abort_gives_its_message_unless_that_says_nothing),
 		TEST(an_abort_with_0_counts_if_the_step_is_over_first),
+		TEST(only_a_signalled_step_is_checked_for_a_time_limit),
 		TEST(a_known_node_comes_back_with_no_second_check),
 		TEST(a_slow_credential_check_holds_up_nothing_else),
 		TEST(a_hello_beyond_the_queue_of_checks_is_closed),

@@ -38,6 +38,8 @@ struct head_host {
 	bool (*list_steps)(struct writer *steps, struct dconn_error *error);
 	/* Adds our address. False if no monitor of that step has taken it. */
 	bool (*deliver)(const char *nspace, const char *nodes, struct invitation invitation);
+	/* Whether it was a time limit that had the tasks signalled. May be NULL. */
+	bool (*has_timed_out)(void);
 };
 
 /* It outlasts the head. */

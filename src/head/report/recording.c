@@ -60,6 +60,34 @@ static bool may_be_taken(const struct head *head)
 	       (recording->is_wanted && !evidence_tasks_ended(head_evidence(head), 0));
 }
 
+static void check_time_limit(struct blocking_call *call)
+{
+	struct time_limit_check *check = CONTAINER_OF(call, struct time_limit_check, call);
+
+	check->is_reached = check->ask();
+}
+
+static void on_time_limit_checked(struct blocking_call *call)
+{
+	CONTAINER_OF(call, struct time_limit_check, call)->is_done = true;
+}
+
+/* The launcher is asked only about a step that it has signalled, since that costs it a call. */
+static bool awaits_time_limit_check(struct head *head)
+{
+	struct time_limit_check *check = &head->report->time_limit;
+	struct offload *calls = head->system.cluster_calls;
+
+	if (!check->ask && head->plan->host->has_timed_out &&
+	    tally_result(head) == RESULT_CANCELLED) {
+		*check = (struct time_limit_check){ { check_time_limit,
+						      .done = on_time_limit_checked },
+						    .ask = head->plan->host->has_timed_out };
+		calls->submit(calls, &check->call);
+	}
+	return check->ask && !check->is_done;
+}
+
 bool recording_finish(struct head *head)
 {
 	const struct report *report = head->report;
@@ -67,6 +95,8 @@ bool recording_finish(struct head *head)
 
 	if (tally_is_wanted(head) && waited_ms < LIMIT_LAST_NEWS_MS &&
 	    awaits_exits(head_evidence(head)))
+		return false;
+	if (tally_is_wanted(head) && awaits_time_limit_check(head))
 		return false;
 	if (!may_be_taken(head) || report->recording.taken == DRAFT_FINAL)
 		return true;

@@ -132,7 +132,8 @@ void report_on_close(struct report *report)
 /* If only the site asks for it, a step that has nothing to do with PMIx gets none. */
 static bool is_table_wanted(const struct head *head, const struct step_record *record)
 {
-	const bool was_ended = record->result == RESULT_CANCELLED || head_status(head);
+	const bool was_ended = record->result == RESULT_CANCELLED ||
+			       record->result == RESULT_TIME_LIMIT || head_status(head);
 
 	return head->plan->report || (head->report->asked[0] && (record->is_used || was_ended));
 }

@@ -13,6 +13,14 @@ struct recording {
 	enum record_draft taken;   /* what the monitor had when it last asked */
 };
 
+/* Asks the launcher why it has signalled the tasks. */
+struct time_limit_check {
+	struct blocking_call call;
+	bool (*ask)(void); /* NULL until the call is made */
+	bool is_done;
+	bool is_reached; /* the call's, until it is done */
+};
+
 struct report {
 	struct writer warned; /* the kinds of warning so far, as texts */
 	struct timeline timeline;
@@ -30,6 +38,7 @@ struct report {
 	uint64_t closed_ms,
 		closed_us; /* when the tasks had ended: by clock_ms(), and the wall clock */
 	struct recording recording;
+	struct time_limit_check time_limit;
 };
 
 #endif

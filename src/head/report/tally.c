@@ -61,7 +61,7 @@ static const struct rank_exit *first_bad_exit(const struct evidence *evidence, u
 }
 
 /* The cause that came first counts: a step that is cancelled or has failed also loses ranks. */
-static enum step_result result_of(const struct head *head)
+enum step_result tally_result(const struct head *head)
 {
 	const struct evidence *evidence = head_evidence(head);
 	const struct report *report = head->report;
@@ -70,7 +70,9 @@ static enum step_result result_of(const struct head *head)
 	bool is_any_left = false;
 
 	if (exit && exit->signalled)
-		return RESULT_CANCELLED;
+		return report->time_limit.is_done && report->time_limit.is_reached
+			       ? RESULT_TIME_LIMIT
+			       : RESULT_CANCELLED;
 	if (head_status(head))
 		return report->has_lost_node && !head->plan->goes_on
 			       ? RESULT_NODE_LOST
@@ -134,7 +136,7 @@ struct step_record tally_step(const struct head *head, struct timeline *timeline
 		.draft = head->is_closing ? DRAFT_FINAL : tally_draft(report),
 		.is_used = report->clients.count || has_client(evidence),
 		.clients = report->clients,
-		.result = head->is_closing ? result_of(head) : RESULT_UNKNOWN,
+		.result = head->is_closing ? tally_result(head) : RESULT_UNKNOWN,
 		.status = (uint8_t)(status ? status : evidence_highest_exit_code(evidence)),
 	};
 

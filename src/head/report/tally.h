@@ -13,6 +13,8 @@ enum record_draft tally_draft(const struct report *report);
  * or may not have been the slowest, so the record then says nothing of the start-up.
  */
 bool tally_lacks_times(const struct head *head);
+/* Once the head is closing. */
+enum step_result tally_result(const struct head *head);
 /*
  * The record, which is final once the head is closing. `timeline` gets a view of the head's own,
  * cut if the step has ended early. It must not be freed.
