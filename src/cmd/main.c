@@ -16,7 +16,7 @@
 
 #define EXIT_USAGE 2
 #define COMMANDS "run, status, check, config, summary, bench, --help and --version"
-#define STATUS_USAGE "dconn status [JOB.STEP] [--stacks] [--full] [--json]"
+#define STATUS_USAGE "dconn status [JOB[.STEP]] [--stacks] [--full] [--json]"
 
 static int print_help(void)
 {

@@ -88,6 +88,8 @@ run_step() {
 	assert_equal "$asked: $(<answer)" '0: dconn: you have no running step that uses dconn'
 	ask 9999.0
 	assert_refusal 'no step 9999.0 is running'
+	ask 9999
+	assert_refusal 'no step of job 9999 is running'
 }
 
 @test "with no argument it shows each step of a job array, and a dconn run" {

@@ -19,7 +19,7 @@ refuses() {
 @test "each spelling of the number of ranks, and the options that change nothing" {
 	for form in '-n 2' -n2 '-np 2' '--np 2' '--n 2' '-c 2' --ranks=2 -kn2 '-N1 -n2' '-n 2 --' \
 		'--oversubscribe --allow-run-as-root -genvall --map-by :OVERSUBSCRIBE -np 2' \
-		'-host localhost -n 2' '-H localhost:2'; do
+		'-host localhost -n 2' '-H localhost:2' '-H localhost -H localhost'; do
 		read -ra words <<<"$form"
 		mpiexec "${words[@]}" echo started
 		assert_status 0

@@ -36,6 +36,10 @@ static bool find_steps(struct steps *steps, const char *wanted, uint64_t deadlin
 	if (wanted &&
 	    !steps->count) /* last, as another user's process id may be our job's number */
 		steps_add_runs(steps, wanted, true);
+	if (wanted && !steps->count && !strchr(wanted, '.'))
+		return error_set(error,
+				 "no step of job %s is running, and no dconn run has that id",
+				 wanted);
 	if (wanted && !steps->count)
 		return error_set(error, "no step %s is running", wanted);
 	return are_own(steps, error);

@@ -83,9 +83,9 @@ static bool set_hosts(struct parse *parse)
 	while (host_list_next(&hosts))
 		if (!machine_has_name(hosts.name))
 			return refuse_value(parse, USE_SRUN);
-	if (strpbrk(parse->values[0], ":,"))
-		parse->host_slots =
-			(uint32_t)MIN(parse->host_slots + hosts.slot_count, MAX_SIMULATED_RANKS);
+	parse->host_slots =
+		(uint32_t)MIN(parse->host_slots + hosts.slot_count, MAX_SIMULATED_RANKS);
+	parse->has_slot_count |= parse->host_slots > 1 || strchr(parse->values[0], ':');
 	return true;
 }
 

@@ -12,6 +12,7 @@ struct parse {
 	struct program program; /* the one that is being read */
 	const char *config_file;
 	uint32_t host_slots;
+	bool has_slot_count; /* the hosts are more than one bare name */
 	bool has_timeout, universe_is_cpus;
 	bool wants_help, wants_version;
 	struct dconn_error *error;

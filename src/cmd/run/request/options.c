@@ -220,7 +220,7 @@ static bool settle_universe_size(struct parse *parse)
 	    !read_variable(parse, "MPIEXEC_UNIVERSE_SIZE", "usize"))
 		return false;
 	if (!request->universe_size)
-		request->universe_size = parse->host_slots && !parse->universe_is_cpus
+		request->universe_size = parse->has_slot_count && !parse->universe_is_cpus
 						 ? parse->host_slots
 						 : machine_cpu_count();
 	request->universe_size = MAX(request->universe_size, request->rank_count);
