@@ -25,6 +25,14 @@ load cluster
 	assert_ended_by 'rank 1 on n2 exited with status 3 without PMIx?_Finalize'
 }
 
+# As Python's subprocess does.
+@test "MPICH fails, and the step ends, if a wrapper has closed one rank's PMI_FD" {
+	step -N2 bash -c '((PMI_RANK == 0)) || exec {PMI_FD}>&-; mpich-probe hello; exit'
+	assert_failed
+	grep -q 'Bad file descriptor' out err
+	assert_ended_by 'rank 1 on n2 exited with status [0-9]+ before PMI_Init'
+}
+
 @test "a client of Slurm's libpmi2 runs, and its mapping of a cyclic layout is one round" {
 	step -N2 -n4 --ntasks-per-node=2 --distribution=cyclic pmi2-probe attributes
 	assert_passed attributes 4
