@@ -64,7 +64,8 @@ check_endings() {
 @test "Open MPI's default handler does not abort over an event that is meant for others" {
 	for probe in mpi-probe openmpi5-probe; do
 		# shellcheck disable=SC2016 # the rank's shell expands these
-		launch dconn run -N 2 -n 4 $probe runs 'env -i PATH="$PATH" TMPDIR="$PMIX_SERVER_TMPDIR" TOOL_NOTIFIES=1 tool-probe && hold_for 0.3'
+		launch dconn run -N 2 -n 4 $probe runs 'env -i PATH="$PATH" PMIX_MCA_psec=native \
+			TOOL_NOTIFIES=1 tool-probe "$PMIX_SERVER_URI4" && hold_for 0.3'
 		assert_passed runs 4
 		assert_silent
 	done

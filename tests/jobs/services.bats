@@ -17,6 +17,12 @@ passes() {
 @test "so it does for a default handler" { passes events default; }
 @test "so it does for a rank that has both kinds of handler" { passes events both; }
 @test "a default handler that comes late gets the cached events, once" { passes late-default; }
+
+@test "so does one of a client that packs as PMIx 3 does" {
+	launch dconn run -N 2 -n 4 "${AS_PMIX3[@]}" services-probe late-default
+	assert_passed late-default 4
+}
+
 @test "queries give the namespaces, the processes and their sets" { passes queries; }
 @test "a signal reaches its targets and no other rank" { passes signals; }
 

@@ -244,6 +244,13 @@ static void notify_as(pmix_status_t code, const pmix_info_t *info, size_t count)
 		MUST(PMIx_Notify_event(code, &self, PMIX_RANGE_NAMESPACE, info, count, NULL, NULL));
 }
 
+/* What the sender hears of its own events is up to its libpmix. */
+static void await_events(int sum, const char *what)
+{
+	if (self.rank)
+		await_count(&heard, sum, what);
+}
+
 /* A default handler gets the cached events, but none that came before, or is not meant for it. */
 static void late_default(void)
 {
@@ -252,13 +259,13 @@ static void late_default(void)
 	notify_as(CODE - 1, INFOS(number("bit", 1)));
 	notify_as(CODE - 2, INFOS(number("bit", 100), flag(PMIX_EVENT_NON_DEFAULT)));
 	notify_as(CODE, INFOS(number("bit", 2)));
-	await_count(&heard, 2, "the event for the first handler arrives");
+	await_events(2, "the event for the first handler arrives");
 	add_handler(NULL, on_event);
-	await_count(&heard, 3, "the cached event arrives");
+	await_events(3, "the cached event arrives");
 	meet();
 	notify_as(CODE - 2, INFOS(number("bit", 100), flag(PMIX_EVENT_NON_DEFAULT)));
 	notify_as(CODE - 3, INFOS(number("bit", 4)));
-	await_count(&heard, 7, "a new event arrives");
+	await_events(7, "a new event arrives");
 	meet();
 	require(self.rank == 0 || heard == 7, "each event came once");
 }
