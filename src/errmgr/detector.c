@@ -10,6 +10,12 @@
 /* For each node of a silent stretch of the ring, so many beyond it are pinged. */
 #define LOOK_AHEAD 32
 
+void detector_start_counting(struct errmgr *errmgr, dconn_node node)
+{
+	if (!errmgr->suspicions[node].counts_from_ms)
+		errmgr->suspicions[node].counts_from_ms = errmgr->now_ms;
+}
+
 /* Sends no second ping while the reports keep coming. */
 static void keep_pinging(struct errmgr *errmgr, dconn_node node)
 {
@@ -46,7 +52,7 @@ static void suspect(struct errmgr *errmgr, dconn_node node, const struct fact *r
 	const uint64_t now_ms = errmgr->running_ms, limit_ms = report->limit_ms;
 	uint64_t unanswered_ms, silent_ms;
 
-	if ((!suspicion->ready_ms && state != NODE_CLOSED) || node == report->node ||
+	if ((!suspicion->counts_from_ms && state != NODE_CLOSED) || node == report->node ||
 	    evidence_ranks_ended(&errmgr->evidence, node))
 		return; /* it is late, or it is gone */
 	keep_pinging(errmgr, node);
@@ -57,7 +63,7 @@ static void suspect(struct errmgr *errmgr, dconn_node node, const struct fact *r
 	/* In a stretch of the ring, only the first node gets a warning. */
 	if (report->node == NO_NODE || report->silent_ms >= LIMIT_SUSPECT_MS(limit_ms))
 		warn_of_silence(errmgr, node, report);
-	if (silent_ms >= limit_ms && errmgr->now_ms - suspicion->ready_ms >= limit_ms &&
+	if (silent_ms >= limit_ms && errmgr->now_ms - suspicion->counts_from_ms >= limit_ms &&
 	    unanswered_ms >= LIMIT_UNANSWERED_MS(limit_ms)) {
 		const struct ending ending = cause_silence(layout, node, report->limit_ms / 1000);
 

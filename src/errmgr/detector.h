@@ -10,6 +10,11 @@
 
 #include "errmgr/state.h"
 
+/*
+ * From now on the node's silence counts. Until its agent is ready, it may be too busy to answer.
+ * But one whose connection breaks before that may never say that it is ready.
+ */
+void detector_start_counting(struct errmgr *errmgr, dconn_node node);
 void detector_on_silence(struct errmgr *errmgr, const struct fact *report);
 void detector_on_awaited(struct errmgr *errmgr, const struct fact *report);
 /*

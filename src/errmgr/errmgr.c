@@ -125,8 +125,8 @@ void errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uint64_t now_
 
 	if (fact->kind == FACT_ALIVE && is_of_node)
 		detector_on_alive(errmgr, fact->node);
-	else if (fact->kind == FACT_READY && is_of_node && !errmgr->suspicions[fact->node].ready_ms)
-		errmgr->suspicions[fact->node].ready_ms = now_ms;
+	else if ((fact->kind == FACT_READY || fact->kind == FACT_BROKEN) && is_of_node)
+		detector_start_counting(errmgr, fact->node);
 	else if (fact->kind == FACT_SILENCE && may_suspect)
 		detector_on_silence(errmgr, fact);
 	else if (fact->kind == FACT_AWAITED && may_suspect)

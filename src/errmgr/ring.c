@@ -19,7 +19,8 @@ static bool is_member(const struct errmgr *errmgr, dconn_node node)
 {
 	const struct known_node *known = &errmgr->evidence.nodes[node];
 
-	if (!errmgr->suspicions[node].ready_ms || evidence_ranks_ended(&errmgr->evidence, node))
+	if (!errmgr->suspicions[node].counts_from_ms ||
+	    evidence_ranks_ended(&errmgr->evidence, node))
 		return false;
 	if (known->state == NODE_CLOSED)
 		return known->progress.active > 0;

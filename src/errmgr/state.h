@@ -8,10 +8,10 @@
 
 /* What the failure detector knows of a node. Unless said, times are on the running clock. */
 struct suspicion {
-	uint64_t ready_ms;    /* when its agent opened a backend, on the real clock; 0 before */
-	uint64_t reported_ms; /* when another node last said that it waits for this one */
-	uint64_t pinged_ms;   /* 0 unless a ping is unanswered */
-	bool is_asked;        /* a verdict waits for its next message */
+	uint64_t counts_from_ms; /* since when its silence counts, on the real clock; 0 before */
+	uint64_t reported_ms;    /* when another node last said that it waits for this one */
+	uint64_t pinged_ms;      /* 0 unless a ping is unanswered */
+	bool is_asked;           /* a verdict waits for its next message */
 
 	/* As a watcher in the ring. */
 	uint32_t limit_ms;        /* of its last report; 0 before */

@@ -21,6 +21,7 @@ enum move {
 	CLOSE,
 	END_TASKS,
 	WAIT, /* so many ticks, in place of a node */
+	BREAK,
 	MOVES,
 };
 
@@ -100,6 +101,9 @@ static void pass(unsigned ticks)
 
 static void take(struct step step)
 {
+	static const enum fact_kind of_node[MOVES] = {
+		[JOIN] = FACT_ALIVE, [CLOSE] = FACT_CLOSED, [BREAK] = FACT_BROKEN
+	};
 	const enum move move = step.kind % MOVES;
 
 	if (move == FACTS)
@@ -109,8 +113,7 @@ static void take(struct step step)
 	else if (move == END_TASKS)
 		tell(&(struct fact){ FACT_TASKS_ENDED, .node = NO_NODE });
 	else
-		tell(&(struct fact){ move == JOIN ? FACT_ALIVE : FACT_CLOSED,
-				     .node = step.subject % NODES });
+		tell(&(struct fact){ of_node[move], .node = step.subject % NODES });
 }
 
 static void run(struct bytes input)

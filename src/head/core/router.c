@@ -175,17 +175,16 @@ static void on_node_message(struct session *session, struct rpc_message *message
 static void on_node_broken(struct session *session, int error)
 {
 	struct node_session *from = CONTAINER_OF(session, struct node_session, session);
+	const bool is_closed = !error || error == EPIPE;
 
-	if (!error || error == EPIPE) /* a live one has dialled again by itself */
+	if (is_closed) /* a live one has dialled again by itself */
 		from->wake.session = NULL;
 	if (from->role != ROLE_AGENT)
 		return;
 	log_debug("the connection of %s has ended (%s)",
 		  from->head->plan->layout->hosts[from->node], error ? strerror(error) : "closed");
-	/* One that was still starting may never say that it is ready, so its silence now counts. */
 	runner_tell(&from->head->errors,
-		    &(struct fact){ !error || error == EPIPE ? FACT_CLOSED : FACT_READY,
-				    .node = from->node });
+		    &(struct fact){ is_closed ? FACT_CLOSED : FACT_BROKEN, .node = from->node });
 	check_gone(from->head, from->node);
 }
 

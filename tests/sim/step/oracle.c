@@ -91,7 +91,8 @@ REPLACE(errmgr_handle);
 KEEP_REAL(errmgr_handle);
 void simulated_errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uint64_t now_ms)
 {
-	if (fact->kind == FACT_READY && running_node == cluster.head_process.node)
+	if ((fact->kind == FACT_READY || fact->kind == FACT_BROKEN) &&
+	    running_node == cluster.head_process.node)
 		seen.is_met[fact->node] = true;
 	if (fact->kind == FACT_UNREACHABLE &&
 	    !scene.fallback) /* it kills even a step that goes on */
