@@ -60,6 +60,18 @@ const struct rank_exit *evidence_exit_of(const struct evidence *evidence, uint32
 	return evidence->exit_of[rank] ? &evidence->exits[evidence->exit_of[rank] - 1] : NULL;
 }
 
+const struct rank_exit *evidence_next_unfinalized(const struct evidence *evidence,
+						  const struct rank_exit *last, bool signalled)
+{
+	const struct rank_exit *end = evidence->exits + evidence->exit_count;
+
+	for (const struct rank_exit *exit = last ? last + 1 : evidence->exits; exit < end; exit++)
+		if (exit->signalled == signalled && exit->phase != RANK_FINALIZED &&
+		    !evidence->is_given_up[exit->rank])
+			return exit;
+	return NULL;
+}
+
 /* A lost rank is reported again when its task ends. */
 static void add_exit(struct evidence *evidence, struct rank_exit exit)
 {

@@ -61,6 +61,13 @@ void evidence_give_up(struct evidence *evidence, bool is_node, uint32_t id);
 
 /* NULL while the rank runs. */
 const struct rank_exit *evidence_exit_of(const struct evidence *evidence, uint32_t rank);
+/*
+ * The ranks that ended without finalizing and are not given up, in the order of their news: the
+ * next one after `last`, or with NULL the first. It takes either those that the launcher had
+ * signalled, or the others. NULL if there is none.
+ */
+const struct rank_exit *evidence_next_unfinalized(const struct evidence *evidence,
+						  const struct rank_exit *last, bool signalled);
 /* Whether all of the node's ranks have ended. A lost rank has, though its task may run on. */
 bool evidence_ranks_ended(const struct evidence *evidence, dconn_node node);
 bool evidence_tasks_ended(const struct evidence *evidence, dconn_node node);

@@ -22,18 +22,14 @@ static bool has_active_neighbour(const struct evidence *evidence, const struct r
 /* A rank that others are taken to wait for, though no wait is reported: see policy.h. */
 static const struct rank_exit *find_implied(const struct evidence *evidence, bool signalled)
 {
+	const struct rank_exit *exit = NULL;
 	bool any_active = false;
 
 	for (dconn_node node = 0; node < evidence->layout->node_count && !any_active; node++)
 		any_active = is_active(evidence, node);
-	for (uint32_t i = 0; i < evidence->exit_count && any_active; i++) {
-		const struct rank_exit *exit = &evidence->exits[i];
-
-		if (exit->signalled == signalled && exit->phase != RANK_FINALIZED &&
-		    !evidence->is_given_up[exit->rank] &&
-		    (exit->phase != RANK_NEW || has_active_neighbour(evidence, exit)))
+	while (any_active && (exit = evidence_next_unfinalized(evidence, exit, signalled)))
+		if (exit->phase != RANK_NEW || has_active_neighbour(evidence, exit))
 			return exit;
-	}
 	return NULL;
 }
 

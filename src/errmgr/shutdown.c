@@ -84,13 +84,12 @@ void shutdown_on_fault(struct errmgr *errmgr, dconn_node node, const struct endi
 /* The first rank to die by itself, other than by such an abort. NULL if there is none. */
 static const struct rank_exit *find_crash(const struct evidence *evidence)
 {
-	for (uint32_t i = 0; i < evidence->exit_count; i++) {
-		const struct rank_exit *exit = &evidence->exits[i];
+	const struct rank_exit *exit = NULL;
 
-		if (exit->phase != RANK_FINALIZED && exit->phase != RANK_NEW && !exit->signalled &&
-		    exit->status != NO_STATUS && exit_code_of(exit->status) != STATUS_OF_LOST_PEER)
+	while ((exit = evidence_next_unfinalized(evidence, exit, false)))
+		if (exit->phase != RANK_NEW && exit->status != NO_STATUS &&
+		    exit_code_of(exit->status) != STATUS_OF_LOST_PEER)
 			return exit;
-	}
 	return NULL;
 }
 
