@@ -58,7 +58,8 @@ tests_fuzz_wireup_SOURCES += tests/fuzz/wireup_ofi.c plugins/ofi/fabric/address.
 endif
 
 tests_fuzz_rpc_SOURCES = tests/fuzz/rpc.c tests/fuzz/rpc_agent.c tests/fuzz/rpc_errmgr.c \
-	tests/fuzz/rpc_head.c tests/fuzz/rpc_monitor.c
+	tests/fuzz/rpc_head.c tests/fuzz/rpc_head.h tests/fuzz/rpc_head_seeds.c \
+	tests/fuzz/rpc_monitor.c
 tests_fuzz_rpc_CPPFLAGS = $(FUZZ_CPPFLAGS)
 tests_fuzz_rpc_LDADD = src/libagent.la src/libbackend_options.la $(FUZZ_LIBS) src/libcore.la \
 	src/libutil.la $(PMIX_LIBS)
