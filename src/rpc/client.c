@@ -45,7 +45,7 @@ static bool on_first_frame(struct rpc_connection *connection, enum rpc_frame typ
 	connection->transport->listen_for_wake(connection, &token);
 	client->has_joined = client->is_welcome = true;
 	client->is_down = false;
-	client->failing_ms = client->failures = client->refusals = 0;
+	client->failing_ms = client->reset_ms = client->failures = client->refusals = 0;
 	if (is_first && client->plan.on_joined)
 		client->plan.on_joined(client, &welcome);
 	sodium_memzero(&welcome, sizeof(welcome));
@@ -75,7 +75,7 @@ static void dial(evutil_socket_t fd, short what, void *argument)
 /* A node that has never joined gives up at once if nothing listens, or if it is refused often. */
 static bool has_run_out(const struct client *client)
 {
-	if (client->failing_ms >= client->plan.limit_ms)
+	if (MAX(client->failing_ms, client->reset_ms) >= client->plan.limit_ms)
 		return true;
 	if (client->error == ECONNREFUSED)
 		return !client->has_joined || client->plan.ends_when_refused;
@@ -87,11 +87,11 @@ static void on_broken(struct session *session, int error)
 	struct client *client = client_of(session);
 	const unsigned pause_ms =
 		MIN(client->failures, FIRST_PAUSE_DIVISOR) * LIMIT_REDIAL_MS / FIRST_PAUSE_DIVISOR;
+	uint64_t *spent_ms = error == ECONNRESET ? &client->reset_ms : &client->failing_ms;
 
 	log_info("the connection to the head has ended (%s)", error ? strerror(error) : "closed");
 	if (!client->is_welcome)
-		client->failing_ms +=
-			MIN(clock_ms() - client->dialled_ms, LIMIT_STALL_MS) + pause_ms;
+		*spent_ms += MIN(clock_ms() - client->dialled_ms, LIMIT_STALL_MS) + pause_ms;
 	client->is_welcome = false;
 	client->error = error;
 	client->failures++;

@@ -31,7 +31,11 @@ struct client {
 	struct event *redial;
 	uint64_t hellos;
 	unsigned failures, refusals; /* since the last welcome */
-	uint64_t failing_ms;         /* the time that those failures took, less our own pauses */
+	/*
+	 * The time that those failures took, less our own pauses. Resets have a sum and a limit of
+	 * their own, so that they do not make a cut before them seem longer.
+	 */
+	uint64_t failing_ms, reset_ms;
 	uint64_t dialled_ms;
 	bool has_joined, is_welcome; /* ever, and on this connection */
 	bool is_down;
