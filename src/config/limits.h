@@ -69,7 +69,7 @@ enum {
 	LIMIT_OFFER_MS         = 3000,   /* if other tasks still run by then, the head takes a node's data */
 	LIMIT_MONITOR_REPLY_MS = 10000,  /* for the head to answer a monitor's fault, or its offer */
 	LIMIT_MONITOR_END_MS   = 60000,  /* for it to take the last news, if no agent has named a limit */
-	LIMIT_MONITOR_MOST_MS  = 600000, /* the most that an agent may name, since a monitor is root's */
+	LIMIT_MONITOR_MOST_MS  = 600000, /* if the head has never heard of it; and the most that an agent may name */
 	LIMIT_STAGGER_MS       = 500,    /* times its id: a node that is cut off from all others waits */
 	LIMIT_CHILDREN_MS      = 50,     /* between looks at whether children still run */
 	LIMIT_STATUS_MS        = 1000,   /* for the launcher to record a task that it has reaped */

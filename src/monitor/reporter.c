@@ -100,9 +100,12 @@ void reporter_finish(struct reporter *reporter, int handover_fd, struct writer *
 	handover_start(&reporter->handover, &reporter->rpc, exits);
 }
 
+/* A head that has never heard of this node takes it to be late, and would wait for it for ever. */
 unsigned reporter_limit_ms(const struct reporter *reporter)
 {
-	const uint32_t named_ms = reporter->handover.place.limit_ms;
+	const bool has_met = reporter->is_known || reporter->client.has_joined;
+	const uint32_t named_ms =
+		has_met ? reporter->handover.place.limit_ms : LIMIT_MONITOR_MOST_MS;
 
 	return LIMIT_OFFER_MS +
 	       (named_ms ? MIN(named_ms, (uint32_t)LIMIT_MONITOR_MOST_MS) : LIMIT_MONITOR_END_MS);
