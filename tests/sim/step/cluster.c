@@ -48,9 +48,9 @@ static void set_scene(void)
 void cluster_choose(void)
 {
 	static const unsigned lost_after_seconds[] = { 6, 10, 20, 60 };
-	static const enum scenario scenarios[] = { SCENARIO_HEALTHY, SCENARIO_HEALTHY,
-						   SCENARIO_DEATHS, SCENARIO_DEATHS,
-						   SCENARIO_TAKEOVER };
+	static const enum scenario scenarios[] = { SCENARIO_HEALTHY,  SCENARIO_HEALTHY,
+						   SCENARIO_DEATHS,   SCENARIO_DEATHS,
+						   SCENARIO_TAKEOVER, SCENARIO_LAUNCH };
 	const uint32_t most = random_one_in(4) ? MOST_HOSTS : 6;
 
 	cluster.scenario = scenarios[random_below(COUNT_OF(scenarios))];
@@ -62,6 +62,8 @@ void cluster_choose(void)
 		lost_after_seconds[random_below(COUNT_OF(lost_after_seconds))] * SECOND;
 	choose_layout((uint32_t)random_between(
 		cluster.scenario == SCENARIO_TAKEOVER ? CANDIDATES : 1, most));
+	if (cluster.scenario == SCENARIO_LAUNCH)
+		cluster.late_host = cluster_random_host();
 	set_scene();
 	TRACE("%u ranks on %u nodes, on %s %s fallback; lost after %u s; the step %s%s",
 	      cluster.layout.rank_count, cluster.layout.node_count, scene.backends,

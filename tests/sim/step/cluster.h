@@ -15,6 +15,7 @@ enum scenario {
 	SCENARIO_HEALTHY,  /* only pauses, cuts and resets that are short enough */
 	SCENARIO_DEATHS,   /* those, and deaths */
 	SCENARIO_TAKEOVER, /* the head is stopped or cut off, and then comes one death */
+	SCENARIO_LAUNCH,   /* one node is cut off, stopped or dead before it can join */
 };
 
 struct rank {
@@ -49,6 +50,7 @@ struct host {
 
 struct cluster {
 	enum scenario scenario;
+	struct host *late_host; /* in SCENARIO_LAUNCH */
 	struct layout layout;
 	bool goes_on;
 	enum watching watching;

@@ -18,6 +18,7 @@
 
 #define MOST_FAULTS 8
 #define MOST_DEATHS 2
+#define MOST_RESETS 3
 /* A healthy job's outage ends this long before DCONN_LOST_AFTER. */
 #define MARGIN (2 * SECOND)
 /* Faults that are closer together than this make one outage. */
@@ -42,7 +43,7 @@ static struct fault {
 	bool is_armed;
 } faults[MOST_FAULTS + MOST_DEATHS];
 
-static unsigned fault_count;
+static unsigned fault_count, join_resets;
 static sim_time outage_start, outage_end;
 static bool has_blockage, has_death, is_idling;
 static uint64_t chores_at_rest;
@@ -146,10 +147,9 @@ static void block_backends(void)
 	count(COUNT_BLOCKAGES);
 }
 
-static void reset_some(void)
+/* With NULL, those of all nodes. */
+static void reset_sessions(void *victim)
 {
-	const struct host *victim = random_one_in(3) ? NULL : cluster_random_host();
-
 	oracle_on_disturbance(now());
 	count(COUNT_RESETS);
 	FOR_EACH_HOST(host) {
@@ -164,6 +164,11 @@ static void reset_some(void)
 	}
 }
 
+static void reset_some(void)
+{
+	reset_sessions(random_one_in(3) ? NULL : cluster_random_host());
+}
+
 /* Deaths. */
 
 /* The head cannot tell a node that died before it joined from one that is late. Slurm can. */
@@ -176,18 +181,18 @@ static void fail_if_never_met(void *host)
 	launcher_signal(SIGKILL);
 }
 
-/* With a head, the node may come back too late. */
-static void silence(struct host *host)
+/* With a head, the node may come back too late. With `heals`, it is cut off and does. */
+static void silence(struct host *host, bool heals)
 {
 	enum {
 		VANISHES,
 		PAUSES,
 		IS_CUT_OFF,
 		KINDS
-	} kind = random_below(KINDS);
+	} kind = heals ? IS_CUT_OFF : random_below(KINDS);
 	static const char *const names[] = { "vanishes", "pauses", "is cut off" };
-	const bool returns =
-		kind != VANISHES && cluster.scenario != SCENARIO_TAKEOVER && random_one_in(3);
+	const bool returns = heals || (kind != VANISHES && cluster.scenario != SCENARIO_TAKEOVER &&
+				       random_one_in(3));
 	const sim_time end = returns ? now() + random_between(1, 4) * cluster.lost_after : FOR_GOOD;
 
 	TRACE("FAULT: n%u %s for %.3f s", host->id, names[kind], seconds_until(end));
@@ -220,7 +225,7 @@ static void silence_followers(const struct host *first)
 		if (host->is_silenced || !node_is_alive(host->agent_process.node))
 			continue;
 		oracle_on_death(DEATH_SILENCE, &cluster.ranks[host->id]);
-		silence(host);
+		silence(host, false);
 		count(COUNT_SILENCED_NEIGHBOURS);
 	}
 }
@@ -242,7 +247,7 @@ static void kill_something(void)
 	oracle_on_death(death, rank);
 	ranks_wake();
 	if (death == DEATH_SILENCE) {
-		silence(rank->host);
+		silence(rank->host, false);
 		if (cluster_is_watched() && cluster.scenario == SCENARIO_DEATHS && random_one_in(2))
 			silence_followers(rank->host);
 		return;
@@ -253,6 +258,43 @@ static void kill_something(void)
 		monitor_kill_agent(rank->host);
 	else
 		ranks_strike(rank, death);
+}
+
+/* The launch. */
+
+/* The longest cut that a healthy job must survive, and then resets, as the node tries to join. */
+static void delay_join(struct host *host)
+{
+	outage_end = now() + cluster.lost_after - MARGIN;
+	cut_begin(cut_around(host->id, outage_end), CUT_HOLDS);
+	oracle_on_disturbance(outage_end);
+	join_resets = 1 + random_below(MOST_RESETS);
+	count(COUNT_DELAYED_JOINS);
+}
+
+static void reset_join(const struct node *sender)
+{
+	if (!join_resets || now() < outage_end || sender != cluster.late_host->agent_process.node)
+		return;
+	join_resets--;
+	run_later(reset_sessions, cluster.late_host, 0);
+}
+
+static void prevent_join(struct host *host)
+{
+	has_death = true;
+	oracle_on_death(DEATH_SILENCE, &cluster.ranks[host->id]);
+	ranks_wake();
+	silence(host, random_one_in(2));
+	count(COUNT_PREVENTED_JOINS);
+}
+
+static void strike_launch(void *host)
+{
+	if (random_one_in(3))
+		delay_join(host);
+	else
+		prevent_join(host);
 }
 
 /* Idle spells, which the planned faults leave alone. */
@@ -335,6 +377,7 @@ static void release(void *argument)
 
 void faults_on_packet(struct node *from, struct node *to)
 {
+	reset_join(from);
 	for (struct fault *fault = faults; fault < faults + fault_count; fault++)
 		if (fault->is_armed && !fault->packets_left--)
 			release(fault);
@@ -379,6 +422,10 @@ void injector_plan(void)
 	ranks_prepare((struct rank_hooks){ on_reached, on_idle });
 	if (cluster.scenario == SCENARIO_TAKEOVER) {
 		plan(kill_something, after_idle, script.length - 2);
+		return;
+	}
+	if (cluster.scenario == SCENARIO_LAUNCH) {
+		run_later(strike_launch, cluster.late_host, 0);
 		return;
 	}
 	if (cluster.scenario == SCENARIO_DEATHS && cluster_is_watched() && random_one_in(2)) {

@@ -56,6 +56,14 @@ static void add_any(void)
 		    kind == OPERATION_FENCE && random_one_in(2) ? random_between(1, all) : all);
 }
 
+/* The node's ranks commit and finish with no need of the network, and the others get from them. */
+static void add_gets_from(const struct host *host)
+{
+	add(OPERATION_FENCE, host->ranks);
+	for (unsigned left = 1 + random_below(3); left; left--)
+		add(OPERATION_GET, cluster_all_ranks() & ~host->ranks);
+}
+
 /*
  * With no head there are no new connections and no services. So a takeover's script only has fences
  * over all ranks, whose connections are made at the start.
@@ -68,6 +76,11 @@ void script_choose(void)
 	const uint32_t idle_at = is_takeover ? 0 : random_below(3 * count);
 
 	add(OPERATION_INIT, all);
+	if (cluster.late_host && random_one_in(2)) {
+		add_gets_from(cluster.late_host);
+		add(OPERATION_FINALIZE, all);
+		return;
+	}
 	if (is_takeover)
 		add(OPERATION_FENCE, all);
 	for (uint32_t i = 0; i < count; i++) {
