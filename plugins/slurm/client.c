@@ -126,11 +126,17 @@ static bool has_timed_out(void)
 				     clock_ms() - client.started_ms);
 }
 
+static void find_removed_nodes(const struct layout *layout, bool *is_removed)
+{
+	job_steps_find_removed_nodes(client.name.job, layout, is_removed);
+}
+
 static void start_head(const slurm_client_info *step)
 {
 	static const struct head_host host = { credential_check,       signal_step,
 					       .plan_step = plan_step, list_steps,
-					       job_steps_deliver,      has_timed_out };
+					       job_steps_deliver,      has_timed_out,
+					       find_removed_nodes };
 	const slurm_step_layout_t *tasks = step->step_layout;
 	struct placement placement = { tasks->node_list, tasks->node_cnt, tasks->task_cnt,
 				       tasks->tasks, tasks->tids };

@@ -66,6 +66,40 @@ bool job_steps_list(uint32_t job, struct writer *steps, struct dconn_error *erro
 	return error_set(error, "%s", slurm_strerror(errno));
 }
 
+/* False unless all components run: otherwise Slurm's lists need not be complete. */
+static bool add_nodes(const job_info_msg_t *jobs, uint32_t first, slurm_hosts nodes)
+{
+	for (uint32_t i = 0; i < jobs->record_count; i++) {
+		const slurm_job_info_t *job = &jobs->job_array[i];
+
+		if (job->job_id != first && job->het_job_id != first)
+			continue;
+		if ((job->job_state & JOB_STATE_BASE) != JOB_RUNNING || !job->nodes ||
+		    !slurm_hostlist_push(nodes, job->nodes))
+			return false;
+	}
+	return slurm_hostlist_count(nodes) > 0;
+}
+
+void job_steps_find_removed_nodes(uint32_t job, const struct layout *layout, bool *is_removed)
+{
+	job_info_msg_t *jobs;
+	slurm_hosts nodes;
+	uint32_t leader;
+
+	if (!find_leader(job, &leader))
+		return;
+	job = leader ? leader : job;
+	if (slurm_load_job(&jobs, job, SHOW_ALL) != SLURM_SUCCESS)
+		return;
+	nodes = slurm_hostlist_create(NULL);
+	if (add_nodes(jobs, job, nodes))
+		for (dconn_node node = 0; node < layout->node_count; node++)
+			is_removed[node] = slurm_hostlist_find(nodes, layout->hosts[node]) < 0;
+	slurm_hostlist_destroy(nodes);
+	slurm_free_job_info_msg(jobs);
+}
+
 /* Takes the list. If some of several nodes fail, Slurm leaves those in it. */
 static bool forward_to_any(char *nodes, int count, char *path, struct bytes bytes)
 {

@@ -35,6 +35,7 @@ enum {
 	LIMIT_CONFIRM_MS       = 500,    /* since a ping, for a warning */
 	LIMIT_FORGET_MS        = 3000,   /* with no more reports of its silence, a node is cleared */
 	LIMIT_SLOW_START_MS    = 10000,  /* a wait for ranks that have not started gets a warning */
+	LIMIT_LATE_NODES_MS    = 60000,  /* from then on: does the job still have its late nodes? */
 	LIMIT_LOSS_NEWS_MS     = 200,    /* a failed rank, in a step that goes on: was it cancelled? */
 	LIMIT_VERDICT_MS       = 400,    /* a failed rank or link: do all ranks end by themselves? */
 	LIMIT_CLOSED_MS        = 2000,   /* an agent's process has ended: are its exits on the way? */

@@ -55,6 +55,14 @@ struct ending cause_closed(const struct layout *layout, dconn_node node)
 			 layout->hosts[node]);
 }
 
+struct ending cause_removed(const struct layout *layout, dconn_node node)
+{
+	return ending_of(
+		"Is it down?",
+		"%s is lost: it was taken out of the job before it had joined the launcher",
+		layout->hosts[node]);
+}
+
 struct ending cause_fence(const struct layout *layout, dconn_node node)
 {
 	return ending_of("Did the network break as that node finished?",

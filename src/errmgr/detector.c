@@ -16,6 +16,13 @@ void detector_start_counting(struct errmgr *errmgr, dconn_node node)
 		errmgr->suspicions[node].counts_from_ms = errmgr->now_ms;
 }
 
+void detector_on_removed(struct errmgr *errmgr, dconn_node node)
+{
+	const struct ending ending = cause_removed(errmgr->plan->layout, node);
+
+	give_up(errmgr, NO_NODE, true, node, &ending);
+}
+
 /* Sends no second ping while the reports keep coming. */
 static void keep_pinging(struct errmgr *errmgr, dconn_node node)
 {

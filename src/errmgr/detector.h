@@ -15,6 +15,8 @@
  * But one whose connection breaks before that may never say that it is ready.
  */
 void detector_start_counting(struct errmgr *errmgr, dconn_node node);
+/* For a node whose silence does not count yet. */
+void detector_on_removed(struct errmgr *errmgr, dconn_node node);
 void detector_on_silence(struct errmgr *errmgr, const struct fact *report);
 void detector_on_awaited(struct errmgr *errmgr, const struct fact *report);
 /*

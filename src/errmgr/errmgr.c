@@ -127,6 +127,8 @@ void errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uint64_t now_
 		detector_on_alive(errmgr, fact->node);
 	else if ((fact->kind == FACT_READY || fact->kind == FACT_BROKEN) && is_of_node)
 		detector_start_counting(errmgr, fact->node);
+	else if (fact->kind == FACT_REMOVED && is_of_node && errmgr_is_late(errmgr, fact->node))
+		detector_on_removed(errmgr, fact->node);
 	else if (fact->kind == FACT_SILENCE && may_suspect)
 		detector_on_silence(errmgr, fact);
 	else if (fact->kind == FACT_AWAITED && may_suspect)
@@ -149,6 +151,12 @@ bool errmgr_needs_ticks(const struct errmgr *errmgr)
 	if (errmgr->stage != STAGE_RUNNING)
 		return errmgr->stage != STAGE_DONE;
 	return errmgr->review_ms || errmgr->running_ms < errmgr->suspects_until_ms;
+}
+
+bool errmgr_is_late(const struct errmgr *errmgr, dconn_node node)
+{
+	return !errmgr->suspicions[node].counts_from_ms &&
+	       !evidence_ranks_ended(&errmgr->evidence, node);
 }
 
 int errmgr_status(const struct errmgr *errmgr)

@@ -21,6 +21,9 @@ bool errmgr_next_action(struct errmgr *errmgr, struct action *action);
 /* While this holds, it needs a FACT_TICK every LIMIT_TICK_MS. In an idle job it never does. */
 bool errmgr_needs_ticks(const struct errmgr *errmgr);
 
+/* Whether the node seems to be still starting, so that its silence does not count. */
+bool errmgr_is_late(const struct errmgr *errmgr, dconn_node node);
+
 /* The launcher's exit status, which may be ENDED_WITH_ZERO; 0 unless the step has been ended. */
 int errmgr_status(const struct errmgr *errmgr);
 const struct evidence *errmgr_evidence(const struct errmgr *errmgr);

@@ -31,6 +31,7 @@ enum fact_kind {
 	FACT_ALIVE = FACT_FIRST_LOCAL, /* the node's agent has joined, or sent something */
 	FACT_CLOSED,      /* the kernel has closed its connection, as a process's end does */
 	FACT_BROKEN,      /* its connection was reset or has timed out, so its silence can count */
+	FACT_REMOVED,     /* the launcher has taken the node out of the job */
 	FACT_TICK,        /* time has passed */
 	FACT_TASKS_ENDED, /* the launcher has seen the last task end */
 };

@@ -8,6 +8,7 @@ src_liblaunch_la_SOURCES = \
 	src/head/core/admission.c src/head/core/admission.h \
 	src/head/core/context.h \
 	src/head/core/foreign.c src/head/core/foreign.h \
+	src/head/core/late_nodes.c src/head/core/late_nodes.h \
 	src/head/core/launch.c src/head/core/launch.h \
 	src/head/core/output.c src/head/core/output.h \
 	src/head/core/peers.c src/head/core/peers.h \

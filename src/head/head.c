@@ -3,6 +3,7 @@
 #include "config/limits.h"
 #include "head/core/admission.h"
 #include "head/core/foreign.h"
+#include "head/core/late_nodes.h"
 #include "head/core/output.h"
 #include "head/core/peers.h"
 #include "head/core/router.h"
@@ -140,6 +141,7 @@ static void serve(struct head *head, const struct rpc_message *message)
 {
 	services_dispatch(head, message);
 	foreign_review(head);
+	late_nodes_review(head);
 	recording_review(head);
 	tell_root_of_exits(head);
 }
@@ -206,6 +208,7 @@ struct head *head_create(const struct head_plan *plan, struct head_system system
 	TAILQ_INIT(&head->held_barriers);
 	runner_start(&head->errors, system.events);
 	router_open(head);
+	late_nodes_open(head);
 	time_limit_start(head);
 	if (head->step != RPC_ROOT) {
 		head->to_root = NEW(struct link, .on_closed = on_root_gone);
@@ -274,6 +277,7 @@ int head_destroy(struct head *head)
 	free(head->to_root);
 	admission_close(head);
 	foreign_close(head);
+	late_nodes_close(head);
 	router_close(head);
 	runner_stop(&head->errors);
 	report_destroy(head->report);

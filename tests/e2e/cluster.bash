@@ -85,6 +85,20 @@ firewall() {
 	done
 }
 
+# keep_from_joining NODE...
+keep_from_joining() {
+	local node
+	for node; do
+		firewalled+=("$node")
+		# slurmstepd's connection for the output is made first.
+		on "$node" nft 'add table inet test
+			add set inet test first { type inet_service; size 1; flags dynamic; }
+			add chain inet test output { type filter hook output priority 0; }
+			add rule inet test output meta skuid nobody ip daddr ctl add @first { tcp dport } accept
+			add rule inet test output meta skuid nobody ip daddr ctl drop'
+	done
+}
+
 lift_firewall() {
 	local node
 	for node in "${firewalled[@]}"; do on "$node" nft delete table inet test; done

@@ -26,19 +26,6 @@ refused_ports_end_the_step() {
 	assert_ended_by 'n[12] cannot be reached from n[12] \(tcp.*timed out'
 }
 
-# keep_from_joining NODE...
-keep_from_joining() {
-	for node; do
-		firewalled+=("$node")
-		# slurmstepd's connection for the output is made first.
-		on "$node" nft 'add table inet test
-			add set inet test first { type inet_service; size 1; flags dynamic; }
-			add chain inet test output { type filter hook output priority 0; }
-			add rule inet test output meta skuid nobody ip daddr ctl add @first { tcp dport } accept
-			add rule inet test output meta skuid nobody ip daddr ctl drop'
-	done
-}
-
 @test "a node that could not join for longer than the limit joins later, and answers a get" {
 	keep_from_joining n2
 	DCONN_LOST_AFTER=2 DCONN_LOG=warn start_step -N2 script-probe \

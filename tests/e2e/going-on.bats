@@ -97,6 +97,20 @@ is_back() {
 	if [[ $(srun --version) == *' 22.05.'* ]]; then assert_status 0; else assert_status 1; fi
 }
 
+@test "a node that dies before it has joined is lost once Slurm sets it down" {
+	keep_from_joining n2
+	DCONN_LOST_AFTER=600 start_step --no-kill -N2 script-probe \
+		'init fence finalize' 'init say=running await=never'
+	await_running
+	cut_off n2
+	set_down n2
+	finish
+	reconnect
+	eventually is_back n2
+	assert_lines 1 'n2 is lost: it was taken out of the job .* goes on without it$' err
+	assert_lines 1 '^fence .*(WO_SYNC|WITHOUT SYNC)$'
+}
+
 @test "a node whose processes all die is lost without the wait for silence" {
 	DCONN_LOST_AFTER=600 start_step --no-kill -N4 survivor-probe fencing 2
 	await_running

@@ -22,6 +22,7 @@ enum move {
 	END_TASKS,
 	WAIT, /* so many ticks, in place of a node */
 	BREAK,
+	REMOVE,
 	MOVES,
 };
 
@@ -101,9 +102,10 @@ static void pass(unsigned ticks)
 
 static void take(struct step step)
 {
-	static const enum fact_kind of_node[MOVES] = {
-		[JOIN] = FACT_ALIVE, [CLOSE] = FACT_CLOSED, [BREAK] = FACT_BROKEN
-	};
+	static const enum fact_kind of_node[MOVES] = { [JOIN] = FACT_ALIVE,
+						       [CLOSE] = FACT_CLOSED,
+						       [BREAK] = FACT_BROKEN,
+						       [REMOVE] = FACT_REMOVED };
 	const enum move move = step.kind % MOVES;
 
 	if (move == FACTS)

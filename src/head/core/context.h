@@ -40,6 +40,8 @@ struct head_host {
 	bool (*deliver)(const char *nspace, const char *nodes, struct invitation invitation);
 	/* Whether it was a time limit that had the tasks signalled. May be NULL. */
 	bool (*has_timed_out)(void);
+	/* Marks the nodes that the job has lost, or none if it cannot tell. May be NULL. */
+	void (*find_removed_nodes)(const struct layout *layout, bool *is_removed);
 };
 
 /* It outlasts the head. */
@@ -87,6 +89,7 @@ struct head {
 	struct contact contact;  /* its port and key */
 	struct foreign *foreign; /* NULL unless a node has another protocol */
 	struct node *nodes;
+	struct late_nodes *late_nodes; /* NULL if the launcher ends the step over them */
 	struct waker waker;
 	struct handovers *handovers; /* NULL until a node has finished */
 	LIST_HEAD(, link) links;

@@ -44,6 +44,7 @@ struct host {
 	struct agent agent;
 	bool is_silenced;    /* it has vanished, or was paused or cut off for too long */
 	bool is_isolated;    /* cut off for good, also from the launcher's controller */
+	bool is_removed;     /* from the job, by the launcher */
 	bool is_signalled;   /* by the launcher */
 	uint64_t lost_ranks; /* of which its ranks have been told */
 };

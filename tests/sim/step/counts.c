@@ -19,6 +19,7 @@ static const char *const names[COUNTS] = {
 	[COUNT_TIMELY_LOSSES] = "of those, lost in time by the watch over all nodes",
 	[COUNT_DELAYED_JOINS] = "nodes that met a short cut and resets before they joined",
 	[COUNT_PREVENTED_JOINS] = "nodes silent for too long before they joined",
+	[COUNT_REMOVED_NODES] = "late nodes that were lost once the job no longer had them",
 	[COUNT_ABSENT_HEADS] = "heads stopped or cut off for long",
 	[COUNT_FENCES] = "fences left",
 	[COUNT_GETS] = "gets answered",

@@ -171,10 +171,16 @@ static void reset_some(void)
 
 /* Deaths. */
 
-/* The head cannot tell a node that died before it joined from one that is late. Slurm can. */
-static void fail_if_never_met(void *host)
+/*
+ * Slurm marks the node as down, and takes it out of a job that goes on. It ends any other, but the
+ * head gets that help only with a node that it cannot tell from one that is late.
+ */
+static void mark_down(void *argument)
 {
-	if (oracle_head_has_met(host))
+	struct host *host = argument;
+
+	host->is_removed = true;
+	if (cluster.goes_on || oracle_head_has_met(host))
 		return;
 	oracle_on_node_failure();
 	running_node = cluster.head_process.node;
@@ -207,7 +213,7 @@ static void silence(struct host *host, bool heals)
 		cut_begin(cut_around(host->id, returns ? end : NEVER), CUT_HOLDS);
 	}
 	if (!returns) {
-		run_later(fail_if_never_met, host, SLURMD_TIMEOUT);
+		run_later(mark_down, host, SLURMD_TIMEOUT);
 		oracle_expect_loss(host);
 	}
 	count(COUNT_SILENCED_NODES);

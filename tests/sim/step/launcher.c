@@ -90,6 +90,12 @@ static bool signal_step(int signal_number, bool succeeded)
 	return true;
 }
 
+static void find_removed_nodes(const struct layout *layout, bool *is_removed)
+{
+	FOR_EACH_HOST(host)
+		is_removed[host->id] = host->is_removed;
+}
+
 static void take_host_done(void *unused)
 {
 	if (++hosts_done == cluster.layout.node_count)
@@ -114,7 +120,8 @@ static void on_head_closed(void)
 
 struct contact launcher_start(void (*signal_host)(struct host *host, int signal_number))
 {
-	static const struct head_host host = { check_credential, .signal_step = signal_step };
+	static const struct head_host host = { check_credential, .signal_step = signal_step,
+					       .find_removed_nodes = find_removed_nodes };
 	static struct head_plan plan = { &host, STEP_NAME, .layout = &cluster.layout };
 	static struct offload output = { .submit = run_at_once };
 	struct dconn_error error;

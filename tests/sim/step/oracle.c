@@ -94,6 +94,8 @@ void simulated_errmgr_handle(struct errmgr *errmgr, const struct fact *fact, uin
 	if ((fact->kind == FACT_READY || fact->kind == FACT_BROKEN) &&
 	    running_node == cluster.head_process.node)
 		seen.is_met[fact->node] = true;
+	if (fact->kind == FACT_REMOVED && errmgr_is_late(errmgr, fact->node))
+		count(COUNT_REMOVED_NODES);
 	if (fact->kind == FACT_UNREACHABLE &&
 	    !scene.fallback) /* it kills even a step that goes on */
 		truth.has_fatal_death |= cluster.hosts[fact->subject].is_silenced ||
