@@ -21,6 +21,7 @@ static const char *const names[COUNTS] = {
 	[COUNT_PREVENTED_JOINS] = "nodes silent for too long before they joined",
 	[COUNT_REMOVED_NODES] = "late nodes that were lost once the job no longer had them",
 	[COUNT_ABSENT_HEADS] = "heads stopped or cut off for long",
+	[COUNT_LOST_HEADS] = "heads cut off for good",
 	[COUNT_FENCES] = "fences left",
 	[COUNT_GETS] = "gets answered",
 	[COUNT_LATE_GETS] = "gets answered after the rank's node had finished",

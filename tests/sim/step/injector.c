@@ -320,20 +320,31 @@ static void remove_head(sim_time end)
 	count(COUNT_ABSENT_HEADS);
 }
 
+/* A head that is stopped comes back in the end. One that is cut off may never. */
+static void begin_takeover(void)
+{
+	const bool returns = !random_one_in(4);
+	const sim_time end =
+		returns ? now() + ABSENCE * cluster.lost_after + TAKEOVER_EXTRA : FOR_GOOD;
+
+	if (returns) {
+		remove_head(end);
+	} else {
+		cut_begin(cut_around(cluster.layout.node_count, NEVER), CUT_HOLDS);
+		count(COUNT_LOST_HEADS);
+	}
+	oracle_on_absent_head(end);
+	run_later(check_takeover, NULL, TAKEOVER_LIMIT * cluster.lost_after + TAKEOVER_EXTRA);
+}
+
 static void end_idling(void *unused)
 {
 	CHECK(loop_chores_run == chores_at_rest || cluster_is_watched(),
 	      "an idle job has sent a message or run a timer");
 	count(COUNT_IDLE_SPELLS);
 	is_idling = false;
-	if (cluster.scenario == SCENARIO_TAKEOVER) {
-		const sim_time end = now() + ABSENCE * cluster.lost_after + TAKEOVER_EXTRA;
-
-		remove_head(end);
-		oracle_on_absent_head(end);
-		run_later(check_takeover, NULL,
-			  TAKEOVER_LIMIT * cluster.lost_after + TAKEOVER_EXTRA);
-	}
+	if (cluster.scenario == SCENARIO_TAKEOVER)
+		begin_takeover();
 	ranks_wake();
 }
 
