@@ -157,6 +157,20 @@ static const struct known_wait *find_broken(const struct evidence *evidence)
 	return wait;
 }
 
+/* A rank that is killed inside PMIx_Finalize may take its node's last message with it. */
+static const struct rank_exit *find_failed(const struct evidence *evidence,
+					   const struct known_wait *wait)
+{
+	for (uint32_t i = 0; i < evidence->exit_count; i++) {
+		const struct rank_exit *exit = &evidence->exits[i];
+
+		if (exit->status && exit->status != NO_STATUS &&
+		    rank_set_has(&wait->ranks, exit->rank))
+			return exit;
+	}
+	return NULL;
+}
+
 /*
  * A node that is awaited, and whose agent has ended with no word from its monitor. Or NO_NODE. Once
  * its ranks have all finalized that is expected, and the monitor may merely be slow.
@@ -196,6 +210,17 @@ static struct verdict end_over_rank(const struct evidence *evidence, const struc
 	return verdict;
 }
 
+static struct verdict over_broken(const struct evidence *evidence, const struct known_wait *wait,
+				  bool goes_on)
+{
+	const struct rank_exit *failed = goes_on ? find_failed(evidence, wait) : NULL;
+
+	if (failed)
+		return over_rank(evidence, failed, VERDICT_LOSE_RANK, LIMIT_LOSS_NEWS_MS);
+	return (struct verdict){ VERDICT_END, 0, LIMIT_CAUSE_MS,
+				 cause_fence(evidence->layout, wait->node) };
+}
+
 struct verdict policy_verdict(const struct evidence *evidence, bool goes_on)
 {
 	const struct layout *layout = evidence->layout;
@@ -220,8 +245,7 @@ struct verdict policy_verdict(const struct evidence *evidence, bool goes_on)
 		return (struct verdict){ VERDICT_END, 0, hold_ms,
 					 cause_link(layout, link->from, link->to, link->why) };
 	if ((broken = find_broken(evidence)))
-		return (struct verdict){ VERDICT_END, 0, LIMIT_CAUSE_MS,
-					 cause_fence(layout, broken->node) };
+		return over_broken(evidence, broken, goes_on);
 	if (signalled)
 		return over_rank(evidence, signalled, VERDICT_END, LIMIT_CHECKPOINT_MS);
 	return (struct verdict){ .kind = VERDICT_NONE };

@@ -211,6 +211,21 @@ static void broken_fence_ends_the_step_if_nothing_else_explains_it(void **state)
 	assert_true(may_go_on());
 }
 
+static void step_goes_on_if_a_rank_died_in_finalize_and_broke_a_fence(void **state)
+{
+	start(0);
+	TELL(FACT_FENCES_DONE, 2, .wait = { .group = group, .generation = 1 });
+	end_rank(4, RANK_FINALIZED, 0);
+	end_rank(5, RANK_FINALIZED, W_EXITCODE(0, SIGSEGV));
+	fence(0, 0, 0, 6);
+	assert_int_equal(decide(true), VERDICT_NONE); /* the message may be on its way */
+	wait_for(0, (struct wait_name){ .id = 1, .group = group, .is_broken = true }, 0, 6);
+	assert_int_equal(decide(true), VERDICT_LOSE_RANK);
+	assert_int_equal(verdict.id, 5);
+	evidence_give_up(&evidence, false, 5);
+	assert_int_equal(decide(true), VERDICT_NONE);
+}
+
 static void each_lost_rank_is_given_up_once(void **state)
 {
 	static const uint32_t lost[] = { 2, 5 };
@@ -263,6 +278,7 @@ int main(void)
 		TEST(get_from_a_finished_rank_fails_and_ends_nothing),
 		TEST(failed_link_counts_only_while_one_end_waits_and_both_live),
 		TEST(broken_fence_ends_the_step_if_nothing_else_explains_it),
+		TEST(step_goes_on_if_a_rank_died_in_finalize_and_broke_a_fence),
 		TEST(each_lost_rank_is_given_up_once),
 		TEST(node_that_vanished_is_given_up_with_its_ranks_once_it_is_awaited),
 		TEST(node_cannot_report_the_exit_of_another_nodes_rank),
