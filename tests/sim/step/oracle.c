@@ -67,6 +67,12 @@ static void find_orphans(dconn_node silent)
 	}
 }
 
+/* Candidates that finish before there is anything to decide may leave no majority. */
+static bool can_elect(void)
+{
+	return __builtin_popcountll(truth.absent_hosts % RANK_BIT(CANDIDATES)) <= CANDIDATES / 2;
+}
+
 void oracle_on_disturbance(sim_time until)
 {
 	if (until > truth.disturbed_until)
@@ -243,8 +249,13 @@ void oracle_on_giving_up(const struct host *host)
 					  (rank->call || !seen.is_met[host->id]);
 }
 
+/* With no head and no majority, a node that waits for a dead one is on its own, as an orphan is. */
 void oracle_on_agent_kill(const struct host *host)
 {
+	FOR_EACH_RANK(rank)
+		if (now() < truth.head_absent_until && !can_elect() && rank->host == host &&
+		    rank->call && (rank->needs & (truth.failed_ranks | truth.silenced_ranks)))
+			truth.orphaned_ranks |= host->ranks;
 	CHECK(seen.is_ended || host->is_silenced || is_orphan(host),
 	      "the agent of n%u kills its healthy ranks", host->id);
 }
@@ -284,12 +295,6 @@ static void check_ranks_ended(uint64_t excused, const char *when)
 		      "rank %u on n%u still waits in its %s (operation %u), %s", rank->number,
 		      rank->host->id, rank->call, rank->position, when);
 	CHECK(cluster_have_ended(~excused), "a rank still runs, %s", when);
-}
-
-/* Candidates that finish before there is anything to decide may leave no majority. */
-static bool can_elect(void)
-{
-	return __builtin_popcountll(truth.absent_hosts % RANK_BIT(CANDIDATES)) <= CANDIDATES / 2;
 }
 
 void oracle_check_takeover(void)
