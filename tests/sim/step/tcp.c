@@ -12,6 +12,7 @@
 /* A segment that was lost is sent again after this, and then after twice as long each time. */
 #define FIRST_RETRY (200 * MILLISECOND)
 #define LONGEST_RETRY (120 * SECOND)
+#define KEEPALIVE SECOND
 
 enum segment_kind {
 	SEGMENT_SYN,
@@ -156,6 +157,31 @@ static void send_reset(struct socket *socket)
 	transmit(segment_create(socket, SEGMENT_RST, 0));
 }
 
+static bool awaits_welcome(const struct socket *socket)
+{
+	return !socket->can_be_woken && !socket->is_closed && !socket->is_aborted;
+}
+
+static void on_probe_lost(void *socket)
+{
+	if (awaits_welcome(socket))
+		end_reading(socket, ETIMEDOUT);
+}
+
+/* Until its welcome, a client that has nothing to send finds a cut by TCP's keepalive. */
+static void probe(void *argument)
+{
+	struct socket *socket = argument;
+	const sim_time latest = now() + LIMIT_STALL_MS * MILLISECOND - KEEPALIVE;
+
+	if (!awaits_welcome(socket))
+		return;
+	if (arrival_from(socket, 0) > latest || arrival_from(socket->peer, 0) > latest)
+		run_later(on_probe_lost, socket, latest - now());
+	else
+		run_later(probe, socket, KEEPALIVE);
+}
+
 static void on_connected(void *argument)
 {
 	struct socket *socket = argument;
@@ -202,6 +228,7 @@ static void land(void *argument)
 		process_post(to->owner, on_accepted, to, 0);
 	} else if (segment->kind == SEGMENT_SYN_ACK) {
 		process_post(to->owner, on_connected, to, 0);
+		run_later(probe, to, KEEPALIVE);
 	} else if (segment->kind == SEGMENT_FIN) {
 		end_reading(to, 0);
 	} else {
@@ -388,7 +415,7 @@ void tcp_reset_all(const struct process *process)
 		if (socket->owner != process || socket->is_closed)
 			continue;
 		socket->is_cut = socket->peer->is_cut = true;
-		run_later(on_keepalive, socket, SECOND);
+		run_later(on_keepalive, socket, KEEPALIVE);
 		if (random_one_in(2)) {
 			end_reading(random_one_in(2) ? socket : socket->peer, ECONNRESET);
 			continue;
