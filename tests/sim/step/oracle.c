@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdarg.h>
 
+#include "agent/core/uplink.h"
 #include "lib/coll/schedule.h"
 #include "record.h"
 #include "scene.h"
@@ -119,7 +120,7 @@ void oracle_on_absent_head(sim_time until)
 	truth.head_absent_until = until;
 }
 
-/* Even a step that goes on cannot do without an agent, or a rank or node that never started. */
+/* Even a step that goes on cannot do without an agent, or a rank that never started. */
 void oracle_on_death(enum death death, const struct rank *rank)
 {
 	if (!truth.has_death)
@@ -135,7 +136,8 @@ void oracle_on_death(enum death death, const struct rank *rank)
 		truth.absent_hosts |= RANK_BIT(rank->host->id);
 	if (death == DEATH_SILENCE)
 		find_orphans(rank->host->id);
-	truth.has_fatal_death |= death == DEATH_SILENCE && !seen.is_met[rank->host->id];
+	truth.has_fatal_death |=
+		death == DEATH_SILENCE && !cluster.goes_on && !seen.is_met[rank->host->id];
 	truth.has_fatal_death |=
 		death == DEATH_ABORT || death == DEATH_AGENT ||
 		(death != DEATH_SILENCE && (!cluster.goes_on || rank->phase == RANK_NEW));
@@ -241,9 +243,13 @@ void oracle_on_monitor_kill(const struct host *host, bool is_decided)
 	seen.monitor_kills++;
 }
 
-/* Nothing may wait for a silenced node, but a wait of its own cannot succeed either. */
+/*
+ * Nothing may wait for a silenced node, but a wait of its own cannot succeed either. One that has
+ * had no welcome cannot count on the head to miss it, so it ends even a step that goes on.
+ */
 void oracle_on_giving_up(const struct host *host)
 {
+	truth.has_fatal_death |= host->is_silenced && uplink_state(&host->agent) == UPLINK_JOINING;
 	FOR_EACH_RANK(rank)
 		seen.has_node_given_up |= host->is_silenced && rank->host == host &&
 					  (rank->call || !seen.is_met[host->id]);
