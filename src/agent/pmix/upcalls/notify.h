@@ -18,8 +18,7 @@ pmix_status_t notify_upcall(pmix_status_t code, const pmix_proc_t *source, pmix_
 			    pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,
 			    void *context);
 agent_service_fn notify_on_message;
-/* Tells this node's ranks that a step has failed, in a way that makes Open MPI abort. Any thread.
- */
+/* Tells this node's ranks that a step has failed, so that Open MPI aborts. Any thread. */
 void notify_of_abort(const pmix_proc_t *source);
 /*
  * As the node's last rank finalizes. Calls `done` once no event waits in the spool, or after
