@@ -43,9 +43,13 @@ passes() {
 	assert_passed too-much 1
 }
 
-@test "logged text bears its rank, and no control character" {
+@test "logged text bears its rank on each line of up to 2,000 bytes, and no control character" {
 	probe logs
 	assert_passed logs 6
+	assert_lines 5 '^\[rank 5\]'
+	assert_lines 1 '^\[rank 5\] 0{1999}1$'
+	assert_lines 2 '^\[rank 5\] 0{2000}$'
+	assert_lines 1 '^\[rank 5\] 2$'
 	assert_lines 1 '^\[rank 5\] 100%s plain$'
 	diff -u - err <<-END
 		[rank 5] a [2Jb   c

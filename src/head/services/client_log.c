@@ -9,10 +9,10 @@
 static void print_text(struct head *head, FILE *stream, const char *author, const char *text)
 {
 	while (*text) {
-		size_t length = strcspn(text, "\n");
+		const size_t most = strnlen(text, LINE_SIZE);
+		const char *newline = memchr(text, '\n', most);
+		const size_t length = newline ? (size_t)(newline - text) : most;
 
-		if (length > LINE_SIZE)
-			length = LINE_SIZE;
 		head_print(head, stream, "[%.32s] %.*s", author, (int)length, text);
 		text += length + (text[length] == '\n');
 	}

@@ -352,8 +352,12 @@ static void queries(void)
 
 static void logs(void)
 {
+	char long_lines[7000];
+
 	if (!is_last())
 		return;
+	snprintf(long_lines, sizeof(long_lines), "%02000d\n%04001d", 1, 2);
+	MUST(PMIx_Log(INFOS(text(PMIX_LOG_STDOUT, long_lines)), NULL, 0));
 	MUST(PMIx_Log(INFOS(text(PMIX_LOG_STDOUT, "100%s plain\n")), NULL, 0));
 	MUST(PMIx_Log(INFOS(text(PMIX_LOG_STDERR, "a\033[2Jb\r\302\233c\ndconn: forged")), NULL,
 		      0));
