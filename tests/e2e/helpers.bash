@@ -35,11 +35,12 @@ now_ms() { echo $((${EPOCHREALTIME/./} / 1000)); }
 start_clock() { clock=$(now_ms); }
 stop_clock() { elapsed_ms=$(($(now_ms) - clock)); }
 
-# eventually COMMAND...: repeats it until it succeeds, for 20 s at most.
+# eventually COMMAND...: repeats it until it succeeds, for WAIT_LIMIT seconds at most.
 eventually() {
-	local deadline=$((SECONDS + 20))
+	local limit=${WAIT_LIMIT:-20}
+	local deadline=$((SECONDS + limit))
 	until "$@"; do
-		((SECONDS < deadline)) || fail "still false after 20 s: $*" || return
+		((SECONDS < deadline)) || fail "still false after $limit s: $*" || return
 		sleep 0.05
 	done
 }

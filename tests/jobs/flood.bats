@@ -2,6 +2,10 @@
 
 load jobs
 
+# These jobs move up to 90 MB each, which is slow under AddressSanitizer on a busy machine.
+# shellcheck disable=SC2034 # for helpers.bash
+WAIT_LIMIT=90 JOB_LIMIT=120
+
 last_rank() { sed -n 's/^last rank //p' out; }
 
 # AddressSanitizer keeps what is freed, so there this measures nothing.
