@@ -156,6 +156,18 @@ assert_rejects() {
 	assert_rejects 'it does not wait for the answers' 'yes cmd=get_maxes | head -n 50000 >&$PMI_FD'
 }
 
+# The requests span many reads, and the answers are more than the socket holds.
+@test "requests that are sent together, or in pieces, are answered in their order" {
+	talk 1 2 'init; ((PMI_RANK)) || {
+		for i in {1..3000}; do printf "cmd=put key=k value=%0100d\ncmd=get key=k\n" $i; done >requests
+		dd if=requests bs=9973 status=none >&$PMI_FD
+		head -n 6000 <&$PMI_FD >answers
+		show cmd=get_appnum
+	}; finalize'
+	assert_answers <<<'rank 0: cmd=appnum rc=0 appnum=0'
+	printf 'cmd=put_result rc=0\ncmd=get_result rc=0 value=%0100d\n' {1..3000} | cmp - answers
+}
+
 @test "PMI-1: an abort gives its status and its text" {
 	talk 2 2 'init; ((PMI_RANK == 0)) || send "%s\n" "cmd=abort exitcode=42 message=no\\ luck"; sleep 600'
 	assert_status 42

@@ -69,7 +69,7 @@ static bool is_complete(const struct command *command, const struct pmi_message 
 }
 
 /* The other requests are answered at once. */
-static void note_call(const struct pmi_call *call, pmi_handler *handle)
+static void note_call(struct pmi_call *call, pmi_handler *handle)
 {
 	static const struct {
 		pmi_handler *handle;
@@ -87,11 +87,13 @@ static void note_call(const struct pmi_call *call, pmi_handler *handle)
 	};
 	const struct pmi_session *session = call->session;
 
-	for (size_t i = 0; i < COUNT_OF(lasting); i++)
-		if (lasting[i].handle == handle)
-			calls_begin(pmi_call_id(call), &lasting[i].type,
-				    session->program ? session->program
-						     : (uint32_t)session->sender);
+	for (size_t i = 0; i < COUNT_OF(lasting); i++) {
+		if (lasting[i].handle != handle)
+			continue;
+		call->is_noted = true;
+		calls_begin(pmi_call_id(call), &lasting[i].type,
+			    session->program ? session->program : (uint32_t)session->sender);
+	}
 }
 
 static void dispatch(struct pmi_call *call)

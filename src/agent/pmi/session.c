@@ -53,31 +53,53 @@ static void stop_over(struct pmi_session *session, const char *why)
 	pmi_session_stop_reading(session);
 }
 
-/* Returns whether there may be another. */
-static bool take_message(struct pmi_session *session, pid_t sender)
+static size_t unsent_size(const struct pmi_session *session)
 {
-	struct evbuffer *input = session->input;
-	struct bytes unread = { evbuffer_pullup(input, -1), evbuffer_get_length(input) };
+	return session->has_queued ? evbuffer_get_length(bufferevent_get_output(session->stream))
+				   : 0;
+}
+
+/* Takes one off *unread. Returns whether there may be another. */
+static bool take_message(struct pmi_session *session, struct bytes *unread, pid_t sender)
+{
 	struct pmi_message request;
 	struct dconn_error error;
 	struct pmi_call *call;
 	size_t size;
-	enum pmi_parse_result result = pmi_parse(unread, &request, &size, &error);
+	enum pmi_parse_result result = pmi_parse(*unread, &request, &size, &error);
 
 	if (result == PMI_MALFORMED)
 		stop_over(session, error.text);
 	if (result != PMI_PARSED)
 		return false;
-	evbuffer_drain(input, size);
+	*unread = (struct bytes){ unread->data + size, unread->size - size };
 	call = NEW(struct pmi_call, .session = session, .request = request,
 		   .follows_own = sender && sender == session->sender);
 	session->sender = sender;
-	if (++session->open_calls > MOST_OPEN_CALLS ||
-	    evbuffer_get_length(bufferevent_get_output(session->stream)) > MOST_UNREAD)
+	if (++session->open_calls > MOST_OPEN_CALLS || unsent_size(session) > MOST_UNREAD)
 		pmi_reject(call, "it does not wait for the answers");
 	else
 		session->on_call(call);
 	return !session->is_deaf;
+}
+
+/* Whole messages, as nearly all are, are parsed where they lie. */
+static void take_input(struct pmi_session *session, struct bytes unread, pid_t sender)
+{
+	struct evbuffer *input = session->input;
+	const bool continues = session->has_partial;
+
+	if (continues) {
+		must(evbuffer_add(input, unread.data, unread.size) == 0 ? session : NULL);
+		unread = (struct bytes){ evbuffer_pullup(input, -1), evbuffer_get_length(input) };
+	}
+	while (take_message(session, &unread, sender))
+		;
+	if (continues)
+		evbuffer_drain(input, evbuffer_get_length(input) - unread.size);
+	else if (unread.size)
+		must(evbuffer_add(input, unread.data, unread.size) == 0 ? session : NULL);
+	session->has_partial = unread.size != 0;
 }
 
 static void free_if_over(struct pmi_session *session)
@@ -107,15 +129,12 @@ static void close_session(struct pmi_session *session)
 static void on_readable(evutil_socket_t fd, short what, void *argument)
 {
 	struct pmi_session *session = argument;
-	char data[PMI_READ_SIZE];
+	uint8_t data[PMI_READ_SIZE];
 	pid_t sender; /* the kernel never joins the bytes of two */
 	const ssize_t size = peek_with_sender(fd, data, sizeof(data), &sender);
 
-	if (size > 0 && !session->is_deaf) {
-		must(evbuffer_add(session->input, data, (size_t)size) == 0 ? session : NULL);
-		while (take_message(session, sender))
-			;
-	}
+	if (size > 0 && !session->is_deaf)
+		take_input(session, (struct bytes){ data, (size_t)size }, sender);
 	if (size > 0 && event_pending(session->reader, EV_READ, NULL))
 		recv(fd, data, (size_t)size, MSG_DONTWAIT);
 	else if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR))
@@ -145,17 +164,18 @@ struct pmi_number pmi_number(uint32_t number)
 }
 
 /* Not left to the loop, which would cost each call two more system calls. */
-static void send_text(const struct pmi_session *session, const char *text, size_t size)
+static void send_text(struct pmi_session *session, const char *text, size_t size)
 {
 	ssize_t sent = 0;
 
 	if (!session->stream)
 		return;
-	if (!evbuffer_get_length(bufferevent_get_output(session->stream)))
+	if (!unsent_size(session))
 		sent = send(event_get_fd(session->reader), text, size, MSG_NOSIGNAL);
 	if (sent < 0)
 		sent = 0;
-	if ((size_t)sent < size &&
+	session->has_queued = (size_t)sent < size;
+	if (session->has_queued &&
 	    bufferevent_write(session->stream, text + sent, size - (size_t)sent) != 0)
 		must(NULL);
 }
@@ -232,7 +252,8 @@ void pmi_reject(struct pmi_call *call, const char *why)
 
 void pmi_drop(struct pmi_call *call)
 {
-	calls_end(pmi_call_id(call));
+	if (call->is_noted)
+		calls_end(pmi_call_id(call));
 	call->session->open_calls--;
 	free_if_over(call->session);
 	pmi_message_free(&call->request);

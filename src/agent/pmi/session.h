@@ -27,8 +27,11 @@ struct pmi_session {
 
 	struct bufferevent *stream; /* for writing; NULL once closed */
 	struct event *reader;
-	struct evbuffer *input;
-	pid_t sender; /* of the latest request; 0 if unknown */
+	struct evbuffer *input; /* the start of a message, if `has_partial` */
+	/* These two spare each request a look at the buffers, which are seldom in the cache. */
+	bool has_partial;
+	bool has_queued; /* the latest answer had to wait in the stream */
+	pid_t sender;    /* of the latest request; 0 if unknown */
 	uint32_t open_calls;
 	bool active;  /* between its init and its finalize */
 	bool is_deaf; /* all further input is dropped */
@@ -41,6 +44,7 @@ struct pmi_call {
 	const char *answer_name;       /* NULL if the request's name gives it */
 	const char *tag;               /* for the answer, if not NULL; within the request */
 	bool follows_own;              /* the same process sent the request before this one */
+	bool is_noted;                 /* in local/calls.h */
 	TAILQ_ENTRY(pmi_call) waiting; /* for whoever holds it */
 };
 
