@@ -1,6 +1,7 @@
 #include "agent/codec/message.h"
 
 #include <pmix.h>
+#include <pthread.h>
 
 #include "agent/codec/fixed_width.h"
 #include "agent/codec/packing.h"
@@ -249,6 +250,26 @@ void message_write_as(struct writer *body, enum encoding encoding, const void *o
 void message_write_status(struct writer *body, enum encoding encoding, pmix_status_t status)
 {
 	message_write_as(body, encoding, &status, 1, PMIX_STATUS);
+}
+
+static struct bytes successes[ENCODING_COUNT];
+
+static void pack_successes(void)
+{
+	static struct writer bodies[ENCODING_COUNT];
+
+	for (enum encoding encoding = 0; encoding < ENCODING_COUNT; encoding++) {
+		message_write_status(&bodies[encoding], encoding, PMIX_SUCCESS);
+		successes[encoding] = must_write(&bodies[encoding]);
+	}
+}
+
+struct bytes message_success(enum encoding encoding)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, pack_successes);
+	return successes[encoding];
 }
 
 void message_write_key_value(struct writer *body, enum encoding encoding, const char *key,

@@ -34,7 +34,7 @@ enum stage {
 
 struct fence {
 	struct agent *agent;
-	struct dconn_exchange_name name; /* a hash of its purpose and ranks */
+	struct dconn_exchange_name name; /* from its purpose and ranks */
 	struct rank_set ranks;
 	struct node_group *nodes;
 
@@ -373,17 +373,30 @@ void fences_on_missed(struct agent *agent, void (*review)(void *unused))
 	pthread_mutex_unlock(&agent->fences->lock);
 }
 
+/* A hash of the two. The usual fence, a plain one of the whole job, has zeroes and needs no hash.
+ */
+static struct dconn_exchange_name name_of(const struct agent *agent, const char *purpose,
+					  const struct rank_set *ranks)
+{
+	struct dconn_exchange_name name = { { 0 } };
+	struct writer both = { 0 };
+
+	if (!purpose[0] && rank_set_size(ranks) == agent->job.layout.rank_count)
+		return name;
+	write_text(&both, purpose);
+	rank_set_write(ranks, &both);
+	crypto_generichash(name.bytes, sizeof(name.bytes), must_write(&both).data,
+			   must_write(&both).size, NULL, 0);
+	writer_free(&both);
+	return name;
+}
+
 struct fence *fence_open(struct agent *agent, const char *purpose, struct rank_set ranks)
 {
 	struct fences *fences = agent->fences;
-	struct fence *fence = NEW(struct fence, .agent = agent, .ranks = ranks);
-	struct writer name = { 0 };
+	struct fence *fence = NEW(struct fence, .agent = agent,
+				  .name = name_of(agent, purpose, &ranks), .ranks = ranks);
 
-	write_text(&name, purpose);
-	rank_set_write(&ranks, &name);
-	crypto_generichash(fence->name.bytes, sizeof(fence->name.bytes), must_write(&name).data,
-			   must_write(&name).size, NULL, 0);
-	writer_free(&name);
 	late_ranks_on_call(agent, &ranks);
 	pthread_mutex_lock(&fences->lock);
 	fence->nodes = node_group_of(&fences->node_groups, &agent->job.layout, &ranks);

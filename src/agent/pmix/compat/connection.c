@@ -360,9 +360,8 @@ static void enqueue(struct connection *connection, const struct iovec *parts, in
 	flush(connection);
 }
 
-void connection_reply(const struct caller *caller, struct writer *body)
+static void reply(const struct caller *caller, struct bytes bytes)
 {
-	const struct bytes bytes = must_write(body);
 	struct header header = { .tag = htobe32(caller->tag),
 				 .body_size = htobe32((uint32_t)bytes.size) };
 	const struct iovec parts[] = { { &header, sizeof(header) },
@@ -375,6 +374,11 @@ void connection_reply(const struct caller *caller, struct writer *body)
 	if (connection)
 		enqueue(connection, parts, COUNT_OF(parts));
 	pthread_mutex_unlock(&shared.lock);
+}
+
+void connection_reply(const struct caller *caller, struct writer *body)
+{
+	reply(caller, must_write(body));
 	writer_free(body);
 }
 
@@ -382,6 +386,10 @@ void connection_reply_status(const struct caller *caller, pmix_status_t status)
 {
 	struct writer body = { 0 };
 
+	if (status == PMIX_SUCCESS) {
+		reply(caller, message_success(caller->client.encoding));
+		return;
+	}
 	message_write_status(&body, caller->client.encoding, status);
 	connection_reply(caller, &body);
 }

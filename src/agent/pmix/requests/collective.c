@@ -69,9 +69,12 @@ static void answer_all(const struct collective *collective, pmix_status_t status
 
 		if (!call)
 			continue;
+		if (status != PMIX_SUCCESS || !kind->write_reply) {
+			connection_reply_status(&call->caller, status);
+			continue;
+		}
 		message_write_status(&body, call->caller.client.encoding, status);
-		if (status == PMIX_SUCCESS && kind->write_reply)
-			kind->write_reply(collective->first, &call->caller.client, result, &body);
+		kind->write_reply(collective->first, &call->caller.client, result, &body);
 		connection_reply(&call->caller, &body);
 	}
 }
