@@ -153,6 +153,11 @@ bool errmgr_needs_ticks(const struct errmgr *errmgr)
 	return errmgr->review_ms || errmgr->running_ms < errmgr->suspects_until_ms;
 }
 
+bool errmgr_awaits_exit(const struct errmgr *errmgr)
+{
+	return errmgr->stage == STAGE_EXITING;
+}
+
 bool errmgr_is_late(const struct errmgr *errmgr, dconn_node node)
 {
 	return !errmgr->suspicions[node].counts_from_ms &&

@@ -24,6 +24,9 @@ bool errmgr_needs_ticks(const struct errmgr *errmgr);
 /* Whether the node seems to be still starting, so that its silence does not count. */
 bool errmgr_is_late(const struct errmgr *errmgr, dconn_node node);
 
+/* Whether the step has been ended, but its signals still wait for a rank that has aborted. */
+bool errmgr_awaits_exit(const struct errmgr *errmgr);
+
 /* The launcher's exit status, which may be ENDED_WITH_ZERO; 0 unless the step has been ended. */
 int errmgr_status(const struct errmgr *errmgr);
 const struct evidence *errmgr_evidence(const struct errmgr *errmgr);

@@ -9,7 +9,9 @@
 #include <sys/resource.h>
 
 #include "blocks.h"
+#include "config/limits.h"
 #include "head/thread.h"
+#include "util/clock.h"
 #include "util/io.h"
 #include "util/text.h"
 
@@ -37,6 +39,7 @@ static struct slow_call checks, signals;
 static atomic_int kills, time_limit_checks;
 static bool is_out_of_time;
 static uint64_t hellos;
+static unsigned kill_orders; /* that agents have had */
 
 /*
  * Refused, as in some containers, so here the head shares the test's descriptors. ThreadSanitizer
@@ -198,6 +201,7 @@ static enum rpc_status call(int fd, const char *topic, struct bytes body)
 		read_u64(&reader);
 		read_u64(&reader);
 		assert_true(rpc_message_read(&message, reader.rest));
+		kill_orders += message.kind != RPC_REPLY && strcmp(message.topic, TOPIC_KILL) == 0;
 	}
 	return message.status;
 }
@@ -254,20 +258,52 @@ static void strangers_get_nothing_and_spoil_nothing(void **state)
 }
 
 /* As a monitor does. False if the head refuses the node. */
-static bool tell_ending(const struct auth *auth, int status)
+static bool tell_fault(const struct auth *auth, const struct ending *ending)
 {
-	const struct ending ending = ending_of_abort(0, "n1", status, "a test says so");
 	uint8_t secret[DCONN_SECRET_SIZE];
 	const int fd = join_as(auth, ROLE_MONITOR, secret);
 	struct writer body = { 0 };
 
 	if (fd < 0)
 		return false;
-	fact_write(&(struct fact){ FACT_FAULT, .ending = &ending }, &body);
+	fact_write(&(struct fact){ FACT_FAULT, .ending = ending }, &body);
 	assert_int_equal(call(fd, TOPIC_FACT, writer_bytes(&body)), RPC_OK);
 	writer_free(&body);
 	close(fd);
 	return true;
+}
+
+static bool tell_ending(const struct auth *auth, int status)
+{
+	const struct ending ending = ending_of_abort(0, "n1", status, "a test says so");
+
+	return tell_fault(auth, &ending);
+}
+
+static bool is_killed_on_joining(const struct auth *auth)
+{
+	uint8_t secret[DCONN_SECRET_SIZE];
+	const int fd = join(auth, secret);
+
+	kill_orders = 0;
+	assert_int_equal(call(fd, TOPIC_PING, (struct bytes){ (const uint8_t *)"", 0 }), RPC_OK);
+	close(fd);
+	return kill_orders != 0;
+}
+
+/* The monitor can bring a PMI abort before the agent has joined. */
+static void a_late_node_is_killed_but_not_while_a_rank_has_time_to_flush(void **state)
+{
+	struct ending ending = ending_of_abort(0, "n1", 9, "");
+	struct auth auth = valid_auth(0);
+	const uint64_t start_ms = clock_ms();
+
+	ending.has_exiting_rank = true;
+	assert_true(tell_fault(&auth, &ending));
+	assert_true(!is_killed_on_joining(&auth) || clock_ms() >= start_ms + LIMIT_ABORT_EXIT_MS);
+	assert_eventually(kills == 1);
+	auth = valid_auth(1);
+	assert_true(is_killed_on_joining(&auth));
 }
 
 static void first_proved_ending_counts_and_kills_once(void **state)
@@ -494,6 +530,7 @@ int main(void)
 		TEST(each_node_gets_the_same_secret_under_one_key),
 		TEST(strangers_get_nothing_and_spoil_nothing),
 		TEST(first_proved_ending_counts_and_kills_once),
+		TEST(a_late_node_is_killed_but_not_while_a_rank_has_time_to_flush),
 		TEST(only_an_abort_with_0_is_a_success),
 		TEST(an_abort_gives_its_message_unless_that_says_nothing),
 		TEST(an_abort_with_0_counts_if_the_step_is_over_first),

@@ -218,7 +218,8 @@ void router_attach(struct head *head, const struct hello *hello, struct rpc_conn
 	if (head->nodes[node].joined_us)
 		return;
 	head->nodes[node].joined_us = clock_read_us(CLOCK_REALTIME);
-	if (head_status(head)) /* the launcher's signal may have come before its tasks */
+	/* If the launcher has sent its signal, that may have come before this node's tasks. */
+	if (head_status(head) && !errmgr_awaits_exit(head->errors.errmgr))
 		notify_u32(head, head_agent(head, node), TOPIC_KILL, SIGKILL);
 }
 
