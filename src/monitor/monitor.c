@@ -109,6 +109,7 @@ static void finish_reporting(struct monitor *monitor)
 	sigemptyset(&pipe_signal);
 	sigaddset(&pipe_signal, SIGPIPE);
 	pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
+	reporter_retry_if_refused(&monitor->reporter);
 	recorder_finish(&monitor->recorder);
 	event_base_loopexit(monitor->worker.events, &limit);
 	while (reporter_is_busy(&monitor->reporter) && !event_base_got_exit(monitor->worker.events))

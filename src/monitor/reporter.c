@@ -1,5 +1,6 @@
 #include "monitor/reporter.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "config/limits.h"
@@ -187,6 +188,19 @@ void reporter_fault(struct reporter *reporter, const struct ending *ending, bool
 	fact_write(&(struct fact){ FACT_FAULT, .ending = ending }, &body);
 	rpc_call(&reporter->rpc, OWN_HEAD, TOPIC_FACT, &body,
 		 is_decided ? LIMIT_VERDICT_MS : LIMIT_MONITOR_REPLY_MS, on_fault_reply, reporter);
+}
+
+/* The ping's reply comes after the head has read the news that is kept. */
+void reporter_retry_if_refused(struct reporter *reporter)
+{
+	struct client *client = &reporter->client;
+
+	if (!client->redial || !client->is_down || client->error != ECONNREFUSED ||
+	    STAILQ_EMPTY(&client->session.kept))
+		return;
+	client_retry(client);
+	rpc_call(&reporter->rpc, OWN_HEAD, TOPIC_PING, NULL, LIMIT_STALL_MS, rpc_ignore_reply,
+		 NULL);
 }
 
 /* News that is only in a socket would be lost to a cut. When the step is being killed, it may be.

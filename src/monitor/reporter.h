@@ -48,6 +48,11 @@ unsigned reporter_limit_ms(const struct reporter *reporter);
 void reporter_fault(struct reporter *reporter, const struct ending *ending, bool is_decided);
 /* The node's credential, renewed if it is old. It lasts until the next call. May block a moment. */
 struct bytes reporter_credential(struct reporter *reporter);
+/*
+ * Before closing. A refused dial means that srun has exited, or that the network has broken. The
+ * launcher keeps a monitor until its own last message has gone, so a break may have just ended.
+ */
+void reporter_retry_if_refused(struct reporter *reporter);
 /* Whether a fault is open, or the head has yet to take some news and still may. */
 bool reporter_is_busy(const struct reporter *reporter);
 void reporter_close(struct reporter *reporter);

@@ -112,6 +112,13 @@ void client_open(struct client *client, const struct client_plan *plan)
 	timer_start(client->redial, 0);
 }
 
+void client_retry(struct client *client)
+{
+	client->is_down = false;
+	if (!client->session.connection)
+		timer_start(client->redial, 0);
+}
+
 void client_disconnect(struct client *client)
 {
 	session_disconnect(&client->session);

@@ -45,6 +45,8 @@ struct client {
 
 /* The first dial is made from the loop. The session may have messages already. */
 void client_open(struct client *client, const struct client_plan *plan);
+/* For one that is down: it dials at once, and is down again if that fails. */
+void client_retry(struct client *client);
 /* Stops dialling. The session keeps its messages for the next client_open(). */
 void client_disconnect(struct client *client);
 /* Harmless for one that was never opened. */

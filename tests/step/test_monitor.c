@@ -82,40 +82,90 @@ static void on_accept(void *head, struct rpc_connection *connection)
 	accepted = connection;
 }
 
-/* The head is the user's, and the monitor is root. */
-static void a_monitor_takes_no_large_frame_from_its_head(void **state)
+static struct event_base *loop;
+static struct listener *listener;
+static struct reporter reporter;
+
+static bool never_signalled(void)
 {
+	return false;
+}
+
+/* A mock head, and a reporter that has yet to dial it. */
+static int open_reporter(void **state)
+{
+	static const struct monitor_host host = { .was_signalled = never_signalled };
 	static struct mock_head head;
-	static struct reporter reporter;
 	static struct job job;
-	const struct monitor_host host = { 0 };
-	const struct monitor_plan plan = { &host, .job = &job };
-	struct event_base *events = event_base_new();
-	struct port_plan port = { events, NULL, { 0 }, 1, on_accept, .owner = &head };
+	static const struct monitor_plan plan = { &host, .job = &job };
+	static struct in6_addr loopback;
+	static struct port_plan port;
 	struct dconn_error error;
-	struct listener *listener;
 	struct contact contact;
-	struct in6_addr loopback;
 
 	assert_true(sodium_init() >= 0);
 	assert_true(ip_parse("127.0.0.1", &loopback));
-	port.ip = &loopback;
 	crypto_box_keypair(head.public_key.bytes, head.secret_key.bytes);
 	contact.head_key = head.public_key;
+	loop = event_base_new();
+	port = (struct port_plan){ loop, &loopback, { 0 }, 1, on_accept, .owner = &head };
 	listener = tcp_transport.listen(&port, &contact.port, &error);
 	assert_non_null(listener);
 	job.auth = auth_create(&contact, loopback, 0);
-	reporter_open(&reporter, &plan, events, &tcp_transport);
-	reporter_send(&reporter, &(struct writer){ 0 });
-	while (!reporter.client.failures)
-		event_base_loop(events, EVLOOP_ONCE);
-	assert_true(reporter.client.has_joined);
-	assert_int_equal(reporter.client.error, EMSGSIZE);
+	reporter = (struct reporter){ 0 };
+	reporter_open(&reporter, &plan, loop, &tcp_transport);
+	return 0;
+}
+
+static int close_reporter(void **state)
+{
 	reporter_close(&reporter);
 	while (accepted)
-		event_base_loop(events, EVLOOP_ONCE);
+		event_base_loop(loop, EVLOOP_ONCE);
 	tcp_transport.stop_listening(listener);
-	event_base_free(events);
+	event_base_free(loop);
+	return 0;
+}
+
+/* The head is the user's, and the monitor is root. */
+static void a_monitor_takes_no_large_frame_from_its_head(void **state)
+{
+	reporter_send(&reporter, &(struct writer){ 0 });
+	while (!reporter.client.failures)
+		event_base_loop(loop, EVLOOP_ONCE);
+	assert_true(reporter.client.has_joined);
+	assert_int_equal(reporter.client.error, EMSGSIZE);
+}
+
+static void report_until_joined(void)
+{
+	while (reporter_is_busy(&reporter) && !reporter.client.has_joined)
+		event_base_loop(loop, EVLOOP_ONCE);
+}
+
+/* A socket that is bound, and does not listen, refuses as a firewall would. */
+static void a_monitor_that_was_refused_dials_once_more_before_it_closes(void **state)
+{
+	const struct auth reachable = reporter.auth;
+	struct sockaddr_in address = { AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	const int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+	assert_ok(bind(fd, (struct sockaddr *)&address, sizeof(address)));
+	assert_ok(getsockname(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }));
+	reporter.auth.head.port = ntohs(address.sin_port);
+	reporter_send(&reporter, &(struct writer){ 0 });
+	report_until_joined();
+	assert_int_equal(reporter.client.error, ECONNREFUSED);
+
+	reporter_retry_if_refused(&reporter);
+	report_until_joined();
+	assert_true(reporter.client.is_down);
+
+	reporter.auth = reachable;
+	reporter_retry_if_refused(&reporter);
+	report_until_joined();
+	assert_true(reporter.client.has_joined);
+	close(fd);
 }
 
 static void a_connection_that_is_closed_as_its_loop_ends_leaves_no_socket(void **state)
@@ -133,12 +183,15 @@ static void a_connection_that_is_closed_as_its_loop_ends_leaves_no_socket(void *
 	close(pair[1]);
 }
 
+#define REPORTER_TEST(name) cmocka_unit_test_setup_teardown(name, open_reporter, close_reporter)
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_kernel_names_a_notes_sender_whatever_the_note_says),
 		cmocka_unit_test(a_cgroup_with_only_the_agent_holds_no_task),
-		cmocka_unit_test(a_monitor_takes_no_large_frame_from_its_head),
+		REPORTER_TEST(a_monitor_takes_no_large_frame_from_its_head),
+		REPORTER_TEST(a_monitor_that_was_refused_dials_once_more_before_it_closes),
 		cmocka_unit_test(a_connection_that_is_closed_as_its_loop_ends_leaves_no_socket),
 	};
 

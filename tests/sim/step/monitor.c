@@ -162,6 +162,7 @@ static void finish(void *argument)
 	reporter_finish(&monitor->reporter, host->agent.handover_fd, &facts);
 	if (!host->is_isolated)
 		launcher_on_host_done();
+	reporter_retry_if_refused(&monitor->reporter);
 	close_when_done(monitor);
 }
 
