@@ -38,9 +38,10 @@ load cluster
 }
 
 # The ranks of two nodes ask. The others exit at once, so most of the nodes asked about are gone.
+# On a busy machine the 1,600 forks alone take a minute.
 @test "ranks know the host, node and application of remote ranks in a job of 200 nodes" {
 	# shellcheck disable=SC2016 # the tasks expand it
-	launch dconn run -N 200 -n 1600 sh -c '
+	JOB_LIMIT=200 launch dconn run -N 200 -n 1600 sh -c '
 		case $((PMIX_RANK / 8)) in 0 | 100) exec scale-probe attributes job-info ;; esac'
 	assert_passed attributes 1600
 	assert_lines 2 '^rank_cpu_ms=[0-9.]+ rank_private_kib=[1-9][0-9]*$'
