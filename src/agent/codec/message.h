@@ -89,8 +89,7 @@ struct query_array message_read_queries(struct message *message);
 void query_array_release(struct query_array *queries);
 
 void message_write_status(struct writer *body, enum encoding encoding, pmix_status_t status);
-/* A body with PMIX_SUCCESS alone, as each rank gets from each fence. It is packed once, and kept.
- */
+/* A body with PMIX_SUCCESS alone, as a fence gives each rank. Packed once, and never freed. */
 struct bytes message_success(enum encoding encoding);
 void message_write_as(struct writer *body, enum encoding encoding, const void *objects,
 		      size_t count, pmix_data_type_t type);

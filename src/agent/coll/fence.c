@@ -373,8 +373,7 @@ void fences_on_missed(struct agent *agent, void (*review)(void *unused))
 	pthread_mutex_unlock(&agent->fences->lock);
 }
 
-/* A hash of the two. The usual fence, a plain one of the whole job, has zeroes and needs no hash.
- */
+/* A hash of the purpose and the ranks; or zeroes for the usual case, a PMIx_Fence of all. */
 static struct dconn_exchange_name name_of(const struct agent *agent, const char *purpose,
 					  const struct rank_set *ranks)
 {
