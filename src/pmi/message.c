@@ -24,11 +24,6 @@ static bool begins_with(struct bytes bytes, const char *prefix)
 	return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
 }
 
-static struct bytes skip(struct bytes bytes, size_t size)
-{
-	return (struct bytes){ bytes.data + size, bytes.size - size };
-}
-
 /* Older clients escape nothing, so a word with no equals sign belongs to the value before it. */
 static char *cut_word(char *text)
 {
@@ -79,7 +74,7 @@ static bool take_line(struct bytes *rest, struct bytes *line)
 	if (!end)
 		return false;
 	*line = (struct bytes){ rest->data, (size_t)(end - rest->data) };
-	*rest = skip(*rest, line->size + 1);
+	*rest = bytes_skip(*rest, line->size + 1);
 	return true;
 }
 
@@ -102,9 +97,9 @@ static enum pmi_parse_result frame_spawn(struct bytes input, struct frame *frame
 		size_t size = input.size - rest.size;
 
 		if (begins_with(line, "totspawns=")) {
-			total = skip(line, strlen("totspawns="));
+			total = bytes_skip(line, strlen("totspawns="));
 		} else if (begins_with(line, "spawnssofar=")) {
-			so_far = skip(line, strlen("spawnssofar="));
+			so_far = bytes_skip(line, strlen("spawnssofar="));
 		} else if (line.size == strlen("endcmd") && begins_with(line, "endcmd") &&
 			   so_far.size == total.size &&
 			   memcmp(so_far.data, total.data, total.size) == 0) {

@@ -46,6 +46,12 @@ struct bytes {
 	size_t size;
 };
 
+/* What follows the first `size` bytes, which must be there. */
+static inline struct bytes bytes_skip(struct bytes bytes, size_t size)
+{
+	return (struct bytes){ bytes.data + size, bytes.size - size };
+}
+
 /* Starts as { 0 }. */
 struct writer {
 	struct evbuffer *buffer;

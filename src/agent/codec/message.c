@@ -157,7 +157,7 @@ struct message message_read_buffer(struct message *message)
 	repeat_count(message, count);
 	inner.size = read_length(message);
 	inner.data = rest->data;
-	*rest = (struct bytes){ rest->data + inner.size, rest->size - inner.size };
+	*rest = bytes_skip(*rest, inner.size);
 	return (struct message){ reader_of(inner), message->encoding };
 }
 

@@ -72,7 +72,7 @@ static bool take_message(struct pmi_session *session, struct bytes *unread, pid_
 		stop_over(session, error.text);
 	if (result != PMI_PARSED)
 		return false;
-	*unread = (struct bytes){ unread->data + size, unread->size - size };
+	*unread = bytes_skip(*unread, size);
 	call = NEW(struct pmi_call, .session = session, .request = request,
 		   .follows_own = sender && sender == session->sender);
 	session->sender = sender;
@@ -86,20 +86,18 @@ static bool take_message(struct pmi_session *session, struct bytes *unread, pid_
 /* Whole messages, as nearly all are, are parsed where they lie. */
 static void take_input(struct pmi_session *session, struct bytes unread, pid_t sender)
 {
-	struct evbuffer *input = session->input;
-	const bool continues = session->has_partial;
+	struct writer joined = session->partial;
 
-	if (continues) {
-		must(evbuffer_add(input, unread.data, unread.size) == 0 ? session : NULL);
-		unread = (struct bytes){ evbuffer_pullup(input, -1), evbuffer_get_length(input) };
+	session->partial = (struct writer){ 0 };
+	if (joined.buffer || joined.failed) {
+		write_raw(&joined, unread.data, unread.size);
+		unread = must_write(&joined);
 	}
 	while (take_message(session, &unread, sender))
 		;
-	if (continues)
-		evbuffer_drain(input, evbuffer_get_length(input) - unread.size);
-	else if (unread.size)
-		must(evbuffer_add(input, unread.data, unread.size) == 0 ? session : NULL);
-	session->has_partial = unread.size != 0;
+	if (unread.size)
+		write_raw(&session->partial, unread.data, unread.size);
+	writer_free(&joined);
 }
 
 static void free_if_over(struct pmi_session *session)
@@ -116,7 +114,7 @@ static void close_session(struct pmi_session *session)
 {
 	session->on_closed(session);
 	event_free(session->reader);
-	evbuffer_free(session->input);
+	writer_free(&session->partial);
 	bufferevent_free(session->stream);
 	session->stream = NULL;
 	free_if_over(session);
@@ -147,7 +145,6 @@ void pmi_session_open(struct pmi_session *session, int fd)
 		must(bufferevent_socket_new(this_agent.events, fd, BEV_OPT_CLOSE_ON_FREE));
 	session->reader =
 		must(event_new(this_agent.events, fd, EV_READ | EV_PERSIST, on_readable, session));
-	session->input = must(evbuffer_new());
 	if (evutil_make_socket_nonblocking(fd) != 0 ||
 	    (!session->job_name &&
 	     setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) != 0) ||

@@ -27,11 +27,9 @@ struct pmi_session {
 
 	struct bufferevent *stream; /* for writing; NULL once closed */
 	struct event *reader;
-	struct evbuffer *input; /* the start of a message, if `has_partial` */
-	/* These two spare each request a look at the buffers, which are seldom in the cache. */
-	bool has_partial;
-	bool has_queued; /* the latest answer had to wait in the stream */
-	pid_t sender;    /* of the latest request; 0 if unknown */
+	struct writer partial; /* the start of a message, if a read has ended in one */
+	bool has_queued;       /* the latest answer had to wait; else the stream needs no look */
+	pid_t sender;          /* of the latest request; 0 if unknown */
 	uint32_t open_calls;
 	bool active;  /* between its init and its finalize */
 	bool is_deaf; /* all further input is dropped */

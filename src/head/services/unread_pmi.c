@@ -18,7 +18,7 @@ static void look_for_abort(struct head *head, uint32_t rank, struct bytes unread
 			head_fault(head, &ending);
 		}
 		pmi_message_free(&request);
-		unread = (struct bytes){ unread.data + size, unread.size - size };
+		unread = bytes_skip(unread, size);
 	}
 }
 

@@ -23,7 +23,7 @@ static struct bytes take(struct reader *reader, size_t size)
 	reader->failed |= size > reader->rest.size;
 	if (reader->failed)
 		return (struct bytes){ 0 };
-	reader->rest = (struct bytes){ taken.data + size, reader->rest.size - size };
+	reader->rest = bytes_skip(reader->rest, size);
 	return taken;
 }
 
