@@ -48,14 +48,13 @@ has_probes() { (($(pgrep --count --full '^[^ ]*script-probe init') == $1)); }
 	assert_silent
 }
 
-# The break must end well within LIMIT_CLOSED_MS, also on a busy machine, or the node counts as lost.
 @test "the news of an exit outlasts a short break in the network" {
 	start_step -N2 script-probe 'init fence say=running fence' 'init fence await=go exit=3'
 	await_running
 	block_srun n2
 	touch go
 	eventually has_probes 1
-	hold_for 0.4
+	hold_for 1
 	nft flush chain inet test input
 	finish
 	assert_status 3
